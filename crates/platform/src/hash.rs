@@ -17,6 +17,11 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex(digest(&SHA256, bytes))
 }
 
+/// What a JWT is known by. It leaves out the signature, which its holder can alter and still keep valid.
+pub fn token_id(token: &str) -> String {
+    sha256(token.rsplit_once('.').map_or(token, |(signed, _)| signed).as_bytes())
+}
+
 pub fn hex(bytes: impl AsRef<[u8]>) -> String {
     let digits = bytes.as_ref().iter().flat_map(|byte| [byte >> 4, byte & 15]);
     digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()

@@ -40,6 +40,7 @@ pub const SCHEMA: Schema = Schema {
     migrations: &[
         include_str!("../migrations/0001_conversations.sql"),
         include_str!("../migrations/0002_operations.sql"),
+        include_str!("../migrations/0003_finish_reason.sql"),
     ],
 };
 

@@ -4,12 +4,9 @@ use std::{collections::BTreeMap, num::NonZeroU32, path::PathBuf, time::Duration}
 
 use anyhow::{Context, Result, ensure};
 use axum::http::HeaderValue;
-use liaison_assistant::{
-    AgentConfig, BUILT_IN, Catalogue, EndpointConfig, ModelConfig, ToolsConfig, WATCHLIST, WorkerConfig,
-};
+use liaison_assistant::{AgentConfig, Catalogue, EndpointConfig, ModelConfig, ToolsConfig, WorkerConfig};
 use liaison_conversation::{
     Policy,
-    approval::{AGENTS_OWN, Approval, Rules, Sources},
     safety::{Safety, SafetyConfig},
 };
 use liaison_gateway::{AssistantSettings, Starter};
@@ -186,25 +183,6 @@ impl Assistant {
                 key.map(bearer).transpose().context("safety.moderation")?,
             )?,
         })
-    }
-
-    /// Whose tools it has, each with their rules.
-    fn sources(&self) -> Sources {
-        let mut rules = Rules::from(self.consent.clone());
-        if self.agent() == AgentKind::External {
-            return [(AGENTS_OWN.into(), rules)].into();
-        }
-        if self.agent() == AgentKind::AgUi {
-            // Its one built-in tool asks a question.
-            let mut built_in = Rules::from(Consent::default());
-            built_in.all.approval = Some(Approval::Never);
-            return [(AGENTS_OWN.into(), rules), (BUILT_IN.into(), built_in)].into();
-        }
-        // The built-in tools reach nothing outside the conversation. The watchlist is there to show consent.
-        rules.all.approval.get_or_insert(Approval::Never);
-        rules.tools.entry(WATCHLIST.into()).or_default().approval.get_or_insert(Approval::Always);
-        let servers = self.mcp.iter().map(|(name, server)| (name.clone(), server.rules()));
-        servers.chain([(BUILT_IN.into(), rules)]).collect()
     }
 
     /// `None` for an agent that runs elsewhere.

@@ -19,13 +19,17 @@ crate::words! {
         ThreadsWrite = "threads:write",
         WebhooksWrite = "webhooks:write",
         OrgWrite = "org:write",
+        OperationsRead = "operations:read",
     }
 }
 
 impl Scope {
     /// Whether a key gets it when no scopes are named.
     pub fn is_default(self) -> bool {
-        !matches!(self, Self::MessagesUrgent | Self::ResponsesDelegate | Self::OrgWrite)
+        !matches!(
+            self,
+            Self::MessagesUrgent | Self::ResponsesDelegate | Self::OrgWrite | Self::OperationsRead
+        )
     }
 
     pub fn is_held_by(self, key: &ApiKey) -> bool {
