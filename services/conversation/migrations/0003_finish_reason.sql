@@ -1,0 +1,2 @@
+-- Why a reply ended early, if its provider cut it off.
+ALTER TABLE messages ADD COLUMN finish_reason TEXT;
