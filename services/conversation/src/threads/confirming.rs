@@ -61,6 +61,7 @@ impl Conversations {
             response: json!({"decision": if allow { "approve" } else { "reject" }}).to_string().into(),
             // With it, a send that was cut off after this call can be repeated.
             idempotency_key: Some(format!("{thread}/{key}")),
+            ..Default::default()
         };
         let answered =
             MessageServiceClient::new(self.peers.ask.clone()).respond(party.principal.request(answer)).await;
