@@ -198,7 +198,7 @@ impl Reply {
             let request = RespondRequest {
                 message_id: id.clone(),
                 response: response.to_string().into(),
-                idempotency_key: None,
+                ..Default::default()
             };
             match MessageServiceClient::new(scope.gateway.peers.ask.clone())
                 .respond(member.request(request))
