@@ -1,6 +1,6 @@
 //! The commands that look after a whole installation, and the recipes of docs/operating.md.
 
-mod audit;
+pub mod audit;
 mod backups;
 mod erasure;
 mod moving;
