@@ -8,6 +8,7 @@ const FILES: &[&str] = &[
     "liaison/ask/v1/delivery_service.proto",
     "liaison/ask/v1/directory_service.proto",
     "liaison/ask/v1/event_service.proto",
+    "liaison/ask/v1/grant_service.proto",
     "liaison/ask/v1/media_service.proto",
     "liaison/ask/v1/message_service.proto",
     "liaison/ask/v1/passkey_service.proto",

@@ -21,6 +21,9 @@ pub struct Response {
     pub text: Option<Text<4000>>,
     pub values: Option<Values>,
     pub comment: Option<Text<2000>>,
+    /// On the ask of somebody else's operation: the comment also goes to their conversation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share_comment: Option<bool>,
     pub edited_args: Option<Arguments>,
     /// For a quiz that asks for it.
     pub confidence: Option<Within<1, 5>>,
@@ -41,13 +44,16 @@ pub struct Answer {
     pub values: Option<Values>,
     pub edited_args: Option<Arguments>,
     pub comment: Option<Text<2000>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share_comment: Option<bool>,
     pub confidence: Option<Within<1, 5>>,
 }
 
 impl From<Response> for Answer {
-    fn from(
-        Response { option, options, text, values, edited_args, comment, confidence, .. }: Response,
-    ) -> Self {
-        Self { option, options, text, values, edited_args, comment, confidence }
+    fn from(response: Response) -> Self {
+        let Response {
+            option, options, text, values, edited_args, comment, share_comment, confidence, ..
+        } = response;
+        Self { option, options, text, values, edited_args, comment, share_comment, confidence }
     }
 }

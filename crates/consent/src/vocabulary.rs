@@ -2,6 +2,7 @@
 
 liaison_platform::prefixed_ids! {
     AgentId = "agt_";
+    GrantId = "grt_";
     MediaId = "med_";
     MessageId = "msg_";
     ProjectId = "prj_";
@@ -98,7 +99,7 @@ liaison_platform::words! {
         MessageAnswered = "message.answered",
         MessageExpired = "message.expired",
         MessageCancelled = "message.cancelled",
-        /// A steer moved on.
+        /// A steer moved on, or a message lost a recipient.
         MessageUpdated = "message.updated",
         MessageErased = "message.erased",
         SessionCreated = "session.created",

@@ -5,6 +5,7 @@ use liaison_consent::EventType;
 use liaison_platform::{
     bounded::{self, Filled},
     grpc::Peer,
+    hash,
 };
 use liaison_proto::ask::{self as pb, delivery_service_client::DeliveryServiceClient};
 use liaison_wire::Timestamp;
@@ -24,6 +25,7 @@ pub fn routes(api: &mut Api) {
         POST "/webhooks", "createWebhook", "Have events posted to a URL", create_webhook;
         GET "/webhooks", "listWebhooks", "List webhooks", list_webhooks;
         DELETE "/webhooks/{webhook_id}", "deleteWebhook", "Remove a webhook", delete_webhook;
+        POST "/webhooks/{webhook_id}/enable", "enableWebhook", "Send later events to a webhook that answered 410", enable_webhook;
         PUT "/recipients/me/ntfy", "setNtfyTopic", "Have your notifications sent to an ntfy topic", set_topic;
         GET "/recipients/me/ntfy", "getNtfyTopic", "Read your ntfy topic", get_topic;
         DELETE "/recipients/me/ntfy", "deleteNtfyTopic", "Stop notifications to your ntfy topic", delete_topic;
@@ -32,6 +34,12 @@ pub fn routes(api: &mut Api) {
 
 pub fn service(client: &Client) -> DeliveryServiceClient<Peer> {
     DeliveryServiceClient::new(client.peer(0))
+}
+
+/// The id of the token with which a new device ends. It is checked again, since a body can take long to arrive.
+pub async fn token_id(client: &Client) -> Result<String, Problem> {
+    client.gateway.auth.principal(&client.token).await?;
+    Ok(hash::token_id(&client.token))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -61,6 +69,34 @@ struct Webhook {
     /// The key of its signatures. It is shown only when the webhook is made.
     #[serde(skip_serializing_if = "Option::is_none")]
     secret: Option<String>,
+    /// Present if it hears of operations' asks, because its key has `operations:read`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    sees_operations: bool,
+    /// Present once it has answered 410. It gets nothing until it is enabled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    disabled_at: Option<Timestamp>,
+    /// The last try that failed, if one has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_failure: Option<WebhookFailure>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct WebhookFailure {
+    at: Timestamp,
+    /// As in a message's `delivery`.
+    reason: String,
+    /// The message that the event is about.
+    message: String,
+    #[schemars(with = "EventType")]
+    event: String,
+    /// False if the event was given up.
+    will_retry: bool,
+}
+
+impl From<pb::WebhookFailure> for WebhookFailure {
+    fn from(pb::WebhookFailure { at, reason, message_id, event, will_retry }: pb::WebhookFailure) -> Self {
+        Self { at: at.into(), reason, message: message_id, event, will_retry }
+    }
 }
 
 impl From<pb::Webhook> for Webhook {
@@ -76,6 +112,9 @@ impl From<pb::Webhook> for Webhook {
             created_by: webhook.created_by,
             created_at: webhook.created_at.into(),
             secret: None,
+            sees_operations: webhook.sees_operations,
+            disabled_at: webhook.disabled_at.map(Into::into),
+            last_failure: webhook.last_failure.map(Into::into),
         }
     }
 }
@@ -97,6 +136,12 @@ async fn list_webhooks(client: Client, Query(paging): Query<Paging>) -> Result<J
     Ok(Json(List::new(page.webhooks.into_iter().map(Into::into).collect(), page.next_cursor)))
 }
 
+async fn enable_webhook(client: Client) -> Result<Json<Webhook>, Problem> {
+    let request = pb::EnableWebhookRequest { webhook_id: client.param("webhook_id") };
+    let enabled = service(&client).enable_webhook(client.request(request)).await?.into_inner();
+    Ok(Json(enabled.webhook.unwrap_or_default().into()))
+}
+
 async fn delete_webhook(client: Client) -> Result<NoContent, Problem> {
     let request = pb::DeleteWebhookRequest { webhook_id: client.param("webhook_id") };
     service(&client).delete_webhook(client.request(request)).await?;
@@ -106,7 +151,7 @@ async fn delete_webhook(client: Client) -> Result<NoContent, Problem> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct NtfyTopicSet {
-    /// The topic's URL. Whoever can read the topic can answer your asks.
+    /// The topic's URL. It gets your answer links, so it needs an access token or a long random name.
     url: Filled<2048>,
     /// An access token that may publish to it.
     token: Option<Filled<255>>,
@@ -118,16 +163,23 @@ struct NtfyTopic {
     object: &'static str,
     url: String,
     has_token: bool,
+    /// Present if strangers could find it. It is then told only that something is waiting.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    guessable: bool,
     updated_at: Timestamp,
 }
 
 fn show(topic: Option<pb::NtfyTopic>) -> Json<NtfyTopic> {
-    let pb::NtfyTopic { url, has_token, updated_at } = topic.unwrap_or_default();
-    Json(NtfyTopic { object: "ntfy_topic", url, has_token, updated_at: updated_at.into() })
+    let pb::NtfyTopic { url, has_token, updated_at, guessable } = topic.unwrap_or_default();
+    Json(NtfyTopic { object: "ntfy_topic", url, has_token, guessable, updated_at: updated_at.into() })
 }
 
 async fn set_topic(client: Client, Body(body): Body<NtfyTopicSet>) -> Result<Json<NtfyTopic>, Problem> {
-    let request = pb::SetNtfyTopicRequest { url: body.url.into(), token: body.token.map(String::from) };
+    let request = pb::SetNtfyTopicRequest {
+        url: body.url.into(),
+        token: body.token.map(String::from),
+        token_id: Some(token_id(&client).await?),
+    };
     Ok(show(service(&client).set_ntfy_topic(client.request(request)).await?.into_inner().topic))
 }
 

@@ -87,8 +87,12 @@ pub async fn respond(
     key: Header<IdempotencyKey>,
     Document(response, _): Document<Response>,
 ) -> Result<Created<Message>, Problem> {
-    let request =
-        pb::RespondRequest { message_id: client.param("message_id"), response, idempotency_key: key.value() };
+    let request = pb::RespondRequest {
+        message_id: client.param("message_id"),
+        response,
+        idempotency_key: key.value(),
+        via_mcp: false,
+    };
     client.show(client.messages(0).respond(client.request(request)).await?.into_inner().message).map(Created)
 }
 

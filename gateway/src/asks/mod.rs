@@ -15,6 +15,7 @@ mod delivery;
 mod directory;
 mod discovery;
 mod events;
+mod grants;
 mod input;
 mod list;
 mod media;
@@ -53,6 +54,8 @@ pub fn routes(api: &mut Api) {
         DELETE "/messages/{message_id}", "eraseMessage", "Erase the content, and keep the digest and receipt", messages::erase;
         POST "/messages/{message_id}/cancel", "cancelMessage", "Withdraw a pending ask", messages::cancel;
         POST "/messages/{message_id}/responses", "respond", "Answer an ask", messages::respond;
+        GET "/recipients/me/grants", "listGrants", "List your grants, which approve later asks", grants::list;
+        DELETE "/recipients/me/grants/{grant_id}", "deleteGrant", "End a grant, and be asked again", grants::delete;
         GET "", "discover", "See what this server offers, and its limits", discovery::get;
         POST "/media/uploads", "createUpload", "Announce a file, and get the URL for its bytes", media::create;
         GET "/media/{media_id}", "getMedia", "Read an upload", media::get;

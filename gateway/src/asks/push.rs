@@ -7,7 +7,12 @@ use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Problem, client::Client, delivery::service, input::Body};
+use super::{
+    Problem,
+    client::Client,
+    delivery::{service, token_id},
+    input::Body,
+};
 use crate::openapi::{Api, Created};
 
 pub fn routes(api: &mut Api) {
@@ -65,6 +70,7 @@ async fn create(
         endpoint: endpoint.into(),
         p256dh: keys.p256dh.0,
         auth: keys.auth.0,
+        token_id: Some(token_id(&client).await?),
     };
     let created = service(&client).create_push_subscription(client.request(request)).await?.into_inner();
     Ok(Created(created.subscription.unwrap_or_default().into()))

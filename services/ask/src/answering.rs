@@ -1,10 +1,10 @@
 //! A person's answer to an ask.
 
-use liaison_consent::{Fault, Kind, MessageId, Response, Status};
+use liaison_consent::{Fault, Kind, MessageId, RecipientId, Response, Status};
 use liaison_platform::{db::Tx, grpc::Scope};
 
 use crate::{
-    Asks,
+    Asks, access,
     error::{Error, Result},
     grants,
     message::Message,
@@ -15,6 +15,13 @@ use crate::{
     viewer::{Key, Proof, Viewer},
 };
 
+/// How a member's own token brought an answer.
+#[derive(Clone, Copy)]
+pub enum Surface {
+    App,
+    Mcp,
+}
+
 impl Asks {
     /// Returns the settled ask, and who answered it.
     pub(crate) async fn answer(
@@ -22,6 +29,7 @@ impl Asks {
         viewer: &Viewer,
         id: MessageId,
         response: &Response,
+        surface: Surface,
         idempotency_key: Option<&str>,
     ) -> Result<(Message, Recipient)> {
         let request = [id.to_string(), serde_json::json!(response).to_string()];
@@ -33,7 +41,8 @@ impl Asks {
                 if let Viewer::Key(_) = viewer {
                     ask = ask.unless_of_operation()?;
                 }
-                let (recipient, witness) = self.witness(tx, viewer, &ask, response).await?;
+                let (recipient, witness) = self.witness(tx, viewer, &ask, response, surface).await?;
+                access::require_enabled(tx, recipient.id).await?;
                 let caller = &format!("response/{}", recipient.id);
                 let once = Once {
                     space: viewer.space(),
@@ -42,7 +51,7 @@ impl Asks {
                     request: &[&request[0], &request[1]],
                 };
                 if once.earlier(tx, id.0).await?.is_none() {
-                    self.accept(tx, viewer, &mut ask, response, witness).await?;
+                    self.accept(tx, viewer, &mut ask, recipient.id, response, witness).await?;
                 }
                 Ok((ask, recipient))
             })
@@ -58,6 +67,7 @@ impl Asks {
         tx: &mut Tx,
         viewer: &Viewer,
         ask: &mut Message,
+        recipient: RecipientId,
         response: &Response,
         mut witness: Witness,
     ) -> Result<()> {
@@ -92,6 +102,9 @@ impl Asks {
             (None, _) => {}
         }
         let grant = verdict.grant.map(|scope| grants::reach(ask, scope, tx.now()));
+        if grant.as_ref().is_some_and(|grant| grant.expires_at.is_some()) {
+            access::require_not_just_ended(tx, recipient, None).await?;
+        }
         self.resolve(tx, ask, &verdict, witness, grant).await?;
         Ok(grants::remember(tx, ask).await?)
     }
@@ -102,6 +115,7 @@ impl Asks {
         viewer: &Viewer,
         ask: &Message,
         response: &Response,
+        surface: Surface,
     ) -> Result<(Recipient, Witness)> {
         let (id, via, assurance) = match viewer {
             Viewer::Key(key) => {
@@ -109,9 +123,10 @@ impl Asks {
             }
             Viewer::Person(person) => {
                 Fault::unless(response.on_behalf_of.is_none(), "on_behalf_of", "is only for an API key")?;
-                match person.proof {
-                    Proof::SignedIn(_) => (person.recipient, "app", "app"),
-                    Proof::Link(_) => (person.recipient, "web", "link"),
+                match (&person.proof, surface) {
+                    (Proof::SignedIn(_), Surface::App) => (person.recipient, "app", "app"),
+                    (Proof::SignedIn(_), Surface::Mcp) => (person.recipient, "mcp", "app"),
+                    (Proof::Link(_), _) => (person.recipient, "web", "link"),
                 }
             }
         };
@@ -126,12 +141,7 @@ impl Asks {
     }
 
     /// The recipient for whom a key answers. A test key stands in for the people whom its messages never reach.
-    fn delegator(
-        &self,
-        key: &Key,
-        ask: &Message,
-        named: Option<&str>,
-    ) -> Result<liaison_consent::RecipientId> {
+    fn delegator(&self, key: &Key, ask: &Message, named: Option<&str>) -> Result<RecipientId> {
         if key.space.is_live() {
             key.require(Scope::ResponsesDelegate)?;
             if ask.record.key.as_ref() == Some(&key.api.id) {

@@ -32,6 +32,16 @@ impl Asks {
     }
 }
 
+impl Message {
+    /// Takes it out of one recipient's inbox, and forgets how far it got to their devices. The caller holds its
+    /// lock, and then records the change.
+    pub async fn drop_recipient(&mut self, tx: &mut Tx, recipient: &str) -> Result<()> {
+        self.record.to.retain(|id| id != recipient);
+        self.record.channels.retain(|channel| channel.target != recipient);
+        store::messages::remove_from_inbox(tx, self.id, recipient).await
+    }
+}
+
 /// The caller holds the session's lock, or has just made it.
 pub async fn record_session(tx: &mut Tx, session: &mut Session, event: EventType) -> Result<()> {
     session.record.version += 1;

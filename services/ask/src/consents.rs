@@ -1,20 +1,30 @@
 //! The asks of operations. They are the assistants' own, so no API key can answer, withdraw or erase one.
 
-use liaison_consent::{Appearance, Draft, Kind, MessageId, ProjectId, SessionId, digest};
+use std::collections::HashSet;
+
+use liaison_consent::{Appearance, Draft, EventType, Kind, MessageId, ProjectId, SessionId, Status, digest};
 use liaison_platform::{Id, db::Tx, log};
 use liaison_proto::ask as pb;
 
 use crate::{
     Asks,
-    error::{Error, Result},
+    error::{Error, Result, damaged},
     message::Message,
     origin::{self, Origin, Project},
+    paging::Window,
     space::Space,
-    store,
+    store::{self, listing::Filter},
 };
 
 /// The key of the project that holds them. No name is normalised to it, so no key can claim it.
-const PROJECT_KEY: &str = "#assistants";
+pub const PROJECT_KEY: &str = "#assistants";
+const PROJECT_NAME: &str = "Assistants";
+const PAGE: i64 = 100;
+
+/// Whether people would take a project of this name for the assistants' own.
+pub fn is_reserved_project_name(name: &str) -> bool {
+    origin::normalised(name) == origin::normalised(PROJECT_NAME)
+}
 
 pub struct Consent {
     pub id: MessageId,
@@ -52,7 +62,7 @@ impl Asks {
     pub(crate) async fn open_consent_ask(&self, consent: &Consent) -> Result<Message> {
         let Consent { id, space, .. } = consent;
         if let Some(known) = self.db.read(async |conn| store::messages::find(conn, *id).await).await? {
-            return Ok(known);
+            return self.drop_former_approvers(known, consent).await;
         }
         self.db
             .write(async |tx| {
@@ -105,6 +115,77 @@ impl Asks {
             .await
     }
 
+    /// An ask that would be left with nobody stays as it is. The caller then sees that its responder is no approver.
+    async fn drop_former_approvers(&self, ask: Message, consent: &Consent) -> Result<Message> {
+        let approvers: Vec<_> = consent
+            .members
+            .iter()
+            .map(|member| self.recipient_id(&consent.space, member).to_string())
+            .collect();
+        let former = |ask: &Message| {
+            let former: Vec<_> = ask.record.to.iter().filter(|id| !approvers.contains(id)).cloned().collect();
+            let applies = ask.status == Status::Pending && (1..ask.record.to.len()).contains(&former.len());
+            applies.then_some(former)
+        };
+        if former(&ask).is_none() {
+            return Ok(ask);
+        }
+        self.db
+            .write(async |tx| {
+                let mut ask =
+                    store::messages::lock(tx, consent.id).await?.ok_or(Error::NotFound("message"))?;
+                if let Some(former) = former(&ask) {
+                    for recipient in &former {
+                        ask.drop_recipient(tx, recipient).await?;
+                    }
+                    self.record(tx, &mut ask, EventType::MessageUpdated).await?;
+                }
+                Ok(ask)
+            })
+            .await
+    }
+
+    /// The member who answered, or who gave the grant that did.
+    pub(crate) async fn responder(&self, ask: &Message) -> Result<Option<String>> {
+        let actor = ask.record.resolution.as_ref().and_then(|it| it.responded_by.as_ref());
+        let Some(person) = actor.filter(|actor| actor.r#type == "human") else { return Ok(None) };
+        let id = person.id.parse().map_err(|_| damaged("responder"))?;
+        let found =
+            self.db.read(async |conn| store::recipients::find(conn, &ask.origin.space, id).await).await?;
+        Ok(found.map(|recipient| recipient.member))
+    }
+
+    /// Ends a deleted conversation's grants, and erases its asks except those of the `kept` operations.
+    pub(crate) async fn forget_asks_of(
+        &self,
+        space: &Space,
+        conversation: Id,
+        kept: &HashSet<Id>,
+    ) -> Result<()> {
+        let session = SessionId(conversation);
+        let filter = Filter { session: Some(session), ..Filter::everything() };
+        let (mut window, mut has_erased) = (Window::from_oldest(PAGE), false);
+        loop {
+            let page =
+                self.db.read(async |conn| store::listing::page(conn, space, &filter, &window).await).await?;
+            let Some(last) = page.last() else { break };
+            (window.time, window.id) = (last.created_at, last.id.to_string());
+            for ask in page.iter().filter(|ask| ask.content.is_some()) {
+                let Some(operation) = &ask.record.operation else { continue };
+                if !kept.contains(&operation.parse().map_err(|_| damaged("operation of an ask"))?) {
+                    let erasing = self.db.write(async |tx| match store::messages::lock(tx, ask.id).await? {
+                        Some(mut ask) => self.erase_content(tx, &mut ask).await,
+                        None => Ok(()),
+                    });
+                    erasing.await?;
+                    has_erased = true;
+                }
+            }
+        }
+        self.db.write(async |tx| store::grants::delete_in(tx, session).await).await?;
+        if has_erased { Ok(self.db.scrub().await?) } else { Ok(()) }
+    }
+
     pub(crate) async fn withdraw_consent_ask(&self, id: MessageId) -> Result<Option<Message>> {
         self.db
             .write(async |tx| {
@@ -126,7 +207,7 @@ async fn assistants_project(tx: &mut Tx, space: &Space) -> Result<Project> {
     }
     let (id, appearance) = (ProjectId::fresh(), Appearance::default());
     let project =
-        Project { id, name: "Assistants".into(), key: PROJECT_KEY.into(), appearance, created_at: tx.now() };
+        Project { id, name: PROJECT_NAME.into(), key: PROJECT_KEY.into(), appearance, created_at: tx.now() };
     store::projects::insert(tx, space, &project).await?;
     log::create(tx, log::SETTLED_CONSENTS).await?;
     Ok(project)

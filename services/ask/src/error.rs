@@ -52,6 +52,8 @@ pub enum Error {
     StaleCursor,
     #[error("The limit of {0} {1} is reached.")]
     Quota(i64, &'static str),
+    #[error("Access was ended moments ago, so no device or grant is accepted yet. Try again in ten seconds.")]
+    AccessJustEnded,
     #[error("Too many requests are waiting. Try again shortly.")]
     TooManyWaiters,
     #[error(transparent)]
@@ -63,6 +65,11 @@ impl Error {
     pub fn invalid(param: impl Into<String>, problem: impl Display) -> Self {
         Fault::new(param, problem).into()
     }
+}
+
+/// For stored data that does not parse. The parser's own error could quote content, so it is left out.
+pub fn damaged(what: &str) -> db::Error {
+    db::Error::Internal(format!("the stored {what} is damaged"))
 }
 
 /// Reads a field of a request as a type with limits.
@@ -103,6 +110,7 @@ impl From<Error> for Status {
             Error::KeyReused => (Code::AlreadyExists, "idempotency_key_reused"),
             Error::StaleCursor => (Code::OutOfRange, "cursor_expired"),
             Error::Quota(..) => (Code::ResourceExhausted, "quota_exceeded"),
+            Error::AccessJustEnded => (Code::FailedPrecondition, "invalid_state"),
             Error::TooManyWaiters => (Code::ResourceExhausted, "too_many_waiters"),
             Error::Store(cause) => return grpc::conceal(cause),
         };

@@ -1,13 +1,15 @@
 //! Session grants: an approval that also stands for the same action, by the same agent, later in the session.
 
-use liaison_consent::{Decision, GrantScope, QuestionType, Response, Verdict, digest};
+use liaison_consent::{
+    Decision, GrantId, GrantScope, MessageId, QuestionType, RecipientId, Response, Verdict, digest,
+};
 use liaison_platform::{
     Time,
     db::{Result, Tx},
 };
 use liaison_proto::ask as pb;
 
-use crate::{Asks, limits, message::Message, receipts::Witness, store};
+use crate::{Asks, error::damaged, limits, message::Message, paging::Window, receipts::Witness, store};
 
 /// What a session grant is bound to.
 pub struct Binding {
@@ -52,7 +54,22 @@ pub async fn remember(tx: &mut Tx, ask: &Message) -> Result<()> {
     let Some(until) = resolution.grant.as_ref().and_then(|grant| grant.expires_at) else { return Ok(()) };
     let Some(binding) = Binding::of(ask) else { return Ok(()) };
     let origin = pb::Resolution { answer: Default::default(), receipt: String::new(), ..resolution.clone() };
-    store::grants::save(tx, &binding, until.into(), &origin).await
+    store::grants::save(tx, &binding, ask.id, until.into(), &origin).await
+}
+
+/// The grant that an ask's answer gave. An ask gives one at most, so the grant's id follows from the ask's.
+fn given_by(ask: &Message) -> Option<pb::SessionGrant> {
+    let (action, resolution) = (ask.content.as_ref()?.action.as_ref()?, ask.record.resolution.as_ref()?);
+    Some(pb::SessionGrant {
+        id: GrantId(ask.id.0).to_string(),
+        action_name: action.name.to_string(),
+        action_args: action.args.as_ref().map_or("{}", |args| args.text()).to_owned().into(),
+        agent: ask.record.sender.as_ref()?.name.clone(),
+        session: ask.session?.to_string(),
+        message_id: ask.id.to_string(),
+        created_at: Some(ask.settled_at?.into()),
+        expires_at: resolution.grant.as_ref()?.expires_at,
+    })
 }
 
 /// A grant that approves a new ask.
@@ -62,6 +79,21 @@ pub struct Standing {
 }
 
 impl Asks {
+    /// Those that still hold, from the window's start on.
+    pub(crate) async fn grants(
+        &self,
+        recipient: RecipientId,
+        window: &Window,
+    ) -> Result<Vec<pb::SessionGrant>> {
+        let asks = self.db.read(async |conn| store::grants::page(conn, recipient, window).await).await?;
+        asks.iter().map(|ask| given_by(ask).ok_or_else(|| damaged("grant"))).collect()
+    }
+
+    /// False if the recipient has no such grant.
+    pub(crate) async fn end_grant(&self, recipient: RecipientId, id: GrantId) -> Result<bool> {
+        self.db.write(async |tx| store::grants::delete(tx, recipient, MessageId(id.0)).await).await
+    }
+
     /// Only a grant from one of the ask's own recipients counts. One that the asking key gave on their behalf
     /// does not, or it would be answering its own ask.
     pub(crate) async fn standing_grant(&self, tx: &mut Tx, ask: &Message) -> Result<Option<Standing>> {
@@ -86,7 +118,8 @@ impl Asks {
         grant: Standing,
     ) -> Result<()> {
         let Standing { verdict, origin } = grant;
-        let witness = Witness::new(origin.responded_by.unwrap_or_default(), "grant", &origin.assurance);
+        let witness =
+            Witness::new(origin.responded_by.ok_or_else(|| damaged("grant"))?, "grant", &origin.assurance);
         self.resolve(tx, ask, &verdict, Witness { asserted_by: origin.asserted_by, ..witness }, origin.grant)
             .await
     }

@@ -1,5 +1,6 @@
 //! Notices, asks and steers: who they are from and to, how they settle, and the receipts that prove it.
 
+mod access;
 mod answering;
 mod changes;
 mod config;
@@ -38,7 +39,9 @@ mod withdrawing;
 
 use std::sync::Arc;
 
+pub use access::{Ended, end_access, restore_access};
 pub use config::{AsksConfig, Config};
+pub use consents::is_reserved_project_name;
 pub use delivery::remove_webhooks_of;
 use liaison_platform::{
     db::{self, Db, Schema},
@@ -59,6 +62,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0004_delivery.sql"),
         include_str!("../migrations/0005_passkeys.sql"),
         include_str!("../migrations/0006_push_subscriptions.sql"),
+        include_str!("../migrations/0007_ending_access.sql"),
     ],
 };
 
@@ -84,7 +88,7 @@ impl Asks {
         Es256::load(&db, receipts::KEY).await?;
         Ok(Self {
             links: Seal::load(&db, Purpose("answer-link")).await?.into(),
-            pseudonyms: Seal::load(&db, Purpose("recipient-id")).await?.into(),
+            pseudonyms: Seal::load(&db, recipient::PSEUDONYMS).await?.into(),
             relying_party: passkeys::RelyingParty::new(config.public_url.as_ref()).into(),
             vapid: delivery::Vapid::load(&db, config.public_url.as_ref()).await?.into(),
             waiters: Semaphore::new(limits::WAITERS).into(),

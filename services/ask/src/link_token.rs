@@ -1,17 +1,28 @@
 //! The signed part of an answer link.
 
 use liaison_consent::{MessageId, RecipientId};
-use liaison_platform::{Time, keys::Seal};
+use liaison_platform::{Id, Time, keys::Seal};
 
 const USAGE: &str = "answer";
 
-pub fn issue(seal: &Seal, ask: MessageId, recipient: RecipientId, expires_at: Time) -> String {
-    seal.issue(USAGE, &format!("{ask}.{recipient}"), expires_at)
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Claims {
+    pub ask: MessageId,
+    pub recipient: RecipientId,
+    /// The topic or the subscription that it was sent to. Links of 0.1.0 name none.
+    pub device: Option<Id>,
+    pub expires_at: Time,
 }
 
-/// What a token was issued with. The caller checks the time.
-pub fn open(seal: &Seal, token: &str) -> Option<(MessageId, RecipientId, Time)> {
+pub fn issue(seal: &Seal, Claims { ask, recipient, device, expires_at }: Claims) -> String {
+    let device = device.map(|id| format!(".{id}")).unwrap_or_default();
+    seal.issue(USAGE, &format!("{ask}.{recipient}{device}"), expires_at)
+}
+
+/// The caller checks the time.
+pub fn open(seal: &Seal, token: &str) -> Option<Claims> {
     let (subject, expires_at) = seal.open(USAGE, token)?;
-    let (ask, recipient) = subject.split_once('.')?;
-    Some((ask.parse().ok()?, recipient.parse().ok()?, expires_at))
+    let mut parts = subject.splitn(3, '.');
+    let (ask, recipient) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+    Some(Claims { ask, recipient, device: parts.next().map(str::parse).transpose().ok()?, expires_at })
 }

@@ -1,14 +1,20 @@
-//! Answer links. Each lets one recipient read and answer one ask, until that runs out.
+//! Answer links. Each lets one recipient read and answer one ask, until that runs out or the device that it
+//! was sent to ends.
 //!
 //! The token is in the URL's fragment, so it reaches no server's log, and fetching the URL answers nothing.
 
 use liaison_consent::RecipientId;
-use liaison_platform::{Time, grpc::Principal};
+use liaison_platform::{
+    Id, Time,
+    db::{self, Conn},
+    grpc::Principal,
+};
 
 use crate::{
     Asks,
+    delivery::{Channel, SubscriptionId},
     error::{Error, Result},
-    link_token,
+    link_token::{self, Claims},
     message::Message,
     store,
     viewer::{Person, Proof},
@@ -22,23 +28,39 @@ pub struct AnswerLink {
 }
 
 impl Asks {
-    /// It must go to the recipient's own devices and nowhere else.
-    pub(crate) fn answer_link(&self, ask: &Message, recipient: RecipientId) -> AnswerLink {
+    /// It must go to that device of the recipient's and nowhere else.
+    pub(crate) fn answer_link(&self, ask: &Message, recipient: RecipientId, device: Id) -> AnswerLink {
         let expires_at = ask.expires_at.unwrap_or(ask.created_at);
-        let sealed = link_token::issue(&self.links, ask.id, recipient, expires_at);
+        let sealed = link_token::issue(
+            &self.links,
+            Claims { ask: ask.id, recipient, device: Some(device), expires_at },
+        );
         let token = format!("{}{sealed}", Principal::LINK_PREFIX);
         AnswerLink { url: format!("{}/answer/{}#{token}", self.config.pages_url, ask.id), token }
     }
 
     pub(crate) async fn link_holder(&self, token: &str) -> Result<Person> {
-        let (message, recipient, expires_at) = token
+        let Claims { ask, recipient, device, expires_at } = token
             .strip_prefix(Principal::LINK_PREFIX)
             .and_then(|sealed| link_token::open(&self.links, sealed))
             .ok_or(Error::BadLink("was not issued by this server"))?;
         if expires_at <= Time::now() {
             return Err(Error::BadLink("has expired"));
         }
-        let space = self.db.read(async |conn| store::recipients::space_of(conn, recipient).await).await?;
-        Ok(Person { space: space.ok_or(Error::NotFound("message"))?, recipient, proof: Proof::Link(message) })
+        let space = self.db.read(async |conn| match is_current(conn, recipient, device).await? {
+            true => store::recipients::space_of(conn, recipient).await,
+            false => Ok(None),
+        });
+        let space =
+            space.await?.ok_or(Error::BadLink("was sent to a device that has been signed out or removed"))?;
+        Ok(Person { space, recipient, proof: Proof::Link(ask) })
     }
+}
+
+/// A link that names no device could have gone to any, so it ends with any of the recipient's tokens.
+async fn is_current(conn: &mut Conn, recipient: RecipientId, device: Option<Id>) -> db::Result<bool> {
+    let Some(id) = device else { return Ok(!store::ended_access::has_any(conn, recipient).await?) };
+    let topic = store::devices::find(conn, recipient, Channel::Ntfy).await?;
+    Ok(topic.is_some_and(|topic| topic.id == id)
+        || store::subscriptions::find(conn, &recipient.to_string(), SubscriptionId(id)).await?.is_some())
 }

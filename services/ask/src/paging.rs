@@ -41,6 +41,11 @@ impl Window {
         Ok(Self { limit: limit(&page)?, oldest_first: page.oldest_first, time, id: id.into() })
     }
 
+    /// For going through a whole list.
+    pub fn from_oldest(limit: i64) -> Self {
+        Self { limit, oldest_first: true, time: Time::from_unix_micros(0), id: String::new() }
+    }
+
     /// How many rows to read: one more than the page tells whether another follows.
     pub fn rows(&self) -> i64 {
         self.limit + 1

@@ -3,10 +3,7 @@
 use std::time::Duration;
 
 use liaison_consent::{Fault, Kind, MessageId, ProjectId, SessionId, Status};
-use liaison_platform::{
-    Time,
-    db::{Conn, Tx},
-};
+use liaison_platform::db::{Conn, Tx};
 use tokio::{sync::OwnedSemaphorePermit, time::Instant};
 
 use crate::{
@@ -105,11 +102,9 @@ impl Asks {
 
     /// `None` if nothing can match.
     async fn filter(&self, conn: &mut Conn, viewer: &Viewer, wish: &Wish<'_>) -> Result<Option<Filter>> {
-        let (space, start) = (viewer.space(), Time::from_unix_seconds(0));
-        let since = self.config.cutover.filter(|_| wish.cutover).unwrap_or(start);
-        let (recipient, project, agent, session) = Default::default();
-        let mut filter =
-            Filter { recipient, project, agent, session, kind: wish.kind, status: wish.status, since };
+        let (space, everything) = (viewer.space(), Filter::everything());
+        let since = self.config.cutover.filter(|_| wish.cutover).unwrap_or(everything.since);
+        let mut filter = Filter { kind: wish.kind, status: wish.status, since, ..everything };
         let mut projects = Vec::<Option<ProjectId>>::new();
         let mut agents = Vec::new();
         match viewer {

@@ -4,6 +4,7 @@ use liaison_consent::{Appearance, RecipientId};
 use liaison_platform::{
     Time,
     db::{self, Tx},
+    keys::{Purpose, Seal},
     log, text,
 };
 use liaison_proto::ask as pb;
@@ -15,6 +16,8 @@ use crate::{
     store,
     viewer::Key,
 };
+
+pub const PSEUDONYMS: Purpose = Purpose("recipient-id");
 
 #[derive(Debug, Clone)]
 pub struct Recipient {
@@ -39,10 +42,14 @@ pub fn inbox(recipient: impl std::fmt::Display) -> String {
     format!("asks/inbox/{recipient}")
 }
 
+/// Receipts carry it, so it tells nothing of the member. It is known before the recipient is stored.
+pub fn recipient_id(pseudonyms: &Seal, space: &Space, member: &str) -> RecipientId {
+    RecipientId(pseudonyms.pseudonym([space.name(), member]))
+}
+
 impl Asks {
-    /// Receipts carry it, so it tells nothing of the member. It is known before the recipient is stored.
     pub(crate) fn recipient_id(&self, space: &Space, member: &str) -> RecipientId {
-        RecipientId(self.pseudonyms.pseudonym([space.name(), member]))
+        recipient_id(&self.pseudonyms, space, member)
     }
 
     /// The member's recipient, which is created on first use.

@@ -119,6 +119,11 @@ impl Key {
         if scope.is_held_by(&self.api) { Ok(()) } else { Err(Error::MissingScope(scope)) }
     }
 
+    /// The ask of an operation shows a member's tool call, with its arguments.
+    pub fn sees_operations(&self) -> bool {
+        Scope::OperationsRead.is_held_by(&self.api)
+    }
+
     /// The normalised name of the agent that it is bound to.
     pub fn agent(&self) -> Option<String> {
         self.api.agent.as_deref().map(agent_key)

@@ -61,12 +61,14 @@ fn check_ticket(file: Id, expires_at: Time, edit: Edit) {
 
 fn check_link(ask: MessageId, recipient: RecipientId, expires_at: Time, edit: Edit) {
     let seal = keys::seal(SECRET);
-    let token = link_token::issue(&seal, ask, recipient, expires_at);
-    assert_eq!(link_token::open(&seal, &token), Some((ask, recipient, whole_seconds(expires_at))));
+    let expires_at = whole_seconds(expires_at);
+    let claims = link_token::Claims { ask, recipient, device: Some(recipient.0), expires_at };
+    let token = link_token::issue(&seal, claims);
+    assert_eq!(link_token::open(&seal, &token), Some(claims));
 
     let as_ticket = Tickets::new(keys::seal(SECRET)).redeem(&Method::GET, &token);
     assert_eq!(as_ticket, Err(Error::BadTicket));
-    let other = link_token::issue(&seal, ask, RecipientId(ask.0), expires_at);
+    let other = link_token::issue(&seal, link_token::Claims { device: None, ..claims });
     for forged in forgeries(&token, &other, edit) {
         assert_eq!(link_token::open(&seal, &forged), None, "{forged}");
     }

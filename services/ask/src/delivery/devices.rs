@@ -1,13 +1,19 @@
 //! Where a recipient's notifications go. They carry answer links, so only the member sets or reads this.
 
 use liaison_consent::RecipientId;
-use liaison_platform::Time;
+use liaison_platform::{Id, Time};
 use url::Url;
 
 use super::Channel;
-use crate::{Asks, error::Result, space::Space, store};
+use crate::{
+    Asks, access,
+    error::{Error, Result},
+    space::Space,
+    store,
+};
 
 pub struct Device {
+    pub id: Id,
     pub url: Url,
     /// What the push server wants of a publisher.
     pub token: Option<String>,
@@ -22,12 +28,14 @@ impl Asks {
         channel: Channel,
         url: Url,
         token: Option<String>,
+        token_id: Option<&str>,
     ) -> Result<Device> {
         self.guard().admit(&url).await?;
-        let device = Device { url, token, updated_at: Time::now() };
+        let device = Device { id: Id::random(), url, token, updated_at: Time::now() };
         let saving = self.db.write(async |tx| {
             let recipient = self.enrol(tx, space, member).await?;
-            store::devices::save(tx, recipient.id, channel, &device).await
+            access::require_not_just_ended(tx, recipient.id, token_id).await?;
+            Ok::<_, Error>(store::devices::save(tx, recipient.id, channel, &device, token_id).await?)
         });
         saving.await?;
         Ok(device)

@@ -116,6 +116,11 @@ impl Resolve for Guard {
     }
 }
 
+/// Whether the URL's host is an IP address that the internet cannot reach.
+pub fn is_private_address(url: &Url) -> bool {
+    Guard { allow_private: false }.check_literal(url).is_err()
+}
+
 fn is_public(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(address) => is_public_v4(address),

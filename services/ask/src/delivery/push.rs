@@ -56,7 +56,7 @@ impl Asks {
             && message.content.as_ref().is_some_and(|draft| draft.sensitive == Some(true));
         let inbox = self.inbox_link(&message);
         let notification = (delivery.event == EventType::MessageCreated).then(|| {
-            let whole = self.notification(message, &recipient)?;
+            let whole = self.notification(message, &recipient, device.id)?;
             Ok(if withholds_link { Notification { link: inbox, reply: None, ..whole } } else { whole })
         });
         Ok(notification.transpose().map(|notification| Push { device, tag: delivery.slot, notification }))
@@ -70,11 +70,12 @@ impl Asks {
         &self,
         message: Message,
         recipient: &Recipient,
+        device: Id,
     ) -> Result<Notification, State> {
         let message = presenting::project(message, Some(recipient));
         let (draft, base_url) = (content(&message)?, &self.config.base_url);
         let (link, reply) = if message.kind == Kind::Ask {
-            let link = self.answer_link(&message, recipient.id);
+            let link = self.answer_link(&message, recipient.id, device);
             let url = format!("{base_url}/v2/messages/{}/responses", message.id);
             (link.url, Some(Reply { url, token: link.token, digest: message.record.digest.clone() }))
         } else {

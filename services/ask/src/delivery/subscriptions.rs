@@ -6,7 +6,7 @@ use url::Url;
 
 use super::{ReceiverKeys, guard};
 use crate::{
-    Asks,
+    Asks, access,
     error::{Error, Result},
     limits,
     space::Space,
@@ -40,6 +40,7 @@ impl Asks {
         member: &str,
         endpoint: String,
         keys: ReceiverKeys,
+        token_id: Option<&str>,
     ) -> Result<Subscription> {
         keys.check()?;
         let endpoint = guard::parse(endpoint).map_err(of_endpoint)?;
@@ -47,8 +48,8 @@ impl Asks {
         let new = Subscription { id: SubscriptionId::fresh(), endpoint, keys, created_at: Time::now() };
         let saving = self.db.write(async |tx| {
             let owner = self.enrol(tx, space, member).await?.id;
-            store::recipients::lock(tx, owner).await?;
-            let id = store::subscriptions::save(tx, &owner.to_string(), &new).await?;
+            access::require_not_just_ended(tx, owner, token_id).await?;
+            let id = store::subscriptions::save(tx, &owner.to_string(), &new, token_id).await?;
             if store::subscriptions::list(tx, &owner.to_string()).await?.len() as i64 > limits::SUBSCRIPTIONS
             {
                 return Err(Error::Quota(limits::SUBSCRIPTIONS, "push subscriptions"));

@@ -1,15 +1,17 @@
-//! Adding, listing and removing webhooks.
+//! Adding, listing, enabling and removing webhooks.
 
 use std::time::Duration;
 
 use liaison_consent::{EventType, WebhookId};
-use liaison_platform::{Time, keys};
+use liaison_platform::{Time, db::Conn, keys};
+use liaison_proto::ask::WebhookFailure;
 use url::Url;
 
 use crate::{
     Asks,
     error::{Error, Result},
     limits,
+    message::Message,
     origin::{normalised, open_space},
     paging::Window,
     space::{Once, Space},
@@ -29,8 +31,13 @@ pub struct Webhook {
     /// It keeps the bindings of the key that made it, as normalised names.
     pub project: Option<String>,
     pub agent: Option<String>,
+    /// Whether that key has `operations:read`.
+    pub sees_operations: bool,
     pub created_by: String,
     pub created_at: Time,
+    /// When it answered 410, unless it has been enabled since.
+    pub disabled_at: Option<Time>,
+    pub last_failure: Option<WebhookFailure>,
 }
 
 impl Webhook {
@@ -38,12 +45,22 @@ impl Webhook {
         self.events.is_empty() || self.events.contains(&event)
     }
 
-    /// A key manages the webhooks that are bound at least as narrowly as it is.
+    pub fn may_hear_of(&self, message: &Message) -> bool {
+        self.sees_operations || message.record.operation.is_none()
+    }
+
+    /// A key manages the webhooks that see no more than it does.
     fn is_managed_by(&self, key: &Key) -> bool {
         self.space == key.space
             && key.api.project.as_deref().is_none_or(|project| self.project == Some(normalised(project)))
             && key.agent().is_none_or(|agent| self.agent == Some(agent))
+            && (!self.sees_operations || key.sees_operations())
     }
+}
+
+async fn managed(conn: &mut Conn, key: &Key, id: WebhookId) -> Result<Webhook> {
+    let webhook = store::webhooks::find(conn, id).await?;
+    webhook.filter(|webhook| webhook.is_managed_by(key)).ok_or(Error::NotFound("webhook"))
 }
 
 impl Asks {
@@ -82,6 +99,9 @@ impl Asks {
                     agent: key.agent(),
                     created_by: key.api.id.clone(),
                     created_at: tx.now(),
+                    sees_operations: key.sees_operations(),
+                    disabled_at: None,
+                    last_failure: None,
                 };
                 store::webhooks::insert(tx, &webhook).await?;
                 Ok(webhook)
@@ -103,21 +123,35 @@ impl Asks {
         Ok(webhooks)
     }
 
+    pub(crate) async fn resume_webhook(&self, key: &Key, id: WebhookId) -> Result<Webhook> {
+        self.db
+            .write(async |tx| {
+                let webhook = managed(tx, key, id).await?;
+                store::webhooks::set_disabled_at(tx, id, None).await?;
+                Ok(Webhook { disabled_at: None, ..webhook })
+            })
+            .await
+    }
+
     pub(crate) async fn remove_webhook(&self, key: &Key, id: WebhookId) -> Result<()> {
         self.db
             .write(async |tx| {
-                let webhook = store::webhooks::find(tx, id).await?;
-                webhook.filter(|webhook| webhook.is_managed_by(key)).ok_or(Error::NotFound("webhook"))?;
+                managed(tx, key, id).await?;
                 Ok(store::webhooks::delete(tx, id).await?)
             })
             .await
     }
 }
 
-/// For a key that is revoked: whoever had it must hear no more. Returns how many there were.
+/// For a key that is revoked: whoever had it must hear no more, and the grants that it gave on people's behalf
+/// end. Returns how many webhooks there were.
 pub async fn remove_webhooks_of(
     db: &liaison_platform::db::Db,
     key: &str,
 ) -> liaison_platform::db::Result<u64> {
-    db.write(async |tx| store::webhooks::delete_made_by(tx, key).await).await
+    db.write(async |tx| {
+        store::grants::delete_asserted_by(tx, key).await?;
+        store::webhooks::delete_made_by(tx, key).await
+    })
+    .await
 }

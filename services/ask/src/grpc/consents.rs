@@ -19,6 +19,7 @@ impl ConsentService for Asks {
         let ask = self.open_consent_ask(&consent(request.into_inner())?).await?;
         let url = format!("{}/inbox/{}", self.config.pages_url, ask.id);
         Ok(Response::new(pb::OpenConsentResponse {
+            responder: self.responder(&ask).await?,
             message: self.present_to(None, vec![ask]).await.pop(),
             url,
         }))
@@ -29,9 +30,21 @@ impl ConsentService for Asks {
         request: Request<pb::WithdrawConsentRequest>,
     ) -> Reply<pb::WithdrawConsentResponse> {
         let ask = self.withdraw_consent_ask(id("message", &request.get_ref().message_id)?).await?;
+        let Some(ask) = ask else { return Ok(Response::new(pb::WithdrawConsentResponse::default())) };
         Ok(Response::new(pb::WithdrawConsentResponse {
-            message: self.present_to(None, Vec::from_iter(ask)).await.pop(),
+            responder: self.responder(&ask).await?,
+            message: self.present_to(None, vec![ask]).await.pop(),
         }))
+    }
+
+    async fn forget_conversation(
+        &self,
+        request: Request<pb::ForgetConversationRequest>,
+    ) -> Reply<pb::ForgetConversationResponse> {
+        let pb::ForgetConversationRequest { org, conversation_id, kept_operation_ids } = request.into_inner();
+        let kept = kept_operation_ids.iter().map(|text| id("operation", text)).collect::<Result<_>>()?;
+        self.forget_asks_of(&Space::new(&org, true), id("conversation", &conversation_id)?, &kept).await?;
+        Ok(Response::new(pb::ForgetConversationResponse {}))
     }
 }
 

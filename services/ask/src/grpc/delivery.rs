@@ -1,16 +1,17 @@
 //! `DeliveryService`.
 
 use liaison_consent::EventType;
-use liaison_platform::grpc::Scope;
+use liaison_platform::{bounded::Filled, grpc::Scope};
 use liaison_proto::ask::{self as pb, delivery_service_server::DeliveryService};
 use tonic::{Request, Response};
 
 use super::{Reply, id};
 use crate::{
-    Asks,
+    Asks, access,
     delivery::{Channel, Device, ReceiverKeys, Subscription, Webhook, guard, ntfy},
-    error::{Error, Result, bounded},
+    error::{Error, Result, bounded, required},
     paging::Window,
+    store::ended_access::Subject,
 };
 
 #[tonic::async_trait]
@@ -52,6 +53,16 @@ impl DeliveryService for Asks {
         Ok(Response::new(pb::DeleteWebhookResponse {}))
     }
 
+    async fn enable_webhook(
+        &self,
+        request: Request<pb::EnableWebhookRequest>,
+    ) -> Reply<pb::EnableWebhookResponse> {
+        let (viewer, request) = self.split(request).await?;
+        let (key, id) = (viewer.key(Scope::WebhooksWrite)?, id("webhook", &request.webhook_id)?);
+        let webhook = Some(self.resume_webhook(key, id).await?.into());
+        Ok(Response::new(pb::EnableWebhookResponse { webhook }))
+    }
+
     async fn set_ntfy_topic(
         &self,
         request: Request<pb::SetNtfyTopicRequest>,
@@ -60,8 +71,11 @@ impl DeliveryService for Asks {
         let (person, caller) = viewer.signed_in()?;
         let url = guard::parse(request.url)?;
         let token = bounded::<ntfy::Token>("token", request.token)?.map(String::from);
+        let token_id = request.token_id.map(token_id).transpose()?;
         ntfy::check(&url, token.as_deref()).map_err(Error::from)?;
-        let device = self.set_device(&person.space, &caller.member, Channel::Ntfy, url, token).await?;
+        let device = self
+            .set_device(&person.space, &caller.member, Channel::Ntfy, url, token, token_id.as_deref())
+            .await?;
         Ok(Response::new(pb::SetNtfyTopicResponse { topic: Some(device.into()) }))
     }
 
@@ -88,11 +102,13 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::CreatePushSubscriptionRequest>,
     ) -> Reply<pb::CreatePushSubscriptionResponse> {
-        let (viewer, pb::CreatePushSubscriptionRequest { endpoint, p256dh, auth }) =
-            self.split(request).await?;
+        let (viewer, request) = self.split(request).await?;
         let (person, caller) = viewer.signed_in()?;
-        let added =
-            self.subscribe(&person.space, &caller.member, endpoint, ReceiverKeys { p256dh, auth }).await?;
+        let keys = ReceiverKeys { p256dh: request.p256dh, auth: request.auth };
+        let token_id = request.token_id.map(token_id).transpose()?;
+        let added = self
+            .subscribe(&person.space, &caller.member, request.endpoint, keys, token_id.as_deref())
+            .await?;
         Ok(Response::new(pb::CreatePushSubscriptionResponse { subscription: Some(added.into()) }))
     }
 
@@ -119,6 +135,19 @@ impl DeliveryService for Asks {
             false => Err(Error::NotFound("subscription").into()),
         }
     }
+
+    async fn end_sign_in(&self, request: Request<pb::EndSignInRequest>) -> Reply<pb::EndSignInResponse> {
+        let (viewer, request) = self.split(request).await?;
+        let (recipient, token_id) = (viewer.signed_in()?.0.recipient, token_id(request.token_id)?);
+        let ending =
+            self.db.write(async |tx| access::end_tokens(tx, Subject::Token(recipient, &token_id)).await);
+        ending.await.map_err(Error::from)?;
+        Ok(Response::new(pb::EndSignInResponse {}))
+    }
+}
+
+fn token_id(text: String) -> Result<Filled<64>> {
+    required("token_id", text)
 }
 
 fn events(names: &[String]) -> Result<Vec<EventType>> {
@@ -143,13 +172,21 @@ impl From<Webhook> for pb::Webhook {
             agent: webhook.agent,
             created_by: webhook.created_by,
             created_at: Some(webhook.created_at.into()),
+            sees_operations: webhook.sees_operations,
+            disabled_at: webhook.disabled_at.map(Into::into),
+            last_failure: webhook.last_failure,
         }
     }
 }
 
 impl From<Device> for pb::NtfyTopic {
-    fn from(Device { url, token, updated_at }: Device) -> Self {
-        Self { url: url.into(), has_token: token.is_some(), updated_at: Some(updated_at.into()) }
+    fn from(device: Device) -> Self {
+        Self {
+            guessable: ntfy::is_guessable(&device),
+            has_token: device.token.is_some(),
+            url: device.url.into(),
+            updated_at: Some(device.updated_at.into()),
+        }
     }
 }
 

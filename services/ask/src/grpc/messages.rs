@@ -9,6 +9,7 @@ use tonic::{Request, Response};
 use super::{Reply, id};
 use crate::{
     Asks,
+    answering::Surface,
     error::{Error, bounded, word},
     paging::{self, Window},
     reading::{Wish, patience},
@@ -89,6 +90,7 @@ impl MessageService for Asks {
                 &viewer,
                 id("message", &request.message_id)?,
                 &response,
+                if request.via_mcp { Surface::Mcp } else { Surface::App },
                 request.idempotency_key.as_deref(),
             )
             .await?;

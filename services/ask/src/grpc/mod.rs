@@ -4,6 +4,7 @@ mod consents;
 mod delivery;
 mod directory;
 mod events;
+mod grants;
 mod media;
 mod messages;
 mod passkeys;
@@ -16,8 +17,9 @@ use liaison_platform::metrics::{METRICS, ONLY};
 use liaison_proto::ask::{
     consent_service_server::ConsentServiceServer, delivery_service_server::DeliveryServiceServer,
     directory_service_server::DirectoryServiceServer, event_service_server::EventServiceServer,
-    media_service_server::MediaServiceServer, message_service_server::MessageServiceServer,
-    passkey_service_server::PasskeyServiceServer, session_service_server::SessionServiceServer,
+    grant_service_server::GrantServiceServer, media_service_server::MediaServiceServer,
+    message_service_server::MessageServiceServer, passkey_service_server::PasskeyServiceServer,
+    session_service_server::SessionServiceServer,
 };
 use tonic::{Request, Response, Status};
 
@@ -31,6 +33,7 @@ impl Asks {
         server.add(DeliveryServiceServer::new(self.clone()));
         server.add(DirectoryServiceServer::new(self.clone()));
         server.add(EventServiceServer::new(self.clone()));
+        server.add(GrantServiceServer::new(self.clone()));
         server.add(MediaServiceServer::new(self.clone()));
         server.add(MessageServiceServer::new(self.clone()));
         server.add(PasskeyServiceServer::new(self.clone()));

@@ -7,13 +7,13 @@ use liaison_platform::{Id, Time, db::Tx, erased};
 use liaison_proto::ask::{MessageRecord, Session};
 
 use crate::{
-    Asks,
+    Asks, access,
     changes::record_session,
     error::{Error, Result},
     media,
     session::SessionStatus,
     space::Space,
-    store::{self, scanning::Outline},
+    store::{self, ended_access::Subject, scanning::Outline},
 };
 
 const PAGE: i64 = 200;
@@ -145,7 +145,7 @@ impl Asks {
 }
 
 async fn forget_recipient(tx: &mut Tx, id: RecipientId) -> Result<()> {
-    store::recipients::lock(tx, id).await?;
+    access::end_tokens(tx, Subject::Recipient(id)).await?;
     media::hold_icon(tx, &id.to_string(), None, &Appearance::default()).await?;
     Ok(store::recipients::delete(tx, id).await?)
 }

@@ -1,5 +1,6 @@
 //! The `ask_grants` table.
 
+use liaison_consent::{MessageId, RecipientId, SessionId};
 use liaison_platform::{
     Time, args,
     db::{Conn, Result, Tx},
@@ -7,24 +8,86 @@ use liaison_platform::{
 use liaison_proto::ask::Resolution;
 use prost::Message as _;
 
-use crate::grants::Binding;
+use super::messages::{read, select};
+use crate::{grants::Binding, message::Message, paging::Window};
+
+/// Selects the asks whose grants still hold at `$1`. One ends with its ask's content, without which nobody could
+/// see what it approves.
+macro_rules! giving {
+    ($($rest:expr),*) => {
+        select!(
+            "ask_grants g CROSS JOIN ask_messages m",
+            "AND m.id = g.message_id AND m.content IS NOT NULL AND g.expires_at > $1
+             AND NOT EXISTS (SELECT 1 FROM ask_sessions s WHERE s.id = g.session_id AND s.status = 'ended') AND ",
+            $($rest),*
+        )
+    };
+}
 
 /// Also clears out grants that have run out, so they need no sweep.
-pub async fn save(tx: &mut Tx, binding: &Binding, until: Time, origin: &Resolution) -> Result<()> {
+pub async fn save(
+    tx: &mut Tx,
+    binding: &Binding,
+    ask: MessageId,
+    until: Time,
+    origin: &Resolution,
+) -> Result<()> {
     tx.execute("DELETE FROM ask_grants WHERE expires_at <= $1", args![Time::now()]).await?;
-    let sql = "INSERT INTO ask_grants (session_id, sender, action_digest, recipient_id, expires_at, resolution)
-               VALUES ($1, $2, $3, $4, $5, $6)
-               ON CONFLICT (session_id, sender, action_digest, recipient_id) DO UPDATE SET expires_at = $5, resolution = $6";
+    let sql = "INSERT INTO ask_grants (session_id, sender, action_digest, recipient_id, expires_at, resolution, message_id)
+               VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (session_id, sender, action_digest, recipient_id)
+               DO UPDATE SET expires_at = $5, resolution = $6, message_id = $7";
     let (Binding { session, sender, action_digest }, by) =
         (binding, origin.responded_by.as_ref().map(|by| &by.id));
-    tx.execute(sql, args![session, sender, action_digest, by, until, &origin.encode_to_vec()]).await.map(drop)
+    tx.execute(sql, args![session, sender, action_digest, by, until, &origin.encode_to_vec(), ask])
+        .await
+        .map(drop)
 }
 
 /// The answers whose grants still hold.
 pub async fn standing(conn: &mut Conn, binding: &Binding) -> Result<Vec<Resolution>> {
-    let sql = "SELECT resolution FROM ask_grants WHERE session_id = $1 AND sender = $2 AND action_digest = $3 AND expires_at > $4
-               AND NOT EXISTS (SELECT 1 FROM ask_sessions WHERE id = $1 AND status = 'ended')";
+    let sql = giving!("g.session_id = $2 AND g.sender = $3 AND g.action_digest = $4");
     let rows =
-        conn.all(sql, args![&binding.session, &binding.sender, &binding.action_digest, Time::now()]).await?;
-    rows.iter().map(|row| Ok(row.message("resolution")?.unwrap_or_default())).collect()
+        conn.all(sql, args![Time::now(), &binding.session, &binding.sender, &binding.action_digest]).await?;
+    rows.into_iter().filter_map(|row| read(row).map(|ask| ask.record.resolution).transpose()).collect()
+}
+
+/// The asks that gave a recipient's grants, in the order of their answers.
+pub async fn page(conn: &mut Conn, recipient: RecipientId, window: &Window) -> Result<Vec<Message>> {
+    let sql = match window.oldest_first {
+        true => giving!(
+            "g.recipient_id = $2 AND (m.settled_at, m.id) > ($3, $4) ORDER BY m.settled_at, m.id LIMIT $5"
+        ),
+        false => giving!(
+            "g.recipient_id = $2 AND (m.settled_at, m.id) < ($3, $4) ORDER BY m.settled_at DESC, m.id DESC LIMIT $5"
+        ),
+    };
+    let args = args![Time::now(), recipient, window.time, &window.id, window.rows()];
+    conn.all(sql, args).await?.into_iter().map(read).collect()
+}
+
+/// False if that ask gave this recipient no grant.
+pub async fn delete(tx: &mut Tx, recipient: RecipientId, ask: MessageId) -> Result<bool> {
+    let sql = "DELETE FROM ask_grants WHERE recipient_id = $1 AND message_id = $2";
+    Ok(tx.execute(sql, args![recipient, ask]).await? > 0)
+}
+
+/// With no recipient, it deletes everybody's.
+pub async fn delete_given_by(tx: &mut Tx, recipient: Option<RecipientId>) -> Result<()> {
+    let Some(recipient) = recipient else { return tx.execute("DELETE FROM ask_grants", &[]).await.map(drop) };
+    tx.execute("DELETE FROM ask_grants WHERE recipient_id = $1", args![recipient]).await.map(drop)
+}
+
+/// Deletes those that an API key gave on a recipient's behalf. Grants last a day, so there are few to go through.
+pub async fn delete_asserted_by(tx: &mut Tx, key: &str) -> Result<()> {
+    let sql = "SELECT recipient_id, message_id, resolution FROM ask_grants WHERE message_id IS NOT NULL";
+    for row in tx.all(sql, &[]).await? {
+        if row.message::<Resolution>("resolution")?.is_some_and(|it| it.asserted_by.as_deref() == Some(key)) {
+            delete(tx, row.get("recipient_id")?, row.get("message_id")?).await?;
+        }
+    }
+    Ok(())
+}
+
+pub async fn delete_in(tx: &mut Tx, session: SessionId) -> Result<()> {
+    tx.execute("DELETE FROM ask_grants WHERE session_id = $1", args![session]).await.map(drop)
 }

@@ -7,7 +7,7 @@ use liaison_platform::{
 };
 
 use super::messages::{read, select};
-use crate::{message::Message, paging::Window, space::Space};
+use crate::{consents, message::Message, paging::Window, space::Space};
 
 pub struct Filter {
     /// Only this person's inbox, which hides notices that have expired.
@@ -19,6 +19,16 @@ pub struct Filter {
     pub kind: Option<Kind>,
     pub status: Option<Status>,
     pub since: Time,
+    /// Whether the asks of operations are listed.
+    pub with_operations: bool,
+}
+
+impl Filter {
+    pub fn everything() -> Self {
+        let (recipient, project, agent, session, kind, status) = Default::default();
+        let since = Time::from_unix_seconds(0);
+        Self { recipient, project, agent, session, kind, status, since, with_operations: true }
+    }
 }
 
 /// The query in each direction: newest first, and oldest first. A column that both tables have is checked only in the
@@ -60,6 +70,7 @@ macro_rules! pages {
             $first,
             ".status = $7)
               AND ($2 IS NULL OR m.kind <> 'notify' OR m.expires_at IS NULL OR m.expires_at > $8)
+              AND ($13 IS NULL OR p.key <> $13)
               AND ",
             $first,
             ".created_at >= $9 AND (",
@@ -114,7 +125,8 @@ pub async fn page(conn: &mut Conn, space: &Space, filter: &Filter, window: &Wind
         since,
         window.time,
         &window.id,
-        window.rows()
+        window.rows(),
+        (!filter.with_operations).then_some(consents::PROJECT_KEY)
     ];
     conn.all(sql, args).await?.into_iter().map(read).collect()
 }

@@ -95,6 +95,11 @@ pub async fn save(tx: &mut Tx, message: &Message) -> Result<()> {
     tx.execute(sql, args![id, status]).await.map(drop)
 }
 
+pub async fn remove_from_inbox(tx: &mut Tx, id: MessageId, recipient: &str) -> Result<()> {
+    let sql = "DELETE FROM ask_audience WHERE message_id = $1 AND recipient_id = $2";
+    tx.execute(sql, args![id, recipient]).await.map(drop)
+}
+
 pub async fn count_pending(conn: &mut Conn) -> Result<i64> {
     let sql = "SELECT COUNT(*) AS pending FROM ask_messages WHERE status = 'pending' AND expires_at > $1";
     conn.one(sql, args![Time::now()]).await?.get("pending")

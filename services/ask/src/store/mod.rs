@@ -4,6 +4,7 @@ pub mod agents;
 pub mod contacts;
 pub mod deliveries;
 pub mod devices;
+pub mod ended_access;
 pub mod grants;
 pub mod holds;
 pub mod listing;

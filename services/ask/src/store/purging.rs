@@ -1,6 +1,6 @@
 //! Removing what a deleted project leaves in each table, up to `limit` rows at a time.
 
-use liaison_consent::{MessageId, ProjectId, SessionId, Status};
+use liaison_consent::{MessageId, ProjectId, Status};
 use liaison_platform::{
     args,
     db::{Conn, Result, Tx},
@@ -42,8 +42,7 @@ pub async fn sessions(tx: &mut Tx, project: ProjectId, limit: i64) -> Result<boo
                RETURNING id";
     let rows = tx.all(sql, args![project, limit]).await?;
     for row in &rows {
-        tx.execute("DELETE FROM ask_grants WHERE session_id = $1", args![row.get::<SessionId>("id")?])
-            .await?;
+        super::grants::delete_in(tx, row.get("id")?).await?;
     }
     Ok(!rows.is_empty())
 }

@@ -65,14 +65,11 @@ pub async fn update(
     tx.execute(sql, args![id, name, appearance.map(super::json).as_ref(), silent]).await.map(drop)
 }
 
-/// With their devices, passkeys, grants and contacts.
+/// With their passkeys and contacts.
 pub async fn delete(tx: &mut Tx, id: RecipientId) -> Result<()> {
     for sql in [
-        "DELETE FROM ask_devices WHERE recipient_id = $1",
-        "DELETE FROM ask_push_subscriptions WHERE recipient_id = $1",
         "DELETE FROM ask_passkeys WHERE recipient_id = $1",
         "DELETE FROM ask_passkey_challenges WHERE recipient_id = $1",
-        "DELETE FROM ask_grants WHERE recipient_id = $1",
         "DELETE FROM ask_contacts WHERE recipient_id = $1",
         "DELETE FROM ask_recipients WHERE id = $1",
     ] {

@@ -1,5 +1,6 @@
 //! The `ask_push_subscriptions` table. An owner is a recipient's id, as a delivery's target holds it.
 
+use liaison_consent::RecipientId;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
@@ -30,18 +31,37 @@ pub async fn list(conn: &mut Conn, owner: &str) -> Result<Vec<Subscription>> {
 }
 
 /// Returns its id. An endpoint that is known keeps the one it has, so what is queued for it still goes out.
-pub async fn save(tx: &mut Tx, owner: &str, subscription: &Subscription) -> Result<SubscriptionId> {
-    let sql = "INSERT INTO ask_push_subscriptions (id, recipient_id, endpoint, endpoint_hash, p256dh, auth, created_at)
-               VALUES ($1, $2, $3, $4, $5, $6, $7)
-               ON CONFLICT (endpoint_hash) DO UPDATE SET recipient_id = $2, p256dh = $5, auth = $6, created_at = $7
+pub async fn save(
+    tx: &mut Tx,
+    owner: &str,
+    subscription: &Subscription,
+    token_id: Option<&str>,
+) -> Result<SubscriptionId> {
+    let sql = "INSERT INTO ask_push_subscriptions (id, recipient_id, endpoint, endpoint_hash, p256dh, auth, created_at,
+                                                   token_id)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+               ON CONFLICT (endpoint_hash)
+               DO UPDATE SET recipient_id = $2, p256dh = $5, auth = $6, created_at = $7, token_id = $8
                RETURNING id";
     let Subscription { id, endpoint, keys, created_at } = subscription;
     let (endpoint, hash) = (endpoint.as_str(), hash::sha256(endpoint.as_str().as_bytes()));
-    tx.one(sql, args![*id, owner, endpoint, &hash, &keys.p256dh, &keys.auth, *created_at]).await?.get("id")
+    tx.one(sql, args![*id, owner, endpoint, &hash, &keys.p256dh, &keys.auth, *created_at, token_id])
+        .await?
+        .get("id")
 }
 
 /// False if there was none.
 pub async fn delete(tx: &mut Tx, owner: &str, id: SubscriptionId) -> Result<bool> {
     let sql = "DELETE FROM ask_push_subscriptions WHERE recipient_id = $1 AND id = $2";
     Ok(tx.execute(sql, args![owner, id]).await? > 0)
+}
+
+/// With no token it deletes all of the owner's, and with no owner everybody's.
+pub async fn delete_added_by(tx: &mut Tx, owner: Option<RecipientId>, token_id: Option<&str>) -> Result<()> {
+    let Some(owner) = owner else {
+        return tx.execute("DELETE FROM ask_push_subscriptions", &[]).await.map(drop);
+    };
+    let sql = "DELETE FROM ask_push_subscriptions
+               WHERE recipient_id = $1 AND ($2 IS NULL OR token_id IS NULL OR token_id = $2)";
+    tx.execute(sql, args![owner, token_id]).await.map(drop)
 }

@@ -2,16 +2,19 @@
 
 use liaison_consent::WebhookId;
 use liaison_platform::{
-    args,
+    Time, args,
     db::{Conn, Result, Row, Tx},
 };
+use liaison_proto::ask::WebhookFailure;
+use prost::Message as _;
 
 use crate::{delivery::Webhook, origin::Origin, space::Space};
 
 macro_rules! select {
     ($rest:literal) => {
         concat!(
-            "SELECT id, space, url, secret, events, project_key, agent_key, created_by, created_at
+            "SELECT id, space, url, secret, events, project_key, agent_key, created_by, created_at, sees_operations,
+                    disabled_at, last_failure
              FROM ask_webhooks w WHERE ",
             $rest
         )
@@ -30,6 +33,9 @@ fn read(row: Row) -> Result<Webhook> {
         agent: row.get_optional("agent_key")?,
         created_by: row.get("created_by")?,
         created_at: row.get("created_at")?,
+        sees_operations: row.get("sees_operations")?,
+        disabled_at: row.get_optional("disabled_at")?,
+        last_failure: row.message("last_failure")?,
     })
 }
 
@@ -55,14 +61,35 @@ pub async fn reaching(conn: &mut Conn, origin: &Origin) -> Result<Vec<Webhook>> 
 }
 
 pub async fn insert(tx: &mut Tx, webhook: &Webhook) -> Result<()> {
-    let Webhook { id, space, url, secret, events, project, agent, created_by, created_at } = webhook;
-    let sql = "INSERT INTO ask_webhooks (id, space, url, secret, events, project_key, agent_key, created_by, created_at)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
+    let Webhook { id, space, url, secret, events, project, agent, created_by, created_at, .. } = webhook;
+    let sql = "INSERT INTO ask_webhooks (id, space, url, secret, events, project_key, agent_key, created_by, created_at,
+                                         sees_operations)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
     let events = events.iter().map(|event| event.as_str()).collect::<Vec<_>>().join(" ");
     let (project, agent) = (project.as_ref(), agent.as_ref());
-    let args =
-        args![*id, space.name(), url.as_str(), secret, &events, project, agent, created_by, *created_at];
+    let args = args![
+        *id,
+        space.name(),
+        url.as_str(),
+        secret,
+        &events,
+        project,
+        agent,
+        created_by,
+        *created_at,
+        webhook.sees_operations
+    ];
     tx.execute(sql, args).await.map(drop)
+}
+
+pub async fn set_disabled_at(tx: &mut Tx, id: WebhookId, time: Option<Time>) -> Result<()> {
+    tx.execute("UPDATE ask_webhooks SET disabled_at = $2 WHERE id = $1", args![id, time]).await.map(drop)
+}
+
+/// A disabled webhook keeps the failure that disabled it.
+pub async fn set_last_failure(tx: &mut Tx, id: WebhookId, failure: &WebhookFailure) -> Result<()> {
+    let sql = "UPDATE ask_webhooks SET last_failure = $2 WHERE id = $1 AND disabled_at IS NULL";
+    tx.execute(sql, args![id, &failure.encode_to_vec()]).await.map(drop)
 }
 
 pub async fn delete(tx: &mut Tx, id: WebhookId) -> Result<()> {

@@ -10,6 +10,7 @@ use crate::{
     delivery::{
         Device,
         courier::{Body, Request},
+        guard,
         push::{Notification, Push, Reply},
     },
     store,
@@ -28,6 +29,22 @@ pub fn check(url: &Url, token: Option<&str>) -> Result<(), Fault> {
     Fault::unless(is_topic, "url", "must end with the topic: up to 64 letters, digits, - and _")?;
     let is_token = token.is_none_or(|token| token.bytes().all(|byte| byte.is_ascii_graphic()));
     Fault::unless(is_token, "token", "must be ASCII, with no spaces or control characters")
+}
+
+/// Whether a stranger could find the topic, and so read it: it has no access token, its server is not at a private
+/// address, and its name does not look random.
+pub fn is_guessable(Device { url, token, .. }: &Device) -> bool {
+    token.is_none() && !guard::is_private_address(url) && !looks_random(topic(url))
+}
+
+/// A random name often changes between digits and letters, or from lower to upper case. A person's seldom does.
+fn looks_random(name: &str) -> bool {
+    let characters: Vec<_> = name.bytes().filter(u8::is_ascii_alphanumeric).collect();
+    let changes = characters.array_windows().filter(|[one, next]| {
+        one.is_ascii_digit() != next.is_ascii_digit()
+            || (one.is_ascii_lowercase() && next.is_ascii_uppercase())
+    });
+    characters.len() >= 16 && changes.count() >= 5
 }
 
 fn topic(url: &Url) -> &str {

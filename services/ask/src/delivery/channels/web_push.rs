@@ -80,7 +80,7 @@ impl Asks {
             return Ok(Err(State::suppressed("removed")));
         };
         let ttl = message.expires_at.map_or(LONGEST_TTL, |end| end.remaining().min(LONGEST_TTL));
-        let notification = match self.notification(message, &recipient) {
+        let notification = match self.notification(message, &recipient, subscription.id.0) {
             Ok(notification) => notification,
             Err(state) => return Ok(Err(state)),
         };
