@@ -16,6 +16,9 @@ pub use generated::liaison::{
 /// The encoded `FileDescriptorSet` of every package, for server reflection.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
+/// The source under which Liaison's worker declares its built-in tools. No MCP server can have this name.
+pub const BUILT_IN: &str = "(built in)";
+
 impl files::SignedUrl {
     /// The path under which a gateway takes tickets.
     pub const TICKETS: &str = "/blobs";

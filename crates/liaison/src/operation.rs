@@ -2,7 +2,7 @@
 
 use anyhow::anyhow;
 use clap::{Subcommand, ValueEnum};
-use liaison_conversation::operator::{self, Listed, Status};
+use liaison_conversation::operator::{self, Listed, Note, Status};
 use liaison_platform::{Id, grpc};
 use serde_json::{Value, json};
 
@@ -27,9 +27,12 @@ pub enum Command {
         id: Id,
         /// What the tool's own records show
         outcome: Outcome,
-        /// What the conversation is told
-        #[arg(long, default_value = "An operator checked the outcome.")]
-        note: String,
+        /// What you found, for the audit
+        #[arg(long)]
+        note: Option<String>,
+        /// Give the note to the conversation and its model too
+        #[arg(long, requires = "note")]
+        share: bool,
         #[command(flatten)]
         store: StoreArgs,
     },
@@ -54,14 +57,15 @@ pub async fn run(command: Command) -> Result<(), Failure> {
             let rows: Vec<_> = listed.map_err(refusal)?.into_iter().map(describe).collect();
             table::print(&rows, &["id", "status", "assistant", "tool", "org", "requester", "since"], json);
         }
-        Command::Resolve { id, outcome, note, store } => {
+        Command::Resolve { id, outcome, note, share, store } => {
+            let note = Note { text: note.unwrap_or_default(), is_shared: share };
             let status = match outcome {
                 Outcome::Succeeded => Status::Succeeded,
                 Outcome::Failed => Status::Failed,
                 Outcome::Cancelled => Status::Cancelled,
             };
             let store = store.existing().map_err(Failure::Usage)?;
-            let resolved = store.with(async |db, _| Ok(operator::resolve(db, id, status, note).await)).await;
+            let resolved = store.with(async |db, _| Ok(operator::resolve(db, id, status, &note).await)).await;
             resolved.map_err(Failure::Runtime)?.map_err(refusal)?;
             println!("Operation {id} is now {status}.");
         }
@@ -78,7 +82,7 @@ fn refusal(status: tonic::Status) -> Failure {
     }
 }
 
-fn describe(Listed { assistant, status, operation }: Listed) -> Value {
+fn describe(Listed { assistant, status, operation, .. }: Listed) -> Value {
     json!({
         "id": operation.id, "status": status, "assistant": assistant, "tool": operation.capability,
         "arguments": serde_json::from_slice::<Value>(&operation.arguments).ok(), "receipt": operation.receipt,

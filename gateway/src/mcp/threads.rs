@@ -14,7 +14,7 @@ use crate::threads::{
     listing::{self, Filters},
     reading::{self, Position},
     search::{self, Search},
-    sending::{self, SendMessage, StartThread},
+    sending::{self, SendMessage, StartThread, Via},
 };
 
 /// What REST has in its path.
@@ -46,21 +46,22 @@ pub fn tools() -> Vec<Tool> {
              that needs no consent runs at once; any other waits for a confirmation. The call returns as soon as \
              the event is stored, so follow it with get_thread, passing the cursor and wait.",
             input::<StartThread>(),
-            |caller, fields| async move { sending::start(&caller, fields.rest()?).await },
+            |caller, fields| async move { sending::start(&caller, Via::Mcp, fields.rest()?).await },
         ),
         Tool::new(
             "send_message",
             Effect::Acts { idempotent: true },
             "Add one event to a thread of yours. message: words for the assistant, which consent to nothing, even \
-             if they say yes. action_request: ask for one capability. action_confirmation: let a pending \
-             action_request go ahead exactly as shown. approval_confirmation: allow or deny a pending \
-             approval_request. completion_confirmation: accept a result, which runs nothing. \
+             if they say yes. action_request: ask for one capability. action_confirmation: confirm a pending \
+             action_request exactly as shown; a person is then asked to approve it. approval_confirmation: deny \
+             a pending approval_request, or allow one that needs no person. \
+             completion_confirmation: accept a result, which runs nothing. \
              cancellation_request: ask for an action to stop, which it may not. Take ids from get_thread. The \
              status accepted means only that the event is stored: read the thread to learn the outcome.",
             joined::<Which, SendMessage>(),
             |caller, mut fields| async move {
                 let thread = thread(&mut fields)?;
-                sending::send(&caller, &thread, fields.rest()?).await
+                sending::send(&caller, Via::Mcp, &thread, fields.rest()?).await
             },
         ),
         Tool::new(
@@ -69,7 +70,7 @@ pub fn tools() -> Vec<Tool> {
             "Read the messages, results and errors after a cursor, and the state of all the thread's actions and \
              requests. With wait, it returns at the next event or after 25 seconds. An empty page is no failure and \
              no denial: call again with the cursor that it returned. A pending request needs a typed confirmation \
-             from you, or is waiting for an approver.",
+             from you, or is waiting for a person.",
             joined::<Which, Position>(),
             |caller, mut fields| async move {
                 let thread = thread(&mut fields)?;

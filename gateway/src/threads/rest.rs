@@ -17,7 +17,7 @@ use super::{
     listing::{self, Archived, Filters, Threads},
     reading::{self, Events, Position, Thread},
     search::{self, Found, Search},
-    sending::{self, Accepted, SendMessage, StartThread},
+    sending::{self, Accepted, SendMessage, StartThread, Via},
 };
 use crate::{
     input,
@@ -50,7 +50,7 @@ async fn find(caller: Caller, Body(body, _): Body<Search>) -> Result<Json<Found>
 }
 
 async fn start(caller: Caller, Body(body, _): Body<StartThread>) -> Result<Created<Accepted>, Refusal> {
-    sending::start(&caller, body.rest()?).await.map(Created)
+    sending::start(&caller, Via::Rest, body.rest()?).await.map(Created)
 }
 
 async fn list(caller: Caller, Query(filters): Query<Filters>) -> Result<Json<Threads>, Refusal> {
@@ -70,7 +70,7 @@ async fn send(caller: Caller, Body(mut body, _): Body<SendMessage>) -> Result<Js
     let thread = caller.param("thread");
     let agrees = body.take::<Handle>("thread")?.is_none_or(|named| *named == thread);
     Fault::unless(agrees, "thread", "differs from the one in the path")?;
-    sending::send(&caller, &thread, body.rest()?).await.map(Json)
+    sending::send(&caller, Via::Rest, &thread, body.rest()?).await.map(Json)
 }
 
 async fn archive(caller: Caller) -> Result<Json<Archived>, Refusal> {

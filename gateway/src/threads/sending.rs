@@ -238,7 +238,14 @@ pub struct Accepted {
     idempotency_key: Handle,
 }
 
-pub async fn start(caller: &Caller, input: StartThread) -> Result<Accepted, Refusal> {
+/// The door that an event came through.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Via {
+    Rest,
+    Mcp,
+}
+
+pub async fn start(caller: &Caller, via: Via, input: StartThread) -> Result<Accepted, Refusal> {
     let StartThread { target_agent, message_type, message_content, capability, attachments, idempotency_key } =
         input;
     let kind = match message_type {
@@ -250,13 +257,13 @@ pub async fn start(caller: &Caller, input: StartThread) -> Result<Accepted, Refu
         Some(capability) => message_content.action_for(capability)?.event()?,
         None => message_content.event(kind, &attachments)?,
     };
-    append(caller, Target::Kind(caller.kind_of(&target_agent)?), event, idempotency_key).await
+    append(caller, via, Target::Kind(caller.kind_of(&target_agent)?), event, idempotency_key).await
 }
 
-pub async fn send(caller: &Caller, thread: &str, input: SendMessage) -> Result<Accepted, Refusal> {
+pub async fn send(caller: &Caller, via: Via, thread: &str, input: SendMessage) -> Result<Accepted, Refusal> {
     let attachments = allowed(input.message_type, input.attachments)?;
     let event = input.message_content.event(input.message_type, &attachments)?;
-    append(caller, Target::ThreadId(thread.into()), event, input.idempotency_key).await
+    append(caller, via, Target::ThreadId(thread.into()), event, input.idempotency_key).await
 }
 
 fn allowed(kind: MessageType, attachments: Option<Attachments>) -> Result<Attachments, Fault> {
@@ -267,6 +274,7 @@ fn allowed(kind: MessageType, attachments: Option<Attachments>) -> Result<Attach
 
 async fn append(
     caller: &Caller,
+    via: Via,
     target: Target,
     event: Event,
     key: Option<Handle>,
@@ -276,6 +284,7 @@ async fn append(
         target: Some(target),
         idempotency_key: idempotency_key.to_string(),
         event: Some(event),
+        via_mcp: via == Via::Mcp,
     };
     let sent = caller.threads(0).send_event(caller.request(request)).await?.into_inner();
     Ok(Accepted {

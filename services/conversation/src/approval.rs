@@ -1,9 +1,6 @@
 //! The operator's rules for which tools need a person's consent, and whose.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 use liaison_platform::{
     bounded::{Filled, List, Within},
@@ -15,6 +12,8 @@ use serde::Deserialize;
 /// The source of the tools that an external or AG-UI agent runs itself.
 pub const AGENTS_OWN: &str = "";
 const USUAL_PATIENCE: Duration = Duration::from_hours(24);
+/// How many typing mistakes may separate a setting's name from the tool that it was meant for.
+const TYPOS: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,7 +24,7 @@ pub enum Approval {
     Never,
 }
 
-/// What is left out is taken from the level above.
+/// What is left out is taken from the next level.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rule {
@@ -34,40 +33,197 @@ pub struct Rule {
     pub approvers: Option<List<Filled<MAX_NAME>, 0, 20>>,
     /// How long a person has to answer.
     pub approval_seconds: Option<Within<1, 2_592_000>>,
+    /// Whether a person may approve later identical calls too.
+    pub grants: Option<bool>,
 }
 
-/// The rules for the tools from one source: an MCP server, the built-in tools, or an external agent.
+/// The consent keys of one table of the configuration.
 #[derive(Debug, Clone, Default)]
-pub struct Rules {
+pub struct Table {
     pub all: Rule,
     pub tools: BTreeMap<String, Rule>,
 }
 
-/// By source. What was declared for any other source is no longer on offer.
-pub type Sources = HashMap<String, Rules>;
+/// Where some of an assistant's tools come from.
+#[derive(Debug, Clone)]
+pub enum Source {
+    /// An MCP server, whose keys win over the assistant's.
+    Server(Table),
+    /// An external agent, which declares its tools.
+    Agent,
+    /// An AG-UI agent, which names a tool only when it stops for consent to it.
+    Interrupts,
+    /// They reach nothing outside the conversation, so only the `guarded` one needs approval by default.
+    BuiltIn { guarded: &'static str },
+    /// The means by which an AG-UI agent's questions are put, to which no rule applies.
+    Questions,
+}
+
+/// All the rules of one assistant.
+#[derive(Debug, Clone, Default)]
+pub struct Rules {
+    pub consent: Table,
+    /// By name. What was declared for any other source is no longer on offer.
+    pub sources: BTreeMap<String, Source>,
+    /// Whether a member's confirmation over `/mcp` counts as the member's, and not as their agent's.
+    pub trusts_mcp_confirmations: bool,
+}
+
+/// A tool that a source has declared.
+pub(crate) struct ToolName {
+    pub source: String,
+    pub name: String,
+}
+
+/// The rules, held against the tools that there are.
+pub(crate) struct Coverage<'a> {
+    rules: &'a Rules,
+    unmatched: Vec<Unmatched<'a>>,
+}
+
+/// A setting for a tool that does not exist. It was probably meant for one that does.
+struct Unmatched<'a> {
+    /// The MCP server in whose table it stands.
+    server: Option<&'a str>,
+    tool: &'a str,
+    rule: &'a Rule,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum NotOffered {
+    NoSuchTool,
+    /// A setting that may have been meant for it names no tool.
+    Withheld,
+}
 
 /// What one use of a tool takes.
+#[derive(Debug, PartialEq)]
 pub(crate) struct Terms {
     pub needs_consent: bool,
     pub approvers: Vec<String>,
     pub patience: Duration,
+    pub offers_grant: bool,
+}
+
+impl Rule {
+    /// For the rule of one tool. Whoever names its approvers wants it approved, also if it calls itself read-only.
+    fn own_approval(&self) -> Option<Approval> {
+        let names_approvers = self.approvers.as_deref().is_some_and(|approvers| !approvers.is_empty());
+        self.approval.or(names_approvers.then_some(Approval::Always))
+    }
+
+    fn demands_approval(&self) -> bool {
+        self.own_approval().is_some_and(|approval| approval != Approval::Never)
+    }
+}
+
+impl Table {
+    fn own_approval(&self, tool: &str) -> Option<Approval> {
+        self.tools.get(tool).and_then(Rule::own_approval)
+    }
 }
 
 impl Rules {
-    pub(crate) fn terms(&self, capability: &Capability) -> Terms {
-        let levels = || self.tools.get(&capability.name).into_iter().chain([&self.all]);
-        Terms {
-            needs_consent: match levels().find_map(|rule| rule.approval).unwrap_or(Approval::Writes) {
-                Approval::Writes => !capability.read_only,
-                approval => approval == Approval::Always,
-            },
-            approvers: levels()
-                .find_map(|rule| rule.approvers.as_deref())
-                .unwrap_or_default()
-                .iter()
-                .map(|it| it.to_string())
-                .collect(),
+    /// Without such settings, the rules need not be held against the tools.
+    pub(crate) fn name_tools(&self) -> bool {
+        self.tables().any(|(_, table)| !table.tools.is_empty())
+    }
+
+    pub(crate) fn against(&self, declared: &[ToolName]) -> Coverage<'_> {
+        let exists = |server: Option<&str>, tool: &str| {
+            let mut named =
+                declared.iter().filter(|it| it.name == tool && self.sources.contains_key(&it.source));
+            named.any(|it| server.is_none_or(|server| it.source == server))
+        };
+        let settings = self.tables().flat_map(|(server, table)| {
+            table.tools.iter().map(move |(tool, rule)| Unmatched { server, tool, rule })
+        });
+        Coverage { rules: self, unmatched: settings.filter(|it| !exists(it.server, it.tool)).collect() }
+    }
+
+    /// Each with the name of its MCP server, if it is one's.
+    fn tables(&self) -> impl Iterator<Item = (Option<&str>, &Table)> {
+        let of_servers = self.sources.iter().filter_map(|(name, source)| match source {
+            Source::Server(table) => Some((Some(name.as_str()), table)),
+            _ => None,
+        });
+        of_servers.chain([(None, &self.consent)])
+    }
+}
+
+impl Coverage<'_> {
+    /// The settings that name no tool, as they are written after `assistant.KIND.`.
+    pub fn unmatched_settings(&self) -> Vec<String> {
+        let path = |it: &Unmatched| match it.server {
+            Some(server) => format!("mcp.{server}.tools.{}", it.tool),
+            None => format!("consent.tools.{}", it.tool),
+        };
+        self.unmatched.iter().map(path).collect()
+    }
+
+    pub fn terms(&self, source_name: &str, capability: &Capability) -> Result<Terms, NotOffered> {
+        let (tool, consent) = (capability.name.as_str(), &self.rules.consent);
+        let source = self.rules.sources.get(source_name).ok_or(NotOffered::NoSuchTool)?;
+        let tables = match source {
+            Source::Server(table) => vec![table, consent],
+            Source::Questions => Vec::new(),
+            _ => vec![consent],
+        };
+        let levels = || tables.iter().flat_map(|table| table.tools.get(tool).into_iter().chain([&table.all]));
+        let chosen = tables.iter().find_map(|table| table.own_approval(tool).or(table.all.approval));
+        let approval = match source {
+            Source::BuiltIn { guarded } if tool == *guarded => {
+                consent.own_approval(tool).unwrap_or(Approval::Always)
+            }
+            Source::BuiltIn { .. } | Source::Questions => chosen.unwrap_or(Approval::Never),
+            _ => chosen.unwrap_or(Approval::Writes),
+        };
+        let approvers = levels().find_map(|rule| rule.approvers.as_deref()).unwrap_or_default();
+        let terms = Terms {
+            needs_consent: approval == Approval::Always
+                || (approval == Approval::Writes && !capability.read_only),
+            approvers: approvers.iter().map(|it| it.to_string()).collect(),
             patience: levels().find_map(|rule| rule.approval_seconds).map_or(USUAL_PATIENCE, Within::seconds),
+            offers_grant: levels().find_map(|rule| rule.grants).unwrap_or(false),
+        };
+
+        let has_own_rule = tables.iter().any(|table| table.tools.contains_key(tool));
+        let puts_in_doubt = |setting: &Unmatched| {
+            let could_be_meant = !has_own_rule && setting.rule.demands_approval();
+            let is_misspelt = could_be_meant && resembles(setting.tool, tool);
+            match source {
+                Source::Questions => false,
+                // Nobody can tell which tools it has, so every setting looks unmatched.
+                Source::Interrupts => is_misspelt,
+                _ if is_misspelt => true,
+                _ if terms.needs_consent => terms.approvers.is_empty(),
+                Source::BuiltIn { .. } => false,
+                // A write that nobody would be asked about.
+                _ => {
+                    could_be_meant
+                        && !capability.read_only
+                        && setting.server.is_none_or(|it| it == source_name)
+                }
+            }
+        };
+        if self.unmatched.iter().any(puts_in_doubt) { Err(NotOffered::Withheld) } else { Ok(terms) }
+    }
+}
+
+fn resembles(name: &str, other: &str) -> bool {
+    let letters = |name: &str| name.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
+    strsim::osa_distance(&letters(name), &letters(other)) <= TYPOS
+}
+
+impl Terms {
+    /// The people of whom one must say yes. Empty if the requester is the only approver.
+    pub fn deciders(&self, requester: &str, proxy: Option<&str>) -> Vec<String> {
+        match self.approvers.as_slice() {
+            [] => vec![proxy.unwrap_or(requester).into()],
+            approvers => approvers.iter().filter(|member| *member != requester).cloned().collect(),
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -229,6 +229,7 @@ impl Locked<'_> {
     pub async fn delete(mut self) -> Result<()> {
         let id = self.state.id;
         self.drop_operations(|_| true, "The conversation was deleted.").await?;
+        self.keep_what_ran().await?;
         // The stream keeps this transaction's events, and those so far may hold content.
         *self.stream() = Default::default();
         self.emit(Kind::ConversationDeleted(ConversationDeleted {}));

@@ -41,6 +41,8 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0001_conversations.sql"),
         include_str!("../migrations/0002_operations.sql"),
         include_str!("../migrations/0003_finish_reason.sql"),
+        include_str!("../migrations/0004_deleted_conversations.sql"),
+        include_str!("../migrations/0005_shared_files.sql"),
     ],
 };
 

@@ -60,6 +60,8 @@ pub const RESUMED_BYTES: i64 = 24 << 20;
 pub const BLOCKED_OPERATIONS: usize = 100;
 /// After this many changes an operation may raise nothing but confirmations. A request takes three or so.
 pub const OPERATION_CHANGES: i64 = 150;
+/// Characters in an operator's note.
+pub const NOTE: usize = 4000;
 pub const REQUEST_LIFETIME: std::time::Duration = std::time::Duration::from_hours(30 * 24);
 
 /// Events, or threads, in one page.

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use crate::{approval::Sources, safety::Safety};
+use crate::{approval::Rules, safety::Safety};
 
 pub struct Policy {
     /// The name of the model that is configured.
     pub model: Option<String>,
     pub limits: Limits,
     pub safety: Safety,
-    pub sources: Sources,
+    pub sources: Rules,
 }
 
 /// What one member may use. `None` is no limit.

@@ -7,19 +7,20 @@ use liaison_proto::{
 use serde_json::json;
 use tonic::Code;
 
-use super::{ASKS, Agent, Scene, payment};
+use super::{ASKS, Agent, Scene, TOOLS, payment};
 use crate::{grpc::with_token, harness::text_of};
 
 #[tokio::test]
 async fn a_step_a_dispatch_and_a_result_are_each_safe_to_repeat() {
     let Scene { agent, chat, .. } = &Scene::new().await;
-    agent.declare("", &["look", "book", "charge"]).await.unwrap();
+    agent.declare("", &[&TOOLS[..], &["gone"]].concat()).await.unwrap();
+    agent.declare("", &TOOLS).await.unwrap();
     chat.send("hi").await;
     let turn = agent.lease().await;
     let calls = [
         ("charge", "{}"),
         ("book", "{}"),
-        ("set", "{}"),
+        ("gone", "{}"),
         ("look", r#"{"n":101}"#),
         ("look", r#"{"n":"#),
         ("book", r#"{"n":500,"n":1}"#),
@@ -108,7 +109,7 @@ async fn a_call_that_loses_its_lease_is_made_again_only_if_that_is_safe() {
         (listed.len(), &listed[0]["id"], &listed[0]["arguments"]),
         (1, &json!(unknown), &json!({"n": 2}))
     );
-    stack.run(&["operation", "resolve", unknown, "failed", "--note", "No charge."]).await;
+    stack.run(&["operation", "resolve", unknown, "failed", "--note", "No charge.", "--share"]).await;
     assert_eq!(agent.succeed(unknown, "too late").await.unwrap().status(), Failed);
     let again = stack.command().args(["operation", "resolve", unknown, "succeeded"]).output().unwrap();
     assert_eq!(again.status.code(), Some(2));

@@ -42,8 +42,12 @@ async fn nobody_approves_their_own_request() {
 #[tokio::test]
 async fn no_api_key_changes_an_operations_ask_or_its_project() {
     let Scene { stack, agent, ana, chat } = &Scene::new().await;
-    let key =
-        stack.key("ana", &["--scopes", "messages:read,messages:write,responses:delegate,org:write"]).await;
+    let key = stack
+        .key(
+            "ana",
+            &["--scopes", "messages:read,messages:write,responses:delegate,org:write,operations:read"],
+        )
+        .await;
     let (_, call) = agent.propose_and_park(chat, "book").await;
     let path = ask_path(call.request_id());
     key.post(&format!("{path}/responses"), json!({"decision": "approve", "on_behalf_of": "ext:ana"}))

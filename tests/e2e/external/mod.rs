@@ -14,11 +14,13 @@ use self::{agent::Agent, thread::Thread};
 use crate::harness::{Chat, Member, Stack};
 
 const ASKS: &[&str] = &["plain_text:1", "ask:1"];
+const TOOLS: [&str; 6] = ["look", "set", "book", "hurry", "refund", "charge"];
 const OWN: &str = "
     [assistant.own]
     agent = 'external'
     [assistant.own.consent.tools]
     refund.approvers = ['lead']
+    book.grants = true
     hurry.approval_seconds = 1
     charge.approval = 'never'
     set.approval = 'never'";
@@ -41,7 +43,7 @@ impl Scene {
     async fn with_lease(seconds: u32) -> Self {
         let stack = Stack::with().settings(OWN).lease(seconds).without_worker().start().await;
         let (agent, ana) = (Agent::new(&stack, "own").await, stack.member("ana").await);
-        agent.declare("", &["look", "set", "book", "hurry", "refund", "charge"]).await.unwrap();
+        agent.declare("", &TOOLS).await.unwrap();
         let chat = ana.new_chat_at("/api/v1/assistant/own/conversations").await;
         Self { stack, agent, ana, chat }
     }

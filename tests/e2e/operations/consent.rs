@@ -64,7 +64,7 @@ async fn of_two_asks_open_at_a_restart_one_expires_unapproved_and_the_other_is_a
 #[tokio::test]
 async fn a_grant_covers_the_same_call_in_the_same_conversation_and_no_other() {
     let tools = ToolServer::start();
-    let (stack, chat) = start(&tools, "").await;
+    let (stack, chat) = start(&tools, "grants = true").await;
     refund(&stack, &chat, "A-1").await;
     let ask = pending(&chat.member, "A-1").await;
     answer(&chat.member, &ask, json!({"option": "approve_for_session"})).await.expect(201);

@@ -3,7 +3,9 @@
 mod consent;
 mod crashes;
 mod questions;
+mod record;
 mod results;
+mod rules;
 mod servers;
 
 use std::sync::Arc;
@@ -16,14 +18,14 @@ use crate::harness::{Call, Chat, Member, Stack, Step, ToolServer, eventually};
 pub const DONE: &str = "Done.";
 
 /// An assistant with the server's tools and these keys for it, and a chat of the member `ana`.
-async fn start(tools: &ToolServer, keys: &str) -> (Stack, Chat) {
+pub async fn start(tools: &ToolServer, keys: &str) -> (Stack, Chat) {
     let stack = Stack::with().assistant(&(tools.table("billing") + keys)).start().await;
     let chat = stack.chat_as("ana").await;
     (stack, chat)
 }
 
 /// A tool that takes any arguments, and needs no approval.
-fn reader(name: &str) -> Value {
+pub fn reader(name: &str) -> Value {
     json!({"name": name, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true}})
 }
 
@@ -57,7 +59,7 @@ pub async fn refund(stack: &Stack, chat: &Chat, order: &str) -> String {
 }
 
 /// Waits for what the model is told of its call.
-async fn told(stack: &Stack, prompt: &str) -> String {
+pub async fn told(stack: &Stack, prompt: &str) -> String {
     eventually("the model to get a result", async || stack.model.calls(prompt).iter().any(has_results)).await;
     let call = stack.model.calls(prompt).into_iter().rfind(has_results).unwrap();
     call.messages().last().unwrap()["content"].as_str().unwrap().into()
@@ -89,6 +91,6 @@ pub async fn reconciling(stack: &Stack) -> Vec<Value> {
 }
 
 #[track_caller]
-fn assert_says(text: &str, words: &str) {
+pub fn assert_says(text: &str, words: &str) {
     assert!(text.contains(words), "{words:?} is not in {text:?}");
 }

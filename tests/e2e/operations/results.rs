@@ -137,6 +137,7 @@ async fn a_call_that_times_out_is_resolved_by_an_operator_or_by_its_late_result(
             "failed",
             "--note",
             "Not in the books",
+            "--share",
         ])
         .await;
     says(&chat, "refund: failed. Not in the books").await;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Thread, event, items, next_ask, opening, start, watching, with};
 use crate::{
-    asks::{assert_has, path, texts},
+    asks::{approve, assert_has, path, texts},
     harness::{Answer, Member},
 };
 
@@ -97,6 +97,7 @@ async fn every_revision_runs_a_thread_with_no_session_on_any_replica() {
         here.call("send_message", with(event("message", &*content), which.clone())).await;
         over_rest.assert_not_run().await;
         there.call("send_message", with(event("action_confirmation", content), which.clone())).await;
+        approve(&ana, &next_ask(&ana).await).await;
         over_rest.reaches("succeeded").await;
         assert_eq!(here.call("archive_thread", which.clone()).await["archived"], true);
         assert_has(&there.call("list_threads", json!({"archived": true})).await["threads"][0], which);
@@ -150,7 +151,8 @@ async fn arguments_keep_their_order_and_their_digits() {
             {{"targetAgent": "demo", "messageType": "action_request", "capability": "add_to_watchlist",
               "messageContent": {arguments}}}}}}}"#
     );
-    Answer::to(Mcp::of(&ana).request("", json!({})).body(call)).await.expect(200);
+    let started = Answer::to(Mcp::of(&ana).request("", json!({})).body(call)).await.expect(200);
+    Thread::of(&ana, started["result"]["structuredContent"]["thread"].as_str().unwrap()).confirm().await;
     let ask = path(&next_ask(&ana).await, "");
     let shown = ana.request(Method::GET, &ask).send().await.unwrap().text().await.unwrap();
     assert!(shown.contains(arguments), "{shown}");

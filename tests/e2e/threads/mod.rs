@@ -1,6 +1,7 @@
 //! Threads over REST and MCP, and the tools that reach a person.
 
 mod access;
+mod agents;
 mod attachments;
 mod consent;
 mod endpoint;

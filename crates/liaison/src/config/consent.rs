@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use liaison_assistant::{BUILT_IN, WATCHLIST};
-use liaison_conversation::approval::{AGENTS_OWN, Approval, Rule, Rules, Sources};
+use liaison_assistant::WATCHLIST;
+use liaison_conversation::approval::{AGENTS_OWN, Approval, Rule, Rules, Source, Table};
 use liaison_platform::{
     bounded::{Filled, List, Within},
     text::MAX_NAME,
 };
+use liaison_proto::BUILT_IN;
 use serde::Deserialize;
 
 use super::{AgentKind, Assistant};
@@ -15,36 +16,37 @@ use super::{AgentKind, Assistant};
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Consent {
-    pub approval: Option<Approval>,
-    pub approvers: Option<List<Filled<MAX_NAME>, 0, 20>>,
-    pub approval_seconds: Option<Within<1, 2_592_000>>,
+    // The keys of `Rule`. Flattening it would let unknown keys through.
+    approval: Option<Approval>,
+    approvers: Option<List<Filled<MAX_NAME>, 0, 20>>,
+    approval_seconds: Option<Within<1, 2_592_000>>,
+    grants: Option<bool>,
     /// The same keys, for one tool.
-    pub tools: BTreeMap<String, Rule>,
-}
-
-impl From<Consent> for Rules {
-    fn from(Consent { approval, approvers, approval_seconds, tools }: Consent) -> Self {
-        Self { all: Rule { approval, approvers, approval_seconds }, tools }
-    }
+    tools: BTreeMap<String, Rule>,
+    /// For MCP clients that prompt their user themselves.
+    trust_mcp_confirmations: bool,
 }
 
 impl Assistant {
-    /// Whose tools it has, each with their rules.
-    pub(super) fn sources(&self) -> Sources {
-        let mut rules = Rules::from(self.consent.clone());
-        if self.agent() == AgentKind::External {
-            return [(AGENTS_OWN.into(), rules)].into();
+    pub(super) fn sources(&self) -> Rules {
+        let Consent { approval, approvers, approval_seconds, grants, tools, trust_mcp_confirmations } =
+            self.consent.clone();
+        let sources = match self.agent() {
+            AgentKind::External => [(AGENTS_OWN.into(), Source::Agent)].into(),
+            AgentKind::AgUi => {
+                [(AGENTS_OWN.into(), Source::Interrupts), (BUILT_IN.into(), Source::Questions)].into()
+            }
+            AgentKind::Model | AgentKind::Demo => {
+                let servers =
+                    self.mcp.iter().map(|(name, server)| (name.clone(), Source::Server(server.consent())));
+                // The watchlist is there to show consent.
+                servers.chain([(BUILT_IN.into(), Source::BuiltIn { guarded: WATCHLIST })]).collect()
+            }
+        };
+        Rules {
+            consent: Table { all: Rule { approval, approvers, approval_seconds, grants }, tools },
+            sources,
+            trusts_mcp_confirmations: trust_mcp_confirmations,
         }
-        if self.agent() == AgentKind::AgUi {
-            // Its one built-in tool asks a question.
-            let mut built_in = Rules::from(Consent::default());
-            built_in.all.approval = Some(Approval::Never);
-            return [(AGENTS_OWN.into(), rules), (BUILT_IN.into(), built_in)].into();
-        }
-        // The built-in tools reach nothing outside the conversation. The watchlist is there to show consent.
-        rules.all.approval.get_or_insert(Approval::Never);
-        rules.tools.entry(WATCHLIST.into()).or_default().approval.get_or_insert(Approval::Always);
-        let servers = self.mcp.iter().map(|(name, server)| (name.clone(), server.rules()));
-        servers.chain([(BUILT_IN.into(), rules)]).collect()
     }
 }

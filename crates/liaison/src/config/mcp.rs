@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 use anyhow::{Context, Result, bail, ensure};
 use axum::http::{HeaderName, HeaderValue};
 use liaison_assistant::{McpCommand, McpServer, McpTransport};
-use liaison_conversation::approval::{Approval, Rule, Rules};
+use liaison_conversation::approval::{Approval, Rule, Table};
 use liaison_platform::{
     bounded::{Filled, List, Within},
     text::MAX_NAME,
@@ -13,7 +13,7 @@ use liaison_platform::{
 use serde::Deserialize;
 use url::Url;
 
-use super::{assistants::check_name, consent::Consent, web_url};
+use super::{assistants::check_name, web_url};
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(120);
 const USUAL_WAIT: Duration = Duration::from_secs(30);
@@ -32,10 +32,11 @@ pub struct Mcp {
     cwd: Option<PathBuf>,
     timeout_seconds: Option<Within<1, 86_400>>,
     wait_seconds: Option<Within<0, 3600>>,
-    // The keys of `Consent`. Flattening it would let unknown keys through.
+    // The keys of `Rule`. Flattening it would let unknown keys through.
     approval: Option<Approval>,
     approvers: Option<List<Filled<MAX_NAME>, 0, 20>>,
     approval_seconds: Option<Within<1, 2_592_000>>,
+    grants: Option<bool>,
     tools: BTreeMap<String, Rule>,
 }
 
@@ -62,9 +63,9 @@ impl Mcp {
         }
     }
 
-    pub fn rules(&self) -> Rules {
-        let Self { approval, approvers, approval_seconds, tools, .. } = self.clone();
-        Consent { approval, approvers, approval_seconds, tools }.into()
+    pub fn consent(&self) -> Table {
+        let Self { approval, approvers, approval_seconds, grants, tools, .. } = self.clone();
+        Table { all: Rule { approval, approvers, approval_seconds, grants }, tools }
     }
 
     pub fn for_worker(&self, name: &str) -> Result<McpServer> {

@@ -115,12 +115,12 @@ impl Args {
         line
     }
 
-    fn operation(&self, Listed { assistant, status, operation: it }: Listed) -> Value {
+    fn operation(&self, Listed { assistant, status, note, operation: it }: Listed) -> Value {
         let mut line = json!({
             "type": "operation", "id": it.id, "org": it.org, "assistant": assistant, "conversation": it.conversation_id,
             "tool": it.capability, "requester": it.requester, "asked_at": stamp(it.create_time.map(Time::from)),
             "status": status, "changed_at": stamp(it.update_time.map(Time::from)), "edited": it.edited,
-            "receipt": it.receipt,
+            "receipt": it.receipt, "note": note,
         });
         if self.content {
             line["arguments"] = parsed(&it.arguments);

@@ -62,17 +62,23 @@ pub fn event_blanker(turns: &[TurnRef]) -> impl FnMut(&mut Event) + use<> {
 }
 
 /// Its tool, status, times and receipt stay.
-pub fn blank_operation(Operation { public, record, .. }: &mut Operation, member: &str) {
-    record.erased = true;
+pub fn blank_content(Operation { public, record, .. }: &mut Operation) {
+    (record.erased, record.note) = (true, None);
     record.description.clear();
+    (public.arguments, public.continuation, public.reply, public.account) =
+        ("{}".into(), Bytes::new(), None, None);
+    public.result = public.result.as_ref().map(|_| result());
+}
+
+/// The same, and it no longer names the member.
+pub fn blank_operation(operation: &mut Operation, member: &str) {
+    blank_content(operation);
+    let Operation { public, record, .. } = operation;
     record.proxy.take_if(|proxy| proxy == member);
     record.approvers.retain(|approver| approver != member);
     if public.requester == member {
         public.requester = erased::MEMBER.into();
     }
-    (public.arguments, public.continuation, public.reply, public.account) =
-        ("{}".into(), Bytes::new(), None, None);
-    public.result = public.result.as_ref().map(|_| result());
 }
 
 pub fn result() -> OperationResult {
@@ -96,6 +102,12 @@ pub fn blank_thread_event(json: &[u8], operations: &HashSet<Id>) -> Option<Vec<u
     }
     blank_fields(&mut event);
     Some(Value::Object(event).to_string().into())
+}
+
+/// The same, and `None` for any event but a result.
+pub fn blank_result_event(json: &[u8], operations: &HashSet<Id>) -> Option<Vec<u8>> {
+    let is_result = serde_json::from_slice::<Value>(json).ok()?["type"] == "result";
+    blank_thread_event(json, operations).filter(|_| is_result)
 }
 
 /// The fields of events and requests that hold free text. The others are ids, times and amounts.

@@ -3,22 +3,23 @@
 //! A turn keeps its sender until all else of it is blank, so whatever is left can be found again after an
 //! interruption. `content` says what blank is.
 
+mod answers;
 mod content;
 
 use std::collections::HashSet;
 
 use liaison_platform::{Id, db::Db, erased, log};
-use liaison_proto::conversation::{AccessRevoked, Role, event::Kind};
+use liaison_proto::conversation::{AccessRevoked, Participant, Role, event::Kind};
 
+use self::answers::Quote;
 pub use crate::purging::awaiting_purge;
 use crate::{
     error::{Error, Result},
     locked::Locked,
-    operations::Status,
     roles,
     store::{self, erasure::TurnRef},
 };
-pub(crate) use content::result as blank_result;
+pub(crate) use content::{blank_content, result as blank_result};
 
 const PAGE: i64 = 200;
 /// Thread events and operations in one transaction. Each can be large.
@@ -47,6 +48,16 @@ pub enum Left {
 pub struct Turns {
     conversation: Id,
     turns: Vec<TurnRef>,
+    quotes: Vec<Quote>,
+}
+
+/// What an erasure would touch.
+#[derive(Default)]
+pub struct Preview {
+    pub conversations_deleted: usize,
+    pub conversations_shared: usize,
+    /// The member's own, in the shared ones.
+    pub turns: usize,
 }
 
 impl Turns {
@@ -65,23 +76,50 @@ impl Erasure<'_> {
         Ok((of_org.map(|(id, _, has_member)| Listed { id, has_member }).collect(), last))
     }
 
-    /// Takes the member out of a conversation, and stops their turns. The turns of the `answered` operations count
-    /// as theirs too, since the model and the tool were given their words.
+    pub async fn preview(&self) -> Result<Preview> {
+        let (mut preview, mut after) = (Preview::default(), None);
+        while let (page, Some(last)) = self.page(after).await? {
+            after = Some(last);
+            for Listed { id, .. } in page.into_iter().filter(|listed| listed.has_member) {
+                if self
+                    .owns_alone(&self.db.read(async |conn| store::participants::all(conn, id).await).await?)
+                {
+                    preview.conversations_deleted += 1;
+                } else {
+                    let turns =
+                        self.db.read(async |conn| store::erasure::turns_of(conn, id, self.member).await);
+                    preview.turns += turns.await?.len();
+                    preview.conversations_shared += 1;
+                }
+            }
+        }
+        Ok(preview)
+    }
+
+    fn owns_alone(&self, participants: &[Participant]) -> bool {
+        participants.iter().filter(|it| it.role() == Role::Owner).all(|owner| owner.member == self.member)
+    }
+
+    /// Takes the member out of a conversation, and stops their turns. To the `answered` operations, which may be
+    /// somebody else's, they gave words of their own.
     pub async fn leave(&self, id: Id, answered: &[Id]) -> Result<Left> {
         self.db
             .write_in_turn(async |tx| {
                 let Some(mut locked) = Locked::find(tx, id).await? else { return Ok(Left::Deleted) };
                 let participants = store::participants::all(locked.tx, id).await?;
-                let owners = || participants.iter().filter(|it| it.role() == Role::Owner);
-                if owners().all(|owner| owner.member == self.member) {
+                if self.owns_alone(&participants) {
                     return locked.delete().await.map(|()| Left::Deleted);
                 }
                 let mut turns = store::erasure::turns_of(locked.tx, id, self.member).await?;
-                for operation in answered {
-                    let turn = store::erasure::turn_with(locked.tx, id, *operation).await?;
-                    turns.extend(turn.filter(|turn| turns.iter().all(|it| it.input_seq != turn.input_seq)));
-                }
                 locked.stop_for_good(&turns.iter().map(|turn| turn.input_seq).collect()).await?;
+                let mut quotes = Vec::new();
+                for operation in answered {
+                    let quote = locked.quote_in(*operation, self.member).await?;
+                    quotes.extend(
+                        quote.filter(|it| turns.iter().all(|own| own.input_seq != it.turn.input_seq)),
+                    );
+                }
+                turns.extend(quotes.iter().filter(|quote| quote.is_shown).map(|quote| quote.turn));
 
                 // Whoever began a conversation gave it its referrer, and its title unless the first message did.
                 let began_it = participants.first().is_some_and(|first| first.member == self.member);
@@ -97,27 +135,28 @@ impl Erasure<'_> {
                     store::participants::remove(locked.tx, id, self.member).await?;
                     locked.emit(Kind::AccessRevoked(AccessRevoked { member: self.member.into() }));
                 }
-                locked.save().await.map(|_| Left::Shared(Turns { conversation: id, turns }))
+                locked.save().await.map(|_| Left::Shared(Turns { conversation: id, turns, quotes }))
             })
             .await
     }
 
     /// Blanks the turns' messages, transcripts and operations, and the events that repeat them. Returns how many
     /// turns that was.
-    pub async fn blank(&self, Turns { conversation, turns }: Turns) -> Result<usize> {
-        if turns.is_empty() {
-            return Ok(0);
+    pub async fn blank(&self, Turns { conversation, turns, quotes }: Turns) -> Result<usize> {
+        if !turns.is_empty() {
+            log::redact(self.db, &log::conversation_stream(conversation), content::event_blanker(&turns))
+                .await?;
         }
-        let stream = log::conversation_stream(conversation);
-        log::redact(self.db, &stream, content::event_blanker(&turns)).await?;
         let mut operations = HashSet::new();
-        for turn in &turns {
+        for turn in turns.iter().filter(|turn| turn.is_own) {
             let ids = self
                 .db
                 .read(async |conn| store::erasure::operations(conn, conversation, turn.input_seq).await);
             operations.extend(ids.await?);
         }
-        self.blank_thread_events(conversation, &operations).await?;
+        let quoting = quotes.iter().map(|quote| quote.operation).collect();
+        self.blank_thread_events(conversation, &operations, content::blank_thread_event).await?;
+        self.blank_thread_events(conversation, &quoting, content::blank_result_event).await?;
         for operation in operations {
             self.blank_operation(conversation, operation).await?;
         }
@@ -136,6 +175,13 @@ impl Erasure<'_> {
             });
             blanked.await?;
         }
+        for quote in &quotes {
+            let unquoted = self.db.write_in_turn(async |tx| match Locked::find(tx, conversation).await? {
+                Some(mut locked) => locked.unquote(quote, self.member).await,
+                None => Ok(()),
+            });
+            unquoted.await?;
+        }
         Ok(turns.len())
     }
 
@@ -143,13 +189,13 @@ impl Erasure<'_> {
     pub async fn finish(&self) -> Result<()> {
         let mut after = None;
         loop {
-            let open = self.db.read(async |conn| {
-                store::operations::open_anywhere(conn, Some(Status::Reconciling), after, BATCH).await
-            });
-            let open = open.await?;
-            let Some(last) = open.last() else { break };
+            let page = self
+                .db
+                .read(async |conn| store::operations::everywhere(conn, after, false, PAGE).await)
+                .await?;
+            let Some(last) = page.last() else { break };
             after = Some(last.id);
-            for it in open.iter().filter(|it| it.public.org == self.org && it.public.requester == self.member)
+            for it in page.iter().filter(|it| it.public.org == self.org && it.public.requester == self.member)
             {
                 self.blank_operation(it.conversation, it.id).await?;
             }
@@ -173,7 +219,12 @@ impl Erasure<'_> {
             .await
     }
 
-    async fn blank_thread_events(&self, conversation: Id, operations: &HashSet<Id>) -> Result<()> {
+    async fn blank_thread_events(
+        &self,
+        conversation: Id,
+        operations: &HashSet<Id>,
+        blank: fn(&[u8], &HashSet<Id>) -> Option<Vec<u8>>,
+    ) -> Result<()> {
         let mut after = 0;
         while !operations.is_empty() {
             let page = self
@@ -182,10 +233,8 @@ impl Erasure<'_> {
             let page = page.await?;
             let Some((last, _)) = page.last() else { break };
             after = *last;
-            let blank = |(number, json): &(i64, Vec<u8>)| {
-                Some((*number, content::blank_thread_event(json, operations)?))
-            };
-            let changed: Vec<_> = page.iter().filter_map(blank).collect();
+            let changed: Vec<_> =
+                page.iter().filter_map(|(number, json)| Some((*number, blank(json, operations)?))).collect();
             let stored = self.db.write_in_turn(async |tx| {
                 for (number, json) in &changed {
                     store::erasure::set_thread_event(tx, conversation, *number, json).await?;

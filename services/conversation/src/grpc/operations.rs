@@ -48,9 +48,6 @@ pub fn capabilities(capabilities: &[Capability]) -> Result<()> {
 }
 
 pub fn calls(calls: Vec<pb::Call>) -> Result<Vec<Call>> {
-    if calls.is_empty() {
-        return Err(Error::invalid("calls", "must not be empty"));
-    }
     at_most("calls", calls.len(), limits::CALLS_PER_STEP, "items")?;
     at_most("calls", calls.iter().map(Message::encoded_len).sum(), limits::BATCH_BYTES, "bytes")?;
     let call = |pb::Call { id, capability, arguments, interruption }| {

@@ -22,7 +22,7 @@ use crate::{
     input::{self, Input},
     limits,
     operations::Call,
-    threads::{Party, Sent, Target},
+    threads::{Confirmation, Party, Sent, Target},
 };
 
 const MAX_WAIT_SECONDS: i64 = 25;
@@ -53,7 +53,9 @@ impl ThreadService for Conversations {
     }
 
     async fn send_event(&self, request: Request<pb::SendEventRequest>) -> Reply<pb::SendEventResponse> {
-        let (party, request) = split(request)?;
+        let (mut party, mut request) = split(request)?;
+        // A repeat is known by the rest of the request, so it may come by the other door.
+        party.via_mcp = std::mem::take(&mut request.via_mcp);
         let key = handle("idempotency_key", &request.idempotency_key)?;
         let target = match &request.target {
             Some(send::Target::ThreadId(id)) => Target::Thread(thread(id)?),
@@ -105,7 +107,8 @@ pub(super) fn handle(field: &'static str, text: &str) -> Result<Handle> {
 
 fn sent(event: Event) -> Result<Sent> {
     let confirmation = |kind, id: &str, allow| {
-        Ok(Sent::Confirmation { kind, request: id.parse().map_err(|_| Error::NoSuchRequest)?, allow })
+        let request = id.parse().map_err(|_| Error::NoSuchRequest)?;
+        Ok(Sent::Confirmation(Confirmation { kind, request, allow }))
     };
     match event {
         Event::Message(message) => input(message).map(Sent::Message),

@@ -1,6 +1,6 @@
 //! What workers have declared that their assistants can do, and the checking of arguments against it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use jsonschema::{PatternOptions, Validator};
 use liaison_platform::{db::Conn, grpc::Client};
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::{
     Conversations, Policy,
-    approval::{AGENTS_OWN, Terms},
+    approval::{AGENTS_OWN, Coverage, NotOffered, Source, Terms},
     error::{Error, Result},
     limits,
     store::{self, capabilities::Declared},
@@ -30,11 +30,13 @@ impl Conversations {
         if *client != Client::Service && source != AGENTS_OWN {
             return Err(Error::invalid("source", "must be empty with a worker token"));
         }
-        let sources = &self.policy(kind).sources;
+        let policy = self.policy(kind);
+        let sources = &policy.sources.sources;
         if !sources.contains_key(source) {
             return Err(Error::invalid("source", "is not one that this assistant is configured with"));
         }
-        self.db
+        let clashes = self
+            .db
             .write(async |tx| {
                 let mut changed: BTreeMap<_, _> = capabilities.iter().map(|new| (&new.name, new)).collect();
                 for Declared { source: owner, capability: old, .. } in
@@ -56,51 +58,97 @@ impl Conversations {
                         clashes.push(name.clone());
                     }
                 }
-                Ok(clashes)
+                Ok::<_, Error>(clashes)
             })
-            .await
+            .await?;
+        // The built-in tools are declared first, and an AG-UI agent's never.
+        if sources.len() == 1 || matches!(sources.get(source), Some(Source::Server(_))) {
+            for setting in
+                self.db.read(async |conn| coverage(conn, policy, kind).await).await?.unmatched_settings()
+            {
+                tracing::warn!(
+                    setting = format!("assistant.{kind}.{setting}"),
+                    "a setting names no tool, so tools that it may be meant for are not offered"
+                );
+            }
+        }
+        Ok(clashes)
     }
 
     /// What threads can ask for.
     pub(crate) async fn offers(&self) -> Result<Vec<Declared>> {
-        let mut declared = self.db.read(async |conn| store::capabilities::all(conn, None).await).await?;
-        declared
-            .retain(|it| !it.capability.internal && self.policy(&it.kind).sources.contains_key(&it.source));
-        Ok(declared)
+        let declared = self.db.read(async |conn| store::capabilities::all(conn, None).await).await?;
+        let mut offers = Vec::new();
+        for of_kind in declared.chunk_by(|it, next| it.kind == next.kind) {
+            let Some(policy) = self.config.policies.get(&of_kind[0].kind) else { continue };
+            let coverage = policy.sources.against(&Vec::from_iter(of_kind.iter().map(Declared::name)));
+            let is_offered = |it: &&Declared| {
+                !it.capability.internal && coverage.terms(&it.source, &it.capability).is_ok()
+            };
+            offers.extend(of_kind.iter().filter(is_offered).cloned());
+        }
+        Ok(offers)
     }
 }
 
-/// A capability that is on offer, and what using it takes.
+async fn coverage<'a>(conn: &mut Conn, policy: &'a Policy, kind: &str) -> Result<Coverage<'a>> {
+    let declared = match policy.sources.name_tools() {
+        true => store::capabilities::names(conn, kind).await?,
+        false => Vec::new(),
+    };
+    Ok(policy.sources.against(&declared))
+}
+
+/// The declared tools that a model must not be offered, because a setting names no tool.
+pub async fn withheld(conn: &mut Conn, policy: &Policy, kind: &str) -> Result<Vec<String>> {
+    let coverage = coverage(conn, policy, kind).await?;
+    if coverage.unmatched_settings().is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut declared = store::capabilities::all(conn, Some(kind)).await?;
+    declared.retain(|it| coverage.terms(&it.source, &it.capability) == Err(NotOffered::Withheld));
+    Ok(declared.into_iter().map(|it| it.capability.name).collect())
+}
+
+/// A capability, and what using it takes. With an `interruption`, it is one that its agent names only when it stops
+/// for consent.
 pub async fn find(
     conn: &mut Conn,
     policy: &Policy,
     kind: &str,
     name: &str,
-) -> Result<Option<(Capability, Terms)>> {
-    let declared = store::capabilities::find(conn, kind, name).await?;
-    Ok(declared.and_then(|it| {
-        policy
-            .sources
-            .get(&it.source)
-            .map(|rules| rules.terms(&it.capability))
-            .map(|terms| (it.capability, terms))
-    }))
+    interruption: Option<&Interruption>,
+) -> Result<Result<(Capability, Terms), NotOffered>> {
+    let (source, capability) = match interruption {
+        Some(interruption) => (AGENTS_OWN.into(), undeclared(name, interruption)),
+        None => match store::capabilities::find(conn, kind, name).await? {
+            Some(declared) => (declared.source, declared.capability),
+            None => return Ok(Err(NotOffered::NoSuchTool)),
+        },
+    };
+    let coverage = coverage(conn, policy, kind).await?;
+    let terms = coverage.terms(&source, &capability);
+    if terms == Err(NotOffered::Withheld) {
+        let settings = coverage.unmatched_settings().join(", ");
+        tracing::warn!(
+            assistant = kind,
+            tool = name,
+            settings,
+            "a call was refused, because a setting names no tool"
+        );
+    }
+    let patience = interruption.and_then(|it| it.patience?.try_into().ok()).unwrap_or(Duration::MAX);
+    Ok(terms.map(|terms| (capability, Terms { patience: terms.patience.min(patience), ..terms })))
 }
 
-/// The same, for a tool that its agent names only when it stops for consent.
-pub fn undeclared(policy: &Policy, name: &str, interruption: &Interruption) -> Option<(Capability, Terms)> {
-    let capability = Capability {
+fn undeclared(name: &str, interruption: &Interruption) -> Capability {
+    Capability {
         name: name.into(),
         description: interruption.description.clone(),
         input_schema: r#"{"type": "object"}"#.into(),
         internal: true,
         ..Default::default()
-    };
-    let mut terms = policy.sources.get(AGENTS_OWN)?.terms(&capability);
-    if let Some(patience) = interruption.patience.and_then(|patience| patience.try_into().ok()) {
-        terms.patience = terms.patience.min(patience);
     }
-    Some((capability, terms))
 }
 
 /// It fetches nothing, and its patterns cannot take long.

@@ -6,7 +6,7 @@
 use std::{collections::BTreeSet, convert::Infallible, time::Duration};
 
 use liaison_blocks::Block;
-use liaison_consent::MessageId;
+use liaison_consent::{MessageId, SessionId};
 use liaison_platform::{
     Id,
     context::Context,
@@ -18,24 +18,24 @@ use liaison_platform::{
 };
 use liaison_proto::{
     ask::{
-        self, Change, OpenConsentRequest, WithdrawConsentRequest,
+        self, Change, OpenConsentRequest, WithdrawConsentRequest, WithdrawConsentResponse,
         consent_service_client::ConsentServiceClient,
     },
     conversation::{AskUpdated, event::Kind},
 };
 use liaison_threads::RequestStatus;
 use prost::Message as _;
-use tonic::Code;
+use tonic::{Code, Status};
 
 use super::{Request, Settlement};
-use crate::{Conversations, error::Result, locked::Locked, store};
+use crate::{Conversations, error::Result, locked::Locked, purging, store};
 
 /// A job's subject is a request.
 pub const CONSENTS: Family = Family("consent");
 const QUEUE: &str = "asks";
 /// Also how long a step that a crash cut off waits for its next try.
 const LEASE: Duration = Duration::from_secs(3);
-const PAUSE: Duration = Duration::from_millis(500);
+pub(super) const PAUSE: Duration = Duration::from_millis(500);
 
 impl Locked<'_> {
     pub(super) async fn queue_sync(&mut self, request: Id) -> Result<()> {
@@ -45,12 +45,13 @@ impl Locked<'_> {
 }
 
 impl Conversations {
-    /// All three may run on every replica at once.
+    /// All of these may run on every replica at once.
     pub async fn tend_requests(self) -> Infallible {
         tokio::select! {
             never = CONSENTS.drive(&self.db, QUEUE, LEASE, |request| self.sync(request)) => never,
             never = self.follow_settled() => never,
             never = self.expire_requests() => never,
+            never = self.review_approvers() => never,
         }
     }
 
@@ -82,14 +83,15 @@ impl Conversations {
                 }
                 opened => opened?.into_inner(),
             };
-            if self.apply(id, &opened.message.unwrap_or_default(), &opened.url).await? {
+            let ask = opened.message.ok_or_else(|| Status::internal("The ask service returned no ask."))?;
+            if self.apply(id, &ask, opened.responder, &opened.url).await? {
                 return Ok(());
             }
         }
         // This also follows an opening that a withdrawal overtook.
         let withdrawn = self.consents().withdraw_consent(WithdrawConsentRequest { message_id }).await?;
-        if let Some(ask) = withdrawn.into_inner().message {
-            self.apply(id, &ask, "").await?;
+        if let WithdrawConsentResponse { message: Some(ask), responder } = withdrawn.into_inner() {
+            self.apply(id, &ask, responder, "").await?;
         }
         Ok(())
     }
@@ -111,24 +113,18 @@ impl Conversations {
     }
 
     /// Returns whether the request and its ask now agree.
-    async fn apply(&self, id: Id, ask: &ask::Message, url: &str) -> Result<bool> {
-        let settlement = match (ask.status.parse(), &ask.resolution) {
-            (Ok(liaison_consent::Status::Pending), _) => None,
-            // Its edits are gone, so what is left is not what was approved.
-            _ if ask.erased_at.is_some() => Some(Settlement::Cancelled),
-            (Ok(liaison_consent::Status::Answered), Some(it)) if let Ok(decision) = it.decision.parse() => {
-                Some(Settlement::Decided {
-                    decision,
-                    answer: it.answer.clone(),
-                    receipt: Some(it.receipt.clone()),
-                })
-            }
-            (Ok(liaison_consent::Status::Expired), _) => Some(Settlement::Expired),
-            _ => Some(Settlement::Cancelled),
-        };
+    async fn apply(&self, id: Id, ask: &ask::Message, responder: Option<String>, url: &str) -> Result<bool> {
+        let settlement = Settlement::of_ask(ask, responder);
+        if let Some(Settlement::Unreadable) = settlement {
+            tracing::error!(request = %id, "the outcome of an operation's ask cannot be read, so it allows nothing");
+        }
         self.db
             .write(async |tx| {
                 let Some((mut locked, mut request)) = Locked::with_request(tx, id).await? else {
+                    // Its conversation is gone, and the purge of that may have come before the ask.
+                    if let Some(Ok(SessionId(conversation))) = ask.session.as_deref().map(str::parse) {
+                        purging::queue_purge(tx, conversation).await?;
+                    }
                     return Ok(settlement.is_some());
                 };
                 match settlement.clone() {
@@ -155,7 +151,10 @@ impl Conversations {
                         request.record.announced = true;
                         trace_wait(ask);
                         match request.status {
-                            RequestStatus::Pending => locked.settle(&mut request, settlement).await?,
+                            RequestStatus::Pending => {
+                                let policy = self.config.policies.get(&locked.state.kind);
+                                locked.decide(policy, &mut request, settlement).await?
+                            }
                             _ => store::requests::save(locked.tx, &request).await?,
                         }
                     }
@@ -186,8 +185,13 @@ impl Conversations {
                 // Oldest first, which is the order in which a conversation locks the jobs of a step.
                 let mut requests = BTreeSet::new();
                 for entry in entries.iter().skip(entries.partition_point(|entry| entry.number <= read)) {
-                    let change = entry.view(|payload| Change::decode(payload).unwrap_or_default());
-                    requests.extend(change.subject.parse().map(|MessageId(request)| request));
+                    match *entry.view(|payload| Change::decode(payload).ok()?.subject.parse().ok()) {
+                        Some(MessageId(request)) => drop(requests.insert(request)),
+                        None => tracing::error!(
+                            entry = entry.number,
+                            "an entry in the log of settled asks is damaged"
+                        ),
+                    }
                 }
                 for request in requests {
                     CONSENTS.enqueue(tx, QUEUE, request, 0).await?;
@@ -198,7 +202,7 @@ impl Conversations {
         }
     }
 
-    fn consents(&self) -> ConsentServiceClient<Peer> {
+    pub(crate) fn consents(&self) -> ConsentServiceClient<Peer> {
         ConsentServiceClient::new(self.peers.ask.clone())
     }
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 
 use super::Operation;
+use crate::{error::Result, store::required};
 
 /// The JSON of a confirm that shows exactly what would run.
 pub fn consent(
@@ -15,7 +16,7 @@ pub fn consent(
     reason: Option<&str>,
     asks_requester: bool,
     patience: Duration,
-) -> Vec<u8> {
+) -> Result<Vec<u8>> {
     // A struct, because the arguments must keep their bytes.
     #[derive(Serialize)]
     struct Draft<'a> {
@@ -27,7 +28,7 @@ pub fn consent(
     #[derive(Serialize)]
     struct Shown<'a> {
         name: &'a str,
-        args: Option<Arguments>,
+        args: Arguments,
         args_schema: Option<Box<RawValue>>,
         description: Option<&'a str>,
     }
@@ -36,7 +37,7 @@ pub fn consent(
     let name = cut(&public.capability, 100);
     let action = Shown {
         name,
-        args: serde_json::from_slice(&public.arguments).ok(),
+        args: required(serde_json::from_slice(&public.arguments).ok(), "operation's arguments")?,
         args_schema: Action::offline_schema(&record.input_schema),
         description: Some(record.description.as_str()).filter(|text| !text.is_empty()),
     };
@@ -45,16 +46,15 @@ pub fn consent(
         json!({"id": "deny", "label": "Deny", "decision": "reject"}),
     ];
     // A grant is for an action, which describes neither a provider's further request nor an account.
-    if !record.dispatched && public.account.is_none() {
-        let label = "Approve for this conversation";
-        options.insert(
-            1,
-            json!({"id": "approve_for_session", "label": label, "decision": "approve", "grant": "session"}),
-        );
+    if record.offers_grant && !record.dispatched && public.account.is_none() {
+        options.push(json!({
+            "id": "approve_for_session", "decision": "approve", "grant": "session",
+            "label": "Approve, and every repeat for 24 hours",
+            "description": "Later calls with the same arguments in this conversation run without asking you.",
+        }));
     }
     // A further request goes to the requester, who must not be able to replace what somebody else approved.
-    let allow_edit =
-        action.args.is_some() && !record.fixed_arguments && !(record.dispatched && record.countersigned);
+    let allow_edit = !record.fixed_arguments && !(record.dispatched && record.countersigned);
     let facts = [
         ("Requested by", Some(&public.requester).filter(|_| !asks_requester)),
         ("Account", public.account.as_ref()),
@@ -69,5 +69,5 @@ pub fn consent(
         "ask": {"type": "confirm", "options": options, "allow_edit": allow_edit, "allow_comment": true},
         "expires_in": patience.as_secs().max(1),
     });
-    serde_json::to_vec(&Draft { action, rest }).expect("its keys are all strings")
+    Ok(serde_json::to_vec(&Draft { action, rest }).expect("its keys are all strings"))
 }

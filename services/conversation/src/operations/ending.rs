@@ -12,6 +12,9 @@ use crate::{error::Result, limits, locked::Locked, store};
 const UNKNOWN: &str = "The call was made and then cut off, so it is not known whether it took effect. \
                        Do not make it again: an operator has to check.";
 
+const UNKNOWN_BUT_REPEATABLE: &str = "The call was made and then cut off, so it is not known whether it took effect. \
+                                      Making it again is safe.";
+
 const RESTORED: &str = "The server was restored from a backup that was taken before this ended, so it is not known \
                         whether it took effect. Do not make it again: an operator has to check.";
 
@@ -33,8 +36,7 @@ impl From<String> for Outcome {
 
 impl Locked<'_> {
     pub async fn store(&mut self, operation: &mut Operation) -> Result<()> {
-        operation.public.version += 1;
-        operation.public.update_time = Some(self.tx.now().into());
+        operation.touch(self.tx.now());
         if operation.record.dispatched {
             self.tx.wake(Operation::topic(operation.id));
         }
@@ -136,7 +138,8 @@ impl Locked<'_> {
         // It becomes part of the thread's story, since somebody has to act on it.
         operation.record.told = true;
         tracing::warn!(operation = %operation.id, "an operation's outcome is unknown; see `liaison operation list`");
-        self.end(operation, Status::Reconciling, UNKNOWN.to_owned().into()).await
+        let text = if operation.record.repeatable { UNKNOWN_BUT_REPEATABLE } else { UNKNOWN };
+        self.end(operation, Status::Reconciling, text.to_owned().into()).await
     }
 
     /// For an operation that was under way in a backup. Even one that awaited consent then may have run since.
@@ -157,7 +160,7 @@ impl Locked<'_> {
             if let Some(mut request) = store::requests::pending(self.tx, self.state.id, operation.id).await? {
                 self.close_request(&mut request, &Settlement::Cancelled).await?;
             }
-            operation.record.in_flight = None;
+            (operation.record.in_flight, operation.record.cut_off) = (None, true);
             self.move_to(&mut operation, Status::Queued).await?;
         }
         Ok(())
@@ -166,7 +169,7 @@ impl Locked<'_> {
     /// Ends operations that no turn will take up again.
     pub async fn drop_operations(&mut self, which: impl Fn(&Operation) -> bool, reason: &str) -> Result<()> {
         for mut operation in self.under_way(which).await? {
-            match (operation.record.dispatched, operation.record.repeatable) {
+            match (operation.record.dispatched, operation.record.read_only) {
                 (false, _) => self.withdraw(&mut operation, reason, None).await?,
                 (true, true) => {
                     let outcome = Outcome { code: Some(CANCELLED), ..reason.to_owned().into() };

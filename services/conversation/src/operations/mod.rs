@@ -7,9 +7,10 @@
 //! ```
 //!
 //! Every change happens under the conversation's lock. `proposing` makes operations, `requests` opens and settles
-//! what they wait for, `consents` keeps those requests in step with the ask service, `running` and `raising`
-//! are the worker's side, and `ending` is the one way out.
+//! what they wait for, `consents` keeps those requests in step with the ask service, `approvers` says whose yes
+//! counts, `running` and `raising` are the worker's side, and `ending` is the one way out.
 
+mod approvers;
 mod capabilities;
 mod consents;
 mod drafts;
@@ -19,18 +20,22 @@ mod proposing;
 mod raising;
 mod requests;
 mod running;
+mod settlement;
 
 use std::time::Duration;
 
-pub use capabilities::{is_shallow, validator};
+pub use capabilities::{is_shallow, validator, withheld};
 pub use consents::CONSENTS;
-use liaison_platform::Id;
+use liaison_platform::{Id, Time};
 use liaison_proto::conversation::{self as pb, OperationRecord, OperationStatus, RequestRecord};
 use liaison_threads::{RequestStatus, RequestType};
 pub use proposing::{Call, Proposal};
 pub use raising::Raised;
-pub use requests::Settlement;
+pub use requests::THEY_SAID;
 pub use running::finish;
+pub use settlement::Settlement;
+
+use crate::{error::Result, store::required};
 
 liaison_platform::words! {
     pub enum Status {
@@ -90,6 +95,15 @@ impl Operation {
     /// For members: without what is its worker's own business, and can be large.
     pub fn outline(self) -> pb::Operation {
         pb::Operation { continuation: Default::default(), reply: None, ..self.into() }
+    }
+
+    fn touch(&mut self, now: Time) {
+        self.public.version += 1;
+        self.public.update_time = Some(now.into());
+    }
+
+    fn arguments(&self) -> Result<serde_json::Value> {
+        Ok(required(serde_json::from_slice(&self.public.arguments).ok(), "operation's arguments")?)
     }
 
     fn patience(&self) -> Duration {

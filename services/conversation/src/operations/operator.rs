@@ -10,19 +10,26 @@ use tonic::Status as Refusal;
 
 pub use super::Status;
 use super::{Operation, running};
-use crate::{error::Error, store};
+use crate::{error::Error, limits, store};
 
 const PAGE: i64 = 200;
 
 pub struct Listed {
     pub assistant: String,
     pub status: Status,
+    /// What the operator who resolved it wrote.
+    pub note: Option<String>,
     pub operation: pb::Operation,
 }
 
 impl From<Operation> for Listed {
     fn from(it: Operation) -> Self {
-        Self { assistant: it.record.kind.clone(), status: it.status, operation: it.into() }
+        Self {
+            assistant: it.record.kind.clone(),
+            status: it.status,
+            note: it.record.note.clone(),
+            operation: it.into(),
+        }
     }
 }
 
@@ -48,9 +55,22 @@ pub async fn audit(db: &Db, after: Option<Id>, with_content: bool) -> db::Result
     Ok(page.into_iter().map(Listed::from).collect())
 }
 
+/// What an operator writes beside an outcome.
+pub struct Note {
+    pub text: String,
+    /// Whether the conversation gets it, as well as the audit.
+    pub is_shared: bool,
+}
+
 /// Records what the operator found out about an operation that is reconciling.
-pub async fn resolve(db: &Db, id: Id, status: Status, note: String) -> Result<(), Refusal> {
-    let result = OperationResult { text: note, ..Default::default() };
-    running::finish(db, &Client::Service, id, Some(Status::Reconciling), status, &result).await?;
+pub async fn resolve(db: &Db, id: Id, status: Status, note: &Note) -> Result<(), Refusal> {
+    if note.text.chars().count() > limits::NOTE {
+        return Err(
+            Error::invalid("note", format_args!("must have at most {} characters", limits::NOTE)).into()
+        );
+    }
+    let text = if note.is_shared { &note.text } else { "An operator checked the outcome." };
+    let result = OperationResult { text: text.into(), ..Default::default() };
+    running::finish(db, &Client::Service, id, Some(&note.text), status, &result).await?;
     Ok(())
 }

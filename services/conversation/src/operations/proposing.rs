@@ -9,15 +9,18 @@ use liaison_proto::{
 };
 use liaison_threads::{Event, RequestStatus, RequestType};
 
-use super::{Operation, Status, capabilities, requests::Opening};
+use super::{Operation, Status, approvers::NO_APPROVER, capabilities, requests::Opening};
 use crate::{
     Conversations, Policy,
-    approval::Terms,
+    approval::{NotOffered, Terms},
     conversation::Turn,
     error::{Error, Result},
     locked::Locked,
     roles, store,
-    store::turns::{Door, Sender},
+    store::{
+        required,
+        turns::{Door, Sender},
+    },
     turns::Lease,
 };
 
@@ -66,7 +69,9 @@ impl Conversations {
                 let sender = store::turns::sender(locked.tx, lease.conversation, turn.input_seq).await?;
                 let made =
                     store::operations::count_in_turn(locked.tx, lease.conversation, turn.input_seq).await?;
-                if made > policy.limits.tool_calls_per_turn + crate::limits::CALLS_PER_STEP as i64 {
+                let most = policy.limits.tool_calls_per_turn + crate::limits::CALLS_PER_STEP as i64;
+                // A step with no calls is a checkpoint.
+                if made > most || index > 2 * most {
                     return Err(Error::invalid("calls", "are past the limit for one turn"));
                 }
                 store::steps::insert(locked.tx, lease.conversation, turn.input_seq, index, state).await?;
@@ -149,7 +154,7 @@ impl Locked<'_> {
         operation.record.seeks_acceptance = operation.record.told && sender.door != Door::Chat;
         let mut event = None;
         if operation.record.told {
-            let arguments = serde_json::from_slice(&call.arguments).unwrap_or_default();
+            let arguments = required(serde_json::from_slice(&call.arguments).ok(), "operation's arguments")?;
             let (capability_id, account_id) = (call.capability.clone(), call.account.clone());
             event = Some(
                 self.tell(Event::ActionRequest {
@@ -162,7 +167,7 @@ impl Locked<'_> {
             );
         }
         match terms.needs_consent {
-            true => self.seek_consent(&mut operation, sender, terms.approvers).await?,
+            true => self.seek_consent(&mut operation, sender, &terms).await?,
             false if turn.direct => {
                 let opening =
                     Opening { status: RequestStatus::Resolved, ..Opening::new(RequestType::Action) };
@@ -182,14 +187,18 @@ impl Locked<'_> {
         interruption: Option<&Interruption>,
     ) -> Result<Result<Terms, String>> {
         let pb::Operation { capability: name, arguments, requester, .. } = &operation.public;
-        let found = match interruption {
-            Some(interruption) => capabilities::undeclared(policy, name, interruption),
-            None => capabilities::find(self.tx, policy, &self.state.kind, name).await?,
-        };
-        let Some((capability, terms)) = found.filter(|(it, _)| !(it.internal && operation.record.direct))
-        else {
-            return Ok(Err("There is no such tool.".into()));
-        };
+        let (capability, terms) =
+            match capabilities::find(self.tx, policy, &self.state.kind, name, interruption).await? {
+                Ok((capability, terms)) if !(capability.internal && operation.record.direct) => {
+                    (capability, terms)
+                }
+                Err(NotOffered::Withheld) => {
+                    return Ok(Err(
+                        "This tool is off until the operator has mended its settings. It did not run.".into(),
+                    ));
+                }
+                _ => return Ok(Err("There is no such tool.".into())),
+            };
         let mut fits = capabilities::check_arguments(&capability.input_schema, arguments);
         if terms.needs_consent && fits.is_ok() {
             let shown = liaison_consent::read::<Arguments>(arguments);
@@ -212,7 +221,7 @@ impl Locked<'_> {
             let is_twin = |it: &Operation| {
                 it.public.capability == *name && json(&it.public.arguments) == json(arguments)
             };
-            if open.iter().any(|it| it.status == Status::Reconciling && is_twin(it)) {
+            if !repeatable && open.iter().any(|it| it.status == Status::Reconciling && is_twin(it)) {
                 return Ok(Err("The same call was made before, and may have taken effect. An operator must check that first.".into()));
             }
             if open.iter().filter(|it| it.is_blocked()).count() >= crate::limits::BLOCKED_OPERATIONS {
@@ -221,6 +230,7 @@ impl Locked<'_> {
         }
         let record = &mut operation.record;
         (record.repeatable, record.patience_seconds) = (repeatable, terms.patience.as_secs() as u32);
+        (record.read_only, record.offers_grant) = (capability.read_only, terms.offers_grant);
         record.description = text::cut(&capability.description, crate::limits::SHOWN_DESCRIPTION).into();
         record.input_schema = capability.input_schema;
         Ok(Ok(terms))
@@ -230,21 +240,20 @@ impl Locked<'_> {
         &mut self,
         operation: &mut Operation,
         sender: &Sender,
-        approvers: Vec<String>,
+        terms: &Terms,
     ) -> Result<()> {
-        let others: Vec<_> = approvers.iter().filter(|member| **member != sender.member).cloned().collect();
-        if others.is_empty() && !approvers.is_empty() {
-            let reason =
-                "Nobody but the requester may approve this tool, and nobody approves their own request.";
-            return self.withdraw(operation, reason, Some("no_approver")).await;
+        let deciders = terms.deciders(&sender.member, sender.proxy.as_deref());
+        if deciders.is_empty() {
+            return self.withdraw(operation, NO_APPROVER.reason, Some(NO_APPROVER.code)).await;
         }
-        // A key is no person, so its confirmation is followed by somebody's approval.
-        operation.record.approvers =
-            if others.is_empty() { Vec::from_iter(sender.proxy.clone()) } else { others };
-        let opening = match (operation.record.approvers.is_empty(), sender.door) {
-            (true, _) => Opening { to: vec![sender.member.clone()], ..Opening::new(RequestType::Action) },
-            (false, Door::Chat) => Opening::approval_of(operation),
-            (false, _) => Opening::new(RequestType::Action),
+        let opening = if terms.approvers.is_empty() && sender.proxy.is_none() {
+            Opening { to: deciders, ..Opening::new(RequestType::Action) }
+        } else if sender.door == Door::Chat {
+            operation.record.approvers = deciders;
+            Opening::approval_of(operation)
+        } else {
+            // The caller confirms first. It is a program, or may not approve, so a person is asked after that.
+            Opening::new(RequestType::Action)
         };
         self.open_request(operation, opening).await?;
         self.move_to(operation, Status::AwaitingConfirmation).await

@@ -5,7 +5,7 @@
 use bytes::Bytes;
 use liaison_platform::{
     Id, Time,
-    grpc::Client,
+    grpc::{Client, Principal},
     idempotency::{self, Key, Seen},
     log,
 };
@@ -140,7 +140,7 @@ impl Locked<'_> {
             Event::ApprovalRequest { reason, expires_at, .. } => {
                 // A key has no inbox, and answers in its thread.
                 let to = Vec::from_iter(
-                    Some(operation.public.requester.clone()).filter(|_| operation.record.proxy.is_none()),
+                    Some(operation.public.requester.clone()).filter(|it| !Principal::is_key_id(it)),
                 );
                 let (reason, patience) = (Some(reason.to_string()), Some(patience((*expires_at).into())?));
                 return Ok(Some(Opening { to, reason, patience, ..Opening::new(RequestType::Approval) }));

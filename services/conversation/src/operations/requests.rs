@@ -3,18 +3,20 @@
 use std::{convert::Infallible, time::Duration};
 
 use bytes::Bytes;
-use liaison_consent::{Answer, Decision};
+use liaison_consent::Decision;
 use liaison_platform::{Id, hash, jobs::Family, text};
 use liaison_proto::conversation::{self as pb, RequestRecord};
 use liaison_threads::{ApprovalDecision, Event, Moment, RequestStatus, RequestType};
 use serde_json::{Value, json};
 
-use super::{Operation, Request, Status, capabilities, drafts};
+use super::{Operation, Request, Settlement, Status, capabilities, drafts, settlement::Response};
 use crate::{Conversations, error::Result, locked::Locked, store};
 
 /// A job's subject is a request that no ask stands for. It is held until the request runs out.
 const DEADLINES: Family = Family("deadline");
 const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
+/// What leads into the comment of a person who said no.
+pub const THEY_SAID: &str = " They said: ";
 
 pub struct Opening {
     pub kind: RequestType,
@@ -39,50 +41,29 @@ impl Opening {
 
     /// Puts an operation to its approvers.
     pub fn approval_of(operation: &mut Operation) -> Self {
-        operation.record.countersigned = true;
+        operation.record.countersigned = operation.record.approvers != [operation.public.requester.as_str()];
         Self { to: std::mem::take(&mut operation.record.approvers), ..Self::new(RequestType::Approval) }
-    }
-}
-
-/// How a request ended.
-#[derive(Debug, Clone)]
-pub enum Settlement {
-    /// `answer` and `receipt` are those of its ask, if it had one.
-    Decided {
-        decision: Decision,
-        answer: Bytes,
-        receipt: Option<String>,
-    },
-    Expired,
-    Cancelled,
-}
-
-impl Settlement {
-    /// For a request that no ask stands for.
-    pub fn plain(allowed: bool) -> Self {
-        Self::Decided {
-            decision: if allowed { Decision::Approve } else { Decision::Reject },
-            answer: Bytes::new(),
-            receipt: None,
-        }
-    }
-
-    fn allows(&self) -> bool {
-        matches!(self, Self::Decided { decision: Decision::Approve | Decision::Edit, .. })
     }
 }
 
 impl Operation {
     /// The ask checks an edit against as much of the schema as it can carry, which may not be all.
-    fn take_consent(&mut self, receipt: Option<&String>, answer: &Answer) -> Result<(), String> {
-        if let Some(edited) = &answer.edited_args {
+    fn take_consent(&mut self, response: &Response) -> Result<(), String> {
+        if let Some(edited) = &response.answer.edited_args {
             capabilities::check_arguments(&self.record.input_schema, edited.text().as_bytes())?;
             (self.public.arguments, self.public.edited) = (edited.text().to_owned().into(), true);
         }
-        if let Some(receipt) = receipt {
-            self.public.receipt = Some(receipt.clone());
-        }
+        self.public.receipt = Some(response.receipt.clone());
         Ok(())
+    }
+
+    /// The fields of a request for consent to it.
+    fn detail(&self) -> Result<Value> {
+        let mut detail = json!({"capability": self.public.capability, "arguments": self.arguments()?});
+        if let Some(account) = &self.public.account {
+            detail["account"] = json!(account);
+        }
+        Ok(detail)
     }
 }
 
@@ -93,24 +74,15 @@ impl Locked<'_> {
         let (id, patience) = (Id::sorted(), patience.unwrap_or(operation.patience()));
         let runs_out = status == RequestStatus::Pending && kind != RequestType::Completion;
         let expires_at = self.tx.now() + patience;
-        let draft = draft.unwrap_or_else(|| match to.as_slice() {
-            [] => Bytes::new(),
-            to => drafts::consent(
-                operation,
-                reason.as_deref(),
-                to == [operation.public.requester.clone()],
-                patience,
-            )
-            .into(),
-        });
-        let mut detail = detail.unwrap_or_else(|| {
-            let arguments: Value = serde_json::from_slice(&operation.public.arguments).unwrap_or_default();
-            let mut detail = json!({"capability": operation.public.capability, "arguments": arguments});
-            if let Some(account) = &operation.public.account {
-                detail["account"] = json!(account);
+        let draft = match draft {
+            Some(draft) => draft,
+            None if to.is_empty() => Bytes::new(),
+            None => {
+                let asks_requester = to == [operation.public.requester.as_str()];
+                drafts::consent(operation, reason.as_deref(), asks_requester, patience)?.into()
             }
-            detail
-        });
+        };
+        let mut detail = detail.map_or_else(|| operation.detail(), Ok)?;
         if kind == RequestType::Approval {
             let reason = reason.unwrap_or_else(|| {
                 let whose =
@@ -150,28 +122,33 @@ impl Locked<'_> {
         Ok(store::requests::save(self.tx, &request).await?)
     }
 
-    /// Settles a pending request, and moves its operation on. Every consent and every refusal comes through here.
-    pub async fn settle(&mut self, request: &mut Request, settlement: Settlement) -> Result<()> {
-        let Some(mut operation) = store::operations::find(self.tx, request.operation).await? else {
-            return Ok(());
-        };
+    pub(super) async fn operation_of(&mut self, request: &Request) -> Result<Operation> {
+        Ok(store::required(store::operations::find(self.tx, request.operation).await?, "request")?)
+    }
+
+    /// Settles a pending request, and moves its operation on. What a caller or a person says goes through `decide`.
+    pub(super) async fn settle(&mut self, request: &mut Request, settlement: Settlement) -> Result<()> {
+        let operation = self.operation_of(request).await?;
+        self.settle_operation(operation, request, settlement).await
+    }
+
+    /// Every consent and every refusal comes through here.
+    pub(super) async fn settle_operation(
+        &mut self,
+        mut operation: Operation,
+        request: &mut Request,
+        settlement: Settlement,
+    ) -> Result<()> {
         self.close_request(request, &settlement).await?;
         if request.kind == RequestType::Completion {
             operation.public.accepted = settlement.allows();
             return self.store(&mut operation).await;
         }
-        let (decision, json) = match &settlement {
-            Settlement::Decided { decision, answer, .. } => (decision.as_str(), answer.clone()),
-            Settlement::Expired => ("expired", Bytes::new()),
-            Settlement::Cancelled => ("cancelled", Bytes::new()),
-        };
-        let answer: Answer = serde_json::from_slice(&json).unwrap_or_default();
+        let response = settlement.response();
         // An answer to a question is no consent, whatever its decision.
-        let consented = match &settlement {
-            Settlement::Decided { receipt, .. }
-                if settlement.allows() && request.kind != RequestType::Question =>
-            {
-                operation.take_consent(receipt.as_ref(), &answer)
+        let consented = match response {
+            Some(response) if settlement.allows() && request.kind != RequestType::Question => {
+                operation.take_consent(response)
             }
             _ => Ok(()),
         };
@@ -179,18 +156,25 @@ impl Locked<'_> {
         if operation.status == Status::Waiting {
             operation.public.reply = Some(pb::Reply {
                 request_id: request.id.to_string(),
-                decision: if consented.is_ok() { decision } else { Decision::Reject.as_str() }.into(),
-                answer: json,
+                decision: if consented.is_ok() { settlement.word() } else { Decision::Reject.as_str() }
+                    .into(),
+                answer: response.map(|response| response.json.clone()).unwrap_or_default(),
             });
             self.move_to(&mut operation, Status::Running).await?;
         } else if !settlement.allows() {
-            let comment = answer.comment.map(|comment| format!(" They said: {comment}")).unwrap_or_default();
-            let reason = match settlement {
-                Settlement::Decided { .. } => format!("A person was asked and did not approve it.{comment}"),
-                Settlement::Expired => "Nobody approved it in time.".into(),
-                Settlement::Cancelled => "The request for approval was withdrawn.".into(),
+            let comment = response.and_then(|response| response.shared_comment(&operation.public.requester));
+            let comment = comment.map(|comment| format!("{THEY_SAID}{comment}")).unwrap_or_default();
+            let (reason, code) = match settlement {
+                Settlement::Decided { .. } => {
+                    (format!("A person was asked and did not approve it.{comment}"), None)
+                }
+                Settlement::Expired => ("Nobody approved it in time.".into(), None),
+                Settlement::Cancelled => ("The request for approval was withdrawn.".into(), None),
+                Settlement::Unreadable => {
+                    ("The person's answer could not be read.".into(), Some("unreadable_answer"))
+                }
             };
-            self.withdraw(&mut operation, &reason, None).await?;
+            self.withdraw(&mut operation, &reason, code).await?;
         } else if let Err(problem) = consented {
             let reason = format!("The edited arguments {problem}.");
             self.withdraw(&mut operation, &reason, Some("invalid_arguments")).await?;
@@ -238,7 +222,7 @@ impl Locked<'_> {
         request.status = match settlement {
             Settlement::Decided { .. } => RequestStatus::Resolved,
             Settlement::Expired => RequestStatus::Expired,
-            Settlement::Cancelled => RequestStatus::Cancelled,
+            Settlement::Cancelled | Settlement::Unreadable => RequestStatus::Cancelled,
         };
         request.record.draft.clear();
         if !request.has_ask() {

@@ -15,7 +15,7 @@ use super::{
     ending::{CANCELLED, Outcome},
 };
 use crate::{
-    Conversations,
+    Conversations, erasure,
     error::{Error, Result},
     locked::Locked,
     store,
@@ -89,43 +89,97 @@ impl Conversations {
     }
 }
 
-/// Records a result, whether it is on time, late, or an operator's. With `only_if`, any other status is refused.
+impl Operation {
+    /// The status that a worker's report gives it. `None` if the report changes nothing.
+    fn status_after(&self, reported: Status) -> Option<Status> {
+        let status = match reported {
+            Status::Reconciling if self.record.read_only && self.is_under_way() => {
+                if self.public.cancellation_requested { Status::Cancelled } else { Status::Failed }
+            }
+            // That this try failed says nothing of the one before it.
+            Status::Failed if self.record.cut_off && !self.record.read_only => Status::Reconciling,
+            reported => reported,
+        };
+        (self.is_under_way() || (self.status == Status::Reconciling && status != self.status))
+            .then_some(status)
+    }
+
+    /// The same for a report from anybody. An operator's comes with a `note`, and is only for what nobody knows.
+    fn accept(&mut self, reported: Status, note: Option<&str>) -> Result<Option<Status>> {
+        if !self.record.dispatched || (note.is_some() && self.status != Status::Reconciling) {
+            return Err(Error::WrongState(format!("The operation is {}.", self.status)));
+        }
+        let Some(note) = note else { return Ok(self.status_after(reported)) };
+        self.record.note = (!note.is_empty() && !self.record.erased).then(|| note.into());
+        Ok(Some(reported))
+    }
+}
+
+/// Records a result, whether it is on time, late, or an operator's, which has a `note`.
 pub async fn finish(
     db: &Db,
     client: &Client,
     id: Id,
-    only_if: Option<Status>,
-    status: Status,
+    note: Option<&str>,
+    reported: Status,
     result: &OperationResult,
 ) -> Result<Operation> {
     db.write(async |tx| {
         let Some((mut locked, mut operation)) = Locked::with_operation(tx, client, id).await? else {
-            // Its conversation was deleted, and it was kept only until somebody knew its outcome.
+            // Its conversation was deleted, so only the audit is left to tell.
             let mut orphan = store::operations::lock(tx, id).await?.ok_or(Error::NoSuchOperation)?;
-            if status != Status::Reconciling {
-                store::operations::delete(tx, id).await?;
-                (orphan.status, orphan.public.result) = (status, Some(result.clone()));
+            if let Some(status) = orphan.accept(reported, note)? {
+                let result = if orphan.record.erased { erasure::blank_result() } else { result.clone() };
+                (orphan.status, orphan.public.result) = (status, Some(result));
+                orphan.touch(tx.now());
+                store::operations::save(tx, &orphan).await?;
             }
             return Ok(orphan);
         };
-        if !operation.record.dispatched || only_if.is_some_and(|wanted| operation.status != wanted) {
-            return Err(Error::WrongState(format!("The operation is {}.", operation.status)));
-        }
-        let outcome =
-            Outcome { result: result.clone(), code: (status == Status::Cancelled).then_some(CANCELLED) };
-        match (operation.is_under_way(), operation.status, status) {
-            (true, _, Status::Reconciling) if operation.record.repeatable => {
-                locked.end(&mut operation, Status::Failed, outcome).await?
+        match operation.accept(reported, note)? {
+            None => return Ok(operation),
+            Some(Status::Reconciling) => locked.lose_track(&mut operation).await?,
+            Some(status) => {
+                let code = (status == Status::Cancelled).then_some(CANCELLED);
+                locked.end(&mut operation, status, Outcome { result: result.clone(), code }).await?
             }
-            (true, _, Status::Reconciling) => locked.lose_track(&mut operation).await?,
-            (false, _, Status::Reconciling) => return Ok(operation),
-            (true, ..) | (false, Status::Reconciling, _) => {
-                locked.end(&mut operation, status, outcome).await?
-            }
-            (false, ..) => return Ok(operation),
         }
         locked.resume_if_able(operation.input_seq).await?;
         locked.save().await.map(|_| operation)
     })
     .await
+}
+
+#[cfg(test)]
+mod tests {
+    use liaison_proto::conversation::OperationRecord;
+
+    use super::{Status::*, *};
+
+    #[test]
+    fn only_a_read_may_fail_when_its_outcome_is_unknown() {
+        let write = OperationRecord::default();
+        let idempotent = OperationRecord { repeatable: true, ..write.clone() };
+        let repeated = OperationRecord { cut_off: true, ..idempotent.clone() };
+        let read = OperationRecord { read_only: true, ..repeated.clone() };
+        for (record, status, reported, expected) in [
+            (&write, Running, Reconciling, Some(Reconciling)),
+            (&idempotent, Running, Reconciling, Some(Reconciling)),
+            (&read, Running, Reconciling, Some(Failed)),
+            (&idempotent, Running, Failed, Some(Failed)),
+            (&repeated, Running, Failed, Some(Reconciling)),
+            (&repeated, Reconciling, Failed, None),
+            (&repeated, Reconciling, Succeeded, Some(Succeeded)),
+            (&read, Running, Failed, Some(Failed)),
+            (&write, Reconciling, Failed, Some(Failed)),
+            (&write, Reconciling, Reconciling, None),
+            (&write, Succeeded, Failed, None),
+        ] {
+            let (id, conversation, record) = (Id::sorted(), Id::sorted(), record.clone());
+            let public = Default::default();
+            let operation =
+                Operation { id, conversation, input_seq: 1, step: 0, position: 0, status, public, record };
+            assert_eq!(operation.status_after(reported), expected, "{reported} for {operation:?}");
+        }
+    }
 }

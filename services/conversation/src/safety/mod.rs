@@ -13,6 +13,7 @@ use liaison_blocks::Block;
 use liaison_proto::conversation::RejectionKind;
 use regex::{NoExpand, Regex};
 use reqwest::header::HeaderValue;
+use serde_json::Value;
 
 use self::{
     config::{Action, CardNumbers, DEFAULT_REFUSAL, RefusalConfig},
@@ -106,6 +107,27 @@ impl Safety {
         Ok(moderation.judge(&joined(input)).await?.map(|refusal| self.rejection(refusal)))
     }
 
+    /// A tool must get the arguments that its caller wrote, so what would be redacted in a message is refused here.
+    pub(crate) fn screen_arguments(&self, json: &[u8]) -> Result<()> {
+        // Those that are no JSON are refused with the tool's schema.
+        let Ok(arguments) = serde_json::from_slice(json) else { return Ok(()) };
+        let mut texts = Vec::new();
+        strings(&arguments, &mut texts);
+        let matches = |regex: &Regex| texts.iter().any(|text| regex.is_match(text));
+        if let Some((_, refusal)) = self.rejections.iter().find(|(regex, _)| matches(regex)) {
+            return Err(self.rejection(refusal).into());
+        }
+        let has_card = || texts.iter().any(|text| matches!(cards::mask(text), Cow::Owned(_)));
+        let message = if self.card_numbers != CardNumbers::Allow && has_card() {
+            "The arguments hold a card number, so they were not sent."
+        } else if self.redactions.iter().any(matches) {
+            "The arguments hold something that a safety rule keeps out of conversations, so they were not sent."
+        } else {
+            return Ok(());
+        };
+        Err(Error::Rejected { kind: RejectionKind::PersonalData, message: message.into() })
+    }
+
     pub(crate) fn usual_rejection(&self) -> Rejection<'_> {
         self.rejection(DEFAULT_REFUSAL)
     }
@@ -113,6 +135,15 @@ impl Safety {
     fn rejection(&self, refusal: &str) -> Rejection<'_> {
         let refusal = self.refusals.get(refusal).unwrap_or(&self.usual_refusal);
         Rejection { kind: RejectionKind::ContentPolicy, refusal }
+    }
+}
+
+fn strings<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) => found.push(text),
+        Value::Array(items) => items.iter().for_each(|item| strings(item, found)),
+        Value::Object(fields) => fields.values().for_each(|field| strings(field, found)),
+        _ => {}
     }
 }
 

@@ -7,17 +7,27 @@ use liaison_platform::{
 use liaison_proto::conversation::Capability;
 use prost::Message;
 
+use super::required;
+use crate::approval::ToolName;
+
+#[derive(Clone)]
 pub struct Declared {
     pub kind: String,
     pub source: String,
     pub capability: Capability,
 }
 
+impl Declared {
+    pub fn name(&self) -> ToolName {
+        ToolName { source: self.source.clone(), name: self.capability.name.clone() }
+    }
+}
+
 fn read(row: Row) -> Result<Declared> {
     Ok(Declared {
         kind: row.get("kind")?,
         source: row.get("source")?,
-        capability: row.message("record")?.unwrap_or_default(),
+        capability: required(row.message("record")?, "capability")?,
     })
 }
 
@@ -30,6 +40,11 @@ pub async fn all(conn: &mut Conn, kind: Option<&str>) -> Result<Vec<Declared>> {
     let sql =
         "SELECT kind, source, record FROM capabilities WHERE $1 IS NULL OR kind = $1 ORDER BY kind, name";
     conn.all(sql, args![kind]).await?.into_iter().map(read).collect()
+}
+
+pub async fn names(conn: &mut Conn, kind: &str) -> Result<Vec<ToolName>> {
+    let rows = conn.all("SELECT source, name FROM capabilities WHERE kind = $1", args![kind]).await?;
+    rows.iter().map(|row| Ok(ToolName { source: row.get("source")?, name: row.get("name")? })).collect()
 }
 
 /// False if another source has the name.

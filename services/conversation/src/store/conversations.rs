@@ -134,9 +134,10 @@ pub async fn count(conn: &mut Conn, caller: &Caller, kind: &str) -> Result<i64> 
 /// Deletes a conversation from all of this service's tables.
 pub async fn delete(tx: &mut Tx, id: Id) -> Result<()> {
     for sql in [
+        "INSERT INTO deleted_conversations (id, org) SELECT id, org FROM conversations
+         WHERE id = $1 AND EXISTS (SELECT 1 FROM operation_requests WHERE conversation_id = $1)",
         "DELETE FROM thread_events WHERE conversation_id = $1",
         "DELETE FROM operation_requests WHERE conversation_id = $1",
-        "DELETE FROM operations WHERE conversation_id = $1 AND status <> 'reconciling'",
         "DELETE FROM turn_steps WHERE conversation_id = $1",
         "DELETE FROM shared_files WHERE conversation_id = $1",
         "DELETE FROM tasks WHERE conversation_id = $1",
@@ -150,6 +151,12 @@ pub async fn delete(tx: &mut Tx, id: Id) -> Result<()> {
         tx.execute(sql, args![id]).await?;
     }
     Ok(())
+}
+
+/// `None` unless it was deleted, and may have had asks.
+pub async fn org_of_deleted(conn: &mut Conn, id: Id) -> Result<Option<String>> {
+    let row = conn.optional("SELECT org FROM deleted_conversations WHERE id = $1", args![id]).await?;
+    row.map(|row| row.get("org")).transpose()
 }
 
 fn read(row: &Row) -> Result<Conversation> {

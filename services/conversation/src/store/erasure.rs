@@ -78,6 +78,12 @@ pub async fn unshare(tx: &mut Tx, conversation: Id, file: Id) -> Result<()> {
     tx.execute(sql, args![conversation, file]).await.map(drop)
 }
 
+pub async fn forget_transcript(tx: &mut Tx, conversation: Id, input_seq: i64) -> Result<()> {
+    let sql = "UPDATE turns SET size = size - COALESCE(LENGTH(transcript), 0), transcript = NULL
+               WHERE conversation_id = $1 AND input_seq = $2";
+    tx.execute(sql, args![conversation, input_seq]).await.map(drop)
+}
+
 /// Leaves `block` alone in each of a turn's replies, and drops its transcript. If the turn is the member's own,
 /// its input goes the same way, and is `nobody`'s from then on.
 pub async fn blank_turn(
@@ -99,14 +105,12 @@ pub async fn blank_turn(
                    WHERE conversation_id = $1 AND message_seq = $2";
         tx.execute(sql, args![conversation, seq, block]).await?;
     }
-    let sql = "UPDATE turns SET size = size - COALESCE(LENGTH(transcript), 0), transcript = NULL
-               WHERE conversation_id = $1 AND input_seq = $2";
-    tx.execute(sql, args![conversation, input_seq]).await?;
+    forget_transcript(tx, conversation, input_seq).await?;
     if is_own {
         let sql =
             "UPDATE messages SET author = $3, display_name = NULL WHERE conversation_id = $1 AND seq = $2";
         tx.execute(sql, args![conversation, input_seq, nobody]).await?;
-        let sql = "UPDATE turns SET member = $3, size = $4 WHERE conversation_id = $1 AND input_seq = $2";
+        let sql = "UPDATE turns SET member = $3, size = $4, proxy = NULL WHERE conversation_id = $1 AND input_seq = $2";
         tx.execute(sql, args![conversation, input_seq, nobody, size]).await?;
     }
     Ok(())

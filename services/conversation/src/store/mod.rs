@@ -19,3 +19,10 @@ pub mod steps;
 pub mod tasks;
 pub mod threads;
 pub mod turns;
+
+use liaison_platform::db::{Error, Result};
+
+/// For a part of a stored record that is always there, unless the record is damaged.
+pub fn required<T>(part: Option<T>, name: &str) -> Result<T> {
+    part.ok_or_else(|| Error::Internal(format!("a stored {name} is damaged")))
+}

@@ -7,6 +7,7 @@ use liaison_platform::{
 use liaison_proto::conversation::{self as pb, OperationRecord};
 use prost::Message;
 
+use super::required;
 use crate::operations::{Operation, Status};
 
 macro_rules! select {
@@ -32,11 +33,11 @@ macro_rules! is_open {
 pub(super) use is_open;
 
 fn read(row: Row) -> Result<Operation> {
-    let mut record: OperationRecord = row.message("record")?.unwrap_or_default();
+    let mut record: OperationRecord = required(row.message("record")?, "operation")?;
     let public = pb::Operation {
         arguments: row.get_optional("arguments")?.unwrap_or_default(),
         result: row.message("result")?,
-        ..record.operation.take().unwrap_or_default()
+        ..required(record.operation.take(), "operation")?
     };
     Ok(Operation {
         id: row.get("id")?,
@@ -112,6 +113,33 @@ pub async fn everywhere(
         "WHERE id > $1 ORDER BY id LIMIT $3"
     );
     read_all(conn.all(sql, args![after.unwrap_or(Id::from_bytes([0; 16])), with_content, limit]).await?)
+}
+
+/// An operation's place in its conversation.
+#[derive(Clone, Copy)]
+pub struct Position(i64, i64, i64);
+
+impl Position {
+    pub const START: Self = Self(0, 0, -1);
+
+    pub fn of(operation: &Operation) -> Self {
+        Self(operation.input_seq, operation.step, operation.position)
+    }
+}
+
+/// A conversation's next ones, without their arguments and results.
+pub async fn outlines(
+    conn: &mut Conn,
+    conversation: Id,
+    after: Position,
+    limit: i64,
+) -> Result<Vec<Operation>> {
+    let sql = select!(
+        "CAST(NULL AS BYTEA) AS arguments, CAST(NULL AS BYTEA) AS result",
+        "WHERE conversation_id = $1 AND (input_seq, step, position) > ($2, $3, $4)
+         ORDER BY input_seq, step, position LIMIT $5"
+    );
+    read_all(conn.all(sql, args![conversation, after.0, after.1, after.2, limit]).await?)
 }
 
 /// Newest first, without their arguments and results.

@@ -7,6 +7,7 @@ use liaison_platform::{
 use liaison_proto::conversation::RequestRecord;
 use prost::Message;
 
+use super::required;
 use crate::operations::Request;
 
 macro_rules! select {
@@ -19,14 +20,14 @@ macro_rules! select {
 }
 
 fn read(row: Row) -> Result<Request> {
-    let mut record: RequestRecord = row.message("record")?.unwrap_or_default();
+    let mut record: RequestRecord = required(row.message("record")?, "request")?;
     Ok(Request {
         id: row.get("id")?,
         conversation: row.get("conversation_id")?,
         operation: row.get("operation_id")?,
         kind: row.get("type")?,
         status: row.get("status")?,
-        public: record.request.take().unwrap_or_default(),
+        public: required(record.request.take(), "request")?,
         record,
     })
 }
@@ -44,6 +45,16 @@ pub async fn of_operation(conn: &mut Conn, conversation: Id, operation: Id) -> R
 pub async fn pending(conn: &mut Conn, conversation: Id, operation: Id) -> Result<Option<Request>> {
     let sql = select!("WHERE conversation_id = $1 AND operation_id = $2 AND status = 'pending'");
     conn.optional(sql, args![conversation, operation]).await?.map(read).transpose()
+}
+
+/// Those in every conversation that wait for a yes or no, in the order of their conversations and operations.
+pub async fn pending_consents(conn: &mut Conn, after: Option<(Id, Id)>, limit: i64) -> Result<Vec<Request>> {
+    let sql = select!(
+        "WHERE status = 'pending' AND type IN ('action_request', 'approval_request')
+           AND (conversation_id, operation_id) > ($1, $2) ORDER BY conversation_id, operation_id LIMIT $3"
+    );
+    let (conversation, operation) = after.unwrap_or((Id::from_bytes([0; 16]), Id::from_bytes([0; 16])));
+    conn.all(sql, args![conversation, operation, limit]).await?.into_iter().map(read).collect()
 }
 
 /// Those that a thread shows, newest first. Where not all fit, the pending ones are kept before the others.

@@ -1,4 +1,6 @@
 //! A caller's confirmations. Each settles only a request of its own type, and a person's is an answer to its ask.
+//!
+//! A program's yes is never a person's, whoever's token it holds.
 
 use liaison_platform::{Id, Time, db::Conn};
 use liaison_proto::ask::{RespondRequest, message_service_client::MessageServiceClient};
@@ -8,7 +10,7 @@ use tonic::Code;
 
 use super::Party;
 use crate::{
-    Conversations,
+    Conversations, Policy,
     error::{Error, Result},
     locked::Locked,
     operations::{Request, Settlement},
@@ -16,6 +18,16 @@ use crate::{
 };
 
 const NOT_YOURS: &str = "That request is for somebody else to answer.";
+
+const NEEDS_A_PERSON: &str = "Only the person can allow that request. It is waiting in their inbox.";
+
+#[derive(Clone, Copy)]
+pub struct Confirmation {
+    pub kind: RequestType,
+    pub request: Id,
+    /// False only for a denied approval.
+    pub allow: bool,
+}
 
 async fn find(conn: &mut Conn, thread: Id, kind: RequestType, id: Id) -> Result<Request> {
     let request = store::requests::find(conn, id)
@@ -40,10 +52,9 @@ impl Conversations {
     pub(super) async fn answer_ask(
         &self,
         party: &Party,
+        policy: &Policy,
         thread: Id,
-        kind: RequestType,
-        id: Id,
-        allow: bool,
+        Confirmation { kind, request: id, allow }: Confirmation,
         key: &str,
     ) -> Result<()> {
         let request = self.db.read(async |conn| find(conn, thread, kind, id).await).await?;
@@ -53,6 +64,14 @@ impl Conversations {
         if !request.record.to.contains(&party.caller.member) {
             return Err(Error::NotAllowed(NOT_YOURS));
         }
+        if allow && party.is_program(policy) {
+            return match (kind, request.status) {
+                // The person may have answered already, and that answer comes first.
+                (RequestType::Action, _) => self.sync(id).await,
+                (_, RequestStatus::Pending) => Err(Error::NotAllowed(NEEDS_A_PERSON)),
+                (_, status) => Err(settled(status)),
+            };
+        }
         if request.record.block.is_empty() {
             self.sync(id).await?;
         }
@@ -61,7 +80,7 @@ impl Conversations {
             response: json!({"decision": if allow { "approve" } else { "reject" }}).to_string().into(),
             // With it, a send that was cut off after this call can be repeated.
             idempotency_key: Some(format!("{thread}/{key}")),
-            ..Default::default()
+            via_mcp: party.via_mcp,
         };
         let answered =
             MessageServiceClient::new(self.peers.ask.clone()).respond(party.principal.request(answer)).await;
@@ -77,16 +96,15 @@ impl Conversations {
 }
 
 impl Locked<'_> {
-    /// Returns the event that settled the request. If it has an ask, the caller's answer to that has been accepted.
+    /// Returns the event that settled the request. If it has an ask, a person's answer to that has been accepted.
     pub(super) async fn confirm_request(
         &mut self,
         party: &Party,
-        kind: RequestType,
-        id: Id,
-        allow: bool,
+        policy: &Policy,
+        Confirmation { kind, request: id, allow }: Confirmation,
     ) -> Result<Id> {
         let mut request = find(self.tx, self.state.id, kind, id).await?;
-        if !request.has_ask() {
+        if !request.has_ask() || (kind == RequestType::Action && party.is_program(policy)) {
             let operation =
                 store::operations::find(self.tx, request.operation).await?.ok_or(Error::NoSuchRequest)?;
             match request.status {
@@ -98,7 +116,9 @@ impl Locked<'_> {
                 {
                     return Err(settled(RequestStatus::Expired));
                 }
-                RequestStatus::Pending => self.settle(&mut request, Settlement::plain(allow)).await?,
+                RequestStatus::Pending => {
+                    self.decide(Some(policy), &mut request, Settlement::plain(allow)).await?
+                }
                 status => return Err(settled(status)),
             }
         }

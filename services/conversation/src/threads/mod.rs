@@ -4,6 +4,7 @@ mod confirming;
 mod reading;
 mod sending;
 
+pub use confirming::Confirmation;
 use liaison_platform::{
     Id,
     grpc::{Caller, Principal, Scope},
@@ -12,6 +13,7 @@ use liaison_threads::Event;
 pub use sending::{Sent, Target};
 
 use crate::{
+    Policy,
     error::{Error, Result},
     locked::Locked,
     store,
@@ -24,6 +26,8 @@ pub struct Party {
     pub principal: Principal,
     /// For a key, the member who is asked when a person is needed.
     pub proxy: Option<String>,
+    /// Whether an agent is using the token, over MCP.
+    pub via_mcp: bool,
 }
 
 impl TryFrom<Principal> for Party {
@@ -44,7 +48,19 @@ impl TryFrom<Principal> for Party {
             ),
             Principal::Link(_) => return Err(Error::NotAllowed("An answer link opens only its ask.")),
         };
-        Ok(Self { caller, principal, proxy })
+        Ok(Self { caller, principal, proxy, via_mcp: false })
+    }
+}
+
+impl Party {
+    /// Whether what it sends is a program's word, whoever's token it holds.
+    fn is_program(&self, policy: &Policy) -> bool {
+        self.proxy.is_some() || (self.via_mcp && !policy.sources.trusts_mcp_confirmations)
+    }
+
+    /// For a program, the person who is asked once it has confirmed.
+    fn person_behind(&self, policy: &Policy) -> Option<String> {
+        self.is_program(policy).then(|| self.proxy.as_ref().unwrap_or(&self.caller.member).clone())
     }
 }
 

@@ -141,8 +141,8 @@ async fn page(conn: &mut Conn, conversation: Id, after: i64, last: i64) -> Resul
 /// A message's blocks as Markdown, and then its files.
 async fn parts(conn: &mut Conn, conversation: Id, message: &pb::Message) -> Result<Vec<Part>> {
     let (mut texts, mut assets) = (Vec::new(), Vec::new());
-    for block in message.blocks.iter().filter_map(|json| serde_json::from_slice(json).ok()) {
-        match block {
+    for json in &message.blocks {
+        match store::required(serde_json::from_slice(json).ok(), "block")? {
             Block::UserFileRef(file) if let Some(id) = file.file_id().and_then(|id| id.parse().ok()) => {
                 let known_as = store::files::asset(conn, conversation, id).await?;
                 let (kind, name) = known_as.unwrap_or_else(|| (AssetType::File, id.to_string()));

@@ -8,11 +8,11 @@ use liaison_platform::{
     idempotency::{self, Key, Seen},
 };
 use liaison_proto::conversation::{OnBusy, Role, SendEventResponse};
-use liaison_threads::{Event, RequestType};
+use liaison_threads::Event;
 
-use super::Party;
+use super::{Confirmation, Party};
 use crate::{
-    Conversations,
+    Conversations, Policy,
     conversation::{Address, Turn},
     conversations::NewConversation,
     error::{Error, Result},
@@ -36,12 +36,7 @@ pub enum Target<'a> {
 pub enum Sent {
     Message(Input),
     Action(Call),
-    /// `allow` is false only for a denied approval.
-    Confirmation {
-        kind: RequestType,
-        request: Id,
-        allow: bool,
-    },
+    Confirmation(Confirmation),
     Cancellation(Id),
 }
 
@@ -124,12 +119,14 @@ impl Conversations {
         once: &Once<'_>,
         mut sent: Sent,
     ) -> Result<Id> {
+        let policy = self.policy(kind);
         match (&mut sent, target) {
-            (Sent::Message(input), _) => self.admit(party, kind, input).await?,
-            (&mut Sent::Confirmation { kind, request, allow }, Target::Thread(thread)) => {
-                self.answer_ask(party, thread, kind, request, allow, once.key).await?;
+            (Sent::Message(input), _) => self.admit(party, policy, kind, input).await?,
+            (&mut Sent::Confirmation(confirmation), Target::Thread(thread)) => {
+                self.answer_ask(party, policy, thread, confirmation, once.key).await?;
             }
-            (Sent::Action(_), _) | (_, Target::Thread(_)) => {}
+            (Sent::Action(call), _) => policy.safety.screen_arguments(&call.arguments)?,
+            (_, Target::Thread(_)) => {}
             (_, Target::New(_)) => {
                 return Err(Error::invalid(
                     "event",
@@ -148,11 +145,14 @@ impl Conversations {
                 };
                 let mut locked =
                     Locked::for_caller(tx, &party.caller, Address { kind, id }, Role::Member).await?;
-                let sender =
-                    |door| Sender { member: party.caller.member.clone(), proxy: party.proxy.clone(), door };
+                let sender = |door| Sender {
+                    member: party.caller.member.clone(),
+                    proxy: party.person_behind(policy),
+                    door,
+                };
                 let event = match &sent {
                     Sent::Message(input) => {
-                        let limits = &self.policy(kind).limits;
+                        let limits = &policy.limits;
                         let turn = locked
                             .take_input(&party.caller, Id::sorted(), input, OnBusy::Enqueue, limits, true)
                             .await?;
@@ -162,10 +162,10 @@ impl Conversations {
                             .map(|()| turn.input_id)?
                     }
                     Sent::Action(call) => {
-                        self.request_action(&mut locked, party, &sender(Door::Direct), call).await?
+                        locked.request_action(party, policy, &sender(Door::Direct), call).await?
                     }
-                    &Sent::Confirmation { kind, request, allow } => {
-                        locked.confirm_request(party, kind, request, allow).await?
+                    &Sent::Confirmation(confirmation) => {
+                        locked.confirm_request(party, policy, confirmation).await?
                     }
                     &Sent::Cancellation(operation) => locked.cancel_operation(operation).await?,
                 };
@@ -182,8 +182,8 @@ impl Conversations {
     }
 
     /// The same checks as a message gets in a chat.
-    async fn admit(&self, party: &Party, kind: &str, input: &mut Input) -> Result<()> {
-        if let Some(rejection) = self.policy(kind).safety.screen(input, async { Ok(()) }).await? {
+    async fn admit(&self, party: &Party, policy: &Policy, kind: &str, input: &mut Input) -> Result<()> {
+        if let Some(rejection) = policy.safety.screen(input, async { Ok(()) }).await? {
             return Err(rejection.into());
         }
         let usable = match party.proxy {
@@ -192,29 +192,27 @@ impl Conversations {
         };
         if usable { Ok(()) } else { Err(input::unknown_file()) }
     }
-
-    /// Makes a turn with one operation and no model in it. The chat shows it as a message.
-    async fn request_action(
-        &self,
-        locked: &mut Locked<'_>,
-        party: &Party,
-        sender: &Sender,
-        call: &Call,
-    ) -> Result<Id> {
-        let policy = self.policy(&locked.state.kind);
-        // Without the arguments, which no safety rule has read.
-        let input = Input::parse(&[Block::plain_text(format!("Run {}", call.capability)).to_json().into()])?;
-        let turn = locked
-            .take_input(&party.caller, Id::sorted(), &input, OnBusy::Enqueue, &policy.limits, false)
-            .await?;
-        let turn = Turn { direct: true, ..turn };
-        let event = locked.propose(Proposal { policy, turn, sender, position: 0 }, call, None).await?;
-        locked.queue_parked(Turn { steps: 1, shown_steps: 1, ..turn }, sender, input.size()).await?;
-        event.ok_or_else(|| Error::invalid("action_request", "was not accepted"))
-    }
 }
 
 impl Locked<'_> {
+    /// Makes a turn with one operation and no model in it. The chat shows it as a message.
+    async fn request_action(
+        &mut self,
+        party: &Party,
+        policy: &Policy,
+        sender: &Sender,
+        call: &Call,
+    ) -> Result<Id> {
+        let input = Input::parse(&[Block::plain_text(format!("Run {}", call.capability)).to_json().into()])?;
+        let turn = self
+            .take_input(&party.caller, Id::sorted(), &input, OnBusy::Enqueue, &policy.limits, false)
+            .await?;
+        let turn = Turn { direct: true, ..turn };
+        let event = self.propose(Proposal { policy, turn, sender, position: 0 }, call, None).await?;
+        self.queue_parked(Turn { steps: 1, shown_steps: 1, ..turn }, sender, input.size()).await?;
+        event.ok_or_else(|| Error::invalid("action_request", "was not accepted"))
+    }
+
     async fn cancel_operation(&mut self, id: Id) -> Result<Id> {
         let found = store::operations::find(self.tx, id).await?.filter(|it| it.conversation == self.state.id);
         let mut operation = found.ok_or(Error::NoSuchOperation)?;
