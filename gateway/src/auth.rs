@@ -1,10 +1,15 @@
-//! Finds out who holds a bearer token, and remembers it for a short while.
+//! Finds out who holds a bearer token, and remembers it for a short while. Revocations are checked every time.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
+use axum::http::request::Parts;
+use futures_util::FutureExt;
 use liaison_platform::{
     Time,
-    grpc::{self, Caller, Peer, Principal},
+    grpc::{Caller, Credential, Peer, Principal, Revocations},
 };
 use liaison_proto::identity::{
     ApiKey, AuthenticateKeyRequest, AuthenticateRequest, AuthenticateResponse,
@@ -14,79 +19,109 @@ use quick_cache::sync::Cache;
 use tonic::Status;
 
 const REMEMBERED_TOKENS: usize = 10_000;
-/// How late a withdrawn signing key can take effect here.
+/// How late a key that the OIDC issuer has withdrawn can take effect here.
 const REMEMBER_FOR: Duration = Duration::from_secs(30);
-/// How late a revocation can take effect here.
 const REMEMBER_KEY_FOR: Duration = Duration::from_secs(1);
-/// How late a revocation can end an open stream.
-const RECHECK_KEY_EVERY: Duration = Duration::from_secs(5);
 
 /// A person with a valid token.
 pub struct Member {
     pub caller: Caller,
     pub expires_at: Time,
+    pub credential: Arc<Credential>,
 }
 
-impl From<AuthenticateResponse> for Member {
-    fn from(who: AuthenticateResponse) -> Self {
+impl Member {
+    pub fn new(token: &str, who: AuthenticateResponse) -> Self {
         Self {
-            caller: Caller { member: who.member, org: who.org, display_name: who.display_name },
+            credential: Credential::of_member(token, &who).into(),
             expires_at: who.expire_time.unwrap_or_default().into(),
+            caller: Caller { member: who.member, org: who.org, display_name: who.display_name },
         }
     }
 }
 
+/// Where a request's extractor leaves its credential, for the layer that ends the request if that is revoked.
+#[derive(Clone, Default)]
+pub struct InUse(Arc<OnceLock<Arc<Credential>>>);
+
+impl InUse {
+    pub fn record(parts: &Parts, credential: &Arc<Credential>) {
+        if let Some(Self(slot)) = parts.extensions.get() {
+            slot.get_or_init(|| credential.clone());
+        }
+    }
+
+    pub fn credential(&self) -> Option<&Credential> {
+        self.0.get().map(Arc::as_ref)
+    }
+}
+
+#[derive(Clone)]
+struct KnownKey {
+    key: Box<ApiKey>,
+    credential: Arc<Credential>,
+    until: Time,
+}
+
 pub struct Authenticator {
+    pub revocations: Revocations,
     identity: Peer,
     known: Cache<String, (Arc<Member>, Time)>,
-    keys: Cache<String, (Box<ApiKey>, Time)>,
+    keys: Cache<String, KnownKey>,
 }
 
 impl Authenticator {
-    pub fn new(identity: Peer) -> Self {
-        Self { identity, known: Cache::new(REMEMBERED_TOKENS), keys: Cache::new(REMEMBERED_TOKENS) }
+    pub fn new(identity: Peer, revocations: Revocations) -> Self {
+        let (known, keys) = (Cache::new(REMEMBERED_TOKENS), Cache::new(REMEMBERED_TOKENS));
+        Self { revocations, identity, known, keys }
     }
 
     /// For routes that also take API keys and answer links.
-    pub async fn principal(&self, token: &str) -> Result<Principal, Status> {
+    pub async fn principal(&self, token: &str) -> Result<(Principal, Option<Arc<Credential>>), Status> {
         if token.starts_with(Principal::KEY_PREFIX) {
-            self.key(token).await.map(Principal::Key)
+            let KnownKey { key, credential, .. } = self.key(token).await?;
+            Ok((Principal::Key(key), Some(credential)))
         } else if token.starts_with(Principal::LINK_PREFIX) {
-            Ok(Principal::Link(token.into()))
+            Ok((Principal::Link(token.into()), None))
         } else {
-            Ok(Principal::Member(self.member(token).await?.caller.clone()))
+            let member = self.member(token).await?;
+            Ok((Principal::Member(member.caller.clone()), Some(member.credential.clone())))
         }
     }
 
     /// Returns when a token has expired or been revoked.
-    pub async fn lapse(&self, token: &str) {
-        if token.starts_with(Principal::KEY_PREFIX) {
-            while self.key(token).await.map_or_else(|status| grpc::is_transient(&status), |_| true) {
-                tokio::time::sleep(RECHECK_KEY_EVERY).await;
-            }
-        } else if let Ok(member) = self.member(token).await {
-            tokio::time::sleep(member.expires_at.remaining()).await;
-        }
+    pub fn lapse(&self, credential: Arc<Credential>) -> impl Future<Output = ()> + Send + use<> {
+        self.revocations.lapse(credential).map(drop)
     }
 
-    async fn key(&self, token: &str) -> Result<Box<ApiKey>, Status> {
+    async fn key(&self, token: &str) -> Result<KnownKey, Status> {
         // Requests that arrive together share one call.
-        self.keys.remove_if(token, |(_, until)| *until <= Time::now());
+        self.keys.remove_if(token, |known| known.until <= Time::now());
         let check = async {
             let request = AuthenticateKeyRequest { token: token.into() };
             let answer = IdentityServiceClient::new(self.identity.clone()).authenticate_key(request).await?;
-            Ok((answer.into_inner().key.unwrap_or_default().into(), Time::now() + REMEMBER_KEY_FOR))
+            let key = answer.into_inner().key.ok_or_else(|| Status::internal("the answer names no key"))?;
+            let credential = Credential::of_api_key(&key.id).into();
+            Ok::<_, Status>(KnownKey { key: key.into(), credential, until: Time::now() + REMEMBER_KEY_FOR })
         };
-        self.keys.get_or_insert_async(token, check).await.map(|(key, _)| key)
+        let known = self.keys.get_or_insert_async(token, check).await?;
+        self.revocations.check(&known.credential).await?;
+        Ok(known)
     }
 
     pub async fn member(&self, token: &str) -> Result<Arc<Member>, Status> {
-        if let Some((member, _)) = self.known.get(token).filter(|(_, until)| Time::now() < *until) {
-            return Ok(member);
-        }
+        let member = match self.known.get(token).filter(|(_, until)| Time::now() < *until) {
+            Some((member, _)) => member,
+            None => self.authenticate(token).await?,
+        };
+        self.revocations.check(&member.credential).await?;
+        Ok(member)
+    }
+
+    async fn authenticate(&self, token: &str) -> Result<Arc<Member>, Status> {
         let request = AuthenticateRequest { token: token.into() };
         let who = IdentityServiceClient::new(self.identity.clone()).authenticate(request).await?.into_inner();
-        let member = Arc::new(Member::from(who));
+        let member = Arc::new(Member::new(token, who));
         self.known.insert(token.into(), (member.clone(), member.expires_at.min(Time::now() + REMEMBER_FOR)));
         Ok(member)
     }

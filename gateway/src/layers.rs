@@ -1,5 +1,5 @@
 //! What happens around every request: its id, log line, span and metrics, CORS, and the answers for no route,
-//! for a panic and for a lack of memory.
+//! for a panic, for a lack of memory and for a token that is revoked meanwhile.
 
 use std::time::{Duration, Instant};
 
@@ -16,6 +16,7 @@ use axum::{
 };
 use liaison_platform::{
     context::{Context, REQUEST_ID},
+    grpc::{Denial, Revocations},
     metrics::METRICS,
     trace::SpanKind,
 };
@@ -27,17 +28,19 @@ use tower_http::{
 use crate::{
     Config, Shared, asks,
     assistant::{Problem, SESSION_ID},
+    auth::InUse,
     budget::{self, Budget},
     mcp, threads,
 };
 
-pub fn wrap(router: Router<Shared>, config: &Config) -> Router<Shared> {
+pub fn wrap(router: Router<Shared>, config: &Config, revocations: Revocations) -> Router<Shared> {
     router
         .fallback(async |uri: Uri| refuse(&uri, StatusCode::NOT_FOUND, "There is no such route."))
         .method_not_allowed_fallback(async |uri: Uri| {
             refuse(&uri, StatusCode::METHOD_NOT_ALLOWED, "The route has no such method.")
         })
         .layer(CatchPanicLayer::custom(|_| Problem::internal().into_response()))
+        .layer(middleware::from_fn_with_state(revocations, until_revoked))
         .layer(middleware::from_fn_with_state(Budget::new(config.body_memory_mib), within_budget))
         .layer(cors(&config.cors_origins))
         .layer(middleware::from_fn(observe))
@@ -63,6 +66,22 @@ fn cors(origins: &[HeaderValue]) -> CorsLayer {
         .allow_headers(AllowHeaders::mirror_request())
         .expose_headers([SESSION_ID, REQUEST_ID, RETRY_AFTER, CONTENT_RANGE, WWW_AUTHENTICATE])
         .max_age(Duration::from_hours(1))
+}
+
+/// Ends a long poll, or any other request that has no answer yet. A stream ends itself, in its protocol's way.
+async fn until_revoked(State(revocations): State<Revocations>, mut request: Request, next: Next) -> Response {
+    let (in_use, uri) = (InUse::default(), request.uri().clone());
+    request.extensions_mut().insert(in_use.clone());
+    let denial = tokio::select! {
+        biased;
+        response = next.run(request) => return response,
+        denial = revocations.revoked(|| in_use.credential()) => denial,
+    };
+    let status = match denial {
+        Denial::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::UNAUTHORIZED,
+    };
+    refuse(&uri, status, &denial.to_string())
 }
 
 /// A response that is whole in memory stays there until the client has taken it. A stream is sent piece by piece.

@@ -12,6 +12,7 @@ mod mcp;
 mod openapi;
 mod rate_limit;
 mod sign_in;
+mod sign_out;
 mod sse;
 mod threads;
 mod web;
@@ -20,7 +21,7 @@ use std::{collections::HashMap, num::NonZeroU32, sync::Arc};
 
 use axum::{Router, http::HeaderValue};
 use liaison_platform::{
-    grpc::{MAX_MESSAGE_BYTES, Peer},
+    grpc::{MAX_MESSAGE_BYTES, Peer, Revocations},
     metrics::{METRICS, ONLY},
     net::Port,
 };
@@ -83,11 +84,12 @@ impl Gateway {
     pub fn new(
         config: Config,
         peers: Peers,
+        revocations: Revocations,
         draining: CancellationToken,
         stopping: CancellationToken,
     ) -> Self {
-        let (auth, rates) =
-            (Authenticator::new(peers.identity.clone()), RateLimiter::new(peers.identity.clone()));
+        let auth = Authenticator::new(peers.identity.clone(), revocations);
+        let rates = RateLimiter::new(peers.identity.clone());
         Self { auth, rates, storage_origin: OnceCell::new(), config, peers, draining, stopping }
     }
 
@@ -111,7 +113,7 @@ impl Gateway {
         assistant::ALIASES.iter().for_each(|version| assistant::routes(&mut api, version));
         web::routes(&mut api);
         let router = api.finish(self.config.public_url.as_deref());
-        layers::wrap(router, &self.config).with_state(Arc::new(self))
+        layers::wrap(router, &self.config, self.auth.revocations.clone()).with_state(Arc::new(self))
     }
 
     fn conversations(&self) -> ConversationServiceClient<Peer> {

@@ -10,12 +10,14 @@ use liaison_proto::identity::{self as pb, identity_service_client::IdentityServi
 use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tonic::Status;
 
 use crate::{
     Shared,
     asks::{Client, Problem, SmallBody, add_routes},
     auth::Member,
     openapi::Api,
+    sign_out::sign_out,
 };
 
 pub fn routes(api: &mut Api) {
@@ -23,11 +25,12 @@ pub fn routes(api: &mut Api) {
     add_routes! { api;
         GET "/sign-in", "getSignInOptions", "See whether people sign in at an OIDC issuer", options;
         POST "/sign-in", "signIn", "Trade a one-use code for a member's token", sign_in;
+        POST "/sign-out", "signOut", "End the token that makes this call, and the devices that it added", sign_out;
         GET "/me", "getMe", "See who you are, and which assistants there are", me;
     }
 }
 
-fn identity(gateway: &Shared) -> IdentityServiceClient<Peer> {
+pub fn identity(gateway: &Shared) -> IdentityServiceClient<Peer> {
     IdentityServiceClient::new(gateway.peers.identity.clone())
 }
 
@@ -76,7 +79,7 @@ struct Holder {
 }
 
 impl From<&Member> for Holder {
-    fn from(Member { caller, expires_at }: &Member) -> Self {
+    fn from(Member { caller, expires_at, .. }: &Member) -> Self {
         Self {
             member: caller.member.clone(),
             org: caller.org.clone(),
@@ -107,7 +110,8 @@ async fn sign_in(
     };
     let request = pb::SignInRequest { code: body.code.into(), code_flow };
     let pb::SignInResponse { token, holder } = identity(&gateway).sign_in(request).await?.into_inner();
-    Ok(Json(SignedIn { access_token: token, holder: (&Member::from(holder.unwrap_or_default())).into() }))
+    let member = Member::new(&token, holder.ok_or_else(|| Status::internal("a sign-in names no member"))?);
+    Ok(Json(SignedIn { access_token: token, holder: (&member).into() }))
 }
 
 #[derive(Serialize, JsonSchema)]

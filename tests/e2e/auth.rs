@@ -1,5 +1,8 @@
 //! Liaison's own tokens, and those of an OIDC issuer.
 
+mod open;
+mod revocation;
+
 use jsonwebtoken::{EncodingKey, Header, get_current_timestamp};
 use serde_json::json;
 
@@ -69,6 +72,15 @@ async fn the_configured_claims_say_who_a_member_is() {
     let chat = Member::new(stack.url(), "", &token).new_chat().await;
     let own = stack.token(&["ana@example.com", "--org", "acme"]).await;
     assert_eq!(list_with(&stack, &own).await.expect(200)["conversations"][0]["id"], chat.id);
+
+    for (tenant, status) in
+        [(json!(42), 200), (json!(null), 401), (json!(""), 401), (json!(true), 401), (json!(["acme"]), 401)]
+    {
+        let token = issuer.token(json!({"email": "ana@example.com", "tenant": tenant}));
+        assert_eq!(list_with(&stack, &token).await.status, status, "{tenant}");
+    }
+    let token = issuer.token(json!({"email": "ana@example.com", "org": "acme"}));
+    assert_eq!(list_with(&stack, &token).await.expect(401)["detail"], "The token lacks the claim tenant.");
 }
 
 #[tokio::test]

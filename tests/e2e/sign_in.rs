@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 
 use crate::harness::{Answer, Issuer, Member, Process, Stack, eventually, liaison};
 
-const REDIRECT: &str = "http://localhost/?a=b&c=d e";
-const VERIFIER: &str = "a-verifier-of-at-least-forty-three-characters";
+pub const REDIRECT: &str = "http://localhost/?a=b&c=d e";
+pub const VERIFIER: &str = "a-verifier-of-at-least-forty-three-characters";
 
-async fn sign_in(stack: &Stack, body: Value) -> Answer {
+pub async fn sign_in(stack: &Stack, body: Value) -> Answer {
     Member::anonymous(stack.url()).post("/v2/sign-in", body).await
 }
 
-async fn open(stack: &Stack, link: &str) -> Answer {
+pub async fn open(stack: &Stack, link: &str) -> Answer {
     sign_in(stack, json!({"code": link.split_once("/#sign-in=").unwrap().1})).await
 }
 
@@ -28,7 +28,7 @@ async fn client_of(issuer: &Issuer, more: &str) -> Stack {
     Stack::with().settings(&auth).variable("OIDC_SECRET", "s3:cr+t").start().await
 }
 
-fn with_pkce(code: &str) -> Value {
+pub fn with_pkce(code: &str) -> Value {
     json!({"code": code, "code_verifier": VERIFIER, "redirect_uri": REDIRECT})
 }
 
@@ -156,5 +156,19 @@ async fn an_id_token_stands_in_for_an_opaque_access_token_but_not_for_a_scope() 
     ] {
         let answer = sign_in(&stack, with_pkce(&issuer.authorize(VERIFIER, REDIRECT, tokens.clone()))).await;
         assert_eq!(answer.status, status, "{tokens} {}", answer.body);
+    }
+}
+
+#[tokio::test]
+async fn nobody_signs_in_without_the_configured_org_claim() {
+    let issuer = Issuer::start().await;
+    issuer.set_client("pages", None);
+    let stack = client_of(&issuer, "org_claim = 'tenant'").await;
+    for (tenant, status) in [(json!("acme"), 200), (json!(null), 401)] {
+        let token = |audience| issuer.token(json!({"aud": audience, "tenant": tenant}));
+        for access_token in [token("liaison"), "opaque".into()] {
+            let tokens = json!({"access_token": access_token, "id_token": token("pages")});
+            sign_in(&stack, with_pkce(&issuer.authorize(VERIFIER, REDIRECT, tokens))).await.expect(status);
+        }
     }
 }

@@ -26,7 +26,8 @@ pub enum Command {
         /// The org in which the key acts
         #[arg(long, default_value = Caller::DEFAULT_ORG, value_parser = name)]
         org: String,
-        /// What the key may do [default: all but messages:urgent, responses:delegate and org:write]
+        /// What the key may do [default: all but messages:urgent, responses:delegate, org:write and
+        /// operations:read, which shows operations' asks, with the arguments of members' tool calls]
         #[arg(long, value_name = "SCOPE,...", value_delimiter = ',', value_parser = scope())]
         scopes: Option<Vec<Scope>>,
         /// A test key: it sees separate data, reaches no device, and may answer its own asks
@@ -36,7 +37,7 @@ pub enum Command {
         #[arg(long, value_parser = name)]
         name: Option<String>,
         /// Let it write to and see only this project
-        #[arg(long, value_name = "SLUG", value_parser = slug)]
+        #[arg(long, value_name = "SLUG", value_parser = project)]
         project: Option<String>,
         /// Let it write as and see only this agent
         #[arg(long, value_name = "SLUG", value_parser = agent)]
@@ -55,7 +56,7 @@ pub enum Command {
         #[command(flatten)]
         store: StoreArgs,
     },
-    /// Stop a key from working, within a second
+    /// Stop a key from working, and end its open streams, within a second
     Revoke {
         /// The key's id, or the key itself
         key: String,
@@ -149,6 +150,11 @@ fn slug(slug: &str) -> anyhow::Result<String> {
     text::check(slug, 64)?;
     ensure!(slug.contains(char::is_alphanumeric), "must have a letter or a digit");
     Ok(name(slug)?)
+}
+
+fn project(name: &str) -> anyhow::Result<String> {
+    ensure!(!liaison_ask::is_reserved_project_name(name), "the project name Assistants is reserved");
+    slug(name)
 }
 
 fn agent(name: &str) -> anyhow::Result<String> {

@@ -5,6 +5,7 @@ mod chat;
 mod client;
 mod config;
 mod key;
+mod member;
 mod operate;
 mod operation;
 mod pair;
@@ -53,9 +54,12 @@ enum Command {
     /// Clear the passkeys of a member who has lost them
     #[command(subcommand)]
     Passkey(passkey::Command),
-    /// Make access tokens
+    /// Make and revoke access tokens
     #[command(subcommand)]
     Token(token::Command),
+    /// Manage the key that signs access tokens
+    #[command(subcommand)]
+    TokenKey(token::KeyCommand),
     /// Make, list and revoke API keys
     #[command(subcommand)]
     Key(key::Command),
@@ -120,6 +124,7 @@ async fn run(command: Command) -> Result<(), Failure> {
         Command::Pair(args) => pair::run(args).await,
         Command::Passkey(command) => passkey::run(command).await,
         Command::Token(command) => token::run(command).await,
+        Command::TokenKey(command) => token::rotate(command).await,
         Command::Key(command) => key::run(command).await,
         Command::Operation(command) => operation::run(command).await,
         Command::ReceiptKey(command) => key::rotate(command).await,

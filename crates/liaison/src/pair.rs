@@ -11,6 +11,7 @@ use url::Url;
 use crate::{
     Failure, client,
     config::{self, DEFAULT_LISTEN, StoreArgs},
+    member::note_if_disabled,
     token::{duration, name},
 };
 
@@ -43,6 +44,7 @@ pub async fn run(args: Args) -> Result<(), Failure> {
     let store = args.store.existing().map_err(Failure::Usage)?;
     let who = Caller { member: args.member, org: args.org, display_name: args.name };
     let link = store.with(async |db, _| {
+        note_if_disabled(db, &who).await?;
         Ok(SignInLinks(db).create(base.as_str().trim_end_matches('/'), &who, args.expires_in).await?)
     });
     let link = link.await.map_err(Failure::Runtime)?;

@@ -1,16 +1,20 @@
-//! `liaison token`.
+//! `liaison token` and `liaison token-key`.
 
-use std::time::Duration;
+use std::{io::Read, time::Duration};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow, ensure};
 use clap::{ArgGroup, Subcommand};
-use liaison_identity::Holder;
+use liaison_ask::Ended;
+use liaison_identity::{Error, Holder};
 use liaison_platform::{
-    grpc::{Caller, Client},
+    grpc::{Caller, Client, Principal},
+    hash,
     text::{self, InvalidText},
 };
 
-use crate::{Failure, config::StoreArgs};
+use crate::{Failure, client::printable, config::StoreArgs, member::note_if_disabled};
+
+const MAX_INPUT_BYTES: u64 = 16 << 10;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -38,25 +42,108 @@ pub enum Command {
         #[command(flatten)]
         store: StoreArgs,
     },
+    /// End one of Liaison's own tokens, with its open streams and the devices that it added
+    Revoke {
+        /// A member's, a service's or a worker's token; - reads it from standard input
+        token: String,
+        #[command(flatten)]
+        store: StoreArgs,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum KeyCommand {
+    /// End all of Liaison's own tokens and sign-in links, and print the new key's id. Servers need no restart
+    Rotate {
+        #[command(flatten)]
+        store: StoreArgs,
+    },
 }
 
 pub async fn run(command: Command) -> Result<(), Failure> {
-    let Command::Create { member, worker, org, name, expires_in, store, service: _ } = command;
-    let holder = match (member, worker) {
-        (Some(member), _) => Holder::Member(Caller {
-            member,
-            org: org.unwrap_or_else(|| Caller::DEFAULT_ORG.into()),
-            display_name: name,
-        }),
-        (None, Some(kind)) => Holder::Client(Client::Worker { kind }),
-        (None, None) => Holder::Client(Client::Service),
-    };
+    match command {
+        Command::Create { member, worker, org, name, expires_in, store, service: _ } => {
+            let holder = match (member, worker) {
+                (Some(member), _) => Holder::Member(Caller {
+                    member,
+                    org: org.unwrap_or_else(|| Caller::DEFAULT_ORG.into()),
+                    display_name: name,
+                }),
+                (None, Some(kind)) => Holder::Client(Client::Worker { kind }),
+                (None, None) => Holder::Client(Client::Service),
+            };
+            create(&holder, expires_in, &store).await
+        }
+        Command::Revoke { token, store } => revoke(&read(token).map_err(Failure::Usage)?, &store).await,
+    }
+}
+
+async fn create(holder: &Holder, lifetime: Duration, store: &StoreArgs) -> Result<(), Failure> {
     let store = store.store().map_err(Failure::Usage)?;
     if store.is_absent() {
         eprintln!("note: creating {}. The token is good only for a server that uses it.", store.name());
     }
-    let tokens = store.tokens().await.map_err(Failure::Runtime)?;
-    println!("{}", tokens.issue(&holder, expires_in).map_err(|error| Failure::Runtime(error.into()))?);
+    let token = store.with(async |db, tokens| {
+        if let Holder::Member(who) = holder {
+            note_if_disabled(db, who).await?;
+        }
+        Ok(tokens.issue(holder, lifetime)?)
+    });
+    println!("{}", token.await.map_err(Failure::Runtime)?);
+    Ok(())
+}
+
+fn read(argument: String) -> anyhow::Result<String> {
+    let mut text = argument;
+    if text == "-" {
+        text.clear();
+        let mut input = std::io::stdin().take(MAX_INPUT_BYTES + 1);
+        let bytes = input.read_to_string(&mut text).context("cannot read the token from standard input")?;
+        ensure!(bytes as u64 <= MAX_INPUT_BYTES, "a token has at most {MAX_INPUT_BYTES} bytes");
+    }
+    let token = text.trim();
+    ensure!(token.split_whitespace().count() == 1, "give exactly one token");
+    ensure!(!token.starts_with(Principal::KEY_PREFIX), "that is an API key; use `liaison key revoke`");
+    Ok(token.into())
+}
+
+async fn revoke(token: &str, store: &StoreArgs) -> Result<(), Failure> {
+    let store = store.existing().map_err(Failure::Usage)?;
+    let revoking = store.with(async |db, tokens| {
+        let holder = liaison_identity::revoke_token(db, &tokens, token).await?;
+        if let Holder::Member(Caller { org, member, .. }) = &holder {
+            let ended = Ended::Token { org, member, token_id: &hash::token_id(token) };
+            let ending = liaison_ask::end_access(db, ended).await;
+            ending.context("the token has ended, but not its devices; run the command again")?;
+        }
+        Ok(holder)
+    });
+    let holder = revoking.await.map_err(|error| match error.downcast_ref() {
+        Some(Error::BadToken(problem)) => Failure::Usage(anyhow!("the token {problem}")),
+        Some(Error::ForeignToken) => Failure::Usage(anyhow!(
+            "the token was not signed with a key of {}. `liaison member disable` ends an OIDC issuer's tokens",
+            store.name()
+        )),
+        _ => Failure::Runtime(error),
+    })?;
+    let whose = match holder {
+        Holder::Member(Caller { member, org, .. }) => format!("a token of {member} of the org {org}"),
+        Holder::Client(Client::Worker { kind }) => format!("a worker token of the assistant {kind}"),
+        Holder::Client(Client::Service) => "a service token".into(),
+    };
+    println!("Revoked {}.", printable(&whose));
+    Ok(())
+}
+
+pub async fn rotate(KeyCommand::Rotate { store }: KeyCommand) -> Result<(), Failure> {
+    let store = store.existing().map_err(Failure::Usage)?;
+    let rotating = store.with(async |db, _| {
+        let id = liaison_identity::rotate_token_key(db).await?;
+        let ending = liaison_ask::end_access(db, Ended::AllTokens).await;
+        ending.context("the tokens have ended, but not their devices; run the command again")?;
+        Ok(id)
+    });
+    println!("{}", rotating.await.map_err(Failure::Runtime)?);
     Ok(())
 }
 
@@ -76,9 +163,6 @@ pub fn duration(text: &str) -> anyhow::Result<Duration> {
 }
 
 pub fn member(text: &str) -> anyhow::Result<String> {
-    anyhow::ensure!(
-        !liaison_platform::grpc::Principal::is_key_id(text),
-        "a member cannot have the id of an API key"
-    );
+    ensure!(!Principal::is_key_id(text), "a member cannot have the id of an API key");
     Ok(name(text)?)
 }

@@ -1,13 +1,13 @@
 //! Who is calling the Asks API, and the means to call the ask service for them.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     extract::{FromRequestParts, RawPathParams},
     http::{StatusCode, request::Parts},
 };
 use liaison_consent::{Fault, view};
-use liaison_platform::grpc::{MAX_MESSAGE_BYTES, Peer, Principal};
+use liaison_platform::grpc::{Credential, MAX_MESSAGE_BYTES, Peer, Principal};
 use liaison_proto::ask::{
     self as pb, message_service_client::MessageServiceClient, session_service_client::SessionServiceClient,
 };
@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     Shared,
+    auth::InUse,
     blobs::BaseUrl,
     input::{self, Named},
     openapi::{Describe, Operation},
@@ -34,6 +35,8 @@ pub struct Client {
     pub gateway: Shared,
     pub principal: Principal,
     pub token: String,
+    /// An answer link has none: the ask service checks it.
+    pub credential: Option<Arc<Credential>>,
     pub base: BaseUrl,
     path: RawPathParams,
 }
@@ -72,7 +75,10 @@ impl FromRequestParts<Shared> for Client {
     async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> Result<Self, Problem> {
         let missing = || Problem::of_status(StatusCode::UNAUTHORIZED, "A bearer token is required.");
         let token = input::bearer(&parts.headers).ok_or_else(missing)?.to_owned();
-        let principal = gateway.auth.principal(&token).await?;
+        let (principal, credential) = gateway.auth.principal(&token).await?;
+        if let Some(credential) = &credential {
+            InUse::record(parts, credential);
+        }
         let (org, subject) = match &principal {
             Principal::Member(caller) => {
                 (Some(&caller.org), Some(Subject::of(["asks", &caller.org, &caller.member])))
@@ -101,7 +107,7 @@ impl FromRequestParts<Shared> for Client {
         let path = path.map_err(|_| Fault::new("path", "must be UTF-8"))?;
         let base = BaseUrl::of(parts, gateway)
             .map_err(|detail| Problem::of_status(StatusCode::BAD_REQUEST, detail))?;
-        Ok(Self { gateway: gateway.clone(), principal, token, base, path })
+        Ok(Self { gateway: gateway.clone(), principal, token, credential, base, path })
     }
 }
 

@@ -5,7 +5,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt, future::OptionFuture};
 use liaison_consent::view::Event;
 use liaison_platform::grpc::MAX_MESSAGE_BYTES;
 use liaison_proto::{
@@ -45,10 +45,10 @@ pub async fn get(
     }
     let request = client.request(pb::FollowEventsRequest { after: last_event_id.value().or(paging.after) });
     let batches = service(client.peer(0).streaming()).follow_events(request).await?.into_inner();
-    let Client { gateway, token, base, .. } = client;
-    let stopping = gateway.stopping.clone();
-    let lapse = async move { gateway.auth.lapse(&token).await };
-    Ok(Events::Stream(EventStream::new(batches.map(move |batch| frames(batch?, &base)), lapse, &stopping)))
+    let Client { gateway, credential, base, .. } = client;
+    let lapse = OptionFuture::from(credential.map(|credential| gateway.auth.lapse(credential))).map(drop);
+    let batches = batches.map(move |batch| frames(batch?, &base));
+    Ok(Events::Stream(EventStream::new(batches, lapse, &gateway.stopping)))
 }
 
 fn frames(batch: pb::FollowEventsResponse, base: &BaseUrl) -> Result<Vec<Frame>, Problem> {

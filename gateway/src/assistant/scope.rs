@@ -12,7 +12,7 @@ use serde_json::json;
 use super::{AssistantSettings, Problem};
 use crate::{
     Shared,
-    auth::Member,
+    auth::{InUse, Member},
     input::{self, path_param},
     openapi::{Describe, Operation},
     rate_limit::{Subject, Verdict},
@@ -39,6 +39,11 @@ impl Scope {
     /// A gRPC request on the member's behalf.
     pub fn request<T>(&self, message: T) -> tonic::Request<T> {
         self.member.caller.request(message)
+    }
+
+    /// Returns when the member's token has expired or been revoked.
+    pub fn lapse(&self) -> impl Future<Output = ()> + Send + use<> {
+        self.gateway.auth.lapse(self.member.credential.clone())
     }
 
     pub fn conversation(&self) -> Option<ConversationRef> {
@@ -82,6 +87,7 @@ impl FromRequestParts<Shared> for Scope {
         let token = input::bearer(&parts.headers)
             .ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "A bearer token is required."))?;
         let member = gateway.auth.member(token).await?;
+        InUse::record(parts, &member.credential);
         if let Some(limit) = settings.requests_per_minute {
             let subject = Subject::of(["member", &member.caller.org, &member.caller.member, &kind]);
             if let Verdict::Refused { retry_after_seconds } = gateway.rates.admit(subject, limit).await? {

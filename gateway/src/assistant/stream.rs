@@ -41,8 +41,7 @@ pub async fn subscribe(
         capabilities: Vec::from_iter(capabilities.value()),
     };
     let frames = scope.gateway.streams().subscribe(scope.request(request)).await?.into_inner();
-    let expiry = tokio::time::sleep(scope.member.expires_at.remaining());
-    Ok(EventStream::new(frames.map_ok(|batch| batch.frames), expiry, &scope.gateway.stopping))
+    Ok(EventStream::new(frames.map_ok(|batch| batch.frames), scope.lapse(), &scope.gateway.stopping))
 }
 
 impl Describe for EventStream {

@@ -14,13 +14,14 @@ use crate::error::{Error, Result};
 /// How far ahead of ours an issuer's clock may be. A token's end gets no such grace, since streams end then.
 const CLOCK_SKEW_SECONDS: u64 = 60;
 
-/// The claims of a token whose signature, issuer, audience and times were checked.
+/// The claims of a token whose signature, issuer, audience and start were checked.
 pub struct Claims(Map<String, Value>);
 
 /// The claims that say who a member is.
 pub struct ClaimNames<'a> {
     pub member: &'a str,
-    pub org: &'a str,
+    /// `None` takes the claim `org` if there is one, and the default org otherwise.
+    pub org: Option<&'a str>,
     pub groups: &'a str,
 }
 
@@ -37,12 +38,24 @@ impl Claims {
         rules.set_audience(&[audience]);
         rules.set_required_spec_claims(&["exp", "iss", "aud"]);
         (rules.validate_nbf, rules.leeway) = (true, CLOCK_SKEW_SECONDS);
-        let claims = Self(jsonwebtoken::decode(token, key, &rules)?.claims);
-        if claims.expiry() <= Time::now() { Err(Error::bad_token("has expired")) } else { Ok(claims) }
+        rules.validate_exp = false;
+        Ok(Self(jsonwebtoken::decode(token, key, &rules)?.claims))
+    }
+
+    pub fn check_expiry(&self) -> Result<()> {
+        if self.expiry() <= Time::now() { Err(Error::bad_token("has expired")) } else { Ok(()) }
     }
 
     pub fn expiry(&self) -> Time {
-        Time::from_unix_seconds(self.0.get("exp").and_then(Value::as_f64).unwrap_or(0.0) as i64)
+        self.time("exp").unwrap_or(Time::from_unix_seconds(0))
+    }
+
+    pub fn issued_at(&self) -> Option<Time> {
+        self.time("iat")
+    }
+
+    fn time(&self, claim: &str) -> Option<Time> {
+        Some(Time::from_unix_seconds(self.0.get(claim)?.as_f64()? as i64))
     }
 
     /// A claim that identifies somebody. Some issuers write such ids as numbers.
@@ -68,18 +81,25 @@ impl Claims {
     }
 
     pub fn member(&self, names: &ClaimNames) -> Result<AuthenticateResponse> {
-        let missing = || Error::BadToken(format!("lacks the claim {}", names.member));
-        let member = self.name(names.member)?.ok_or_else(missing)?;
+        let required = |claim: &str| {
+            self.name(claim)?.ok_or_else(|| Error::BadToken(format!("lacks the claim {claim}")))
+        };
+        let member = required(names.member)?;
         if Principal::is_key_id(&member) {
             return Err(Error::bad_token("names a member with the id of an API key"));
         }
         Ok(AuthenticateResponse {
             member,
-            org: self.name(names.org)?.unwrap_or_else(|| Caller::DEFAULT_ORG.into()),
+            org: match names.org {
+                Some(claim) => required(claim)?,
+                None => self.name("org")?.unwrap_or_else(|| Caller::DEFAULT_ORG.into()),
+            },
             // An unusable name is no reason to lock somebody out.
             display_name: self.name("name").unwrap_or_default(),
             groups: self.list(names.groups).map(String::from).collect(),
             expire_time: Some(self.expiry().into()),
+            issue_time: self.issued_at().map(Into::into),
+            signing_key_id: None,
         })
     }
 }

@@ -1,7 +1,10 @@
 //! What can go wrong, and the gRPC status of each case.
 
 use jsonwebtoken::errors::ErrorKind;
-use liaison_platform::{db, grpc};
+use liaison_platform::{
+    db,
+    grpc::{self, Denial},
+};
 use tonic::{Code, Status};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -11,6 +14,10 @@ pub enum Error {
     /// The text continues "The token ...".
     #[error("The token {0}.")]
     BadToken(String),
+    #[error("The token was not issued by this server.")]
+    ForeignToken,
+    #[error(transparent)]
+    Denied(#[from] Denial),
     #[error("The token lacks the scope {0}.")]
     MissingScope(String),
     #[error("The sign-in link was used already, has expired, or is not of this server.")]
@@ -58,7 +65,8 @@ impl From<jsonwebtoken::errors::Error> for Error {
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         match &error {
-            Error::BadToken(_) => grpc::invalid("token", "invalid_token", error),
+            Error::BadToken(_) | Error::ForeignToken => grpc::invalid("token", "invalid_token", error),
+            Error::Denied(denial) => (*denial).into(),
             Error::BadLink | Error::CodeRefused(_) => grpc::invalid("code", "invalid_token", error),
             Error::NoCodeFlow => grpc::invalid("code_verifier", "invalid_request", error),
             Error::MissingScope(_) => grpc::status(Code::PermissionDenied, "insufficient_scope", error),

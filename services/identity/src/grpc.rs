@@ -1,15 +1,15 @@
 //! `IdentityService`.
 
-use liaison_platform::grpc::Server;
+use liaison_platform::grpc::{Credential, Server, Target};
 use liaison_proto::identity::{
     AuthenticateKeyRequest, AuthenticateKeyResponse, AuthenticateRequest, AuthenticateResponse,
     GetSignInOptionsRequest, GetSignInOptionsResponse, LeaseAllowanceRequest, LeaseAllowanceResponse,
-    SignInRequest, SignInResponse,
+    SignInRequest, SignInResponse, SignOutRequest, SignOutResponse,
     identity_service_server::{IdentityService, IdentityServiceServer},
 };
 use tonic::{Request, Response, Status};
 
-use crate::{ApiKeys, Error, Identity};
+use crate::{ApiKeys, Error, Identity, Tokens, revoking};
 
 const MAX_TOKEN_BYTES: usize = 16 << 10;
 
@@ -22,12 +22,12 @@ impl Identity {
         if token.len() > MAX_TOKEN_BYTES {
             return Err(Error::BadToken(format!("is longer than {MAX_TOKEN_BYTES} bytes")));
         }
-        let header = jsonwebtoken::decode_header(token)?;
-        match &self.issuer {
-            _ if self.tokens.signed(&header) => self.tokens.member(token, &header),
-            Some(issuer) => issuer.member(token).await,
-            None => Err(Error::bad_token("was not issued by this server")),
-        }
+        let who = match &self.issuer {
+            Some(issuer) if !Tokens::claims_to_be_own(token) => issuer.member(token).await?,
+            _ => self.tokens.verify(token).await?.member()?,
+        };
+        self.tokens.revocations().check(&Credential::of_member(token, &who)).await?;
+        Ok(who)
     }
 }
 
@@ -63,6 +63,14 @@ impl IdentityService for Identity {
         let SignInRequest { code, code_flow } = request.into_inner();
         let token = self.trade(&code, code_flow.as_ref()).await?;
         Ok(Response::new(SignInResponse { holder: Some(self.member(&token).await?), token }))
+    }
+
+    async fn sign_out(&self, request: Request<SignOutRequest>) -> Result<Response<SignOutResponse>, Status> {
+        let token = request.into_inner().token;
+        let expires_at = self.member(&token).await?.expire_time.unwrap_or_default().into();
+        let ending = self.db.write(async |tx| revoking::block(tx, &Target::token(&token), expires_at).await);
+        ending.await.map_err(Error::from)?;
+        Ok(Response::new(SignOutResponse {}))
     }
 
     async fn lease_allowance(

@@ -1,11 +1,17 @@
 //! API keys. Only a hash is stored; a key is random enough to need no salt.
 
-use liaison_platform::{Id, Time, db::Db, grpc::Principal, hash, keys::random};
+use liaison_platform::{
+    Id, Time,
+    db::Db,
+    grpc::{Principal, Target},
+    hash,
+    keys::random,
+};
 use liaison_proto::identity::ApiKey;
 
 use crate::{
     error::{Error, Result},
-    store,
+    revoking, store,
 };
 
 const HINT_CHARS: usize = 4;
@@ -39,7 +45,16 @@ impl ApiKeys<'_> {
     /// Takes a key's id, or the key itself. Returns its id, or `None` if there is no such key.
     pub async fn revoke(&self, id_or_secret: &str) -> Result<Option<String>> {
         let hash = hash::sha256(id_or_secret.as_bytes());
-        Ok(self.0.write(async |tx| store::keys::revoke(tx, id_or_secret, &hash).await).await?)
+        let revoking = self.0.write(async |tx| {
+            let id = store::keys::revoke(tx, id_or_secret, &hash).await?;
+            if let Some(id) = &id {
+                // The key's own row refuses new requests. This ends those that are open.
+                let now = tx.now();
+                revoking::block(tx, &Target::api_key(id), now).await?;
+            }
+            Ok(id)
+        });
+        revoking.await
     }
 
     pub(crate) async fn authenticate(&self, secret: &str) -> Result<ApiKey> {

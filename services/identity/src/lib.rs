@@ -1,5 +1,5 @@
-//! Who holds a token: Liaison's own tokens, those of the operator's OIDC issuer, and API keys. And how
-//! many more requests each caller may make.
+//! Who holds a token: Liaison's own tokens, those of the operator's OIDC issuer, and API keys. Which of
+//! them are revoked. And how many more requests each caller may make.
 
 mod allowance;
 mod claims;
@@ -10,6 +10,8 @@ mod grpc;
 mod jwks;
 mod keys;
 mod oidc;
+mod polling;
+mod revoking;
 mod sign_in;
 mod store;
 mod tokens;
@@ -21,6 +23,9 @@ pub use error::Error;
 pub use keys::{ApiKeys, KeyRecord};
 use liaison_platform::db::{Db, Schema};
 pub use oidc::{Issuer, IssuerConfig};
+pub use revoking::{
+    disable_member, enable_member, end_member_tokens, is_disabled, revoke_token, rotate_token_key,
+};
 pub use sign_in::SignInLinks;
 pub use tokens::{Holder, Tokens};
 
@@ -30,6 +35,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0001_rate_windows.sql"),
         include_str!("../migrations/0002_api_keys.sql"),
         include_str!("../migrations/0003_sign_in_links.sql"),
+        include_str!("../migrations/0004_revocations.sql"),
     ],
 };
 

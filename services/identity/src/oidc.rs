@@ -18,6 +18,7 @@ pub struct IssuerConfig {
     pub issuer: url::Url,
     pub audience: String,
     pub member_claim: Option<String>,
+    /// If it is set, a token must have this claim.
     pub org_claim: Option<String>,
     pub groups_claim: Option<String>,
     /// A token needs all of these.
@@ -89,7 +90,9 @@ impl Issuer {
             return Err(Error::bad_token("is signed with a shared secret"));
         }
         let (issuer, key) = self.keys.find(header.kid.as_deref()).await?;
-        Claims::verify(token, &key, header.alg, &issuer, audience)
+        let claims = Claims::verify(token, &key, header.alg, &issuer, audience)?;
+        claims.check_expiry()?;
+        Ok(claims)
     }
 
     /// An ID token names no scopes, so those that the token endpoint stated with it count too.
@@ -102,7 +105,7 @@ impl Issuer {
         }
         claims.member(&ClaimNames {
             member: config.member_claim.as_deref().unwrap_or("sub"),
-            org: config.org_claim.as_deref().unwrap_or("org"),
+            org: config.org_claim.as_deref(),
             groups: config.groups_claim.as_deref().unwrap_or("groups"),
         })
     }

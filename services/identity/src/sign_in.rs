@@ -13,7 +13,7 @@ use crate::{
 };
 
 const AFTER_LINK: Duration = Duration::from_hours(30 * 24);
-/// Liaison's tokens cannot be revoked, so this is how late the issuer's removal of a member takes effect.
+/// The issuer does not tell when it removes a member, so they go back to it this often.
 const AFTER_ISSUER: Duration = Duration::from_hours(12);
 
 /// Only a hash of a link's code is stored; a code is random enough to need no salt.
@@ -22,7 +22,7 @@ pub struct SignInLinks<'a>(pub &'a Db);
 impl SignInLinks<'_> {
     /// Deletes the member's links that were not used.
     pub async fn revoke_all(&self, who: &Caller) -> Result<()> {
-        Ok(self.0.write(async |tx| store::links::delete_of(tx, who).await).await?)
+        Ok(self.0.write(async |tx| store::links::delete_of(tx, &who.org, &who.member).await).await?)
     }
 
     /// The code is in the fragment, so it reaches no log, and a preview that fetches the link does not use it up.
@@ -51,6 +51,9 @@ impl SignInLinks<'_> {
 impl Identity {
     /// Returns a member's token. With no `flow`, the code is a link's.
     pub(crate) async fn trade(&self, code: &str, flow: Option<&CodeFlow>) -> Result<String> {
+        // Before the code is used, so that a sign-in which races with a revocation does not get past it.
+        self.tokens.revocations().refresh().await?;
+        let signer = self.tokens.signer();
         let (who, lifetime) = match flow {
             None => (SignInLinks(&self.db).redeem(code).await?, AFTER_LINK),
             Some(flow) => {
@@ -58,6 +61,6 @@ impl Identity {
                 (Caller { member: who.member, org: who.org, display_name: who.display_name }, AFTER_ISSUER)
             }
         };
-        self.tokens.issue(&Holder::Member(who), lifetime)
+        signer.issue(&Holder::Member(who), lifetime)
     }
 }

@@ -1,29 +1,33 @@
 //! Liaison's own tokens: ES256 JWTs, signed with a key that all replicas share through the database.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use jsonwebtoken::{Algorithm, Header};
+use jsonwebtoken::{Algorithm, dangerous::insecure_decode_claims};
 use liaison_platform::{
-    Time,
-    db::Db,
-    grpc::{Caller, Client},
+    Id, Time,
+    db::{self, Db},
+    grpc::{Caller, Client, Revocations},
     keys::{Es256, Purpose},
 };
 use liaison_proto::identity::AuthenticateResponse;
-use serde_json::json;
+use parking_lot::RwLock;
+use serde_json::{Value, json};
 
 use crate::{
     claims::{ClaimNames, Claims},
     error::{Error, Result},
 };
 
-const PURPOSE: Purpose = Purpose("access");
+pub(crate) const SIGNING_KEY: Purpose = Purpose("access");
 /// The issuer, and the audience.
 const LIAISON: &str = "liaison";
 // Each kind of holder has its own `typ`, so that no token passes for another kind.
 const MEMBER: &str = "at+jwt";
 const SERVICE: &str = "liaison-service+jwt";
 const WORKER: &str = "liaison-worker+jwt";
+/// The `sub` of the service token that a process makes for itself.
+const PROCESS: &str = "process";
+const NAMES: ClaimNames = ClaimNames { member: "sub", org: Some("org"), groups: "groups" };
 
 /// Whom a token is for.
 pub enum Holder {
@@ -31,14 +35,97 @@ pub enum Holder {
     Client(Client),
 }
 
-pub struct Tokens(Es256);
+pub struct Tokens {
+    /// Newest first, and never empty. What a retired one signed is refused by that key's revocation.
+    keys: RwLock<Vec<Arc<Es256>>>,
+    revocations: Revocations,
+}
+
+/// Issues tokens as of the moment when it was made, so whatever ends tokens after that ends these too.
+pub(crate) struct Signer {
+    pub key: Arc<Es256>,
+    now: Time,
+}
+
+/// A token that one of the keys signed. It may have expired or been revoked.
+pub(crate) struct Signed {
+    pub key_id: String,
+    pub claims: Claims,
+    typ: Option<String>,
+}
 
 impl Tokens {
     /// Reads the signing key, which is created on first use.
     pub async fn load(db: &Db) -> Result<Self> {
-        Ok(Self(Es256::load(db, PURPOSE).await?))
+        let keys = RwLock::new(vec![Es256::load(db, SIGNING_KEY).await?.into()]);
+        let tokens = Self { keys, revocations: Revocations::default() };
+        tokens.reload_keys(db).await?;
+        Ok(tokens)
     }
 
+    pub(crate) async fn reload_keys(&self, db: &Db) -> db::Result<()> {
+        let keys = db.read(async |conn| Es256::all(conn, SIGNING_KEY).await).await?;
+        if keys.is_empty() {
+            return Err(db::Error::Internal("the key that signs tokens is missing".into()));
+        }
+        *self.keys.write() = keys.into_iter().map(Arc::new).collect();
+        Ok(())
+    }
+
+    pub fn revocations(&self) -> &Revocations {
+        &self.revocations
+    }
+
+    pub fn issue(&self, holder: &Holder, lifetime: Duration) -> Result<String> {
+        self.signer().issue(holder, lifetime)
+    }
+
+    pub(crate) fn signer(&self) -> Signer {
+        Signer { key: self.keys.read()[0].clone(), now: Time::now() }
+    }
+
+    /// Whether a token claims to be one of these. It may still be forged.
+    pub(crate) fn claims_to_be_own(token: &str) -> bool {
+        insecure_decode_claims::<Value>(token).is_ok_and(|claims| claims["iss"] == LIAISON)
+    }
+
+    /// Checks the signature and the expiry. A key that is unknown may be one that was made a moment ago.
+    pub(crate) async fn verify(&self, token: &str) -> Result<Signed> {
+        let signed = match self.open(token) {
+            Err(Error::ForeignToken) if Self::claims_to_be_own(token) => {
+                self.revocations.refresh().await?;
+                self.open(token)?
+            }
+            opened => opened?,
+        };
+        signed.claims.check_expiry()?;
+        Ok(signed)
+    }
+
+    /// Whom a token was made for, and when it expires or expired.
+    pub(crate) fn identify(&self, token: &str) -> Result<(Holder, Time)> {
+        let signed = self.open(token)?;
+        let holder = if signed.is_of_process() {
+            return Err(Error::bad_token("is a running process's own, which only a new token key ends"));
+        } else if signed.typ.as_deref() == Some(MEMBER) {
+            let AuthenticateResponse { member, org, display_name, .. } = signed.member()?;
+            Holder::Member(Caller { member, org, display_name })
+        } else {
+            Holder::Client(signed.client()?)
+        };
+        Ok((holder, signed.claims.expiry()))
+    }
+
+    fn open(&self, token: &str) -> Result<Signed> {
+        let header = jsonwebtoken::decode_header(token)?;
+        let key = self.keys.read().iter().find(|key| header.kid.as_ref() == Some(&key.id)).cloned();
+        let key = key.ok_or(Error::ForeignToken)?;
+        let claims = Claims::verify(token, &key.public, Algorithm::ES256, LIAISON, LIAISON)?;
+        Ok(Signed { key_id: key.id.clone(), claims, typ: header.typ })
+    }
+}
+
+impl Signer {
     pub fn issue(&self, holder: &Holder, lifetime: Duration) -> Result<String> {
         let (typ, mut claims) = match holder {
             Holder::Member(who) => (MEMBER, json!({"sub": who.member, "org": who.org})),
@@ -48,38 +135,41 @@ impl Tokens {
         if let Holder::Member(Caller { display_name: Some(name), .. }) = holder {
             claims["name"] = name.as_str().into();
         }
-        let now = Time::now();
+        self.sign(typ, claims, lifetime)
+    }
+
+    pub fn issue_for_process(&self, lifetime: Duration) -> Result<String> {
+        self.sign(SERVICE, json!({"sub": PROCESS}), lifetime)
+    }
+
+    fn sign(&self, typ: &str, mut claims: Value, lifetime: Duration) -> Result<String> {
         claims["iss"] = LIAISON.into();
         claims["aud"] = LIAISON.into();
-        claims["iat"] = now.unix_seconds().into();
-        claims["exp"] = (now + lifetime).unix_seconds().into();
-        Ok(self.0.sign(typ, &claims)?)
+        // Or two tokens of one second would be revoked as one.
+        claims["jti"] = Id::random().to_string().into();
+        claims["iat"] = self.now.unix_seconds().into();
+        claims["exp"] = (self.now + lifetime).unix_seconds().into();
+        Ok(self.key.sign(typ, &claims)?)
     }
+}
 
-    /// Whether a token claims to be one of these. It may still be forged.
-    pub(crate) fn signed(&self, header: &Header) -> bool {
-        header.kid.as_ref() == Some(&self.0.id)
-    }
-
-    pub(crate) fn member(&self, token: &str, header: &Header) -> Result<AuthenticateResponse> {
-        if header.typ.as_deref() != Some(MEMBER) {
+impl Signed {
+    pub fn member(&self) -> Result<AuthenticateResponse> {
+        if self.typ.as_deref() != Some(MEMBER) {
             return Err(Error::bad_token("is not a member's"));
         }
-        self.claims(token)?.member(&ClaimNames { member: "sub", org: "org", groups: "groups" })
+        Ok(AuthenticateResponse { signing_key_id: Some(self.key_id.clone()), ..self.claims.member(&NAMES)? })
     }
 
-    /// The program that holds a token, and until when.
-    pub(crate) fn client(&self, token: &str) -> Option<(Client, Time)> {
-        let claims = self.claims(token).ok()?;
-        let client = match jsonwebtoken::decode_header(token).ok()?.typ.as_deref()? {
-            SERVICE => Client::Service,
-            WORKER => Client::Worker { kind: claims.name("sub").ok()?? },
-            _ => return None,
-        };
-        Some((client, claims.expiry()))
+    pub fn client(&self) -> Result<Client> {
+        match (self.typ.as_deref(), self.claims.name("sub")?) {
+            (Some(SERVICE), _) => Ok(Client::Service),
+            (Some(WORKER), Some(kind)) => Ok(Client::Worker { kind }),
+            _ => Err(Error::bad_token("is not a service's or a worker's")),
+        }
     }
 
-    fn claims(&self, token: &str) -> Result<Claims> {
-        Claims::verify(token, &self.0.public, Algorithm::ES256, LIAISON, LIAISON)
+    pub fn is_of_process(&self) -> bool {
+        self.typ.as_deref() == Some(SERVICE) && self.claims.list("sub").eq([PROCESS])
     }
 }

@@ -109,6 +109,7 @@ async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) 
     let probes = config.probe_listen.map(|address| bind(address, "--probe-listen"));
     let probes = OptionFuture::from(probes).await.transpose()?;
 
+    tasks.upkeep.spawn(tokens.clone().poll_revocations(db.clone()));
     let credentials: Arc<dyn Credentials> = Arc::new(ProcessCredentials::new(tokens.clone()));
     let mut server = Server::new(credentials.clone());
     // Calls go one way, so each service is added before those that call it.
@@ -202,7 +203,9 @@ async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) 
     if let Some((listener, _)) = http {
         let (identity, streaming) = (peer(&server, Service::Identity), peer(&server, Service::Streaming));
         let peers = Peers { artifact, ask, conversation, files, identity, streaming };
-        let gateway = Gateway::new(config.gateway, peers, tasks.draining.clone(), tasks.stopping.clone());
+        let (draining, stopping) = (tasks.draining.clone(), tasks.stopping.clone());
+        let gateway =
+            Gateway::new(config.gateway, peers, credentials.revocations().clone(), draining, stopping);
         tasks.servers.spawn(async {
             // So that the first request finds the assistants' tools.
             let _ = tokio::time::timeout(DECLARE_TIMEOUT, declared).await;

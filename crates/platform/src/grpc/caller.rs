@@ -1,10 +1,12 @@
 //! Who makes a call, and for whom.
 
+use std::sync::Arc;
+
 use http::HeaderValue;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, utf8_percent_encode};
 use tonic::{Request, Status};
 
-use super::invalid;
+use super::{Credential, Revocations, invalid};
 use crate::text;
 
 const MEMBER: &str = "liaison-member";
@@ -31,12 +33,22 @@ impl Client {
     }
 }
 
+/// A caller whose token is good.
+pub struct Admitted {
+    pub client: Client,
+    /// What ends its call. `None` for another process of Liaison, whose streams outlast its tokens.
+    pub credential: Option<Arc<Credential>>,
+}
+
 /// Makes and checks the tokens of gRPC calls.
+#[tonic::async_trait]
 pub trait Credentials: Send + Sync {
     /// The `authorization` header with which this process calls others.
     fn authorization(&self) -> Result<HeaderValue, Status>;
 
-    fn verify(&self, token: &str) -> Option<Client>;
+    async fn admit(&self, token: &str) -> Result<Admitted, Status>;
+
+    fn revocations(&self) -> &Revocations;
 }
 
 /// The member for whom a call is made.

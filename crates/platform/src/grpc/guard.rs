@@ -1,6 +1,7 @@
 //! What happens around every call: the check of its token, its deadline, its span and its metrics.
 
 use std::{
+    pin::pin,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -10,11 +11,11 @@ use axum::{
     middleware::Next,
     response::Response,
 };
-use http::header::AUTHORIZATION;
+use http::{HeaderMap, header::AUTHORIZATION};
 use tokio::time::timeout;
 use tonic::{Code, Status};
 
-use super::{Client, Credentials, status};
+use super::{Admitted, Client, Credentials, revocable::until_revoked, status};
 use crate::{context::Context, metrics::METRICS, text, trace::SpanKind};
 
 pub(super) async fn guard(
@@ -27,13 +28,14 @@ pub(super) async fn guard(
         return next.run(request).await;
     }
     let method = path.trim_start_matches('/').to_owned();
-    match admit(credentials.as_ref(), &request) {
-        Ok(client) => request.extensions_mut().insert(client),
+    let Admitted { client, credential } = match admit(credentials.as_ref(), request.headers(), path).await {
+        Ok(admitted) => admitted,
         Err(refusal) => {
             count(None, refusal.code(), began);
             return refusal.into_http();
         }
     };
+    request.extensions_mut().insert(client);
     let context = Context::from_headers(request.headers());
     // The calls of polls and sweeps belong to no trace, and start none.
     let mut span = match context.traceparent() {
@@ -43,7 +45,9 @@ pub(super) async fn guard(
     let patience = patience(&request).unwrap_or(Duration::MAX);
     let late =
         |_| status(Code::DeadlineExceeded, "deadline", "A service did not answer in time.").into_http();
-    let response = span.scope(timeout(patience, next.run(request))).await.unwrap_or_else(late);
+    let call = pin!(next.run(request));
+    let call = until_revoked(credentials.revocations(), credential, call);
+    let response = span.scope(timeout(patience, call)).await.unwrap_or_else(late);
     // A call that fails has its status in the head. Only a stream can fail later.
     let code =
         response.headers().get("grpc-status").map_or(Code::Ok, |code| Code::from_bytes(code.as_bytes()));
@@ -56,17 +60,16 @@ pub(super) async fn guard(
     response
 }
 
-fn admit(credentials: &dyn Credentials, request: &Request) -> Result<Client, Status> {
-    let header = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-    match header.and_then(text::bearer).and_then(|token| credentials.verify(token)) {
-        None => {
-            Err(status(Code::Unauthenticated, "token_required", "A service or worker token is required."))
-        }
-        Some(Client::Worker { .. }) if !request.uri().path().starts_with("/liaison.worker.") => {
-            Err(status(Code::PermissionDenied, "service_token_required", "A worker token only takes turns."))
-        }
-        Some(client) => Ok(client),
+async fn admit(credentials: &dyn Credentials, headers: &HeaderMap, path: &str) -> Result<Admitted, Status> {
+    let missing =
+        || status(Code::Unauthenticated, "token_required", "A service or worker token is required.");
+    let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
+    let admitted = credentials.admit(header.and_then(text::bearer).ok_or_else(missing)?).await?;
+    if matches!(admitted.client, Client::Worker { .. }) && !path.starts_with("/liaison.worker.") {
+        let message = "A worker token only takes turns.";
+        return Err(status(Code::PermissionDenied, "service_token_required", message));
     }
+    Ok(admitted)
 }
 
 /// How long the caller will wait, as gRPC writes it: up to eight digits and a unit.

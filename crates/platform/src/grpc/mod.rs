@@ -6,12 +6,15 @@ mod peer;
 mod principal;
 mod replica;
 mod replicas;
+mod revocable;
+mod revocations;
 mod server;
 mod status;
 
-pub use caller::{Caller, Client, Credentials};
+pub use caller::{Admitted, Caller, Client, Credentials};
 pub use peer::Peer;
 pub use principal::{Principal, Scope};
+pub use revocations::{Credential, Denial, Revocation, Revocations, Target};
 pub use server::Server;
 pub use status::{Details, about, conceal, invalid, is_transient, status, used_up};
 

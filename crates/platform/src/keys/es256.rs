@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Purpose, Stored, failed};
 use crate::{
     Id,
-    db::{Conn, Db, Result},
+    db::{Conn, Db, Result, Tx},
 };
 
 pub struct Es256 {
@@ -46,10 +46,20 @@ impl Es256 {
 
     /// Retires the purpose's key for a new one. Only the public half of a retired key is kept.
     pub async fn rotate(db: &Db, purpose: Purpose) -> Result<Self> {
-        let key = generate()?;
-        db.write(async |tx| purpose.replace(tx, &key).await).await?;
+        db.write(async |tx| Self::replace(tx, purpose).await).await?;
         db.scrub().await?;
         Self::load(db, purpose).await
+    }
+
+    /// The same as part of a transaction, which a `scrub` should follow. Returns the new key's id.
+    pub async fn replace(tx: &mut Tx, purpose: Purpose) -> Result<String> {
+        let key = generate()?;
+        purpose.replace(tx, &key).await.map(|()| key.id.to_string())
+    }
+
+    /// Every key that the purpose ever had, newest first. Only the first can sign.
+    pub async fn all(conn: &mut Conn, purpose: Purpose) -> Result<Vec<Self>> {
+        Ok(purpose.all(conn).await?.into_iter().map(Self::from).collect())
     }
 
     /// The public half of every key that the purpose ever had, newest first.
@@ -60,7 +70,7 @@ impl Es256 {
             jwk.common.public_key_use = Some(PublicKeyUse::Signature);
             Ok(jwk)
         };
-        let keys = purpose.all(conn).await?.into_iter().map(Self::from).map(publish);
+        let keys = Self::all(conn, purpose).await?.into_iter().map(publish);
         Ok(JwkSet { keys: keys.collect::<Result<_>>()? })
     }
 

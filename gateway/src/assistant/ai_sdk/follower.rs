@@ -11,7 +11,7 @@ use liaison_proto::streaming::{
 };
 use liaison_wire::Received;
 use serde_json::json;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tonic::{Status, Streaming};
 
@@ -87,13 +87,13 @@ struct Follower {
 impl Follower {
     /// The next events, and whether they are the last.
     async fn next(&mut self) -> (Vec<Frame>, bool) {
-        let (stopping, expires_at) =
-            (self.chat.scope.gateway.stopping.clone(), self.chat.scope.member.expires_at);
+        let stopping = self.chat.scope.gateway.stopping.clone();
         loop {
+            let lapse = self.chat.scope.lapse();
             let heard = tokio::select! {
                 biased;
                 () = stopping.cancelled() => None,
-                () = sleep(expires_at.remaining()) => None,
+                () = lapse => None,
                 heard = self.listen() => heard.ok(),
             };
             let is_last = heard.is_none() || self.teller.review();

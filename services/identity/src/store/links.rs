@@ -31,7 +31,10 @@ pub async fn delete_expired(tx: &mut Tx) -> Result<()> {
     tx.execute("DELETE FROM sign_in_links WHERE expires_at <= $1", args![now]).await.map(drop)
 }
 
-pub async fn delete_of(tx: &mut Tx, who: &Caller) -> Result<()> {
-    let sql = "DELETE FROM sign_in_links WHERE org = $1 AND member = $2";
-    tx.execute(sql, args![&who.org, &who.member]).await.map(drop)
+pub async fn delete_of(tx: &mut Tx, org: &str, member: &str) -> Result<()> {
+    tx.execute("DELETE FROM sign_in_links WHERE org = $1 AND member = $2", args![org, member]).await.map(drop)
+}
+
+pub async fn delete_all(tx: &mut Tx) -> Result<()> {
+    tx.execute("DELETE FROM sign_in_links", &[]).await.map(drop)
 }

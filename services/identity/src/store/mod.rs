@@ -2,4 +2,5 @@
 
 pub mod keys;
 pub mod links;
+pub mod revocations;
 pub mod windows;
