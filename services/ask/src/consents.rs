@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use liaison_consent::{Appearance, Draft, EventType, Kind, MessageId, ProjectId, SessionId, Status, digest};
+use liaison_consent::{
+    Appearance, Draft, EventType, Fault, Kind, MessageId, ProjectId, SessionId, Status, digest,
+};
 use liaison_platform::{Id, db::Tx, log};
 use liaison_proto::ask as pb;
 
@@ -24,6 +26,17 @@ const PAGE: i64 = 100;
 /// Whether people would take a project of this name for the assistants' own.
 pub fn is_reserved_project_name(name: &str) -> bool {
     origin::normalised(name) == origin::normalised(PROJECT_NAME)
+}
+
+/// For a name or an alias that a project is to get.
+pub fn check_not_reserved(param: &str, name: &str) -> Result<()> {
+    let problem = format_args!("must not be {PROJECT_NAME}, which is reserved for the assistants' own asks");
+    Ok(Fault::unless(!is_reserved_project_name(name), param, problem)?)
+}
+
+/// A key's project can have the reserved name from before it was reserved. It must not pass for the assistants'.
+pub fn shown_project_name(key: &str, name: String) -> String {
+    if key != PROJECT_KEY && is_reserved_project_name(&name) { format!("API project {name}") } else { name }
 }
 
 pub struct Consent {

@@ -10,7 +10,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use crate::{
     Asks,
     cursor::Feed,
-    error::{Error, Result},
+    error::{Error, Result, damaged},
     paging,
     recipient::inbox,
     store,
@@ -88,10 +88,9 @@ impl Asks {
         feed: &Feed,
         entries: &[Arc<Entry>],
     ) -> Result<Vec<Option<pb::Event>>> {
-        let changes: Vec<_> = entries
-            .iter()
-            .map(|entry| entry.view(|payload| pb::Change::decode(payload).unwrap_or_default()))
-            .collect();
+        let changes =
+            entries.iter().map(|entry| entry.view(|payload| pb::Change::decode(payload).ok()).as_ref());
+        let changes = changes.collect::<Option<Vec<_>>>().ok_or_else(|| damaged("event"))?;
         let mut subjects: Vec<_> = changes.iter().map(|change| change.subject.as_str()).collect();
         subjects.sort_unstable();
         subjects.dedup();
@@ -101,7 +100,8 @@ impl Asks {
                 for subject in subjects {
                     if let Ok(id) = subject.parse() {
                         messages.extend(store::messages::find(conn, id).await?.filter(|it| viewer.sees(it)));
-                    } else if let Ok(id) = subject.parse() {
+                    } else {
+                        let id = subject.parse().map_err(|_| damaged("subject of an event"))?;
                         sessions.extend(
                             store::sessions::find(conn, id).await?.filter(|it| viewer.sees_session(it)),
                         );

@@ -16,6 +16,7 @@ use crate::{
     error::{Error, Result},
     link_token::{self, Claims},
     message::Message,
+    space::Space,
     store,
     viewer::{Person, Proof},
 };
@@ -40,20 +41,27 @@ impl Asks {
     }
 
     pub(crate) async fn link_holder(&self, token: &str) -> Result<Person> {
-        let Claims { ask, recipient, device, expires_at } = token
+        let link = token
             .strip_prefix(Principal::LINK_PREFIX)
             .and_then(|sealed| link_token::open(&self.links, sealed))
             .ok_or(Error::BadLink("was not issued by this server"))?;
-        if expires_at <= Time::now() {
+        if link.expires_at <= Time::now() {
             return Err(Error::BadLink("has expired"));
         }
+        Ok(Person {
+            space: self.space_of_link(link).await?,
+            recipient: link.recipient,
+            proof: Proof::Link(link),
+        })
+    }
+
+    /// It fails once the link's device has ended.
+    pub(crate) async fn space_of_link(&self, Claims { recipient, device, .. }: Claims) -> Result<Space> {
         let space = self.db.read(async |conn| match is_current(conn, recipient, device).await? {
             true => store::recipients::space_of(conn, recipient).await,
             false => Ok(None),
         });
-        let space =
-            space.await?.ok_or(Error::BadLink("was sent to a device that has been signed out or removed"))?;
-        Ok(Person { space, recipient, proof: Proof::Link(ask) })
+        space.await?.ok_or(Error::BadLink("was sent to a device that has been signed out or removed"))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a device's notification says of a message.
 
-use liaison_consent::{Choice, Draft, GrantScope, QuestionType};
-use pulldown_cmark::{Event, Parser, TagEnd};
+use liaison_consent::{Choice, Decision, Draft, GrantScope, QuestionType};
+use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::message::Message;
 
@@ -13,15 +13,35 @@ pub struct Notice {
     /// Who it is from.
     pub subtitle: Option<String>,
     pub body: Option<String>,
-    /// Options that one tap chooses.
-    pub buttons: Vec<Choice>,
+    pub buttons: Vec<Button>,
+}
+
+/// An option that one tap chooses.
+pub struct Button {
+    pub option: String,
+    pub label: String,
+}
+
+impl Button {
+    /// A sender words the label. Where that does not say whether it approves, or says the opposite, the button does.
+    fn new(choice: &Choice, question: QuestionType) -> Self {
+        // ntfy refuses a button with no label.
+        let words = if choice.label.trim().is_empty() { &*choice.id } else { &*choice.label };
+        let first = words.split(|c: char| !c.is_alphanumeric()).next().map(str::to_lowercase);
+        let says_yes = matches!(first.as_deref(), Some("approve" | "allow" | "yes"));
+        let label = match (question, choice.decision == Some(Decision::Approve), says_yes) {
+            (QuestionType::Confirm, true, false) => format!("Approve: {words}"),
+            (QuestionType::Confirm, false, true) => format!("Reject: {words}"),
+            _ => words.into(),
+        };
+        Self { option: choice.id.to_string(), label }
+    }
 }
 
 impl Notice {
     pub fn new(message: &Message, draft: &Draft) -> Self {
         if draft.sensitive == Some(true) {
-            let title = if draft.ask.is_some() { "A request is waiting" } else { "A message is waiting" };
-            return Self { title: title.into(), subtitle: None, body: None, buttons: Vec::new() };
+            return Self::discreet(draft);
         }
         let sender = message.record.sender.as_ref().and_then(|sender| sender.name.as_deref());
         let from = [Some(message.origin.project_name.as_str()), sender, draft.source.as_deref()];
@@ -37,9 +57,15 @@ impl Notice {
                 .ask
                 .as_ref()
                 .filter(|_| needs_review(message, draft).is_none())
-                .map(|ask| ask.choices())
+                .map(|ask| ask.choices().iter().map(|choice| Button::new(choice, ask.r#type)).collect())
                 .unwrap_or_default(),
         }
+    }
+
+    /// It says only that something is waiting.
+    pub fn discreet(draft: &Draft) -> Self {
+        let title = if draft.ask.is_some() { "A request is waiting" } else { "A message is waiting" };
+        Self { title: title.into(), subtitle: None, body: None, buttons: Vec::new() }
     }
 
     /// All that goes below the title. It is never empty, since ntfy would put a word of its own there.
@@ -70,23 +96,46 @@ pub fn needs_review(message: &Message, draft: &Draft) -> Option<&'static str> {
     reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
 }
 
-/// The message's texts without their Markdown.
+/// The message's texts as they were written, but for the stars around bold words. Other Markdown stays, since it
+/// cannot be told from a command's own characters, as in `rm *tmp*` or `__init__.py`.
 pub fn plain_text(draft: &Draft) -> String {
-    let mut plain = String::new();
-    for event in draft.body.iter().chain(&draft.message).flat_map(|text| Parser::new(text)) {
-        match event {
-            Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
-                plain += &text
-            }
-            Event::SoftBreak
-            | Event::HardBreak
-            | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::Heading(_))
-                if !plain.ends_with('\n') =>
-            {
-                plain.push('\n');
-            }
-            _ => {}
+    let texts = draft.body.iter().chain(&draft.message).map(|text| without_bold(text.trim()));
+    texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn without_bold(text: &str) -> String {
+    let (mut plain, mut copied) = (String::new(), 0);
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        if let Event::Start(Tag::Strong) = event
+            && range.start >= copied
+            && let Some(words) = text[range.clone()].strip_prefix("**").and_then(|it| it.strip_suffix("**"))
+            && words.starts_with(char::is_alphanumeric)
+            && !words.contains(['*', '/'])
+            && text[..range.start].chars().next_back().is_none_or(char::is_whitespace)
+        {
+            plain.extend([&text[copied..range.start], words]);
+            copied = range.end;
         }
     }
-    plain.trim().into()
+    plain + &text[copied..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands_read_as_written() {
+        assert_eq!(without_bold("**Now**, or **never**."), "Now, or never.");
+        for text in [
+            "rm -rf /srv/*/cache/*",
+            "rm *tmp* src/**/a/** 2**8 + 2**4",
+            "edit __init__.py",
+            r"del C:\temp\* \\host",
+            "echo `whoami` &amp; [docs](https://example.com/other)",
+            "# comment\n- one\n\n---",
+        ] {
+            assert_eq!(without_bold(text), text);
+        }
+    }
 }

@@ -5,6 +5,7 @@ use liaison_platform::{Time, db::Tx, log};
 use liaison_proto::ask as pb;
 
 use crate::{
+    consents,
     error::{Error, Result},
     limits,
     space::Space,
@@ -131,6 +132,7 @@ async fn find_or_create_project(tx: &mut Tx, space: &Space, name: &str) -> Resul
     if name.parse::<ProjectId>().is_ok() {
         return Err(Error::NotFound("project"));
     }
+    consents::check_not_reserved("project", name)?;
     store::spaces::lock(tx, space).await?;
     if let Some(project) = store::projects::keep(tx, space, name).await? {
         return Ok(project);

@@ -3,18 +3,25 @@
 use liaison_consent::Appearance;
 use liaison_proto::ask as pb;
 
-use crate::{Asks, delivery, error::Result, message::Message, recipient::Recipient, store, viewer::Viewer};
+use crate::{
+    Asks, delivery,
+    error::{Result, damaged},
+    message::Message,
+    recipient::Recipient,
+    store,
+    viewer::Viewer,
+};
 
 impl Asks {
     pub(crate) async fn present(&self, viewer: &Viewer, messages: Vec<Message>) -> Result<Vec<pb::Message>> {
-        let Viewer::Person(person) = viewer else { return Ok(self.present_to(None, messages).await) };
+        let Viewer::Person(person) = viewer else { return self.present_to(None, messages).await };
         if messages.is_empty() {
             return Ok(Vec::new());
         }
         let found =
             self.db.read(async |conn| store::recipients::find(conn, &person.space, person.recipient).await);
         Ok(match found.await? {
-            Some(recipient) => self.present_to(Some(&recipient), messages).await,
+            Some(recipient) => self.present_to(Some(&recipient), messages).await?,
             None => Vec::new(),
         })
     }
@@ -28,16 +35,17 @@ impl Asks {
         &self,
         recipient: Option<&Recipient>,
         messages: Vec<Message>,
-    ) -> Vec<pb::Message> {
-        let mut shown: Vec<_> = messages.into_iter().map(|message| show(message, recipient)).collect();
+    ) -> Result<Vec<pb::Message>> {
+        let mut shown =
+            messages.into_iter().map(|message| show(message, recipient)).collect::<Result<Vec<_>>>()?;
         let attachments = shown.iter_mut().flat_map(|message| &mut message.attachments);
         self.sign_media(attachments.flat_map(|attachment| &mut attachment.media).collect()).await;
-        shown
+        Ok(shown)
     }
 }
 
 /// Resolves the appearance through its levels, and takes out what is not for this recipient.
-pub fn project(mut message: Message, recipient: Option<&Recipient>) -> Message {
+pub fn project(mut message: Message, recipient: Option<&Recipient>) -> Result<Message> {
     let record = &mut message.record;
     if let Some(recipient) = recipient {
         let id = recipient.id.to_string();
@@ -48,7 +56,11 @@ pub fn project(mut message: Message, recipient: Option<&Recipient>) -> Message {
             message.content.map(|draft| draft.for_recipient(record.resolution.is_some()).into());
     }
     if let Some(draft) = &mut message.content {
-        let inherited: Appearance = serde_json::from_slice(&record.inherited_appearance).unwrap_or_default();
+        let inherited = match &record.inherited_appearance[..] {
+            // A steer inherits none.
+            [] => Appearance::default(),
+            json => serde_json::from_slice(json).map_err(|_| damaged("appearance of a message"))?,
+        };
         let preferred = recipient.map(|recipient| recipient.appearance.clone()).unwrap_or_default();
         let mut appearance = draft.appearance.take().unwrap_or_default().over(preferred).over(inherited);
         if recipient.is_some_and(|recipient| recipient.silent) {
@@ -56,14 +68,14 @@ pub fn project(mut message: Message, recipient: Option<&Recipient>) -> Message {
         }
         draft.appearance = appearance.unless_empty();
     }
-    message
+    Ok(message)
 }
 
-fn show(message: Message, recipient: Option<&Recipient>) -> pb::Message {
-    let message = project(message, recipient);
+fn show(message: Message, recipient: Option<&Recipient>) -> Result<pb::Message> {
+    let message = project(message, recipient)?;
     let delivery = Some(delivery::summary(&message));
     let Message { origin, record, .. } = message;
-    pb::Message {
+    Ok(pb::Message {
         id: message.id.to_string(),
         livemode: origin.space.is_live(),
         project: origin.project.to_string(),
@@ -90,5 +102,5 @@ fn show(message: Message, recipient: Option<&Recipient>) -> pb::Message {
         updated_at: Some(message.updated_at.into()),
         erased_at: record.erased_at,
         operation: record.operation,
-    }
+    })
 }

@@ -48,7 +48,7 @@ impl Asks {
             title: notice.title,
             subtitle: notice.subtitle,
             body: notice.body,
-            buttons: notice.buttons.into_iter().map(|choice| choice.label.into()).collect(),
+            buttons: notice.buttons.into_iter().map(|button| button.label).collect(),
             resolved_to: message.record.to,
             warnings,
         })

@@ -17,6 +17,9 @@ use crate::{
     viewer::Viewer,
 };
 
+/// Nothing wakes a long poll when its answer link ends.
+const RECHECK_LINK_EVERY: Duration = Duration::from_secs(2);
+
 /// What a caller asks a list to be narrowed to.
 pub struct Wish<'a> {
     pub project: Option<&'a str>,
@@ -51,6 +54,13 @@ impl Asks {
         if message.is_overdue() { visible(viewer, self.expire(id).await?) } else { Ok(message) }
     }
 
+    async fn find_again(&self, viewer: &Viewer, id: MessageId) -> Result<Message> {
+        if let Some(link) = viewer.link() {
+            self.space_of_link(link).await?;
+        }
+        self.find(viewer, id).await
+    }
+
     pub(crate) fn admit_waiter(&self) -> Result<OwnedSemaphorePermit> {
         self.waiters.clone().try_acquire_owned().map_err(|_| Error::TooManyWaiters)
     }
@@ -69,15 +79,17 @@ impl Asks {
         let (_permit, deadline) = (self.admit_waiter()?, Instant::now() + patience);
         let mut listener = self.db.bus().listen(Message::topic(id));
         let mut message = Box::pin(self.find(viewer, id)).await?;
-        let mut look_by = deadline;
+        let next_look =
+            || viewer.link().map_or(deadline, |_| deadline.min(Instant::now() + RECHECK_LINK_EVERY));
+        let mut look_by = next_look();
         while message.status == Status::Pending && Instant::now() < deadline {
             let woken = tokio::time::timeout_at(look_by, listener.woken());
             if self.stopping.run_until_cancelled(woken).await.is_none() {
                 break;
             }
             // Boxed, so that a waiter does not carry the room for a query.
-            match Box::pin(self.find(viewer, id)).await {
-                Ok(current) => (message, look_by) = (current, deadline),
+            match Box::pin(self.find_again(viewer, id)).await {
+                Ok(current) => (message, look_by) = (current, next_look()),
                 // Every waiter is woken when Redis reconnects, which can be more than the database takes at once.
                 Err(Error::Store(_)) => look_by = deadline.min(Instant::now() + Duration::from_secs(1)),
                 Err(error) => return Err(error),
@@ -112,6 +124,7 @@ impl Asks {
             Viewer::Key(key) => {
                 projects.extend(key.api.project.as_ref().map(|_| key.project));
                 agents.extend(key.agent());
+                filter.with_operations = key.sees_operations();
             }
         }
         if let Some(name) = wish.project {

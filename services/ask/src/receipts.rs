@@ -8,7 +8,7 @@ use liaison_platform::{
 };
 use liaison_proto::ask as pb;
 
-use crate::{Asks, message::Message, store};
+use crate::{Asks, error::damaged, message::Message, store};
 
 pub const KEY: Purpose = Purpose("receipt");
 
@@ -55,7 +55,7 @@ impl Asks {
             org: ask.origin.space.org().into(),
             livemode: ask.origin.space.is_live(),
             operation: ask.record.operation.clone(),
-            req_digest: ask.record.digest.clone().unwrap_or_default(),
+            req_digest: ask.record.digest.clone().ok_or_else(|| damaged("digest"))?,
             decision: verdict.decision.to_string(),
             responded_by: actor.id.clone(),
             via,

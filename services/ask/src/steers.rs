@@ -18,7 +18,7 @@ use tokio::time::Instant;
 use crate::{
     Asks,
     changes::record_session,
-    error::{Error, Result},
+    error::{Error, Result, damaged},
     limits,
     message::Message,
     session::SessionStatus,
@@ -167,11 +167,9 @@ impl Asks {
                 steer.record.ack = Some(pb::SteerAck { status: said.to_string(), note, consumer, at });
                 self.record(tx, &mut steer, EventType::MessageUpdated).await?;
 
-                let status = match (
-                    said,
-                    session.status,
-                    steer.record.control.as_ref().and_then(|it| it.parse().ok()),
-                ) {
+                let control = steer.record.control.as_deref().map(str::parse::<Control>).transpose();
+                let status = match (said, session.status, control.map_err(|_| damaged("control of a steer"))?)
+                {
                     (Applied, SessionStatus::Running, Some(Control::Pause)) => SessionStatus::Paused,
                     (Applied, SessionStatus::Paused, Some(Control::Resume)) => SessionStatus::Running,
                     _ => return Ok(steer),

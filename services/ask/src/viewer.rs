@@ -1,6 +1,6 @@
 //! Who is calling, and what they may see.
 
-use liaison_consent::{MessageId, ProjectId, RecipientId};
+use liaison_consent::{ProjectId, RecipientId};
 use liaison_platform::{
     db::Conn,
     grpc::{Caller, Principal, Scope},
@@ -10,6 +10,7 @@ use liaison_proto::{ask as pb, identity::ApiKey};
 use crate::{
     Asks,
     error::{Error, Result},
+    link_token::Claims,
     message::Message,
     origin::{Origin, agent_key},
     session::Session,
@@ -42,7 +43,7 @@ pub struct Person {
 pub enum Proof {
     SignedIn(Caller),
     /// An answer link, which opens this message and nothing else.
-    Link(MessageId),
+    Link(Claims),
 }
 
 impl Asks {
@@ -90,6 +91,10 @@ impl Viewer {
         }
     }
 
+    pub fn link(&self) -> Option<Claims> {
+        if let Self::Person(Person { proof: Proof::Link(link), .. }) = self { Some(*link) } else { None }
+    }
+
     /// For reading anything but one message.
     pub fn may_browse(&self) -> Result<()> {
         match self {
@@ -100,8 +105,10 @@ impl Viewer {
 
     pub fn sees(&self, message: &Message) -> bool {
         match self {
-            Self::Key(key) => key.reaches(&message.origin),
-            Self::Person(Person { proof: Proof::Link(only), .. }) if *only != message.id => false,
+            Self::Key(key) => {
+                key.reaches(&message.origin) && (message.record.operation.is_none() || key.sees_operations())
+            }
+            Self::Person(Person { proof: Proof::Link(link), .. }) if link.ask != message.id => false,
             Self::Person(person) => message.is_to(person.recipient),
         }
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use liaison_consent::{EventType, Kind, MessageId, Response, Status};
-use liaison_platform::db::Tx;
-use liaison_platform::grpc::Scope;
+use liaison_platform::{Time, db::Tx, grpc::Scope};
+use liaison_proto::ask::MessageRecord;
 
 use crate::{
     Asks, error::Result, media, message::Message, receipts::Witness, space::Once, store, viewer::Viewer,
@@ -64,10 +64,13 @@ impl Asks {
         if !ask.is_overdue() {
             return Ok(());
         }
-        let default =
-            ask.question().and_then(|it| it.judge(&Response::from(it.on_expire.clone()?), None).ok());
-        if let Some(verdict) = default {
-            return Ok(self.resolve(tx, ask, &verdict, Witness::expiry(), None).await?);
+        match ask.question().and_then(|it| Some(it.judge(&Response::from(it.on_expire.clone()?), None))) {
+            Some(Ok(verdict)) => return Ok(self.resolve(tx, ask, &verdict, Witness::expiry(), None).await?),
+            // It fitted when the ask was sent. The ask must still end, and with no resolution it allows nothing.
+            Some(Err(_)) => {
+                tracing::error!(message_id = %ask.id, "the stored on_expire of an ask is damaged")
+            }
+            None => {}
         }
         ask.settle(Status::Expired, tx.now());
         Ok(self.record(tx, ask, EventType::MessageExpired).await?)
@@ -93,11 +96,17 @@ impl Asks {
             _ => self.withdraw(tx, message, None).await?,
         }
         media::release(tx, message).await?;
-        let record = &mut message.record;
-        (message.content, record.cancel_reason, record.erased_at) = (None, None, Some(tx.now().into()));
-        record.attachments.clear();
-        record.resolution.iter_mut().for_each(|resolution| resolution.answer.clear());
-        record.ack.iter_mut().for_each(|ack| ack.note = None);
+        message.content = None;
+        erase_record(&mut message.record, tx.now());
         Ok(self.record(tx, message, EventType::MessageErased).await?)
     }
+}
+
+/// Removes the content that a message's record holds.
+pub fn erase_record(record: &mut MessageRecord, now: Time) {
+    record.erased_at.get_or_insert(now.into());
+    record.cancel_reason = None;
+    record.attachments.clear();
+    record.resolution.iter_mut().for_each(|resolution| resolution.answer.clear());
+    record.ack.iter_mut().for_each(|ack| ack.note = None);
 }

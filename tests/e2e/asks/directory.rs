@@ -3,15 +3,11 @@
 use std::ops::Range;
 
 use futures_util::{StreamExt, future::join_all, stream};
-use liaison_platform::{
-    bus::Bus,
-    db::{Db, Location},
-};
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{
-    answer, ask, current, draft,
+    answer, ask, assert_has, current, database, draft,
     media::{Upload, download, on_disk},
     path, start,
 };
@@ -50,9 +46,7 @@ async fn refused_among(agent: &Member, numbers: Range<usize>, fields: impl Fn(us
 
 /// No route shows what is left of a deleted project, so this looks in the database.
 async fn leftovers(stack: &Stack) -> impl AsyncFn() -> i64 {
-    let file = Location::Sqlite(stack.folder().join("liaison-data/liaison.db"));
-    let location = stack.postgres.as_ref().map_or(file, |it| Location::postgres(&it.url));
-    let db = Db::open(&location, &[], Bus::local()).await.unwrap();
+    let db = database(stack).await;
     let sql = "SELECT (SELECT COUNT(*) FROM ask_projects) + (SELECT COUNT(*) FROM ask_agents)
                + (SELECT COUNT(*) FROM ask_messages) + (SELECT COUNT(*) FROM ask_audience)
                + (SELECT COUNT(*) FROM ask_sessions) + (SELECT COUNT(*) FROM ask_grants)
@@ -303,6 +297,58 @@ async fn deleting_a_project_hides_it_at_once_and_then_removes_it() {
     assert_eq!(leftovers().await, 0);
     let (new, other) = (ask(&agent, in_shop()).await, ask(&agent, json!({"project": "store"})).await);
     assert!(new["project"] != shop["id"] && new["project"] != other["project"]);
+}
+
+#[tokio::test]
+async fn a_deleted_projects_decisions_stay_in_the_audit_without_their_content() {
+    let (stack, ana, agent) = start().await;
+    let (before, secret) = (
+        ask(&agent, json!({})).await,
+        json!({"project": "shop", "title": "Secret recipe", "ask": {"type": "text"}}),
+    );
+    let decided =
+        answer(&ana, &ask(&agent, secret.clone()).await, json!({"text": "Secret recipe"})).await.expect(201);
+    ask(&agent, secret).await;
+    let after = ask(&agent, json!({})).await;
+    admin(&stack, &[]).await.delete("/v2/projects/shop").await.expect(204);
+
+    let audit = async || stack.run(&["audit", "--content"]).await;
+    eventually("the purge", async || !audit().await.contains("Secret recipe")).await;
+    let lines: Vec<Value> = audit().await.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(super::texts(&lines, "/id"), super::texts([&before, &decided, &after], "/id"));
+    let expected = json!({
+        "project": "shop", "decision": "respond", "receipt": decided["resolution"]["receipt"],
+        "decided_by": {"id": decided["to"][0], "member": "ana"},
+    });
+    assert_has(&lines[1], expected);
+    assert!(lines[1]["erased_at"].is_string());
+}
+
+#[tokio::test]
+async fn no_project_passes_for_the_assistants() {
+    let (stack, ana, agent) = start().await;
+    let (admin, sent) = (admin(&stack, &[]).await, ask(&agent, json!({"project": "shop"})).await);
+    let upload = |name| json!({"project": name, "filename": "a", "content_type": "text/plain", "size": 1, "sha256": "0".repeat(64)});
+    for name in ["Assistants", "#assistants", " ASSIST-ANTS "] {
+        send(&agent, json!({"project": name})).await.invalid("project");
+        agent.post("/v2/messages/preview", draft(json!({"project": name}))).await.invalid("project");
+        agent.post("/v2/sessions", json!({"title": "Run", "project": name})).await.invalid("project");
+        agent.post("/v2/media/uploads", upload(name)).await.invalid("project");
+        admin.patch("/v2/projects/shop", json!({"name": name})).await.invalid("name");
+        admin.patch("/v2/projects/shop", json!({"aliases": [name]})).await.invalid("aliases[0]");
+    }
+
+    // As 0.1.0 stored it.
+    for sql in [
+        "UPDATE ask_projects SET name = 'Assistants', key = 'assistants'",
+        "UPDATE ask_project_keys SET key = 'assistants' WHERE key = 'shop'",
+    ] {
+        database(&stack).await.write(async |tx| tx.execute(sql, &[]).await).await.unwrap();
+    }
+    let again = ask(&agent, json!({"project": "Assistants"})).await;
+    for message in [again, current(&ana, &sent).await] {
+        assert_has(&message, json!({"project": sent["project"], "project_name": "API project Assistants"}));
+    }
 }
 
 #[tokio::test]

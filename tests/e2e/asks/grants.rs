@@ -2,9 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{answer, approve, ask, assert_has, open_session, receipts::claims, session_path, start};
+use super::{
+    all, answer, approve, ask, assert_has, open_session, path, receipts::claims, session_path, start, texts,
+};
 
-fn offering(session: &Value, changes: Value) -> Value {
+pub const GRANTS: &str = "/v2/recipients/me/grants";
+
+pub fn offering(session: &Value, changes: Value) -> Value {
     let mut fields = json!({
         "session": session["id"], "agent": "coder", "action": {"name": "run", "args": {"command": "ls"}},
         "ask": {"type": "confirm", "options": [
@@ -67,5 +71,54 @@ async fn a_key_gains_nothing_from_a_grant_that_it_gave() {
     let first = ask(&agent, fields.clone()).await;
     answer(&delegate, &first, json!({"option": "always", "on_behalf_of": "ext:ana"})).await.expect(201);
     assert_eq!(ask(&agent, fields.clone()).await["resolution"]["assurance"], "delegated");
-    assert_eq!(ask(&delegate, fields).await["status"], "pending");
+    assert_eq!(ask(&delegate, fields.clone()).await["status"], "pending");
+
+    let resolution = ask(&agent, fields.clone()).await["resolution"].take();
+    stack.run(&["key", "revoke", resolution["asserted_by"].as_str().unwrap()]).await;
+    assert_eq!(ask(&agent, fields).await["status"], "pending", "the grant ends with the key");
+}
+
+#[tokio::test]
+async fn a_member_lists_and_ends_their_own_grants() {
+    let (stack, ana, agent) = start().await;
+    let (ben, session) = (stack.member("ben").await, open_session(&agent).await);
+    let action = |command: &str| json!({"name": "run", "args": {"command": command}});
+    let send = async |command| ask(&agent, offering(&session, json!({"action": action(command)}))).await;
+    let mut given = Vec::new();
+    for command in ["ls", "pwd", "date"] {
+        given.push(answer(&ana, &send(command).await, json!({"option": "always"})).await.expect(201));
+    }
+    let grants = all(&ana, &format!("{GRANTS}?limit=2&order=asc")).await;
+    assert_eq!(texts(&grants, "/message"), texts(&given, "/id"));
+    let expected = json!({
+        "object": "grant", "action": action("ls"), "agent": "coder", "session": session["id"],
+        "created_at": given[0]["settled_at"], "expires_at": given[0]["resolution"]["grant"]["expires_at"],
+    });
+    assert_has(&grants[0], expected);
+
+    let first = format!("{GRANTS}/{}", grants[0]["id"].as_str().unwrap());
+    assert!(all(&ben, &format!("{GRANTS}?")).await.is_empty());
+    ben.delete(&first).await.problem(404, "not_found");
+    agent.get(GRANTS).await.problem(403, "forbidden");
+    agent.delete(&first).await.problem(403, "forbidden");
+    stack.on_other_replica(&ana).delete(&first).await.expect(204);
+    // Nobody could see what this one approves any more.
+    agent.delete(&path(&given[1], "")).await.expect(204);
+    assert_eq!(
+        texts(&[send("ls").await, send("pwd").await, send("date").await], "/status"),
+        ["pending", "pending", "answered"]
+    );
+    assert_eq!(all(&ana, &format!("{GRANTS}?limit=1")).await, grants[2..]);
+    agent.post(&session_path(&session, "/end"), json!({})).await.expect(200);
+    assert!(all(&ana, &format!("{GRANTS}?")).await.is_empty());
+}
+
+#[tokio::test]
+async fn a_bare_approval_grants_nothing_even_if_only_a_granting_option_approves() {
+    let (_stack, ana, agent) = start().await;
+    let mut fields = offering(&open_session(&agent).await, json!({}));
+    fields["ask"]["options"].as_array_mut().unwrap().remove(0);
+    let settled = approve(&ana, &ask(&agent, fields.clone()).await).await;
+    assert_has(&settled["resolution"], json!({"decision": "approve", "option": null, "grant": null}));
+    assert_eq!(ask(&agent, fields).await["status"], "pending");
 }

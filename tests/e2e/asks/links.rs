@@ -9,14 +9,14 @@ use super::{
 };
 use crate::harness::{Member, Stack, eventually};
 
-async fn phone_of(person: &Member) -> Receiver {
+pub async fn phone_of(person: &Member) -> Receiver {
     let phone = Receiver::replying(200).await;
     put_topic(person, json!({"url": format!("{}/phone", phone.url)})).await.expect(200);
     phone
 }
 
 /// The first link that a phone got, and a client that holds only its token.
-async fn first_link(stack: &Stack, phone: &Receiver) -> (String, Member) {
+pub async fn first_link(stack: &Stack, phone: &Receiver) -> (String, Member) {
     let url = phone.at_least(1).await[0].json["click"].as_str().unwrap().to_owned();
     let holder = Member::new(stack.url(), "", url.split_once('#').unwrap().1);
     (url, holder)

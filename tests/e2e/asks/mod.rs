@@ -4,6 +4,7 @@ mod access;
 mod answers;
 pub mod authenticator;
 mod commands;
+mod damage;
 mod directory;
 mod erasure;
 mod events;
@@ -15,6 +16,7 @@ mod links;
 mod lists;
 pub mod media;
 mod ntfy;
+mod operations;
 pub mod passkeys;
 mod preview;
 mod problems;
@@ -28,6 +30,10 @@ mod waiters;
 mod web_push;
 mod webhooks;
 
+use liaison_platform::{
+    bus::Bus,
+    db::{Db, Location},
+};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -51,6 +57,13 @@ pub async fn start_for_a_burst(settings: &str) -> (Stack, Member, Member) {
 pub async fn with_people(stack: Stack) -> (Stack, Member, Member) {
     let (ana, agent) = (stack.member("ana").await, stack.key("ana", &[]).await);
     (stack, ana, agent)
+}
+
+/// For what no route shows or does.
+pub async fn database(stack: &Stack) -> Db {
+    let file = Location::Sqlite(stack.folder().join("liaison-data/liaison.db"));
+    let location = stack.postgres.as_ref().map_or(file, |it| Location::postgres(&it.url));
+    Db::open(&location, &[], Bus::local()).await.unwrap()
 }
 
 /// A confirm, unless `fields` say otherwise.

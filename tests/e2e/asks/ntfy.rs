@@ -112,8 +112,8 @@ async fn a_button_answers_and_the_notification_is_cleared() {
     assert!(!stack.logs().contains(&ntfy.client.token));
 
     put_topic(&ana, json!({"url": format!("{}/phone", ntfy.url)})).await.expect(200);
-    let refused = reaches(&agent, &ask(&agent, json!({})).await, &["ntfy failed http_403", "web sent"]).await;
-    assert_eq!([&refused["delivery"]["status"], &refused["delivery"]["reason"]], ["failed", "http_403"]);
+    let refused = reaches(&agent, &ask(&agent, json!({})).await, &["ntfy queued http_403", "web sent"]).await;
+    assert_eq!([&refused["delivery"]["status"], &refused["delivery"]["reason"]], ["queued", "http_403"]);
 }
 
 #[tokio::test]
@@ -231,6 +231,25 @@ async fn steers_granted_asks_and_test_keys_ring_no_device() {
     assert_eq!(channels(&ask(&tester, json!({})).await), ["web suppressed test_mode"]);
     reaches(&agent, &ask(&agent, json!({})).await, &["ntfy sent", "web sent"]).await;
     assert_eq!(server.all().len(), 1);
+}
+
+#[tokio::test]
+async fn a_topic_that_strangers_could_find_gets_no_content_and_no_answer_link() {
+    let ((_stack, ana, agent), server) = (start_open().await, Receiver::replying(200).await);
+    let named = server.url.replace("127.0.0.1", "localhost");
+    for (n, (topic, guessable)) in [
+        (json!({"url": format!("{named}/ana-phone")}), true),
+        (json!({"url": format!("{named}/ana-phone"), "token": "tk_1"}), false),
+        (json!({"url": format!("{named}/9f86d081884c7d659a2feaa0c55ad015")}), false),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        assert_eq!(put_topic(&ana, topic).await.expect(200)["guessable"] == true, guessable);
+        ask(&agent, json!({})).await;
+        let sent = server.at_least(n + 1).await.remove(n).text;
+        assert_eq!([sent.contains("Deploy?"), sent.contains("lnk_")], [!guessable; 2], "{sent}");
+    }
 }
 
 #[tokio::test]

@@ -13,9 +13,9 @@ async fn a_preview_shows_the_notification_warns_and_stores_nothing() {
     let shown = preview(fields).await.expect(200);
     let expected = json!({
         "object": "message_preview",
-        "push": {"title": "Deploy?", "subtitle": "Shop · Bot", "body": "Now or never"},
+        "push": {"title": "Deploy?", "subtitle": "Shop · Bot", "body": "Now or `never`"},
         "live_activity": {"title": "Deploy?", "buttons": ["Approve", "Deny"]},
-        "voice_text": "Deploy?\nNow or never",
+        "voice_text": "Deploy?\nNow or `never`",
     });
     assert_has(&shown, expected);
     let hidden = preview(json!({"body": "Secret", "sensitive": true, "voice": {}})).await.expect(200);
@@ -23,6 +23,9 @@ async fn a_preview_shows_the_notification_warns_and_stores_nothing() {
 
     let option = |id: &str, decision: &str, grant: Value| json!({"id": id, "label": id, "decision": decision, "grant": grant});
     let (no, never) = (option("no", "reject", Value::Null), option("never", "reject", Value::Null));
+    let misleading = json!([option("Cancel", "approve", Value::Null), option("Yes", "reject", Value::Null)]);
+    let buttons = preview(json!({"ask": {"type": "confirm", "options": misleading}})).await.expect(200);
+    assert_eq!(buttons["live_activity"]["buttons"], json!(["Approve: Cancel", "Reject: Yes"]));
     for (fields, warning) in [
         (json!({"body": "# Heading"}), "shown as plain text"),
         (json!({"body": "x".repeat(501)}), "cut short"),

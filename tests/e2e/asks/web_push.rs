@@ -18,9 +18,9 @@ use super::{
 };
 use crate::harness::Member;
 
-const PUSH: &str = "/v2/recipients/me/push";
+pub const PUSH: &str = "/v2/recipients/me/push";
 
-struct Browser {
+pub struct Browser {
     service: Receiver,
     key: PrivateKey,
     auth: [u8; 16],
@@ -41,7 +41,7 @@ impl Browser {
         }
     }
 
-    async fn of(person: &Member) -> Self {
+    pub async fn of(person: &Member) -> Self {
         let browser = Self::new().await;
         person.post(PUSH, browser.subscription("a")).await.expect(201);
         browser
@@ -54,7 +54,7 @@ impl Browser {
     }
 
     /// Waits for the push with this index, which must be signed with the key that `person` is told of.
-    async fn push(&self, person: &Member, index: usize) -> (Received, Value) {
+    pub async fn push(&self, person: &Member, index: usize) -> (Received, Value) {
         let push = self.service.at_least(index + 1).await.swap_remove(index);
         let (token, key) =
             header(&push, "authorization").strip_prefix("vapid t=").unwrap().split_once(", k=").unwrap();
@@ -111,7 +111,7 @@ async fn an_ask_reaches_each_browser_with_its_answer_link() {
     );
     assert_eq!(header(&push, "urgency"), "high");
     assert!((500..=600).contains(&header(&push, "ttl").parse::<u32>().unwrap()));
-    assert_eq!(laptop.push(&stack.on_other_replica(&ana), 0).await.1["url"], payload["url"]);
+    assert_eq!(laptop.push(&stack.on_other_replica(&ana), 0).await.1["id"], message["id"]);
     reaches(&agent, &message, &["web sent", "web_push sent", "web_push sent"]).await;
 
     let (page, token) = payload["url"].as_str().unwrap().split_once('#').unwrap();
@@ -162,15 +162,15 @@ async fn only_a_subscription_that_is_gone_is_removed() {
     let message = ask(&agent, json!({})).await;
     let mut expected = [
         "web sent",
-        "web_push failed http_403",
         "web_push failed http_404",
         "web_push failed http_410",
+        "web_push queued http_403",
         "web_push queued http_503",
     ];
     reaches(&agent, &message, &expected).await;
     assert_eq!(ids(&ana).await.len(), 2);
     approve(&ana, &message).await;
-    expected[4] = "web_push suppressed answered";
+    expected[3..].fill("web_push suppressed answered");
     reaches(&agent, &message, &expected).await;
 }
 

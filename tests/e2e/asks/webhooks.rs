@@ -9,7 +9,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{
-    approve, ask, current, path,
+    approve, ask, assert_has, current, path,
     receiver::{ALLOW_PRIVATE, Received, Receiver, add_webhook, channels, put_topic, reaches, start_open},
     start, start_for_a_burst, with_people,
 };
@@ -85,28 +85,45 @@ async fn a_retry_survives_a_crash_keeps_its_id_and_omits_what_was_erased() {
 }
 
 #[tokio::test]
-async fn refusals_and_redirects_end_a_delivery_and_retry_after_puts_it_off() {
+async fn refusals_and_redirects_are_tried_again_and_retry_after_puts_that_off() {
     let (_stack, _, agent) = start_open().await;
-    let [gone, moved, elsewhere, busy, down] =
-        &join_all([410, 200, 200, 200, 500].map(Receiver::replying)).await[..]
+    let [missing, moved, elsewhere, busy] = &join_all([404, 200, 200, 200].map(Receiver::replying)).await[..]
     else {
         unreachable!()
     };
     moved.reply(307, &[("location", &elsewhere.url)]);
     busy.reply(429, &[("retry-after", "3600")]);
-    for receiver in [gone, moved, busy] {
+    for receiver in [missing, busy] {
         add_webhook(&agent, &receiver.url).await;
     }
-    let failing = add_webhook(&agent, &down.url).await;
+    let redirecting = add_webhook(&agent, &moved.url).await;
     let message = ask(&agent, json!({})).await;
 
-    // By its third try, the others would have had their second.
-    down.at_least(3).await;
-    assert_eq!([gone, moved, elsewhere, busy].map(|receiver| receiver.all().len()), [1, 1, 0, 1]);
-    let expected =
-        ["web sent", "webhook failed http_307", "webhook failed http_410", "webhook queued http_429"];
-    agent.delete(&address(&failing)).await.expect(204);
-    reaches(&agent, &message, &[&expected[..], &["webhook suppressed removed"]].concat()).await;
+    missing.at_least(1).await;
+    missing.reply(200, &[]);
+    moved.at_least(2).await;
+    agent.delete(&address(&redirecting)).await.expect(204);
+    let expected = ["web sent", "webhook delivered", "webhook queued http_429", "webhook suppressed removed"];
+    reaches(&agent, &message, &expected).await;
+    assert_eq!([elsewhere, busy].map(|receiver| receiver.all().len()), [0, 1]);
+}
+
+#[tokio::test]
+async fn a_webhook_that_is_gone_is_disabled_and_says_why() {
+    let ((_stack, _, agent), receiver) = (start_open().await, Receiver::replying(410).await);
+    let enable = format!("{}/enable", address(&add_webhook(&agent, &receiver.url).await));
+    let first =
+        reaches(&agent, &ask(&agent, json!({})).await, &["web sent", "webhook failed http_410"]).await;
+    let disabled = agent.get(WEBHOOKS).await.expect(200)["data"][0].take();
+    let why = json!({"reason": "http_410", "message": first["id"], "event": "message.created", "will_retry": false});
+    assert_has(&disabled["last_failure"], why);
+    assert_eq!(disabled["disabled_at"], disabled["last_failure"]["at"]);
+    assert_eq!(channels(&ask(&agent, json!({})).await), ["web sent", "webhook suppressed disabled"]);
+
+    receiver.reply(200, &[]);
+    assert_eq!(agent.post(&enable, json!({})).await.expect(200).get("disabled_at"), None);
+    reaches(&agent, &ask(&agent, json!({})).await, &["web sent", "webhook delivered"]).await;
+    assert_eq!(receiver.all().len(), 2);
 }
 
 #[tokio::test]

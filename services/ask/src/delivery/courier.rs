@@ -15,7 +15,7 @@ use url::Url;
 use super::guard::{Guard, NotAllowed};
 
 /// For the whole exchange, from the name's resolution on.
-const TIMEOUT: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(15);
 /// A response's body means nothing. A short one is read, so that the connection can be used again.
 const RESPONSE_BYTES: usize = 16 << 10;
 
@@ -38,17 +38,25 @@ impl Body {
 }
 
 pub enum Failure {
-    Passing {
-        reason: String,
+    /// Any status but 2xx.
+    Refused {
+        status: StatusCode,
         retry_after: Option<Duration>,
     },
-    Lasting {
-        reason: String,
-    },
-    /// There is nothing at the URL any more.
-    Gone {
-        reason: String,
-    },
+    Timeout,
+    Unreachable,
+    NotAllowed,
+}
+
+impl Failure {
+    pub fn reason(&self) -> String {
+        match self {
+            Self::Refused { status, .. } => format!("http_{}", status.as_u16()),
+            Self::Timeout => "timeout".into(),
+            Self::Unreachable => "unreachable".into(),
+            Self::NotAllowed => NotAllowed::CODE.into(),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -85,17 +93,10 @@ impl Courier {
         {
             read += chunk.len();
         }
-        judge(response.status(), response.headers())
-    }
-}
-
-fn judge(status: StatusCode, headers: &HeaderMap) -> Result<(), Failure> {
-    let reason = format!("http_{}", status.as_u16());
-    match status.as_u16() {
-        200..300 => Ok(()),
-        408 | 425 | 429 | 500.. => Err(Failure::Passing { reason, retry_after: retry_after(headers) }),
-        404 | 410 => Err(Failure::Gone { reason }),
-        _ => Err(Failure::Lasting { reason }),
+        match response.status() {
+            status if status.is_success() => Ok(()),
+            status => Err(Failure::Refused { status, retry_after: retry_after(response.headers()) }),
+        }
     }
 }
 
@@ -107,7 +108,7 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 
 impl From<NotAllowed> for Failure {
     fn from(_: NotAllowed) -> Self {
-        Self::Lasting { reason: NotAllowed::CODE.into() }
+        Self::NotAllowed
     }
 }
 
@@ -119,8 +120,7 @@ impl From<reqwest::Error> for Failure {
         {
             return NotAllowed.into();
         }
-        let reason = if error.is_timeout() { "timeout" } else { "unreachable" };
-        Self::Passing { reason: reason.into(), retry_after: None }
+        if error.is_timeout() { Self::Timeout } else { Self::Unreachable }
     }
 }
 

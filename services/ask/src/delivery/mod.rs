@@ -19,7 +19,7 @@ pub use channels::{ntfy, web_push::Vapid};
 pub use devices::Device;
 pub use encryption::ReceiverKeys;
 use liaison_consent::{EventType, MessageId};
-use liaison_platform::{Id, Time, jobs::Family};
+use liaison_platform::{Id, Time, db, jobs::Family};
 pub use status::summary;
 pub use subscriptions::{Subscription, SubscriptionId};
 pub use webhooks::{Webhook, remove_webhooks_of};
@@ -55,4 +55,10 @@ pub struct Delivery {
     /// The version that the event gave the message.
     pub version: i64,
     pub created_at: Time,
+}
+
+impl Delivery {
+    fn target_id<T: std::str::FromStr>(&self) -> db::Result<T> {
+        self.target.parse().map_err(|_| crate::error::damaged("target of a delivery"))
+    }
 }

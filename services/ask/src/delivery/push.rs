@@ -1,10 +1,10 @@
 //! What a device is told, whichever channel carries it.
 
-use liaison_consent::{Appearance, Draft, EventType, Kind, Priority, Status};
+use liaison_consent::{Appearance, Draft, EventType, Kind, Priority, RecipientId, Status};
 use liaison_platform::{Id, Time};
 
-use super::{Channel, Delivery, Device, status::State};
-use crate::{Asks, error::Result, message::Message, notice::Notice, presenting, recipient::Recipient, store};
+use super::{Delivery, Device, ntfy, status::State};
+use crate::{Asks, error::Result, message::Message, notice::Notice, presenting, store};
 
 pub struct Push {
     pub device: Device,
@@ -45,49 +45,60 @@ pub fn content(message: &Message) -> Result<&Draft, State> {
 
 impl Asks {
     pub(super) async fn push(&self, delivery: &Delivery, message: Message) -> Result<Result<Push, State>> {
+        let id = delivery.target_id()?;
         let found = self.db.read(async |conn| -> Result<_> {
-            let Ok(id) = delivery.target.parse() else { return Ok(None) };
             let recipient = store::recipients::find(conn, &message.origin.space, id).await?;
             Ok(recipient.zip(store::devices::find(conn, id, delivery.channel).await?))
         });
-        let Some((recipient, device)) = found.await? else { return Ok(Err(State::suppressed("removed"))) };
-        // An answer link opens the whole ask, and an ntfy server can read what it relays.
-        let withholds_link = delivery.channel == Channel::Ntfy
-            && message.content.as_ref().is_some_and(|draft| draft.sensitive == Some(true));
-        let inbox = self.inbox_link(&message);
-        let notification = (delivery.event == EventType::MessageCreated).then(|| {
-            let whole = self.notification(message, &recipient, device.id)?;
-            Ok(if withholds_link { Notification { link: inbox, reply: None, ..whole } } else { whole })
+        let Some((recipient, device)) = found.await?.filter(|_| message.is_to(id)) else {
+            return Ok(Err(State::suppressed("removed")));
+        };
+        if delivery.event != EventType::MessageCreated {
+            return Ok(Ok(Push { device, tag: delivery.slot, notification: None }));
+        }
+        let message = presenting::project(message, Some(&recipient))?;
+        let notification = content(&message).map(|draft| {
+            let whole = self.notification(&message, draft, id, device.id);
+            // An answer link opens the whole ask. An ntfy server can read it, and so can whoever finds the topic.
+            match draft.sensitive == Some(true) || ntfy::is_guessable(&device) {
+                true => Notification {
+                    notice: Notice::discreet(draft),
+                    link: self.inbox_link(&message),
+                    reply: None,
+                    ..whole
+                },
+                false => whole,
+            }
         });
-        Ok(notification.transpose().map(|notification| Push { device, tag: delivery.slot, notification }))
+        Ok(notification.map(|it| Push { device, tag: delivery.slot, notification: Some(it) }))
     }
 
     fn inbox_link(&self, message: &Message) -> String {
         format!("{}/inbox/{}", self.config.pages_url, message.id)
     }
 
+    /// `message` is as its recipient sees it, and `draft` its content.
     pub(super) fn notification(
         &self,
-        message: Message,
-        recipient: &Recipient,
+        message: &Message,
+        draft: &Draft,
+        recipient: RecipientId,
         device: Id,
-    ) -> Result<Notification, State> {
-        let message = presenting::project(message, Some(recipient));
-        let (draft, base_url) = (content(&message)?, &self.config.base_url);
+    ) -> Notification {
         let (link, reply) = if message.kind == Kind::Ask {
-            let link = self.answer_link(&message, recipient.id, device);
-            let url = format!("{base_url}/v2/messages/{}/responses", message.id);
+            let link = self.answer_link(message, recipient, device);
+            let url = format!("{}/v2/messages/{}/responses", self.config.base_url, message.id);
             (link.url, Some(Reply { url, token: link.token, digest: message.record.digest.clone() }))
         } else {
-            (self.inbox_link(&message), None)
+            (self.inbox_link(message), None)
         };
         let sound = draft.appearance.as_ref().and_then(|appearance| appearance.sound.as_deref());
-        Ok(Notification {
-            notice: Notice::new(&message, draft),
+        Notification {
+            notice: Notice::new(message, draft),
             priority: draft.priority.unwrap_or_default(),
             silent: sound == Some(Appearance::SILENCE),
             link,
             reply,
-        })
+        }
     }
 }

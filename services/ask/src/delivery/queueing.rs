@@ -10,7 +10,7 @@ use super::{
     Channel, DELIVERIES, Delivery, DeliveryId, SubscriptionId, push,
     status::{self, Progress, State},
 };
-use crate::{Asks, message::Message, recipient::Recipient, store, viewer::Key};
+use crate::{Asks, error::damaged, message::Message, recipient::Recipient, store, viewer::Key};
 
 const QUEUED: State = State(Progress::Queued, None);
 
@@ -59,14 +59,15 @@ impl Asks {
             _ if !message.origin.space.is_live() => Vec::new(),
             (Kind::Ask | Kind::Notify, MessageCreated) => self.notifications(tx, message, occasion).await?,
             (Kind::Ask, MessageAnswered | MessageExpired | MessageCancelled)
-            | (Kind::Notify, MessageErased) => self.clearings(message, occasion),
+            | (Kind::Notify, MessageErased) => self.clearings(message, occasion)?,
             _ => Vec::new(),
         };
         for webhook in store::webhooks::reaching(tx, &message.origin).await? {
-            if webhook.wants(event) {
+            if webhook.wants(event) && webhook.may_hear_of(message) {
                 let delivery = occasion.delivery(message, Channel::Webhook, webhook.id.to_string());
-                status::begin(message, &delivery, &QUEUED);
-                deliveries.push(delivery);
+                let held_back = webhook.disabled_at.map(|_| State::suppressed("disabled"));
+                status::begin(message, &delivery, held_back.as_ref().unwrap_or(&QUEUED));
+                deliveries.extend(held_back.is_none().then_some(delivery));
             }
         }
         // Everybody locks jobs in this order.
@@ -97,18 +98,18 @@ impl Asks {
     }
 
     /// A notification that is still queued is cleared too, since a try may have got through unconfirmed.
-    fn clearings(&self, message: &mut Message, occasion: Occasion) -> Vec<Delivery> {
-        let Err(State(progress, reason)) = push::content(message) else { return Vec::new() };
+    fn clearings(&self, message: &mut Message, occasion: Occasion) -> Result<Vec<Delivery>> {
+        let Err(State(progress, reason)) = push::content(message) else { return Ok(Vec::new()) };
         let mut devices = Vec::new();
         for entry in &mut message.record.channels {
-            let Ok(channel) = entry.channel.parse() else { continue };
-            match entry.status.parse() {
+            let channel = entry.channel.parse().map_err(|_| damaged("channel of a delivery"))?;
+            match entry.status.parse().map_err(|_| damaged("status of a delivery"))? {
                 _ if channel == Channel::Webhook => continue,
-                Ok(Progress::Queued) => {
+                Progress::Queued => {
                     (entry.status, entry.reason) = (progress.to_string(), reason.clone());
                     entry.at = Some(occasion.1.into());
                 }
-                Ok(Progress::Sent) => {}
+                Progress::Sent => {}
                 _ => continue,
             }
             // A browser has to show something for each push, so there is none that only takes away.
@@ -116,7 +117,7 @@ impl Asks {
                 devices.push(((channel, None), entry.target.clone()));
             }
         }
-        devices.iter().map(|(route, to)| self.to_device(message, occasion, *route, to)).collect()
+        Ok(devices.iter().map(|(route, to)| self.to_device(message, occasion, *route, to)).collect())
     }
 
     /// Its slot is a keyed hash, so the queue and the push server learn nothing of a `collapse_key`.

@@ -1,6 +1,7 @@
 //! Deleting a project: one short transaction hides it, and a job then removes what was in it.
 //!
-//! Idempotency keys stay, so a repeat of a request that made something there makes nothing again.
+//! Idempotency keys stay, so a repeat of a request that made something there makes nothing again. So do
+//! decisions and their receipts, for the audit.
 
 use std::{convert::Infallible, time::Duration};
 
@@ -11,7 +12,16 @@ use liaison_platform::{
 };
 
 use super::projects;
-use crate::{Asks, error::Result, media, message::Message, steers::STEERS, store, viewer::Viewer};
+use crate::{
+    Asks,
+    error::Result,
+    media,
+    message::Message,
+    steers::STEERS,
+    store::{self, audit::Entry},
+    viewer::Viewer,
+    withdrawing::erase_record,
+};
 
 const PURGES: Family = Family("project-purge");
 const QUEUE: &str = "projects";
@@ -51,14 +61,16 @@ impl Asks {
 async fn purge_some(tx: &mut Tx, project: ProjectId) -> db::Result<bool> {
     let Some(space) = store::purging::lock(tx, project).await? else { return Ok(false) };
     let messages = store::purging::messages(tx, project, BATCH).await?;
-    for (id, status) in &messages {
-        match status {
-            Status::Pending => tx.wake(Message::topic(*id)),
-            Status::Queued | Status::Leased | Status::Received => STEERS.remove(tx, id.0).await?,
+    let had_messages = !messages.is_empty();
+    for message in messages {
+        match message.status {
+            Status::Pending => tx.wake(Message::topic(message.id)),
+            Status::Queued | Status::Leased | Status::Received => STEERS.remove(tx, message.id.0).await?,
+            _ if space.is_live() && message.record.resolution.is_some() => archive(tx, message).await?,
             _ => {}
         }
     }
-    if !messages.is_empty()
+    if had_messages
         || store::purging::sessions(tx, project, BATCH).await?
         || store::purging::contacts(tx, project, BATCH).await?
     {
@@ -70,4 +82,13 @@ async fn purge_some(tx: &mut Tx, project: ProjectId) -> db::Result<bool> {
         return store::purging::project(tx, project).await.map(|()| false);
     }
     media::discard_unheld(tx, files).await.map(|()| true)
+}
+
+/// It keeps no person's name, so erasing a member has nothing to do there.
+async fn archive(tx: &mut Tx, mut ask: Entry) -> db::Result<()> {
+    let record = &mut ask.record;
+    erase_record(record, tx.now());
+    record.channels.clear();
+    record.resolution.iter_mut().flat_map(|it| &mut it.responded_by).for_each(|person| person.name = None);
+    store::audit::archive(tx, &ask).await
 }

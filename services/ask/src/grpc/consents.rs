@@ -20,7 +20,7 @@ impl ConsentService for Asks {
         let url = format!("{}/inbox/{}", self.config.pages_url, ask.id);
         Ok(Response::new(pb::OpenConsentResponse {
             responder: self.responder(&ask).await?,
-            message: self.present_to(None, vec![ask]).await.pop(),
+            message: self.present_to(None, vec![ask]).await?.pop(),
             url,
         }))
     }
@@ -33,7 +33,7 @@ impl ConsentService for Asks {
         let Some(ask) = ask else { return Ok(Response::new(pb::WithdrawConsentResponse::default())) };
         Ok(Response::new(pb::WithdrawConsentResponse {
             responder: self.responder(&ask).await?,
-            message: self.present_to(None, vec![ask]).await.pop(),
+            message: self.present_to(None, vec![ask]).await?.pop(),
         }))
     }
 

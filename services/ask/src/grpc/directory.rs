@@ -13,6 +13,7 @@ use tonic::{Request, Response};
 use super::{Reply, id};
 use crate::{
     Asks,
+    consents::check_not_reserved,
     directory::{ProjectChange, RecipientChange},
     error::{Error, Result, bounded, required},
     limits,
@@ -35,7 +36,9 @@ fn aliases(pb::Aliases { slugs }: pb::Aliases) -> Result<Vec<String>> {
     Fault::unless(slugs.len() <= most, "aliases", format_args!("must have at most {most} items"))?;
     let normalised = |(n, slug)| {
         let param = format!("aliases[{n}]");
-        key_of(&param, &required::<Text<64>>(&param, slug)?)
+        let slug: Text<64> = required(&param, slug)?;
+        check_not_reserved(&param, &slug)?;
+        key_of(&param, &slug)
     };
     slugs.into_iter().enumerate().map(normalised).collect()
 }
@@ -147,6 +150,7 @@ impl DirectoryService for Asks {
             aliases: request.aliases.map(aliases).transpose()?,
             appearance: appearance(request.appearance)?,
         };
+        change.name.iter().try_for_each(|name| check_not_reserved("name", name))?;
         let changed = self.change_project(&viewer, &request.project, &change).await?;
         Ok(Response::new(pb::UpdateProjectResponse { project: Some(project(&viewer, changed)) }))
     }

@@ -95,7 +95,7 @@ impl MessageService for Asks {
             )
             .await?;
         Ok(Response::new(pb::RespondResponse {
-            message: self.present_to(Some(&recipient), vec![ask]).await.pop(),
+            message: self.present_to(Some(&recipient), vec![ask]).await?.pop(),
         }))
     }
 

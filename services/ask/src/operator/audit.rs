@@ -9,7 +9,7 @@ use liaison_platform::{
 };
 use liaison_proto::ask::MessageRecord;
 
-use crate::store;
+use crate::{error::damaged, store};
 
 const PAGE: i64 = 100;
 
@@ -36,17 +36,18 @@ pub async fn audit(
     wanted: impl Fn(&str, Time, Option<Time>) -> bool,
 ) -> Result<(Vec<Audited>, Option<MessageId>)> {
     db.read(async |conn| {
-        let messages = store::scanning::everywhere(conn, after, PAGE).await?;
+        let messages = store::audit::page(conn, after, PAGE).await?;
         let (last, mut asks) = (messages.last().map(|last| last.id), Vec::new());
         let mut known = HashMap::new();
         for ask in messages.into_iter().filter(|it| it.kind == Kind::Ask) {
-            let space = &ask.origin.space;
+            let space = &ask.space;
             if !wanted(space.org(), ask.created_at, ask.settled_at) {
                 continue;
             }
             let mut members = HashMap::new();
             for to in &ask.record.to {
-                if let (false, Ok(id)) = (known.contains_key(to), to.parse()) {
+                if !known.contains_key(to) {
+                    let id = to.parse().map_err(|_| damaged("recipient of an ask"))?;
                     known.insert(to.clone(), store::recipients::find(conn, space, id).await?);
                 }
                 members
@@ -56,7 +57,7 @@ pub async fn audit(
                 id: ask.id,
                 org: space.org().into(),
                 livemode: space.is_live(),
-                project: ask.origin.project_name,
+                project: ask.project_name,
                 status: ask.status.as_str(),
                 created_at: ask.created_at,
                 settled_at: ask.settled_at,

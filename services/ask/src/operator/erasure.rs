@@ -1,15 +1,15 @@
-//! Erasing a member: the messages to them and on their behalf, their sessions, and the ways to reach them.
+//! Erasing a member: what is theirs alone, their part in what they share with others, and the ways to reach them.
 //!
 //! A recipient's id follows from the member, so whatever is left can be found again after an interruption.
 
-use liaison_consent::{Answer, Appearance, EventType, MessageId, RecipientId, SessionId};
+use liaison_consent::{Answer, Appearance, EventType, MessageId, RecipientId, SessionId, Status};
 use liaison_platform::{Id, Time, db::Tx, erased};
-use liaison_proto::ask::{MessageRecord, Session};
+use liaison_proto::ask::{MessageRecord, Resolution, Session};
 
 use crate::{
     Asks, access,
     changes::record_session,
-    error::{Error, Result},
+    error::{Result, damaged},
     media,
     session::SessionStatus,
     space::Space,
@@ -18,24 +18,88 @@ use crate::{
 
 const PAGE: i64 = 200;
 
+/// What erasing a member would touch here.
+#[derive(Default)]
+pub struct ErasurePreview {
+    /// Messages to them alone, and the asks of their operations.
+    pub messages_erased: usize,
+    /// Messages that are also to others, and the asks of others' operations.
+    pub messages_shared: usize,
+    /// Pending asks of either kind that nobody could answer any more.
+    pub asks_withdrawn: usize,
+    pub sessions: i64,
+    pub devices: i64,
+    pub passkeys: i64,
+    pub grants: i64,
+}
+
+/// How much of a message is a member's.
+#[derive(Clone, Copy, PartialEq)]
+enum Share {
+    Whole,
+    /// Their place among its recipients, and their answer's words.
+    Part,
+}
+
+impl Share {
+    fn of(record: &MessageRecord, recipient: &str, member: &str) -> Option<Self> {
+        let is_whole = match record.operation {
+            Some(_) => record.requester.as_deref() == Some(member),
+            None => record.to == [recipient],
+        };
+        if is_whole {
+            Some(Self::Whole)
+        } else {
+            record.to.iter().any(|to| to == recipient).then_some(Self::Part)
+        }
+    }
+}
+
+fn spaces(org: &str) -> [Space; 2] {
+    [Space::new(org, true), Space::new(org, false)]
+}
+
 impl Asks {
+    pub async fn preview_erasure(&self, org: &str, member: &str) -> Result<ErasurePreview> {
+        let mut preview = ErasurePreview::default();
+        for space in spaces(org) {
+            let recipient = self.recipient_id(&space, member);
+            let owned =
+                self.db.read(async |conn| store::recipients::count_belongings(conn, recipient).await).await?;
+            preview.sessions += owned.sessions;
+            preview.devices += owned.devices;
+            preview.passkeys += owned.passkeys;
+            preview.grants += owned.grants;
+            let id = recipient.to_string();
+            let count = async |Outline { status, record, .. }: Outline| {
+                let Some(share) = Share::of(&record, &id, member) else { return Ok(()) };
+                match share {
+                    Share::Whole => preview.messages_erased += 1,
+                    Share::Part => preview.messages_shared += 1,
+                }
+                let is_last = share == Share::Whole || record.to.len() == 1;
+                preview.asks_withdrawn += usize::from(status == Status::Pending && is_last);
+                Ok(())
+            };
+            self.each_message(&space, count).await?;
+        }
+        Ok(preview)
+    }
+
     /// The conversation and the id of each operation to which the member gave words of their own, in an answer.
     pub async fn operations_answered_by(&self, org: &str, member: &str) -> Result<Vec<(Id, Id)>> {
         let space = Space::new(org, true);
         let (recipient, mut found) = (self.recipient_id(&space, member).to_string(), Vec::new());
-        let note = async |Outline { session, record, .. }: Outline| {
-            let theirs =
-                record.resolution.filter(|it| it.responded_by.as_ref().is_some_and(|by| by.id == recipient));
-            let answer =
-                theirs.and_then(|it| serde_json::from_slice::<Answer>(&it.answer).ok()).unwrap_or_default();
-            if answer.text.is_some()
-                || answer.values.is_some()
-                || answer.edited_args.is_some()
-                || answer.comment.is_some()
-            {
-                found.extend(
-                    session.map(|it| it.0).zip(record.operation.and_then(|id| id.parse::<Id>().ok())),
-                );
+        let note = async |Outline { session, mut record, .. }: Outline| {
+            let Some((conversation, operation)) = session.zip(record.operation.take()) else { return Ok(()) };
+            if let Some(resolution) = answered_by(&mut record, &recipient) {
+                let Answer { text, values, edited_args, comment, .. } = answer_in(resolution)?;
+                if text.is_some() || values.is_some() || edited_args.is_some() || comment.is_some() {
+                    found.push((
+                        conversation.0,
+                        operation.parse().map_err(|_| damaged("operation of an ask"))?,
+                    ));
+                }
             }
             Ok(())
         };
@@ -51,18 +115,17 @@ impl Asks {
         mut progress: impl FnMut(u64),
     ) -> Result<usize> {
         let mut count = 0;
-        for space in [Space::new(org, true), Space::new(org, false)] {
+        for space in spaces(org) {
             let recipient = self.recipient_id(&space, member);
             // First, so that no notification goes out about what follows.
             self.db.write_in_turn(async |tx| forget_recipient(tx, recipient).await).await?;
             self.erase_sessions(&space, recipient).await?;
             let id = recipient.to_string();
             let erase = async |Outline { id: message, record, .. }: Outline| {
-                let is_theirs = record.to.contains(&id) || record.requester.as_deref() == Some(member);
-                let mut nameless = record.clone();
-                take_names_out(&mut nameless, &id, member);
-                if is_theirs && (record.erased_at.is_none() || nameless != record) {
-                    self.erase_one(message, &id, member).await?;
+                if Share::of(&record, &id, member).is_some() {
+                    self.db
+                        .write_in_turn(async |tx| self.erase_share(tx, message, &id, member).await)
+                        .await?;
                     count += 1;
                 }
                 progress(1);
@@ -91,15 +154,22 @@ impl Asks {
         }
     }
 
-    async fn erase_one(&self, id: MessageId, recipient: &str, member: &str) -> Result<()> {
-        self.db
-            .write_in_turn(async |tx| {
-                let Some(mut message) = store::messages::lock(tx, id).await? else { return Ok(()) };
-                self.erase_content(tx, &mut message).await?;
-                take_names_out(&mut message.record, recipient, member);
-                Ok::<_, Error>(store::messages::save(tx, &message).await?)
-            })
-            .await
+    async fn erase_share(&self, tx: &mut Tx, id: MessageId, recipient: &str, member: &str) -> Result<()> {
+        let Some(mut message) = store::messages::lock(tx, id).await? else { return Ok(()) };
+        let Some(share) = Share::of(&message.record, recipient, member) else { return Ok(()) };
+        let version = message.version;
+        message.drop_recipient(tx, recipient).await?;
+        take_names_out(&mut message.record, recipient, member);
+        take_words_out(&mut message.record, recipient)?;
+        if share == Share::Whole {
+            self.erase_content(tx, &mut message).await?;
+        } else if message.record.to.is_empty() {
+            self.withdraw(tx, &mut message, Some("Nobody is left to answer it.")).await?;
+        }
+        if message.version == version {
+            self.record(tx, &mut message, EventType::MessageUpdated).await?;
+        }
+        Ok(())
     }
 
     async fn erase_sessions(&self, space: &Space, recipient: RecipientId) -> Result<()> {
@@ -150,7 +220,34 @@ async fn forget_recipient(tx: &mut Tx, id: RecipientId) -> Result<()> {
     Ok(store::recipients::delete(tx, id).await?)
 }
 
-/// The recipient's id stays. Receipts carry it, and it tells nothing of the member.
+fn answered_by<'a>(record: &'a mut MessageRecord, recipient: &str) -> Option<&'a mut Resolution> {
+    record.resolution.as_mut().filter(|it| it.responded_by.as_ref().is_some_and(|by| by.id == recipient))
+}
+
+fn answer_in(resolution: &Resolution) -> Result<Answer> {
+    if resolution.answer.is_empty() {
+        return Ok(Answer::default());
+    }
+    Ok(serde_json::from_slice(&resolution.answer).map_err(|_| damaged("answer"))?)
+}
+
+/// What they picked stays, as part of their decision. So does an edit of an operation, since that is what runs.
+fn take_words_out(record: &mut MessageRecord, recipient: &str) -> Result<()> {
+    let is_operation = record.operation.is_some();
+    if let Some(resolution) = answered_by(record, recipient).filter(|it| !it.answer.is_empty()) {
+        let Answer { option, options, edited_args, .. } = answer_in(resolution)?;
+        let kept = Answer {
+            option,
+            options,
+            edited_args: edited_args.filter(|_| is_operation),
+            ..Answer::default()
+        };
+        resolution.answer = store::json(&kept).into();
+    }
+    Ok(())
+}
+
+/// A decision keeps the recipient's id. Its receipt carries that, and it tells nothing of the member.
 fn take_names_out(record: &mut MessageRecord, recipient: &str, member: &str) {
     record.requester.take_if(|requester| requester == member);
     let responder = record.resolution.as_mut().and_then(|it| it.responded_by.as_mut());

@@ -5,3 +5,4 @@ mod erasure;
 mod restoring;
 
 pub use audit::{Audited, audit};
+pub use erasure::ErasurePreview;

@@ -17,8 +17,9 @@ pub const SETTLED_SINCE: &str = "SELECT 'asks/' || id AS topic, version AS posit
 macro_rules! select {
     ($from:expr, $($rest:expr),*) => {
         concat!(
-            "SELECT m.id, m.space, m.project_id, p.name AS project_name, m.agent_id, m.agent_key, m.session_id, m.kind,
-                    m.status, m.version, m.created_at, m.updated_at, m.expires_at, m.settled_at, m.record, m.content
+            "SELECT m.id, m.space, m.project_id, p.name AS project_name, p.key AS project_key, m.agent_id, m.agent_key,
+                    m.session_id, m.kind, m.status, m.version, m.created_at, m.updated_at, m.expires_at, m.settled_at,
+                    m.record, m.content
              FROM ", $from, " CROSS JOIN ask_projects p WHERE p.id = m.project_id AND p.deleted_at IS NULL ", $($rest),*
         )
     };

@@ -1,6 +1,7 @@
 //! The SQL, one module for each table.
 
 pub mod agents;
+pub mod audit;
 pub mod contacts;
 pub mod deliveries;
 pub mod devices;
@@ -23,7 +24,7 @@ pub mod webhooks;
 use liaison_consent::Appearance;
 use liaison_platform::db::{Result, Row};
 
-use crate::{origin::Origin, space::Space};
+use crate::{consents::shown_project_name, origin::Origin, space::Space};
 
 pub fn json(value: &impl serde::Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("its keys are all strings")
@@ -33,11 +34,15 @@ fn appearance(row: &Row) -> Result<Appearance> {
     Ok(row.decode("appearance", |json| serde_json::from_slice(&json).ok())?.unwrap_or_default())
 }
 
+fn project_name(row: &Row) -> Result<String> {
+    Ok(shown_project_name(&row.get::<String>("project_key")?, row.get("project_name")?))
+}
+
 fn origin(row: &Row) -> Result<Origin> {
     Ok(Origin {
         space: row.parse("space", Space::stored)?,
         project: row.get("project_id")?,
-        project_name: row.get("project_name")?,
+        project_name: project_name(row)?,
         agent: row.get_optional("agent_id")?,
         agent_key: row.get("agent_key")?,
     })

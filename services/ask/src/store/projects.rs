@@ -7,6 +7,7 @@ use liaison_platform::{
 };
 
 use crate::{
+    consents::shown_project_name,
     directory::Sight,
     origin::{Project, normalised},
     paging::Window,
@@ -14,10 +15,11 @@ use crate::{
 };
 
 fn read(row: Row) -> Result<Project> {
+    let key: String = row.get("key")?;
     Ok(Project {
         id: row.get("id")?,
-        name: row.get("name")?,
-        key: row.get("key")?,
+        name: shown_project_name(&key, row.get("name")?),
+        key,
         appearance: super::appearance(&row)?,
         created_at: row.get("created_at")?,
     })

@@ -1,11 +1,12 @@
 //! Removing what a deleted project leaves in each table, up to `limit` rows at a time.
 
-use liaison_consent::{MessageId, ProjectId, Status};
+use liaison_consent::{MessageId, ProjectId};
 use liaison_platform::{
     args,
     db::{Conn, Result, Tx},
 };
 
+use super::audit::{self, Entry};
 use crate::space::Space;
 
 /// `None` once nothing is left of the project.
@@ -27,12 +28,12 @@ pub async fn pending(
     conn.all(sql, args![space.name(), project, limit]).await?.iter().map(|row| row.get("id")).collect()
 }
 
-pub async fn messages(tx: &mut Tx, project: ProjectId, limit: i64) -> Result<Vec<(MessageId, Status)>> {
-    let sql =
-        "DELETE FROM ask_messages WHERE id IN (SELECT id FROM ask_messages WHERE project_id = $1 LIMIT $2)
-               RETURNING id, status";
-    let rows = tx.all(sql, args![project, limit]).await?;
-    rows.iter().map(|row| Ok((row.get("id")?, row.get("status")?))).collect()
+/// Returns them without their content.
+pub async fn messages(tx: &mut Tx, project: ProjectId, limit: i64) -> Result<Vec<Entry>> {
+    let sql = "DELETE FROM ask_messages WHERE id IN (SELECT id FROM ask_messages WHERE project_id = $1 LIMIT $2)
+               RETURNING id, space, (SELECT p.name FROM ask_projects p WHERE p.id = $1) AS project_name,
+                         '' AS project_key, kind, status, created_at, settled_at, record, CAST(NULL AS BYTEA) AS content";
+    tx.all(sql, args![project, limit]).await?.into_iter().map(audit::read).collect()
 }
 
 /// With their grants. False if there were none.

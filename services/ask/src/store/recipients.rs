@@ -2,7 +2,7 @@
 
 use liaison_consent::{Appearance, RecipientId};
 use liaison_platform::{
-    args,
+    Time, args,
     db::{Conn, Result, Row, Tx},
 };
 
@@ -63,6 +63,28 @@ pub async fn update(
                SET name = COALESCE($2, name), appearance = COALESCE($3, appearance), silent = COALESCE($4, silent)
                WHERE id = $1";
     tx.execute(sql, args![id, name, appearance.map(super::json).as_ref(), silent]).await.map(drop)
+}
+
+pub struct Belongings {
+    pub sessions: i64,
+    pub devices: i64,
+    pub passkeys: i64,
+    pub grants: i64,
+}
+
+pub async fn count_belongings(conn: &mut Conn, id: RecipientId) -> Result<Belongings> {
+    let sql = "SELECT (SELECT COUNT(*) FROM ask_sessions WHERE recipient_id = $1) AS sessions,
+                      (SELECT COUNT(*) FROM ask_devices WHERE recipient_id = $1)
+                      + (SELECT COUNT(*) FROM ask_push_subscriptions WHERE recipient_id = $1) AS devices,
+                      (SELECT COUNT(*) FROM ask_passkeys WHERE recipient_id = $1) AS passkeys,
+                      (SELECT COUNT(*) FROM ask_grants WHERE recipient_id = $1 AND expires_at > $2) AS grants";
+    let row = conn.one(sql, args![id, Time::now()]).await?;
+    Ok(Belongings {
+        sessions: row.get("sessions")?,
+        devices: row.get("devices")?,
+        passkeys: row.get("passkeys")?,
+        grants: row.get("grants")?,
+    })
 }
 
 /// With their passkeys and contacts.

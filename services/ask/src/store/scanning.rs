@@ -1,20 +1,20 @@
 //! Reading through whole tables, a page at a time, for an operator's commands.
 
-use liaison_consent::{MessageId, RecipientId, SessionId};
+use liaison_consent::{MessageId, RecipientId, SessionId, Status};
 use liaison_platform::{
     Time, args,
     db::{Conn, Result, Row},
 };
 use liaison_proto::ask::MessageRecord;
 
-use super::messages::{read, select};
-use crate::{message::Message, space::Space};
+use crate::space::Space;
 
 /// A message without its content.
 pub struct Outline {
     pub id: MessageId,
     pub created_at: Time,
     pub session: Option<SessionId>,
+    pub status: Status,
     pub record: MessageRecord,
 }
 
@@ -25,11 +25,6 @@ fn text(after: Option<MessageId>) -> String {
 pub async fn spaces(conn: &mut Conn) -> Result<Vec<Space>> {
     let rows = conn.all("SELECT space FROM ask_spaces", &[]).await?;
     rows.iter().map(|row| row.parse("space", Space::stored)).collect()
-}
-
-pub async fn everywhere(conn: &mut Conn, after: Option<MessageId>, limit: i64) -> Result<Vec<Message>> {
-    let sql = select!("ask_messages m", "AND m.id > $1 ORDER BY m.id LIMIT $2");
-    conn.all(sql, args![&text(after), limit]).await?.into_iter().map(read).collect()
 }
 
 pub async fn open_steers(
@@ -49,13 +44,14 @@ pub async fn outlines(
     after: &(Time, String),
     limit: i64,
 ) -> Result<Vec<Outline>> {
-    let sql = "SELECT id, created_at, session_id, record FROM ask_messages
+    let sql = "SELECT id, created_at, session_id, status, record FROM ask_messages
                WHERE space = $1 AND (created_at, id) > ($2, $3) ORDER BY created_at, id LIMIT $4";
     let outline = |row: &Row| {
         Ok(Outline {
             id: row.get("id")?,
             created_at: row.get("created_at")?,
             session: row.get_optional("session_id")?,
+            status: row.get("status")?,
             record: row.message("record")?.unwrap_or_default(),
         })
     };

@@ -17,8 +17,8 @@ use crate::{
 macro_rules! select {
     ($($rest:expr),*) => {
         concat!(
-            "SELECT s.id, s.space, s.project_id, p.name AS project_name, s.agent_id, s.agent_key, s.recipient_id,
-                    s.status, s.created_at, s.record
+            "SELECT s.id, s.space, s.project_id, p.name AS project_name, p.key AS project_key, s.agent_id, s.agent_key,
+                    s.recipient_id, s.status, s.created_at, s.record
              FROM ask_sessions s CROSS JOIN ask_projects p WHERE p.id = s.project_id AND p.deleted_at IS NULL AND ", $($rest),*
         )
     };

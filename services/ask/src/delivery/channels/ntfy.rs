@@ -1,6 +1,6 @@
 //! Notifications through an ntfy server. They are published as JSON, so no text goes in a header.
 
-use liaison_consent::{Choice, Fault, Priority};
+use liaison_consent::{Fault, Priority};
 use liaison_platform::bounded::Filled;
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -13,6 +13,7 @@ use crate::{
         guard,
         push::{Notification, Push, Reply},
     },
+    notice::Button,
     store,
 };
 
@@ -81,15 +82,14 @@ pub(in crate::delivery) fn request(Push { device, tag, notification }: Push) -> 
     Request { method: Method::POST, url, headers, body: Some(Body::json(store::json(&body))) }
 }
 
-fn button(choice: &Choice, reply: &Reply) -> Value {
+fn button(choice: &Button, reply: &Reply) -> Value {
     json!({
         "action": "http",
-        // ntfy refuses a button with no label.
-        "label": literal(if choice.label.trim().is_empty() { &choice.id } else { &choice.label }),
+        "label": literal(&choice.label),
         "method": "POST",
         "url": reply.url,
         "headers": {"Authorization": format!("Bearer {}", reply.token), "Content-Type": "application/json"},
-        "body": json!({"option": choice.id, "digest": reply.digest}).to_string(),
+        "body": json!({"option": choice.option, "digest": reply.digest}).to_string(),
         "clear": true,
     })
 }
@@ -98,4 +98,36 @@ fn button(choice: &Choice, reply: &Reply) -> Value {
 /// An invisible word joiner keeps such text as it was written.
 fn literal(text: &str) -> String {
     text.replace("=?", "=\u{2060}?")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_public_topic_needs_a_token_or_a_random_name() {
+        let guessable = |url: &str, token: Option<&str>| {
+            let (id, updated_at) = (liaison_platform::Id::random(), liaison_platform::Time::now());
+            is_guessable(&Device {
+                id,
+                url: url.parse().unwrap(),
+                token: token.map(String::from),
+                updated_at,
+            })
+        };
+        for name in
+            ["ana", "a1b2c3d4", "liaison-notifications-for-ana", "AnaPhoneAlerts2026", "1234567890123456"]
+        {
+            let url = format!("https://ntfy.example.com/{name}");
+            assert!(guessable(&url, None) && !guessable(&url, Some("tk_1")), "{name}");
+        }
+        for name in [
+            "9f86d081884c7d659a2feaa0c55ad015",
+            "3b241101-e2bb-4255-8caf-4136c566a962",
+            "ana-x7GpQ2mKvR4tZb9L",
+        ] {
+            assert!(!guessable(&format!("https://ntfy.example.com/{name}"), None), "{name}");
+        }
+        assert!(!guessable("http://192.168.1.5/ana", None));
+    }
 }

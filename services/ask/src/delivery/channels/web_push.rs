@@ -20,12 +20,12 @@ use crate::{
         Delivery,
         courier::{Body, Request},
         encryption::MAX_PLAINTEXT_BYTES,
-        push::Notification,
+        push::{self, Notification},
         status::{Progress, State},
     },
-    error::Result,
+    error::{Result, damaged},
     message::Message,
-    store,
+    presenting, store,
 };
 
 /// Half of the most that RFC 8292 allows, which leaves room for clocks that differ.
@@ -69,19 +69,19 @@ impl Asks {
         delivery: &Delivery,
         message: Message,
     ) -> Result<Rendered> {
+        let owner = delivery.target_id()?;
+        let id = delivery.subscription.ok_or_else(|| damaged("subscription of a delivery"))?;
         let found = self.db.read(async |conn| -> Result<_> {
-            let (Ok(owner), Some(id)) = (delivery.target.parse(), delivery.subscription) else {
-                return Ok(None);
-            };
             let recipient = store::recipients::find(conn, &message.origin.space, owner).await?;
             Ok(recipient.zip(store::subscriptions::find(conn, &delivery.target, id).await?))
         });
-        let Some((recipient, subscription)) = found.await? else {
+        let Some((recipient, subscription)) = found.await?.filter(|_| message.is_to(owner)) else {
             return Ok(Err(State::suppressed("removed")));
         };
         let ttl = message.expires_at.map_or(LONGEST_TTL, |end| end.remaining().min(LONGEST_TTL));
-        let notification = match self.notification(message, &recipient, subscription.id.0) {
-            Ok(notification) => notification,
+        let message = presenting::project(message, Some(&recipient))?;
+        let notification = match push::content(&message) {
+            Ok(draft) => self.notification(&message, draft, owner, id.0),
             Err(state) => return Ok(Err(state)),
         };
         let Ok(bytes) = subscription.keys.encrypt(&payload(delivery.message, delivery.slot, &notification))

@@ -32,18 +32,23 @@ impl Asks {
         delivery: &Delivery,
         message: Message,
     ) -> Result<Rendered> {
-        let webhook = match delivery.target.parse() {
-            Ok(id) => self.db.read(async |conn| store::webhooks::find(conn, id).await).await?,
-            Err(_) => None,
+        let target = delivery.target_id()?;
+        let webhook = match self.db.read(async |conn| store::webhooks::find(conn, target).await).await? {
+            None => return Ok(Err(State::suppressed("removed"))),
+            Some(webhook) if webhook.disabled_at.is_some() => return Ok(Err(State::suppressed("disabled"))),
+            // It was queued before that took a scope.
+            Some(webhook) if !webhook.may_hear_of(&message) => {
+                return Ok(Err(State::suppressed("out_of_scope")));
+            }
+            Some(webhook) => webhook,
         };
-        let Some(webhook) = webhook else { return Ok(Err(State::suppressed("removed"))) };
         let change = pb::Change {
             r#type: delivery.event.to_string(),
             subject: delivery.message.to_string(),
             version: delivery.version,
             created_at: Some(delivery.created_at.into()),
         };
-        let (id, data) = (delivery.id.to_string(), self.present_to(None, vec![message]).await.pop());
+        let (id, data) = (delivery.id.to_string(), self.present_to(None, vec![message]).await?.pop());
         let event = pb::Event { id: id.clone(), change: Some(change), data: data.map(Data::Message) };
         let Ok(event) = WebhookEvent::new(event, &|url| url.resolve(&self.config.base_url)) else {
             return Ok(Err(State(Progress::Failed, Some("internal".into()))));

@@ -1,0 +1,63 @@
+//! What the audit reads: `ask_messages`, and the `ask_archived_asks` that deleted projects leave.
+
+use liaison_consent::{Draft, Kind, MessageId, Status};
+use liaison_platform::{
+    Time, args,
+    db::{Conn, Result, Row, Tx},
+};
+use liaison_proto::ask::MessageRecord;
+use prost::Message as _;
+
+use crate::space::Space;
+
+pub struct Entry {
+    pub id: MessageId,
+    pub space: Space,
+    pub project_name: String,
+    pub kind: Kind,
+    pub status: Status,
+    pub created_at: Time,
+    pub settled_at: Option<Time>,
+    pub record: MessageRecord,
+    pub content: Option<Box<Draft>>,
+}
+
+pub(super) fn read(row: Row) -> Result<Entry> {
+    Ok(Entry {
+        id: row.get("id")?,
+        space: row.parse("space", Space::stored)?,
+        project_name: super::project_name(&row)?,
+        kind: row.get("kind")?,
+        status: row.get("status")?,
+        created_at: row.get("created_at")?,
+        settled_at: row.get_optional("settled_at")?,
+        record: row.message("record")?.unwrap_or_default(),
+        content: row.decode("content", |json| serde_json::from_slice(&json).ok())?,
+    })
+}
+
+/// One statement reads both tables, so an ask that is being archived is found exactly once.
+pub async fn page(conn: &mut Conn, after: Option<MessageId>, limit: i64) -> Result<Vec<Entry>> {
+    let sql = "SELECT * FROM (
+                   SELECT m.id, m.space, p.name AS project_name, p.key AS project_key, m.kind, m.status, m.created_at,
+                          m.settled_at, m.record, m.content
+                   FROM ask_messages m CROSS JOIN ask_projects p
+                   WHERE p.id = m.project_id AND m.id > $1 ORDER BY m.id LIMIT $2
+               ) AS stored UNION ALL SELECT * FROM (
+                   SELECT id, space, project_name, '' AS project_key, 'ask' AS kind, status, created_at,
+                          settled_at, record, CAST(NULL AS BYTEA) AS content
+                   FROM ask_archived_asks WHERE id > $1 ORDER BY id LIMIT $2
+               ) AS archived ORDER BY id LIMIT $2";
+    let after = after.map_or(String::new(), |id| id.to_string());
+    conn.all(sql, args![&after, limit]).await?.into_iter().map(read).collect()
+}
+
+/// Keeps all but the content.
+pub async fn archive(tx: &mut Tx, ask: &Entry) -> Result<()> {
+    let sql =
+        "INSERT INTO ask_archived_asks (id, space, project_name, status, created_at, settled_at, record)
+               VALUES ($1, $2, $3, $4, $5, $6, $7)";
+    let (Entry { id, status, created_at, settled_at, .. }, record) = (ask, ask.record.encode_to_vec());
+    let args = args![*id, ask.space.name(), &ask.project_name, *status, *created_at, *settled_at, &record];
+    tx.execute(sql, args).await.map(drop)
+}
