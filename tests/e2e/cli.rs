@@ -96,6 +96,8 @@ async fn a_wrong_setting_stops_start_up_and_is_named() {
         ("[auth]\nissuer = 'https://login.example.com'", &[], "audience"),
         ("[assistant.a]\nagent = 'wizard'", &[], "assistant.a.agent"),
         ("[assistant.a]\nmodle = 'x'", &[], "modle"),
+        ("[assistant.a]\nimage_hosts = ['https://cdn.example']", &[], "image_hosts has"),
+        ("[assistant.a]\nimage_hosts = ['*.example']", &[], "image_hosts has"),
         ("[assistant.a]\nagent = 'model'", &[], "assistant.a: url is required"),
         ("[assistant.a]\nagent = 'ag-ui'", &[], "assistant.a: url is required"),
         ("[assistant.a]\nagent = 'ag-ui'\ninstructions = 'Be kind'", &[], "instructions is not for an ag-ui"),

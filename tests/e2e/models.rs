@@ -1,11 +1,28 @@
 //! The `model` agent against endpoints that misbehave.
 
+mod cut_off;
+mod history;
+mod images;
+mod reasoning;
+
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::harness::{PLAIN, Stack, Step, text_of};
+
+/// How the model is told that older turns were left out.
+const OMITTED: &str = "The earliest part of this conversation is left out";
+
+/// A whole response that says something.
+fn say(text: &str) -> [Step; 2] {
+    [Step::text(text), Step::finish()]
+}
+
+fn by_character(text: &str) -> impl Iterator<Item = Step> {
+    text.chars().map(|c| Step::text(&c.to_string()))
+}
 
 fn contents(request: &Value) -> Vec<&str> {
     request["messages"]
@@ -50,6 +67,7 @@ async fn a_model_that_keeps_failing_fails_visibly_and_the_next_send_works() {
         ("an error after text", vec![Step::text("some\n\n"), error()], 3, "reported an error"),
         ("no content", vec![Step::finish()], 3, "empty"),
         ("only white space", vec![Step::text(" \n"), Step::finish()], 3, "empty"),
+        ("only reasoning", vec![Step::text("<think>Hm."), Step::finish()], 3, "empty"),
         ("no finish", vec![Step::text("some\n\nmore")], 3, "broke off"),
         ("not JSON", vec![Step::Raw(b"data: <html>\n\n".into())], 3, "could not be read"),
         ("silence", vec![Step::hang()], 3, "took too long"),
@@ -116,7 +134,10 @@ async fn the_model_gets_its_key_the_instructions_and_the_newest_history_that_fit
 
     let call = &stack.model.calls("last")[0];
     let said = |text| format!("You said: {text}");
-    assert_eq!(contents(&call.body), ["Be brief.", &b, &said(&b), &c, &said(&c), "last"]);
+    let sent = contents(&call.body);
+    assert!(sent[0].starts_with("Be brief.\n\n") && sent[0].contains(OMITTED), "{}", sent[0]);
+    assert_eq!(sent[1..], [&b, &said(&b), &c, &said(&c), "last"]);
+    assert_eq!(contents(&stack.model.calls(&c)[0].body)[0], "Be brief.");
     assert_eq!(call.body["model"], "scripted");
     assert_eq!(call.headers["authorization"], "Bearer secret-of-the-model");
     assert_eq!(chat.summary().await["usage"], json!({"inputTokens": 28, "outputTokens": 12}));
@@ -131,6 +152,7 @@ async fn a_prompt_that_is_too_long_is_sent_again_with_less_history() {
         json!({"error": {"code": "context_length_exceeded"}}),
         json!({"error": vllm}),
         vllm,
+        json!({"error": "The model is loaded with context length of only 4096 tokens, which is not enough."}),
         json!({"error": {"message": "prompt is too long: 9 tokens > 8 maximum", "type": "invalid_request_error"}}),
         json!([{"error": {"message": "The input token count (9) exceeds the maximum number of tokens allowed (8)."}}]),
     ];
@@ -142,6 +164,8 @@ async fn a_prompt_that_is_too_long_is_sent_again_with_less_history() {
         chat.ask("a").await;
         chat.ask("b").await;
         assert_eq!(text_of(&chat.ask(&prompt).await), "Fits.", "{prompt}");
-        assert_eq!(contents(&stack.model.calls(&prompt)[1].body), ["b", "You said: b", &prompt]);
+        let again = &stack.model.calls(&prompt)[1].body;
+        assert!(contents(again)[0].contains(OMITTED));
+        assert_eq!(contents(again)[1..], ["b", "You said: b", &prompt]);
     }
 }

@@ -2,11 +2,17 @@
 
 use serde_json::value::RawValue;
 
+use crate::render::compose;
 use crate::{Block, Capabilities, PlainText, kinds};
 
 impl Block {
     pub fn plain_text(text: impl Into<String>) -> Self {
         Self::PlainText(PlainText::new(text))
+    }
+
+    /// One line that shows `data` as it is, also to a client that reads `plain_text` as Markdown.
+    pub fn literal(data: &str) -> Self {
+        Self::plain_text(compose::line(vec![compose::text(data)]))
     }
 
     /// The stored form and the wire form, which are the same. `type` comes first.

@@ -22,7 +22,7 @@ pub use element::{Blockquote, CodeBlock, Divider, Element, Heading, List, ListIt
 pub use inline::Inline;
 pub use kinds::*;
 pub use listing::*;
-pub use markdown::{MarkdownStream, parse};
+pub use markdown::{MarkdownStream, Preview, image_urls, parse, without_foreign_images};
 pub use reference::InvalidReference;
 pub use tags::{Embed, Piece, TAG_GUIDE};
 pub use version::Version;

@@ -2,7 +2,8 @@
 
 use url::Url;
 
-use crate::{Block, Element, Heading, Inline, Paragraph};
+use crate::render::compose;
+use crate::{Block, Element, Heading, Image, Inline, Paragraph, RichText};
 
 const SCHEMES: [&str; 4] = ["http", "https", "mailto", "tel"];
 
@@ -42,11 +43,20 @@ impl Block {
             }
             Self::Image(image) => match image_url(&image.url) {
                 Some(url) => image.url = url,
-                None => return Self::plain_text(&image.alt),
+                None => return Self::literal(&image.alt),
             },
             _ => {}
         }
         self
+    }
+}
+
+impl Image {
+    /// A link in the image's place, which a client follows only when a person says so.
+    pub fn into_link(self) -> Block {
+        let children = vec![compose::text(if self.alt.is_empty() { &self.url } else { &self.alt })];
+        let link = Inline::Link { href: self.url, title: self.description, children };
+        RichText::of(compose::paragraph(vec![link])).into()
     }
 }
 

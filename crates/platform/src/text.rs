@@ -1,4 +1,8 @@
-//! Checking and cutting text that callers supply. Lengths count characters, not bytes.
+//! Checking and cutting text that callers supply. Lengths count characters, not bytes, unless their name says so.
+
+mod abridge;
+
+pub use abridge::{CUT_MARK, abridge, abridge_object, fair_cap, history_shares};
 
 /// The longest member id, org, display name or idempotency key.
 pub const MAX_NAME: usize = 255;

@@ -65,7 +65,15 @@ pub enum Frame<'a> {
     Delta { conversation_id: &'a str, message_id: &'a str, block_seq: i64, offset: i64, text: &'a str },
     /// The message has all its blocks. `stopped` is true if a member cut it short.
     #[serde(rename = "message/streamComplete")]
-    Complete { conversation_id: &'a str, message_id: &'a str, finalised_at: Timestamp, stopped: bool },
+    Complete {
+        conversation_id: &'a str,
+        message_id: &'a str,
+        finalised_at: Timestamp,
+        stopped: bool,
+        /// Set if the reply was cut off: `length`, `content_filter`, or another word. Its last block is then a notice.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        finish_reason: Option<&'a str>,
+    },
     /// A half-written message was given up. Take it off the screen.
     #[serde(rename = "message/removed")]
     Removed { conversation_id: &'a str, message_id: &'a str },
@@ -217,6 +225,7 @@ impl<'a> Frame<'a> {
                 message_id: &end.message_id,
                 finalised_at: end.complete_time.into(),
                 stopped: end.stopped,
+                finish_reason: end.finish_reason.as_deref(),
             },
             Kind::MessageRemoved(removed) => {
                 Self::Removed { conversation_id, message_id: &removed.message_id }

@@ -29,6 +29,9 @@ pub struct Message {
     pub(crate) input_id: Option<String>,
     /// Whether a member cut the message short.
     stopped: bool,
+    /// Set if the reply was cut off: `length`, `content_filter`, or another word. Its last block is then a notice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finish_reason: Option<String>,
 }
 
 /// `user` is a member's message, `response` the assistant's answer, and `update` a notice about a turn.
@@ -104,6 +107,7 @@ impl Message {
             seq: message.seq,
             input_id: message.input_id.clone(),
             stopped: message.stopped,
+            finish_reason: message.finish_reason.clone(),
         })
     }
 }

@@ -15,7 +15,7 @@ pub enum Received {
     #[serde(rename = "message/removed")]
     Removed { message_id: String },
     #[serde(rename = "message/streamComplete")]
-    Complete { message_id: String, stopped: bool },
+    Complete { message_id: String, stopped: bool, finish_reason: Option<String> },
     #[serde(rename = "message/rejected")]
     Rejected { input_id: String, user_message: String },
     #[serde(rename = "ask/updated")]

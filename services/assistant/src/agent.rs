@@ -8,6 +8,7 @@ use crate::{
     ag_ui::AgUi,
     demo,
     desk::Desk,
+    images::ImagePolicy,
     model::Model,
     tools::{ToolUse, Tools},
 };
@@ -54,21 +55,26 @@ impl Agent {
         }
     }
 
+    pub fn image_policy(&self) -> ImagePolicy {
+        ImagePolicy::new(match self {
+            Self::Model(model) => model.endpoint.config.image_hosts.clone(),
+            Self::AgUi(agent) => agent.endpoint.config.image_hosts.clone(),
+            Self::Demo => Vec::new(),
+        })
+    }
+
     /// Writes the answer into the desk's draft. Dropping the future stops the agent, and hangs up on its model.
     pub async fn answer(&self, desk: &Desk<'_>, tools: &Tools) -> Result<(), Failure> {
-        let mut tools = ToolUse::new(tools, desk);
+        *desk.draft.images() = self.image_policy();
+        let mut tool_use = ToolUse::new(tools, desk);
         match self {
-            _ if desk.turn.direct => {
-                let results = tools.run(&[], Default::default()).await;
-                // For a model that reads this turn later. The conversation service tells everybody else.
-                desk.draft.mute(true);
-                let _ = desk.draft.push(&format!("The result was: {}", results.first().unwrap_or_default()));
-            }
-            Self::Model(model) => model.answer(desk, &mut tools).await?,
+            // The conversation service tells everybody what came of it, later turns too.
+            _ if desk.turn.direct => _ = tool_use.run(&[], Default::default()).await,
+            Self::Model(model) => model.answer(desk, tools, &mut tool_use).await?,
             Self::AgUi(agent) => agent.answer(desk).await?,
-            Self::Demo => demo::answer(desk, &mut tools).await,
+            Self::Demo => demo::answer(desk, &mut tool_use).await,
         }
-        tools.show_new_documents();
+        tool_use.show_new_documents();
         Ok(())
     }
 }

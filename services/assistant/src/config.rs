@@ -44,6 +44,8 @@ pub struct EndpointConfig {
     pub vision: bool,
     /// About how much of the earlier conversation it is sent.
     pub history_tokens: u32,
+    /// The hosts from which it may show any image, in lower case.
+    pub image_hosts: Vec<String>,
     /// How long it may send nothing.
     pub idle_timeout: Duration,
     /// How long one request may take in all.

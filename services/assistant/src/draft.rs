@@ -6,7 +6,7 @@
 use std::{collections::VecDeque, mem, time::Duration};
 
 use bytes::Bytes;
-use liaison_blocks::{Block, MarkdownStream, Piece};
+use liaison_blocks::{Block, MarkdownStream, Piece, Preview};
 use liaison_proto::{
     conversation::Usage,
     worker::{
@@ -20,16 +20,22 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
-use crate::transcript::{Call, Extras, Transcript};
+use crate::{
+    images::ImagePolicy,
+    transcript::{self, Call, Extras, Transcript},
+};
 
 /// The most that the conversation service takes in one write.
 const EMBEDS_PER_WRITE: usize = 16;
-/// Tags past this many in one reply are dropped. Each costs a call between services.
+/// Tags past this many in one reply are dropped, and the reply says that it is incomplete. Each costs a call between services.
 const MAX_EMBED_TAGS: usize = 200;
 /// The most Markdown in one reply.
 const MAX_TEXT_BYTES: usize = 2 << 20;
 /// The least time before a write that carries only a delta: about as often as a screen is drawn.
 const DELTA_INTERVAL: Duration = Duration::from_millis(25);
+
+/// The finish reason of a reply that ran into a limit: the model's, or one of those above.
+pub const LENGTH: &str = "length";
 
 /// Why the agent writes no more.
 pub enum Outcome {
@@ -54,20 +60,31 @@ struct State {
     own_transcript: Option<Bytes>,
     text_bytes: usize,
     markdown: MarkdownStream,
+    images: ImagePolicy,
+    /// How many of the transcript's messages `images` has been told of.
+    noted_messages: usize,
     unsent: VecDeque<output::Kind>,
     sent_outputs: i64,
     /// Whether the reply has a block or an embed.
     shows_something: bool,
     embed_tags: usize,
     wrote_artifacts: bool,
-    /// How much of the open block has gone out as deltas.
-    sent_bytes: usize,
-    sent_chars: i64,
+    deltas: Deltas,
     usage: Usage,
+    /// Why the reply is not whole.
+    finish_reason: Option<String>,
     /// What is said was shown by an earlier try, and goes only into the transcript.
     muted: bool,
     ended: bool,
     ending: Option<Ending>,
+}
+
+/// How much of the open block may go out as deltas, and how much has.
+#[derive(Default)]
+struct Deltas {
+    preview: Preview,
+    sent_bytes: usize,
+    sent_chars: i64,
 }
 
 impl Draft {
@@ -75,7 +92,7 @@ impl Draft {
         Self { state: Mutex::default(), changed: Notify::new(), transcript_bytes }
     }
 
-    /// Adds text. Returns false, and adds nothing, if the reply is full.
+    /// Adds text. Returns false if the reply is full: it then has what fitted, and is marked as cut off.
     #[must_use]
     pub fn push(&self, text: &str) -> bool {
         self.change(|state| {
@@ -83,17 +100,29 @@ impl Draft {
             if state.transcript.text().is_empty() && text.trim().is_empty() {
                 return true;
             }
-            if state.text_bytes + text.len() > MAX_TEXT_BYTES {
-                return false;
-            }
+            let (text, excess) = text.split_at(text.floor_char_boundary(MAX_TEXT_BYTES - state.text_bytes));
             state.text_bytes += text.len();
             state.transcript.say(text);
+            state.images().written(text);
             if !state.muted {
                 let closed = state.markdown.push(text);
                 state.add(closed);
             }
-            true
+            if !excess.is_empty() {
+                state.finish_reason = Some(LENGTH.into());
+            }
+            excess.is_empty()
         })
+    }
+
+    /// Marks the reply as not whole. `reason` is a word of lowercase letters, digits and `_`.
+    pub fn cut_off(&self, reason: &str) {
+        self.state.lock().finish_reason = Some(reason.into());
+    }
+
+    /// It has been told of this try's own text, calls and results.
+    pub fn images(&self) -> MappedMutexGuard<'_, ImagePolicy> {
+        MutexGuard::map(self.state.lock(), State::images)
     }
 
     /// Ends the text so far, because the agent turns to its tools.
@@ -163,19 +192,21 @@ impl Draft {
                     state.close_text();
                     // Some Markdown shows nothing, such as a link definition. It is still the answer.
                     if !state.shows_something && !state.muted && !state.transcript.text().is_empty() {
-                        state.add(vec![Piece::Block(Block::plain_text(state.transcript.text().trim()))]);
+                        state.add(vec![Piece::Block(Block::literal(state.transcript.text()))]);
                     }
                     Ending::Completion(Completion {
-                        transcript: state.close_transcript(self.transcript_bytes),
+                        transcript: state.close_transcript(),
+                        finish_reason: state.finish_reason.take(),
                         settle_artifacts: state.wrote_artifacts && matches!(outcome, Outcome::Finished),
                     })
                 }
-                Outcome::Parked => {
-                    Ending::Park(Park { transcript: state.close_transcript(self.transcript_bytes) })
-                }
+                Outcome::Parked => Ending::Park(Park {
+                    transcript: state.close_transcript(),
+                    finish_reason: state.finish_reason.take(),
+                }),
                 Outcome::Failed(failure) => {
                     state.transcript.drop_last_words();
-                    let transcript = state.close_transcript(self.transcript_bytes);
+                    let transcript = state.close_transcript();
                     state.give_up(Ending::Failure(Failure { transcript, ..failure }))
                 }
                 Outcome::HandedOver => state.give_up(Ending::Handover(Handover {})),
@@ -192,14 +223,14 @@ impl Draft {
     /// Waits for something to store. `previous` is when the last write ended.
     pub async fn next_write(&self, previous: Option<Instant>) -> WriteTurnRequest {
         if let Some(previous) = previous {
-            let _ = timeout_at(previous + DELTA_INTERVAL, self.until(State::is_urgent)).await;
+            let _ = timeout_at(previous + DELTA_INTERVAL, self.until(|state| state.is_urgent())).await;
         }
-        self.until(|state| state.is_urgent() || state.markdown.open_text().len() > state.sent_bytes).await;
+        self.until(|state| state.is_urgent() || !state.unsent_text().is_empty()).await;
         self.state.lock().take_write()
     }
 
-    async fn until(&self, ready: impl Fn(&State) -> bool) {
-        while !ready(&self.state.lock()) {
+    async fn until(&self, ready: impl Fn(&mut State) -> bool) {
+        while !ready(&mut self.state.lock()) {
             self.changed.notified().await;
         }
     }
@@ -208,10 +239,18 @@ impl Draft {
 impl State {
     fn add(&mut self, pieces: Vec<Piece>) {
         for piece in pieces {
-            (self.sent_bytes, self.sent_chars) = (0, 0);
+            self.deltas = Deltas::default();
             match piece {
-                Piece::Block(block) => self.show(output::Kind::Block(block.to_json().into())),
-                Piece::Embed(_) if self.embed_tags >= MAX_EMBED_TAGS => {}
+                Piece::Block(block) => {
+                    let block = match block {
+                        Block::Image(image) if !self.images().allows(&image.url) => image.into_link(),
+                        block => block,
+                    };
+                    self.show(output::Kind::Block(block.to_json().into()));
+                }
+                Piece::Embed(_) if self.embed_tags >= MAX_EMBED_TAGS => {
+                    self.finish_reason = Some(LENGTH.into());
+                }
                 Piece::Embed(tag) => {
                     self.embed_tags += 1;
                     let embed = Embed { artifact: tag.uri, prefer_type: tag.prefer_type, provisional: false };
@@ -229,16 +268,32 @@ impl State {
     fn close_text(&mut self) {
         let rest = mem::take(&mut self.markdown).finish();
         self.add(rest);
-        (self.sent_bytes, self.sent_chars) = (0, 0);
+        self.deltas = Deltas::default();
     }
 
-    fn close_transcript(&mut self, max_bytes: usize) -> Bytes {
-        self.own_transcript.take().unwrap_or_else(|| mem::take(&mut self.transcript).close(max_bytes))
+    fn images(&mut self) -> &mut ImagePolicy {
+        let messages = self.transcript.messages();
+        transcript::note_images(
+            messages,
+            mem::replace(&mut self.noted_messages, messages.len()),
+            &mut self.images,
+        );
+        &mut self.images
+    }
+
+    /// What the next delta can hold.
+    fn unsent_text(&mut self) -> &str {
+        let open = self.markdown.open_text();
+        &open[self.deltas.sent_bytes..self.deltas.preview.advance(open)]
+    }
+
+    fn close_transcript(&mut self) -> Bytes {
+        self.own_transcript.take().unwrap_or_else(|| mem::take(&mut self.transcript).close())
     }
 
     /// What is written is about to be removed, so the open block need not go out.
     fn give_up(&mut self, ending: Ending) -> Ending {
-        self.markdown = MarkdownStream::default();
+        (self.markdown, self.deltas) = Default::default();
         ending
     }
 
@@ -258,10 +313,10 @@ impl State {
         };
         self.sent_outputs += count as i64;
         if self.unsent.is_empty() {
-            let text = self.markdown.open_text().get(self.sent_bytes..).unwrap_or_default();
-            write.delta = (!text.is_empty()).then(|| Delta { offset: self.sent_chars, text: text.into() });
-            self.sent_bytes += text.len();
-            self.sent_chars += text.chars().count() as i64;
+            let delta = Delta { offset: self.deltas.sent_chars, text: self.unsent_text().into() };
+            self.deltas.sent_bytes += delta.text.len();
+            self.deltas.sent_chars += delta.text.chars().count() as i64;
+            write.delta = Some(delta).filter(|delta| !delta.text.is_empty());
             write.ending = self.ending.take();
         }
         write

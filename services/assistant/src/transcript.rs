@@ -8,9 +8,14 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::{images::ImagePolicy, tools::DOCUMENT_TOOLS};
+
+/// The largest transcript that is kept whole. No history has room for more.
+pub const MAX_BYTES: usize = 8 << 20;
 /// Many chat templates want the assistant to speak before the next user message, so a turn that ended
 /// before it did is given this.
 pub const NO_ANSWER: &str = "(No answer was given.)";
+const CALLS_LEFT_OUT: &str = "[The tool calls of this turn were too large to keep.]";
 const STOPPED: &str = "The turn was stopped before this call gave a result.";
 
 /// Fields of a provider's own, which it wants back as they came.
@@ -63,8 +68,7 @@ impl Transcript {
     /// Gives the first unanswered call its result.
     pub fn answer(&mut self, result: &Value) {
         if let Some(id) = self.unanswered.pop_front() {
-            let content = result.as_str().map_or_else(|| result.to_string(), String::from);
-            self.messages.push(json!({"role": "tool", "tool_call_id": id, "content": content}));
+            self.messages.push(json!({"role": "tool", "tool_call_id": id, "content": content(result)}));
         }
     }
 
@@ -75,9 +79,8 @@ impl Transcript {
 
     /// The stored form. It has no unanswered call, which providers refuse.
     ///
-    /// A turn that does not fit in the history hides itself and all before it from the model. So past
-    /// `max_bytes` the calls and their results are left out, and only the words are kept.
-    pub fn close(mut self, max_bytes: usize) -> Bytes {
+    /// Past `MAX_BYTES` the calls and their results are left out, and only the words are kept.
+    pub fn close(mut self) -> Bytes {
         if self.messages.is_empty() && self.text.is_empty() {
             return Bytes::new();
         }
@@ -86,11 +89,12 @@ impl Transcript {
         }
         self.messages.push(message("assistant", if self.text.is_empty() { NO_ANSWER } else { &self.text }));
         let whole = json!(self.messages).to_string();
-        if whole.len() <= max_bytes {
+        if whole.len() <= MAX_BYTES {
             return whole.into();
         }
         let said = self.messages.iter().filter(|message| message["role"] == "assistant");
-        let words: Vec<_> = said.filter_map(|message| message["content"].as_str()).collect();
+        let words = said.filter_map(|message| message["content"].as_str());
+        let words: Vec<_> = [CALLS_LEFT_OUT].into_iter().chain(words).collect();
         json!([message("assistant", words.join("\n\n"))]).to_string().into()
     }
 }
@@ -109,4 +113,45 @@ impl Call {
 
 pub fn message(role: &str, content: impl Into<Value>) -> Value {
     json!({"role": role, "content": content.into()})
+}
+
+/// A tool's result, as its message holds it.
+pub fn content(result: &Value) -> String {
+    result.as_str().map_or_else(|| result.to_string(), String::from)
+}
+
+/// Tells `images` who wrote what in a transcript, from the message at `first` on.
+pub fn note_images(messages: &[Value], first: usize, images: &mut ImagePolicy) {
+    fn calls(message: &Value) -> impl Iterator<Item = &Value> {
+        message["tool_calls"].as_array().into_iter().flatten()
+    }
+    for (at, message) in messages.iter().enumerate().skip(first) {
+        let text = message["content"].as_str().unwrap_or_default();
+        if message["role"] == "tool" {
+            let call =
+                messages[..at].iter().rev().flat_map(calls).find(|it| it["id"] == message["tool_call_id"]);
+            note_result(
+                images,
+                call.and_then(|it| it["function"]["name"].as_str()).unwrap_or_default(),
+                text,
+            );
+        } else {
+            images.written(text);
+            calls(message)
+                .filter_map(|it| it["function"]["arguments"].as_str())
+                .for_each(|it| images.written(it));
+        }
+    }
+}
+
+/// A document may hold what the model wrote long ago, or in pieces. So only its images count, which were checked then.
+pub fn note_result(images: &mut ImagePolicy, tool: &str, result: &str) {
+    if !DOCUMENT_TOOLS.contains(&tool) {
+        images.returned(result);
+    } else if result.contains("![")
+        && let Ok(document) = serde_json::from_str::<Value>(result)
+        && let Some(markdown) = document["markdown"].as_str()
+    {
+        liaison_blocks::image_urls(markdown).iter().for_each(|url| images.given(url));
+    }
 }

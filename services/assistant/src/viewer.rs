@@ -50,7 +50,9 @@ impl<'a> Viewer<'a> {
                 other => texts.push(other.to_markdown()),
             }
         }
-        (texts.join("\n\n"), images)
+        let text = texts.join("\n\n");
+        self.desk.draft.images().given(&text);
+        (text, images)
     }
 
     async fn view(&mut self, file: &UserFileRef) -> Result<Image, &'static str> {

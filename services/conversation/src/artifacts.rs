@@ -151,5 +151,5 @@ fn blocks_of(artifact: &Artifact, prefer_type: Option<&str>) -> Vec<Block> {
         )
     };
     let name = artifact.version.as_ref().and_then(|version| version.name_hint.as_ref());
-    if blocks.is_empty() { vec![Block::plain_text(name.unwrap_or(&artifact.uri))] } else { blocks }
+    if blocks.is_empty() { vec![Block::literal(name.unwrap_or(&artifact.uri))] } else { blocks }
 }

@@ -85,8 +85,12 @@ fn events_of(mut message: Message) -> Vec<Kind> {
     }
     let message_id = message.id.clone();
     let end = (message.state() == MessageState::Complete).then(|| {
-        let (complete_time, stopped) = (message.complete_time, message.stopped);
-        Kind::MessageCompleted(MessageCompleted { message_id: message_id.clone(), complete_time, stopped })
+        Kind::MessageCompleted(MessageCompleted {
+            message_id: message_id.clone(),
+            complete_time: message.complete_time,
+            stopped: message.stopped,
+            finish_reason: message.finish_reason.take(),
+        })
     });
     let blocks = block_events(&mut message);
     std::iter::once(Kind::MessageOpened(message)).chain(blocks).chain(end).collect()

@@ -79,6 +79,11 @@ impl Step {
         Self::Raw(format!("data: {finish}\n\ndata: {usage}\n\ndata: [DONE]\n\n").into())
     }
 
+    /// The end of a reply, with the provider's word for why.
+    pub fn finish_with(reason: &str) -> Self {
+        Self::event(json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}))
+    }
+
     pub fn hang() -> Self {
         Gate::default().wait()
     }

@@ -93,13 +93,11 @@ async fn a_call_that_cannot_be_read_does_not_run_and_is_answered() {
         ("launch_rockets", "{}", "no such tool"),
         ("create_document", r#"{"title": 7}"#, "do not fit"),
         ("create_document", r#"{"title": "Plan", "markdown": "The first ha"#, "cut off"),
-        ("list_documents", "", "cut off"),
     ];
     let fragments = (0..)
         .zip(calls)
         .map(|(index, (name, json, _))| json!({"index": index, "function": function(name, json)}));
-    let ran_out = Step::event(json!({"choices": [{"delta": {}, "finish_reason": "length"}]}));
-    stack.model.on("go", [Step::fragments(fragments.collect()), ran_out]).on("go", say("Sorry."));
+    stack.model.on("go", [Step::fragments(fragments.collect()), Step::finish()]).on("go", say("Sorry."));
     let chat = stack.chat_as("ana").await;
     assert_eq!(text_of(&chat.ask("go").await), "Sorry.");
 

@@ -155,7 +155,7 @@ async fn a_step_is_progress_to_a_client_that_knows_it_and_a_new_name_to_others()
 
 #[tokio::test]
 async fn a_model_writes_choices_and_images_in_its_text() {
-    let stack = Stack::start().await;
+    let stack = Stack::with().assistant("image_hosts = ['example.com']").start().await;
     let text = "![A cat](https://example.com/cat.png?secret=1)\n\n<choices label=\"Which?\" items='[\"A\", \"B\"]'/>";
     stack.model.on("go", text.chars().map(|c| Step::text(&c.to_string())).chain([Step::finish()]));
     let chat = stack.chat_as("ana").await;

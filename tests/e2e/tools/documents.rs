@@ -76,17 +76,20 @@ async fn a_new_document_is_the_answer_of_a_model_that_says_no_more() {
 }
 
 #[tokio::test]
-async fn a_turn_whose_calls_outgrow_the_history_is_remembered_by_its_words() {
-    let stack = with_tools("history_tokens = 250").await;
-    let [call, finish] = create(&"long ".repeat(250));
+async fn a_turn_whose_calls_outgrow_the_history_is_remembered_by_its_reply_and_its_operations() {
+    let stack = with_tools("history_tokens = 1000").await;
+    let [call, finish] = create(&"long ".repeat(2500));
     stack.model.on("write", [Step::text("One moment."), call, finish]).on("write", say("Shall I go on?"));
     let chat = stack.chat_as("ana").await;
     for text in ["hello", "write", "yes"] {
         chat.ask(text).await;
     }
     let request = &stack.model.calls("yes")[0];
-    let said: Vec<_> = request.messages()[1..].iter().map(|message| &message["content"]).collect();
-    assert_eq!(said, ["hello", "You said: hello", "write", "One moment.\n\nShall I go on?", "yes"]);
+    let said: Vec<_> = request.messages()[1..].iter().map(|it| it["content"].as_str().unwrap()).collect();
+    let ["hello", "You said: hello", "write", answer, "yes"] = said[..] else { panic!("{said:?}") };
+    for words in ["create_document", "[Cut here", "art://document/", "One moment.\n\nShall I go on?"] {
+        assert!(answer.contains(words) && answer.len() < 4500, "{answer}");
+    }
 }
 
 #[tokio::test]

@@ -26,6 +26,6 @@ impl Kind for Ask {
     }
 
     fn fallback(self, _: Capabilities) -> Block {
-        Block::plain_text(format!("{}\n{}", self.title, self.url))
+        Block::plain_text(format!("{}\n{}", line(vec![text(&self.title)]), self.url))
     }
 }

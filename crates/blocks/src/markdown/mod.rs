@@ -4,14 +4,18 @@
 //! it one piece at a time. `outline` asks the parser where it is safe to cut; `open` and `budget` decide when to
 //! ask; `tree` converts a piece. A wrong guess about when to ask delays a block but cannot change it.
 //! `stream` takes the tags out first, wherever `literal` allows.
+//!
+//! Some Markdown reaches clients as it was written. `preview` and `document` keep that from loading images.
 
 mod budget;
 mod dialect;
+mod document;
 mod images;
 mod line;
 mod literal;
 mod open;
 mod outline;
+mod preview;
 mod prose;
 mod references;
 mod resume;
@@ -20,6 +24,8 @@ mod stream;
 mod tree;
 
 use crate::{Block, Piece};
+pub use document::{image_urls, without_foreign_images};
+pub use preview::Preview;
 pub use stream::MarkdownStream;
 
 /// The blocks of a complete text: the same that a [`MarkdownStream`] gives for it. Embeds are left out.

@@ -158,6 +158,8 @@ impl Plan<'_> {
                 '<' if next.is_ascii_alphabetic() || matches!(next, '/' | '!' | '?') => Form::Backslash,
                 '<' if may_hold_address && !next.is_whitespace() => Form::Backslash,
                 '[' if at == 0 && may_define => Form::Backslash,
+                // Alone it is text, but a client may join it to text that defines its label, and load an image.
+                '[' if at > 0 && self.tokens[at - 1] == Token::Text('!') => Form::Backslash,
                 '(' if at > 0 && self.tokens[at - 1] == Token::Text(']') => Form::Backslash,
                 '!' if self.tokens.get(at + 1) == Some(&Token::Syntax('[')) => Form::Backslash,
                 _ => Form::Plain,

@@ -89,6 +89,7 @@ async fn converse(args: &Args, token: String) -> Result<()> {
         let mut keyboard = if stdin().is_terminal() { Keyboard::new() } else { Keyboard::absent() };
         return match exchange(&conversation, &mut feed, &mut keyboard, message, screen).await? {
             End::Failed(reason) => Err(anyhow!(reason)),
+            End::CutOff(reason) => Err(anyhow!("the reply was cut off ({})", printable(&reason))),
             End::Answered | End::Stopped | End::Waiting => Ok(()),
         };
     }
@@ -113,7 +114,8 @@ async fn converse(args: &Args, token: String) -> Result<()> {
         }
         let screen = if terminal { Screen::terminal() } else { Screen::pipe() };
         match exchange(&conversation, &mut feed, &mut keyboard, &line, screen).await? {
-            End::Answered | End::Waiting => {}
+            // A reply that was cut off ends with a notice of its own.
+            End::Answered | End::Waiting | End::CutOff(_) => {}
             End::Stopped => eprintln!("(stopped)"),
             End::Failed(reason) => eprintln!("{reason}"),
         }
@@ -189,7 +191,7 @@ async fn show_reply(
                 None => screen.show(&reply.text())?,
                 Some(end) => {
                     screen.finish(&reply.take_text())?;
-                    parked = matches!(end, End::Answered) && !asks.is_empty();
+                    parked = matches!(end, End::Answered | End::CutOff(_)) && !asks.is_empty();
                     if !parked {
                         return Ok(end);
                     }

@@ -7,6 +7,8 @@ use crate::client::printable;
 pub enum End {
     Answered,
     Stopped,
+    /// With its finish reason.
+    CutOff(String),
     /// The turn is parked until somebody answers an ask.
     Waiting,
     /// With the reason.
@@ -66,12 +68,12 @@ impl Reply {
                 (self.open, self.open_chars) = (String::new(), 0);
             }
             Frame::Removed { message_id } if mine(&message_id) => *self = self.afresh(),
-            Frame::Complete { message_id, stopped } if mine(&message_id) => {
+            Frame::Complete { message_id, stopped, finish_reason } if mine(&message_id) => {
                 self.open.clear();
                 return Some(match (self.notice, stopped) {
                     (true, _) => End::Failed(self.blocks.trim_end().into()),
                     (false, true) => End::Stopped,
-                    (false, false) => End::Answered,
+                    (false, false) => finish_reason.map_or(End::Answered, End::CutOff),
                 });
             }
             _ => {}

@@ -11,7 +11,7 @@ use liaison_conversation::{
 };
 use liaison_gateway::{AssistantSettings, Starter};
 use serde::Deserialize;
-use url::Url;
+use url::{Host, Url};
 
 use super::{Limits, client, consent::Consent, mcp::Mcp, web_url, within};
 
@@ -37,6 +37,8 @@ pub struct Assistant {
     pub catalogue: Option<PathBuf>,
     /// About how much of the earlier conversation the model is sent.
     pub history_tokens: u32,
+    /// The hosts from which the model may show any image. From others it may show only a URL that it was given.
+    pub image_hosts: Vec<String>,
     /// How long the model may send nothing.
     pub idle_timeout_seconds: u32,
     /// How long one request to the model may take in all.
@@ -87,7 +89,8 @@ impl Default for Assistant {
             vision: false,
             tools: None,
             catalogue: None,
-            history_tokens: 8000,
+            history_tokens: 64_000,
+            image_hosts: Vec::new(),
             idle_timeout_seconds: 120,
             timeout_seconds: 900,
             retries: 2,
@@ -132,6 +135,10 @@ impl Assistant {
         ensure!(
             self.mcp.is_empty() || matches!(self.agent(), AgentKind::Model | AgentKind::Demo),
             "mcp is for model and demo agents; any other calls its own tools"
+        );
+        ensure!(
+            self.image_hosts()?.is_empty() || self.agent() != AgentKind::External,
+            "image_hosts is not for an external agent, which makes its own blocks"
         );
         self.limits.check()?;
         self.safety.check()?;
@@ -217,10 +224,22 @@ impl Assistant {
             authorization: self.api_key_env.as_deref().map(bearer).transpose()?,
             vision: self.vision,
             history_tokens: self.history_tokens,
+            image_hosts: self.image_hosts()?,
             idle_timeout: Duration::from_secs(self.idle_timeout_seconds.into()),
             timeout: Duration::from_secs(self.timeout_seconds.into()),
             retries: self.retries,
         })
+    }
+
+    /// Each as a parsed URL spells it.
+    fn image_hosts(&self) -> Result<Vec<String>> {
+        let parse = |name: &String| {
+            let host = Host::parse(name).ok().filter(|_| !name.contains('*'));
+            host.map(|host| host.to_string()).with_context(|| {
+                format!("image_hosts has {name:?}, which is not a host such as \"cdn.example.com\"")
+            })
+        };
+        self.image_hosts.iter().map(parse).collect()
     }
 
     fn url(&self) -> Result<&Url> {

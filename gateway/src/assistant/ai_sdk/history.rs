@@ -13,7 +13,7 @@ use tonic::Code;
 
 use super::{
     Chat,
-    shapes::{ReplyId, ToolCall, ToolState},
+    shapes::{Metadata, ReplyId, ToolCall, ToolState},
 };
 use crate::{
     assistant::{
@@ -52,6 +52,8 @@ struct StoredUiMessage {
     role: &'static str,
     #[schemars(with = "Vec<Map<String, Value>>")]
     parts: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    metadata: Option<Metadata>,
 }
 
 pub async fn get(
@@ -83,15 +85,18 @@ pub async fn get(
                 id: input.id.clone(),
                 role: "user",
                 parts: user_parts(&chat, &base, input).await?,
+                metadata: None,
             });
         }
         if let Some(first) = replies.first().filter(|_| running.as_deref() != Some(input_id)) {
             let after_seq = input.is_empty().then(|| u32::try_from(first.seq - 1).unwrap_or(u32::MAX));
             let id = ReplyId { input_id: input_id.into(), after_seq }.to_string();
+            let cut_off = replies.iter().rev().find_map(|reply| reply.finish_reason.clone());
             messages.push(StoredUiMessage {
                 id,
                 role: "assistant",
                 parts: reply_parts(&chat, input_id, replies).await?,
+                metadata: cut_off.map(|finish_reason| Metadata { finish_reason }),
             });
         }
     }

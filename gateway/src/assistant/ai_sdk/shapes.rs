@@ -71,7 +71,18 @@ pub enum Chunk {
     },
     Finish {
         finish_reason: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        message_metadata: Option<Metadata>,
     },
+}
+
+/// What a reply that was cut off has as its `metadata`.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(inline)]
+pub struct Metadata {
+    /// Why the reply was cut off: `length`, `content_filter`, or another word.
+    pub finish_reason: String,
 }
 
 #[derive(Serialize)]

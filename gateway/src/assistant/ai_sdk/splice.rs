@@ -3,6 +3,9 @@
 //! Deltas are the Markdown that the model wrote, and stop short of a block's end. The block has the same words in
 //! Liaison's own Markdown. So deltas are passed on up to a letter, for as long as the two spellings agree,
 //! and the block supplies what follows that letter. A digit is no letter, since a list may be numbered afresh.
+//!
+//! The two never join inside code, except in a fence that starts the block. Elsewhere they may spell its edges
+//! differently, and a client would then read the code as Markdown, and load the images in it.
 
 use std::mem;
 
@@ -21,6 +24,8 @@ struct Open {
     letters: usize,
     /// What has come since the last letter.
     gap: String,
+    /// Whether `gap` ends inside a code span, whose letters wait with it.
+    in_span: bool,
     in_fence: bool,
     /// On the line that opens a fence, of which a block keeps the first word.
     in_info: bool,
@@ -38,8 +43,8 @@ impl Splice {
                 break;
             }
             self.open.chars += 1;
-            if !c.is_alphabetic() {
-                self.open.gap.push(c);
+            if !c.is_alphabetic() || self.open.in_span {
+                self.open.extend_gap(c);
                 continue;
             }
             let Some(gap) = self.open.close_gap() else {
@@ -49,7 +54,7 @@ impl Splice {
             if self.open.letters > self.ahead {
                 added.extend([self.separator(), &gap]);
                 added.push(c);
-                self.ahead += 1;
+                self.ahead = self.open.letters;
             }
         }
         added
@@ -82,27 +87,38 @@ impl Splice {
 }
 
 impl Open {
+    fn extend_gap(&mut self, c: char) {
+        if c == '`' && !self.in_fence {
+            self.in_span = !self.in_span && !self.gap.ends_with('`');
+        }
+        self.gap.push(c);
+    }
+
     /// The gap as the block will spell it, or `None` if that cannot be told yet.
     fn close_gap(&mut self) -> Option<String> {
         let (gap, is_first) = (mem::take(&mut self.gap), self.letters == 0);
-        self.letters += 1;
+        self.letters += 1 + gap.chars().filter(|c| c.is_alphabetic()).count();
         let mut spelled = String::new();
         for (n, line) in gap.split_inclusive('\n').enumerate() {
             let (content, starts_line) = (line.trim_start_matches([' ', '>']), is_first || n > 0);
-            if starts_line && (content.starts_with("~~~") || content.starts_with("````")) {
+            let is_fence = is_first && n == 0 && line.starts_with("```");
+            let rest = if is_fence { &line[3..] } else { line };
+            let may_bound_code = match (is_fence || self.in_info, self.in_fence) {
+                (true, _) => rest.contains('`'),
+                (false, true) => rest.contains("```"),
+                (false, false) => !has_only_plain_spans(rest) || (starts_line && rest.contains("~~~")),
+            };
+            if may_bound_code || (self.in_info && !line.ends_with('\n')) {
                 return None;
             }
-            let is_fence = starts_line && content.starts_with("```");
-            if self.in_info && !line.ends_with('\n') {
-                return None;
-            }
-            self.in_fence ^= is_fence;
+            self.in_fence |= is_fence;
             self.in_info = is_fence && !line.ends_with('\n');
-            let is_indented_code = is_first && (line.starts_with("    ") || line.starts_with('\t'));
+            let may_be_indented_code = starts_line && (line.contains("    ") || line.contains('\t'));
             let may_be_respelled =
                 line.contains(['[', '<', '|']) || line.ends_with('&') || line.contains("&#");
-            let may_be_emphasis = line.contains('_') && (starts_line || line != "_");
-            if is_indented_code || (!self.in_fence && (may_be_respelled || may_be_emphasis)) {
+            let is_outside_spans = |mark| line.split('`').step_by(2).any(|text| text.contains(mark));
+            let may_be_emphasis = is_outside_spans('_') && (starts_line || line != "_");
+            if !self.in_fence && (may_be_indented_code || may_be_respelled || may_be_emphasis) {
                 return None;
             }
             match content
@@ -117,6 +133,11 @@ impl Open {
         }
         Some(spelled)
     }
+}
+
+/// Whether each backtick in `line` is the start or the end of a code span.
+fn has_only_plain_spans(line: &str) -> bool {
+    !line.contains("``") && !line.contains("\\`") && line.matches('`').count().is_multiple_of(2)
 }
 
 #[cfg(test)]
@@ -156,6 +177,12 @@ mod tests {
             "| a | b |\n|---|--:|\n| 1 | two |\n\n> quoted\n> * item\n\n* * *\n\nAfter",
             "```js title=\"x\"\nlet a;\n```\n\nThen\n\n```c++\nint b;\n```\n\nEnd",
             "| a |\n|---|\n| b | extra |\n\nAfter\n\nc | d\n--|--\ne | f | g\n\nEnd",
+            "Use `snake_case` or `b`, and\n\n- `c d` e\n\n```\nf `g` ``` h\n```\n\nEnd",
+            // Nothing here is an image, and nothing may become one.
+            "`` a ![x](https://a.b/c) `` d\n\n`e ``![x](https://a.b/c)`` f\n\n\\`g `![x](https://a.b/c)` h",
+            "-   ```\n    a\n    ![x](https://a.b/c)\n    ```\n\n```a`\nb ``![x](https://a.b/c)`` d",
+            "-   ~~~\n    a\n    ![x](https://a.b/c)\n    ~~~\n\n- b `c\n- d` e ![x](https://a.b/c)` f",
+            "- a\n\n      b\n      ![x](https://a.b/c)\n\n>     d\n>     ![x](https://a.b/c)",
             "9. a\n1. b\n1. c\n\nIn 2026, &#39;4x4&#39; v1_2.",
         ] {
             for size in 1..=reply.len() {

@@ -8,7 +8,7 @@ use liaison_wire::Received;
 
 use super::{
     request::Reply,
-    shapes::{Chunk, ReplyId, Task, ToolCall, ToolState},
+    shapes::{Chunk, Metadata, ReplyId, Task, ToolCall, ToolState},
     splice::Splice,
 };
 
@@ -36,6 +36,8 @@ pub struct Teller {
     calls: HashMap<String, Told>,
     /// The text of the latest notice, such as that of a failure.
     notice: String,
+    /// Why a reply of the turn was cut off.
+    cut_off: Option<String>,
     chunks: Vec<Chunk>,
 }
 
@@ -75,6 +77,7 @@ impl Teller {
             text: None,
             calls: HashMap::new(),
             notice: String::new(),
+            cut_off: None,
             chunks: vec![Chunk::Start { message_id: id.to_string() }],
         }
     }
@@ -102,7 +105,8 @@ impl Teller {
                 self.say(|splice| splice.delta(offset, &text))
             }
             Received::Block { message_id, block } if is_open(&message_id) => self.show(&block),
-            Received::Complete { message_id, .. } if is_open(&message_id) => {
+            Received::Complete { message_id, finish_reason, .. } if is_open(&message_id) => {
+                self.cut_off = finish_reason.or(self.cut_off.take());
                 self.end_text();
                 self.tell(Chunk::FinishStep);
                 self.completed_seq = self.open.take().map_or(0, |open| open.seq);
@@ -131,7 +135,13 @@ impl Teller {
     pub fn review(&mut self) -> bool {
         self.update_calls();
         let mut pending = self.turn.approvals.iter().filter(|ask| ask.pending).peekable();
-        let finish_reason = if pending.peek().is_some() { "tool-calls" } else { "stop" };
+        let finish_reason = match self.cut_off.as_deref() {
+            _ if pending.peek().is_some() => "tool-calls",
+            None => "stop",
+            Some("length") => "length",
+            Some("content_filter") => "content-filter",
+            Some(_) => "other",
+        };
         let has_more =
             self.turn.under_way || self.open.is_some() || self.completed_seq < self.turn.last_reply_seq;
         if has_more || pending.any(|ask| self.answered.contains(&ask.ask_id)) {
@@ -139,7 +149,10 @@ impl Teller {
         }
         self.chunks.push(match self.turn.failed {
             true => Chunk::Error { error_text: mem::take(&mut self.notice) },
-            false => Chunk::Finish { finish_reason },
+            false => Chunk::Finish {
+                finish_reason,
+                message_metadata: self.cut_off.take().map(|finish_reason| Metadata { finish_reason }),
+            },
         });
         true
     }

@@ -12,9 +12,14 @@ const MAX_ERROR_BYTES: usize = 64 << 10;
 /// How Ollama, llama.cpp and vLLM refuse a request for its tools. None of them gives that a code.
 const NO_TOOL_SUPPORT: [&str; 3] =
     ["does not support tools", "tools param requires", "--enable-auto-tool-choice"];
-/// How vLLM, Anthropic and Gemini say that a prompt is too long, also without a code.
-const TOO_LONG: [&str; 3] =
-    ["maximum context length", "prompt is too long", "exceeds the maximum number of tokens"];
+/// How servers such as vLLM, LM Studio, Anthropic and Gemini say that a prompt is too long, also without a code.
+const TOO_LONG: [&str; 5] = [
+    "context length",
+    "context window",
+    "context size",
+    "prompt is too long",
+    "exceeds the maximum number of tokens",
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
@@ -32,8 +37,8 @@ pub enum ModelError {
     TooManyCalls,
     #[error("The model reported an error.")]
     Reported { code: Option<String> },
-    #[error("The model's provider withheld the reply.")]
-    Filtered,
+    #[error("The model's reply was cut off.")]
+    CutOff { reason: String },
     #[error("The model's reply broke off.")]
     BrokeOff,
     #[error("The model's reply could not be read.")]
@@ -69,6 +74,7 @@ impl ModelError {
         // Gemini puts the body in a list, and older releases of vLLM leave out the `error` around it.
         let body = body.get(0).unwrap_or(&body);
         match Self::of_error_object(body.get("error").unwrap_or(body)) {
+            Self::Reported { .. } if status == StatusCode::PAYLOAD_TOO_LARGE => Self::PromptTooLong,
             Self::Reported { code } => Self::Refused { status, code, retry_after },
             known => known,
         }
@@ -94,7 +100,8 @@ impl ModelError {
             Self::Refused { status, .. } => {
                 status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429)
             }
-            Self::PromptTooLong | Self::Filtered | Self::NoToolSupport | Self::TooManyCalls => false,
+            Self::PromptTooLong | Self::NoToolSupport | Self::TooManyCalls => false,
+            Self::CutOff { reason } => crate::model::may_pass(reason),
             _ => true,
         }
     }

@@ -98,14 +98,14 @@ impl Assembly {
         }
     }
 
-    /// Each call gets an id of its own. No arguments are an empty object, unless the response was `cut_short`.
-    pub fn finish(&mut self, cut_short: bool) -> (Vec<Call>, Extras) {
+    /// Each call gets an id of its own. No arguments are an empty object.
+    pub fn finish(&mut self) -> (Vec<Call>, Extras) {
         let mut ids = HashSet::from([String::new()]);
         let call = |Partial { id, name, arguments, extras, .. }| Call {
             id: if ids.insert(id.clone()) { id } else { format!("call_{}", Id::random()) },
             name,
             arguments: match arguments.trim() {
-                "" if !cut_short => Some(Default::default()),
+                "" => Some(Default::default()),
                 json => serde_json::from_str(json).ok(),
             },
             extras,

@@ -1,6 +1,8 @@
 //! The `model` agent: any endpoint that streams OpenAI-compatible chat completions.
 
 mod calls;
+mod exchange;
+mod finish;
 mod prompt;
 mod stream;
 
@@ -10,13 +12,14 @@ use liaison_platform::{context::Context, trace::SpanKind};
 use liaison_proto::worker::Failure;
 use serde_json::{Value, json};
 
+pub use self::finish::may_pass;
 use self::prompt::Prompt;
 use crate::{
     ModelConfig,
     desk::Desk,
     draft::Draft,
     endpoint::{Endpoint, ModelError},
-    tools::ToolUse,
+    tools::{ToolUse, Tools},
     transcript::{Call, Extras},
 };
 
@@ -41,8 +44,14 @@ impl Model {
     }
 
     /// Asks the model, runs the tools that it calls, and asks again, until it calls none.
-    pub async fn answer(&self, desk: &Desk<'_>, tools: &mut ToolUse<'_>) -> Result<(), Failure> {
-        let mut prompt = Prompt::new(desk, self.instructions.clone(), self.endpoint.config.vision).await;
+    pub async fn answer(
+        &self,
+        desk: &Desk<'_>,
+        all_tools: &Tools,
+        tools: &mut ToolUse<'_>,
+    ) -> Result<(), Failure> {
+        let mut prompt =
+            Prompt::new(desk, all_tools, self.instructions.clone(), self.endpoint.config.vision).await;
         while let Some(step) = tools.recorded() {
             // It fitted in the reply once already.
             let _ = desk.draft.push(&step.text);
@@ -84,21 +93,27 @@ impl Model {
             span.fail();
             drop(span);
             tracing::warn!(model = self.name, cause = ?error, "the model call failed");
-            // Clients have seen text that another answer would not continue, so the turn must start afresh.
-            if !draft.transcript().text().is_empty() {
-                return Err(Failure {
-                    reason: error.to_string(),
-                    retryable: error.is_passing(),
-                    ..Default::default()
-                });
-            }
+            let has_text = !draft.transcript().text().is_empty();
+            let backoff = self.endpoint.backoff(&error, retries);
             match error {
+                ModelError::CutOff { reason } if has_text || backoff.is_none() => {
+                    draft.cut_off(&reason);
+                    return Ok(Default::default());
+                }
+                // Clients have seen text that another answer would not continue, so the turn must start afresh.
+                _ if has_text => {
+                    return Err(Failure {
+                        reason: error.to_string(),
+                        retryable: error.is_passing(),
+                        ..Default::default()
+                    });
+                }
                 ModelError::PromptTooLong if prompt.shorten() => {}
                 ModelError::NoToolSupport if offered.is_some() => {
                     tracing::warn!(model = self.name, "answering without tools until the next start");
                     self.takes_tools.store(false, Relaxed);
                 }
-                _ if let Some(backoff) = self.endpoint.backoff(&error, retries) => {
+                _ if let Some(backoff) = backoff => {
                     retries += 1;
                     tokio::time::sleep(backoff).await;
                 }

@@ -1,11 +1,15 @@
 //! The conversation as a model reads it.
 
 use liaison_blocks::TAG_GUIDE;
+use liaison_platform::text::history_shares;
 use serde_json::{Value, json};
 
+use super::exchange;
 use crate::{
     desk::{self, Desk},
-    transcript::{NO_ANSWER, Transcript, message},
+    history::OMITTED,
+    tools::Tools,
+    transcript::{Transcript, message},
     viewer::{Image, Viewer},
 };
 
@@ -13,32 +17,52 @@ pub struct Prompt {
     instructions: Option<String>,
     /// The messages of each earlier turn, oldest first.
     history: Vec<Vec<Value>>,
+    /// Whether there are turns before those.
+    is_truncated: bool,
+    /// The bytes that the history may have, once the model has found it too long.
+    budget: Option<usize>,
     question: Value,
 }
 
 impl Prompt {
-    pub async fn new(desk: &Desk<'_>, instructions: Option<String>, vision: bool) -> Self {
+    pub async fn new(desk: &Desk<'_>, tools: &Tools, instructions: Option<String>, vision: bool) -> Self {
+        instructions.iter().for_each(|text| desk.draft.images().given(text));
+        let answer = |exchange| exchange::answer(exchange, tools, &mut desk.draft.images());
+        let mut history: Vec<_> = desk.turn.history.iter().map(answer).collect();
         let mut viewer = Viewer::new(desk, vision);
         let question = from_member(viewer.read(desk.input()).await);
-        let mut history = Vec::new();
-        for exchange in desk.turn.history.iter().rev() {
-            let mut messages = vec![from_member(viewer.read(desk::blocks(&exchange.input_blocks)).await)];
-            let answer = serde_json::from_slice(&exchange.transcript);
-            messages.extend(answer.unwrap_or_else(|_| vec![message("assistant", NO_ANSWER)]));
-            history.push(messages);
+        for (exchange, messages) in desk.turn.history.iter().zip(&mut history).rev() {
+            messages.insert(0, from_member(viewer.read(desk::blocks(&exchange.input_blocks)).await));
         }
-        history.reverse();
-        Self { instructions, history, question }
+        Self { instructions, history, is_truncated: desk.turn.history_truncated, budget: None, question }
     }
 
-    /// Leaves out the older half of the history. False if there is none left.
+    /// Halves the history. False if there is none left.
     pub fn shorten(&mut self) -> bool {
-        self.history.drain(..self.history.len().div_ceil(2)).count() > 0
+        if self.history.is_empty() {
+            return false;
+        }
+        let sizes: Vec<usize> =
+            self.history.iter().rev().map(|turn| turn.iter().map(text_bytes).sum()).collect();
+        let budget = self.budget.unwrap_or(usize::MAX).min(sizes.iter().sum()) / 2;
+        let shares = history_shares(sizes.iter().copied(), budget);
+        self.is_truncated |= self.history.drain(..sizes.len() - shares.len()).count() > 0;
+        for ((turn, size), share) in self.history.iter_mut().rev().zip(sizes).zip(shares) {
+            if share < size {
+                exchange::cut(turn, share);
+            }
+        }
+        self.budget = Some(budget);
+        true
     }
 
     pub fn messages(&self, with_tools: bool, so_far: &Transcript) -> Vec<Value> {
-        let system: Vec<_> =
-            self.instructions.as_deref().into_iter().chain(with_tools.then_some(TAG_GUIDE)).collect();
+        let parts = [
+            self.instructions.as_deref(),
+            with_tools.then_some(TAG_GUIDE),
+            self.is_truncated.then_some(OMITTED),
+        ];
+        let system: Vec<_> = parts.into_iter().flatten().collect();
         let system = (!system.is_empty()).then(|| message("system", system.join("\n\n")));
         let said = self.history.iter().flatten().chain([&self.question]).chain(so_far.messages());
         system.into_iter().chain(said.cloned()).collect()

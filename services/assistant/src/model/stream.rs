@@ -8,10 +8,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use super::calls::{Assembly, Fragment};
+use super::{
+    calls::{Assembly, Fragment},
+    finish::Finish,
+};
 use crate::{
-    draft::Draft,
+    draft::{Draft, LENGTH},
     endpoint::{self, ModelError},
+    reasoning::LeadingReasoning,
     transcript::{Call, Extras},
     worker::BYTES_PER_TOKEN,
 };
@@ -52,15 +56,19 @@ struct Counts {
 struct Progress<'a> {
     draft: &'a Draft,
     calls: Assembly,
+    reasoning: LeadingReasoning,
+    /// The bytes of text so far, with any reasoning in it.
+    text_bytes: usize,
     finished_at: Option<Instant>,
-    /// Whether the model ran into its own limit on output.
-    cut_short: bool,
+    /// Why the response is not whole.
+    cut_off: Option<String>,
     /// Some providers repeat the running total in every chunk, so the last one counts.
     usage: Option<Usage>,
     prompt_bytes: usize,
 }
 
-/// Text goes into `draft` as it comes. Returns the calls that the model asks for, if any.
+/// Text goes into `draft` as it comes. Returns the calls that the model asks for, if any. A response that was
+/// cut off gives none: even those that look whole may be only a part of what it meant to do.
 pub async fn read(
     response: reqwest::Response,
     draft: &Draft,
@@ -70,7 +78,9 @@ pub async fn read(
         draft,
         calls: Assembly::default(),
         finished_at: None,
-        cut_short: false,
+        reasoning: LeadingReasoning::default(),
+        text_bytes: 0,
+        cut_off: None,
         usage: None,
         prompt_bytes,
     };
@@ -79,7 +89,11 @@ pub async fn read(
     if progress.finished_at.is_none() {
         outcome?;
     }
-    let (calls, extras) = progress.calls.finish(progress.cut_short);
+    progress.end_text();
+    if let Some(reason) = progress.cut_off.take() {
+        return Err(ModelError::CutOff { reason });
+    }
+    let (calls, extras) = progress.calls.finish();
     if calls.is_empty() && draft.transcript().text().is_empty() {
         Err(ModelError::Empty)
     } else {
@@ -91,7 +105,7 @@ pub async fn read(
 impl Drop for Progress<'_> {
     fn drop(&mut self) {
         let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN as usize) as i64;
-        let written = self.draft.transcript().text().len() + self.calls.bytes();
+        let written = self.text_bytes + self.calls.bytes();
         let estimate = Usage { input_tokens: tokens(self.prompt_bytes), output_tokens: tokens(written) };
         self.draft.count(self.usage.unwrap_or(if written > 0 { estimate } else { Usage::default() }));
     }
@@ -114,6 +128,7 @@ impl Progress<'_> {
                     let chunk = serde_json::from_str(json).map_err(|_| ModelError::Garbled)?;
                     if !self.accept(chunk)? {
                         tracing::warn!("a reply was cut at the size limit");
+                        self.cut_off = Some(LENGTH.into());
                         return Ok(());
                     }
                 }
@@ -134,19 +149,28 @@ impl Progress<'_> {
         }
         let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(true) };
         if let Some(Delta { content, refusal, tool_calls, extras }) = choice.delta {
-            if ![content, refusal].into_iter().flatten().all(|text| self.draft.push(&text)) {
-                return Ok(false);
+            for text in [content, refusal].into_iter().flatten() {
+                self.text_bytes += text.len();
+                if !self.draft.push(&self.reasoning.push(&text)) {
+                    return Ok(false);
+                }
             }
             tool_calls.into_iter().flatten().try_for_each(|fragment| self.calls.add(fragment))?;
             self.calls.add_extras(extras)?;
         }
-        self.cut_short |= choice.finish_reason.as_deref() == Some("length");
-        match choice.finish_reason.as_deref() {
-            None | Some("") => {}
-            Some("error") => return Err(ModelError::Reported { code: None }),
-            Some("content_filter") => return Err(ModelError::Filtered),
-            Some(_) => self.finished_at = Some(Instant::now()),
+        match choice.finish_reason.as_deref().and_then(Finish::parse) {
+            None => return Ok(true),
+            Some(Finish::Error) => return Err(ModelError::Reported { code: None }),
+            Some(Finish::CutOff(reason)) => self.cut_off = Some(reason),
+            Some(Finish::Whole) => {}
         }
+        self.finished_at = Some(Instant::now());
         Ok(true)
+    }
+
+    fn end_text(&mut self) {
+        if !self.draft.push(&self.reasoning.finish()) {
+            self.cut_off = Some(LENGTH.into());
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use liaison_blocks::without_foreign_images;
 use liaison_proto::{
     artifact::{Artifact, Provenance, Version},
     conversation::Capability,
@@ -110,7 +111,14 @@ impl Action {
 }
 
 pub async fn create(desk: &Desk<'_>, key: &str, title: &str, markdown: &str) -> Result<Artifact, Refusal> {
+    let markdown = screened(desk, markdown.into(), "")?;
     Ok(desk.create_artifact(key, "document", title, json!({"markdown": markdown}).to_string().into()).await?)
+}
+
+/// Clients render a document themselves, so its Markdown must have no image that a reply could not have.
+fn screened(desk: &Desk<'_>, markdown: String, before: &str) -> Result<String, Refusal> {
+    without_foreign_images(markdown, before, |url| desk.draft.images().allows(url))
+        .ok_or_else(|| "The text has an image whose URL you were not given. Write a link instead.".into())
 }
 
 impl Document {
@@ -131,7 +139,7 @@ pub async fn edit(desk: &Desk<'_>, key: &str, uri: &str, old: &str, new: &str) -
     for _ in 0..EDIT_TRIES {
         let Document { head, mut fields, markdown } = Document::read(desk, uri).await?;
         let edited = match (old, markdown.matches(old).take(2).count()) {
-            ("", _) if markdown.is_empty() || markdown.ends_with('\n') => markdown + new,
+            ("", _) if markdown.is_empty() || markdown.ends_with('\n') => format!("{markdown}{new}"),
             ("", _) => format!("{markdown}\n{new}"),
             (_, 1) => markdown.replacen(old, new, 1),
             // The same key with a head that cannot be the newest tells whether an earlier try made this edit.
@@ -154,6 +162,7 @@ pub async fn edit(desk: &Desk<'_>, key: &str, uri: &str, old: &str, new: &str) -
                 };
             }
         };
+        let edited = screened(desk, edited, &markdown)?;
         fields.insert("markdown".into(), to_raw_value(&edited).expect("a string is JSON"));
         let payload = serde_json::to_vec(&fields).expect("string keys with JSON values are JSON");
         match desk.append_version(key, &head, payload.into()).await {

@@ -10,6 +10,7 @@ mod watchlist;
 
 use std::convert::Infallible;
 
+pub use documents::NAMES as DOCUMENT_TOOLS;
 use liaison_platform::{
     grpc::{self, Peer},
     text::MAX_NAME,
@@ -89,7 +90,7 @@ impl Tools {
         self.servers.idle().await;
     }
 
-    fn is_built_in(&self, name: &str) -> bool {
+    pub fn is_built_in(&self, name: &str) -> bool {
         self.built_in.iter().any(|tool| tool.name == name)
     }
 

@@ -6,15 +6,23 @@ use serde_json::{Value, json};
 use crate::mcp::shortened;
 
 const WAITING: &str = "This is waiting for a person. It has not run, unless a later message says so.";
+const QUEUED: &str = "This has not run yet, and is about to. Do not make the call again.";
+const UNDER_WAY: &str = "This has begun, and has no result yet. Do not make the call again.";
 /// Characters of a server's result: about 6,000 tokens. The built-in tools have limits of their own.
 const MAX_RESULT: usize = 24_000;
 
 pub fn told(operation: &Operation, is_built_in: bool) -> Value {
-    let Some(result) = &operation.result else { return json!({"error": WAITING}) };
-    let said = match operation.status() {
-        OperationStatus::Succeeded if is_built_in => whole(result),
-        OperationStatus::Succeeded => from_server(result),
-        _ => json!({"error": shortened(&result.text, MAX_RESULT)}),
+    let said = match (operation.status(), &operation.result) {
+        (OperationStatus::AwaitingConfirmation, None) => json!({"error": WAITING}),
+        (OperationStatus::Queued, None) => json!({"error": QUEUED}),
+        (_, None) => json!({"error": UNDER_WAY}),
+        (OperationStatus::Succeeded, Some(result)) if is_built_in => whole(result),
+        (OperationStatus::Succeeded, Some(result)) => from_server(result),
+        (OperationStatus::Cancelled, Some(result)) => {
+            json!({"error": format!("The call was cancelled. {}", shortened(&result.text, MAX_RESULT)).trim_end()})
+        }
+        (_, Some(result)) if result.text.is_empty() => json!({"error": "The call failed."}),
+        (_, Some(result)) => json!({"error": shortened(&result.text, MAX_RESULT)}),
     };
     if !operation.edited {
         return said;
@@ -26,7 +34,7 @@ pub fn told(operation: &Operation, is_built_in: bool) -> Value {
 /// The text and the data, or just one where the other adds nothing. Most servers say the same in both.
 fn whole(OperationResult { text, data, .. }: &OperationResult) -> Value {
     match serde_json::from_slice::<Value>(data) {
-        Err(_) if text.is_empty() => json!({}),
+        Err(_) if text.is_empty() => json!({"status": "succeeded"}),
         Err(_) => text.as_str().into(),
         Ok(data) if data == json!({"result": text}) => text.as_str().into(),
         Ok(data) if text.is_empty() || serde_json::from_str::<Value>(text).is_ok_and(|it| it == data) => data,

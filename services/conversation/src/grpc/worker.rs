@@ -15,7 +15,7 @@ use crate::{
     Conversations,
     error::{Error, Result},
     limits,
-    turns::{Ending, Lease, Output, Task, TaskChange, Versions, Write},
+    turns::{Ending, FinishReason, Lease, Output, Task, TaskChange, Versions, Write},
 };
 
 const MAX_WAIT: Duration = Duration::from_secs(30);
@@ -209,18 +209,23 @@ fn block(json: &[u8]) -> Result<Bytes> {
 
 fn ending(ending: write_turn_request::Ending) -> Result<Ending> {
     Ok(match ending {
-        write_turn_request::Ending::Completion(pb::Completion { transcript, settle_artifacts }) => {
+        write_turn_request::Ending::Completion(pb::Completion {
+            transcript,
+            settle_artifacts,
+            finish_reason,
+        }) => {
             at_most("transcript", transcript.len(), limits::TRANSCRIPT_BYTES, "bytes")?;
-            Ending::Completed { transcript, settles_artifacts: settle_artifacts }
+            let finish_reason = finish_reason.map(FinishReason::parse).transpose()?;
+            Ending::Completed { transcript, settles_artifacts: settle_artifacts, finish_reason }
         }
         write_turn_request::Ending::Failure(pb::Failure { reason, retryable, transcript }) => {
             at_most("transcript", transcript.len(), limits::TRANSCRIPT_BYTES, "bytes")?;
             free_text("reason", &reason, limits::FAILURE_REASON)?;
             Ending::Failed { reason, retryable, transcript }
         }
-        write_turn_request::Ending::Park(pb::Park { transcript }) => {
+        write_turn_request::Ending::Park(pb::Park { transcript, finish_reason }) => {
             at_most("transcript", transcript.len(), limits::TRANSCRIPT_BYTES, "bytes")?;
-            Ending::Parked { transcript }
+            Ending::Parked { transcript, finish_reason: finish_reason.map(FinishReason::parse).transpose()? }
         }
         write_turn_request::Ending::Handover(_) => Ending::HandedOver,
     })

@@ -24,7 +24,8 @@ macro_rules! in_range {
     ($order:literal) => {
         concat!(
             "SELECT conversation_id, seq, id, kind, author, display_name, assistant_version,
-                    parameters_version, input_id, size, stopped, redacted, created_at, completed_at
+                    parameters_version, input_id, size, stopped, finish_reason, redacted, created_at,
+                    completed_at
              FROM messages WHERE conversation_id = $1 AND seq > $2 AND seq < $3 ORDER BY seq ",
             $order,
             " LIMIT $4"
@@ -68,12 +69,15 @@ pub async fn complete(
     conversation: Id,
     reply: Reply,
     stopped: bool,
+    finish_reason: Option<&str>,
     event: Option<i64>,
 ) -> Result<()> {
-    let sql = "UPDATE messages SET size = $3, stopped = $4, completed_at = $5, event_number = $6
+    let sql = "UPDATE messages SET size = $3, stopped = $4, completed_at = $5, event_number = $6, finish_reason = $7
                WHERE conversation_id = $1 AND seq = $2";
     let now = tx.now();
-    tx.execute(sql, args![conversation, reply.seq, reply.bytes, stopped, now, event]).await.map(drop)
+    tx.execute(sql, args![conversation, reply.seq, reply.bytes, stopped, now, event, finish_reason])
+        .await
+        .map(drop)
 }
 
 pub async fn delete(tx: &mut Tx, conversation: Id, seq: i64) -> Result<()> {
@@ -150,6 +154,7 @@ fn read(row: &Row) -> Result<Message> {
         input_id: row.get_optional("input_id")?,
         provisional: Vec::new(),
         stopped: row.get("stopped")?,
+        finish_reason: row.get_optional("finish_reason")?,
         redacted: row.get("redacted")?,
         create_time: Some(row.get::<Time>("created_at")?.into()),
         complete_time: completed_at.map(Into::into),

@@ -6,6 +6,7 @@ pub mod blocks;
 pub mod capabilities;
 pub mod conversations;
 pub mod cursors;
+pub mod earlier_turns;
 pub mod erasure;
 pub mod files;
 pub mod messages;

@@ -6,12 +6,8 @@ use liaison_platform::{
     db::{Conn, Result, Row, Tx},
     trace,
 };
-use liaison_proto::worker::Exchange;
 
-use crate::{
-    conversation::{Conversation, Turn},
-    limits,
-};
+use crate::conversation::{Conversation, Turn};
 
 liaison_platform::words! {
     pub enum Outcome {
@@ -158,34 +154,4 @@ pub async fn parked(conn: &mut Conn, conversation: Id, input_seq: i64) -> Result
 pub async fn in_line(conn: &mut Conn, conversation: Id, limit: i64) -> Result<Vec<Turn>> {
     let sql = select!("AND outcome IS NULL ORDER BY input_seq LIMIT $2");
     conn.all(sql, args![conversation, limit]).await?.into_iter().map(read).collect()
-}
-
-/// The most recent turns before `input_seq` that fit in `max_bytes`, oldest first.
-pub async fn history(
-    conn: &mut Conn,
-    conversation: Id,
-    input_seq: i64,
-    max_bytes: i64,
-) -> Result<Vec<Exchange>> {
-    let sql = "SELECT input_id, shown_seq, block, CASE WHEN shown_seq = 0 THEN transcript END AS transcript
-               FROM (SELECT input_seq AS seq, SUM(size) OVER (ORDER BY input_seq DESC) AS total
-                     FROM (SELECT input_seq, size FROM turns WHERE conversation_id = $1 AND input_seq < $2
-                           ORDER BY input_seq DESC LIMIT $3) AS recent) AS sized
-               CROSS JOIN turns CROSS JOIN message_blocks
-               WHERE total <= $4 AND turns.conversation_id = $1 AND input_seq = seq
-                 AND message_blocks.conversation_id = $1 AND message_seq = seq
-               ORDER BY seq, shown_seq";
-    let mut history: Vec<Exchange> = Vec::new();
-    for row in conn.all(sql, args![conversation, input_seq, limits::HISTORY_TURNS, max_bytes]).await? {
-        let block = row.get("block")?;
-        match history.last_mut() {
-            Some(exchange) if row.get::<i64>("shown_seq")? > 0 => exchange.input_blocks.push(block),
-            _ => history.push(Exchange {
-                input_id: row.get("input_id")?,
-                input_blocks: vec![block],
-                transcript: row.get_optional("transcript")?.unwrap_or_default(),
-            }),
-        }
-    }
-    Ok(history)
 }

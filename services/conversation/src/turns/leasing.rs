@@ -10,7 +10,11 @@ use liaison_platform::{Id, grpc::Client};
 use liaison_proto::{conversation::Indicator, worker};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::{Ending, Lease, TURNS, check_kind, stop_topic};
+use super::{
+    Ending, Lease, TURNS, check_kind,
+    history::{History, history},
+    stop_topic,
+};
 use crate::{
     Conversations,
     conversation::{Conversation, Run},
@@ -94,8 +98,8 @@ impl Conversations {
                 }
                 let conversation = locked.save().await?;
                 let history = match turn.input_seq {
-                    seq if seq == 1 || turn.direct => Vec::new(),
-                    seq => store::turns::history(tx, id, seq, history_bytes).await?,
+                    seq if seq == 1 || turn.direct => History::default(),
+                    seq => history(tx, id, seq, history_bytes as usize).await?,
                 };
                 let limits = &self.policy(&conversation.kind).limits;
                 Ok(Some(worker::Turn {
@@ -106,7 +110,9 @@ impl Conversations {
                     attempt: claim.attempt,
                     org: conversation.org,
                     input: Some(store::messages::get(tx, id, turn.input_seq).await?),
-                    history,
+                    history: history.exchanges,
+                    history_truncated: history.truncated,
+                    withheld_tools: Vec::new(),
                     steps: match turn.steps {
                         0 => Vec::new(),
                         _ => super::steps(tx, id, turn.input_seq, 0).await?,

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use liaison_blocks::Block;
 use liaison_proto::conversation::{Indicator, IndicatorChanged, MessageKind, event::Kind};
 
-use super::{TURNS, Versions, stop_topic};
+use super::{FinishReason, TURNS, Versions, reply::Finish, stop_topic};
 use crate::{
     conversation::{Reply, Run, Turn},
     error::{Error, Result},
@@ -23,9 +23,9 @@ use crate::{
 /// Why a try is over.
 #[derive(Debug, Clone)]
 pub enum Ending {
-    Completed { transcript: Bytes, settles_artifacts: bool },
+    Completed { transcript: Bytes, settles_artifacts: bool, finish_reason: Option<FinishReason> },
     Failed { reason: String, retryable: bool, transcript: Bytes },
-    Parked { transcript: Bytes },
+    Parked { transcript: Bytes, finish_reason: Option<FinishReason> },
     HandedOver,
 }
 
@@ -74,7 +74,7 @@ impl Locked<'_> {
                 self.wake_worker();
                 Ok(())
             }
-            Some(turn) => self.complete(turn, None, Outcome::Stopped, &[]).await,
+            Some(turn) => self.complete(turn, None, Finish::STOPPED, &[]).await,
             None => Ok(()),
         }
     }
@@ -95,7 +95,7 @@ impl Locked<'_> {
     pub(super) async fn stop_idle(&mut self, turn: Turn) -> Result<()> {
         if turn.steps > 0 && !turn.direct {
             let message = self.open_message(MessageKind::Response, turn.input_id, Versions::OWN).await?;
-            self.complete_message(message, true, false).await?;
+            self.complete_message(message, Finish::STOPPED, false).await?;
         }
         self.close(turn, Outcome::Stopped, None).await
     }
@@ -131,20 +131,21 @@ impl Locked<'_> {
             self.abandon_calls(turn.input_seq).await?;
         }
 
-        let outcome = if run.stop_requested { Outcome::Stopped } else { Outcome::Answered };
         let failure = match ending {
             // It would be offered again at once, for ever.
             Ending::Parked { .. } if turn.steps == 0 && !run.stop_requested => {
                 return Err(Error::invalid("park", "needs a recorded step to wait for"));
             }
-            Ending::Parked { transcript } if !run.stop_requested => {
-                return self.park(turn, run.reply, &transcript).await;
+            Ending::Parked { transcript, finish_reason } if !run.stop_requested => {
+                return self.park(turn, run.reply, &transcript, finish_reason.as_ref()).await;
             }
-            Ending::Completed { transcript, .. } | Ending::Parked { transcript } => {
-                return self.complete(turn, run.reply, outcome, &transcript).await;
+            Ending::Completed { transcript, finish_reason, .. }
+            | Ending::Parked { transcript, finish_reason } => {
+                let finish = Finish { stopped: run.stop_requested, reason: finish_reason.as_ref() };
+                return self.complete(turn, run.reply, finish, &transcript).await;
             }
             // The member wanted no more text, so there is nothing to try again.
-            _ if run.stop_requested => return self.complete(turn, run.reply, outcome, &[]).await,
+            _ if run.stop_requested => return self.complete(turn, run.reply, Finish::STOPPED, &[]).await,
             Ending::Failed { reason, retryable, transcript } => Some((reason, retryable, transcript)),
             Ending::HandedOver => None,
         };
@@ -164,16 +165,17 @@ impl Locked<'_> {
         &mut self,
         turn: Turn,
         reply: Option<Reply>,
-        outcome: Outcome,
+        finish: Finish<'_>,
         transcript: &[u8],
     ) -> Result<()> {
+        let outcome = if finish.stopped { Outcome::Stopped } else { Outcome::Answered };
         let reply = match reply {
             // Its operation tells how it ended.
             None if turn.direct => return self.advance(turn, outcome, transcript).await,
             None => self.open_message(MessageKind::Response, turn.input_id, Versions::OWN).await?,
             Some(reply) => reply,
         };
-        self.complete_message(reply, outcome == Outcome::Stopped, true).await?;
+        self.complete_message(reply, finish, true).await?;
         self.advance(turn, outcome, transcript).await
     }
 

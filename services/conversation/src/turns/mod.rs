@@ -1,8 +1,9 @@
 //! The turn queue. One turn runs in a conversation at a time, in the order of its messages.
 //!
 //! The active turn is the conversation's one job. Members' calls are in `sending`, workers' calls in
-//! `leasing` and `writing`, and the transitions that they share in `lifecycle`, `parking`, `reply` and `tasks`.
+//! `leasing`, `history` and `writing`, and the transitions that they share in `lifecycle`, `parking`, `reply` and `tasks`.
 
+mod history;
 mod leasing;
 mod lifecycle;
 mod parking;
@@ -19,7 +20,7 @@ use std::{fmt, str::FromStr};
 use liaison_platform::{Id, grpc::Client, jobs::Family};
 pub use lifecycle::Ending;
 pub use parking::steps;
-pub use reply::Versions;
+pub use reply::{FinishReason, Versions};
 pub use restoring::{GivenUp, give_up_unfinished};
 pub use tasks::{Task, TaskChange};
 pub use writing::{Output, Write};

@@ -6,7 +6,7 @@ use liaison_platform::{Id, db::Conn};
 use liaison_proto::{conversation::MessageKind, worker::Step};
 use liaison_threads::RequestType;
 
-use super::Versions;
+use super::{FinishReason, Versions, reply::Finish};
 use crate::{
     conversation::{Reply, Turn},
     error::Result,
@@ -39,6 +39,7 @@ impl Locked<'_> {
         turn: Turn,
         mut reply: Option<Reply>,
         transcript: &[u8],
+        reason: Option<&FinishReason>,
     ) -> Result<()> {
         let operations = self.under_way(|it| it.input_seq == turn.input_seq).await?;
         for operation in operations.iter().filter(|it| it.is_blocked()) {
@@ -57,7 +58,7 @@ impl Locked<'_> {
             }
         }
         if let Some(reply) = reply {
-            self.complete_message(reply, false, true).await?;
+            self.complete_message(reply, Finish { stopped: false, reason }, true).await?;
         }
         let turn = Turn { shown_steps: turn.steps, ..turn };
         if must_wait(&operations) {
@@ -106,7 +107,7 @@ impl Locked<'_> {
                 let input = operation.record.input_id.parse().unwrap_or_else(|_| Id::sorted());
                 let mut message = self.open_message(MessageKind::Response, input, Versions::OWN).await?;
                 self.show(&mut message, request, block).await?;
-                self.complete_message(message, false, request.kind == RequestType::Question).await
+                self.complete_message(message, Finish::WHOLE, request.kind == RequestType::Question).await
             }
         }
     }

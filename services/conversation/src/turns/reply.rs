@@ -1,6 +1,7 @@
 //! The life of an assistant's message: opened, added to, and then completed or removed.
 
 use bytes::Bytes;
+use liaison_blocks::Block;
 use liaison_platform::Id;
 use liaison_proto::conversation::{
     AssistantAuthor, BlockAdded, BlockAdopted, BlockPinned, Indicator, Message, MessageCompleted,
@@ -26,6 +27,49 @@ pub struct Versions<'a> {
 impl Versions<'_> {
     /// For the messages that this service writes in a worker's place.
     pub const OWN: Self = Self { assistant: "liaison", parameters: "none" };
+}
+
+/// Why a reply is not whole: `length`, `content_filter`, or another word.
+#[derive(Debug, Clone)]
+pub struct FinishReason(String);
+
+impl FinishReason {
+    const MAX_BYTES: usize = 64;
+
+    pub fn parse(word: String) -> Result<Self> {
+        let is_word = word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+        if !is_word || !(1..=Self::MAX_BYTES).contains(&word.len()) {
+            let rule = format!("must be 1 to {} lowercase letters, digits and _", Self::MAX_BYTES);
+            return Err(Error::invalid("finish_reason", rule));
+        }
+        if word == "stop" {
+            return Err(Error::invalid("finish_reason", "must be left out for a reply that is whole"));
+        }
+        Ok(Self(word))
+    }
+
+    fn notice(&self, reply: Reply) -> Block {
+        let what = if reply.blocks == 0 { "There is no reply" } else { "This reply is incomplete" };
+        let why = match self.0.as_str() {
+            "length" => "it reached a length limit",
+            "content_filter" => "a content filter stopped it",
+            _ => "it was cut off",
+        };
+        Block::plain_text(format!("({what}: {why}.)"))
+    }
+}
+
+/// How a message ended.
+#[derive(Clone, Copy)]
+pub struct Finish<'a> {
+    /// Whether a member cut it short.
+    pub stopped: bool,
+    pub reason: Option<&'a FinishReason>,
+}
+
+impl Finish<'_> {
+    pub const WHOLE: Self = Self { stopped: false, reason: None };
+    pub const STOPPED: Self = Self { stopped: true, reason: None };
 }
 
 impl Locked<'_> {
@@ -62,13 +106,13 @@ impl Locked<'_> {
     /// A whole message, written in the assistant's name.
     pub(super) async fn say(&mut self, kind: MessageKind, input: Id, blocks: &[Bytes]) -> Result<()> {
         let message = self.write_out(kind, input, blocks).await?;
-        self.complete_message(message, false, true).await
+        self.complete_message(message, Finish::WHOLE, true).await
     }
 
     /// The same, for the chat alone: the thread has a typed event that says it.
     pub async fn mirror(&mut self, kind: MessageKind, input: Id, blocks: &[Bytes]) -> Result<()> {
         let message = self.write_out(kind, input, blocks).await?;
-        self.complete_message(message, false, false).await
+        self.complete_message(message, Finish::WHOLE, false).await
     }
 
     async fn write_out(&mut self, kind: MessageKind, input: Id, blocks: &[Bytes]) -> Result<Reply> {
@@ -97,8 +141,8 @@ impl Locked<'_> {
         blocks: &[Bytes],
         origin: Origin,
     ) -> Result<()> {
-        reply.bytes += store::blocks::size(blocks);
-        if reply.blocks + blocks.len() as i64 > limits::REPLY_BLOCKS || reply.bytes > limits::REPLY_BYTES {
+        let bytes = reply.bytes + store::blocks::size(blocks);
+        if reply.blocks + blocks.len() as i64 > limits::REPLY_BLOCKS || bytes > limits::REPLY_BYTES {
             let message = format!(
                 "A reply has at most {} blocks and {} bytes.",
                 limits::REPLY_BLOCKS,
@@ -106,6 +150,12 @@ impl Locked<'_> {
             );
             return Err(Error::Invalid { field: "outputs", reason: "reply_too_large", message });
         }
+        self.append_blocks(reply, blocks, origin).await
+    }
+
+    /// With no regard to the limits on a reply, so that even a full one can say that it was cut off.
+    async fn append_blocks(&mut self, reply: &mut Reply, blocks: &[Bytes], origin: Origin) -> Result<()> {
+        reply.bytes += store::blocks::size(blocks);
         store::blocks::insert(self.tx, self.state.id, reply.seq, reply.blocks, blocks, origin).await?;
         for block in blocks.iter().cloned() {
             let (message_id, shown_seq) = (reply.id.to_string(), reply.blocks);
@@ -160,17 +210,22 @@ impl Locked<'_> {
     pub(super) async fn complete_message(
         &mut self,
         mut reply: Reply,
-        stopped: bool,
+        Finish { stopped, reason }: Finish<'_>,
         in_thread: bool,
     ) -> Result<()> {
         self.adopt(&mut reply, None).await?;
+        if let Some(notice) = reason.map(|reason| reason.notice(reply)) {
+            self.append_blocks(&mut reply, &[notice.to_json().into()], Origin::WRITTEN).await?;
+        }
+        let finish_reason = reason.map(|FinishReason(word)| word.as_str());
         let event = (in_thread && reply.blocks > 0).then(|| self.next_event());
-        store::messages::complete(self.tx, self.state.id, reply, stopped, event).await?;
+        store::messages::complete(self.tx, self.state.id, reply, stopped, finish_reason, event).await?;
         let complete_time = Some(self.tx.now().into());
         self.emit(Kind::MessageCompleted(MessageCompleted {
             message_id: reply.id.to_string(),
             complete_time,
             stopped,
+            finish_reason: finish_reason.map(String::from),
         }));
         Ok(())
     }

@@ -188,6 +188,7 @@ async fn add_input(
         redacted: input.redacted,
         input_id: None,
         stopped: false,
+        finish_reason: None,
         create_time: Some(now.into()),
         complete_time: Some(now.into()),
     };

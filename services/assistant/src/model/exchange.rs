@@ -1,0 +1,85 @@
+//! One earlier turn as chat messages: brought up to date with its operations, and cut when it has too little room.
+
+use liaison_platform::text::{abridge, abridge_object, fair_cap};
+use liaison_proto::{conversation::Operation, worker::Exchange};
+use serde_json::Value;
+
+use crate::{
+    history::record_of,
+    images::ImagePolicy,
+    tools::{Tools, one_line, told},
+    transcript::{self, NO_ANSWER, message},
+};
+
+/// For a transcript that is not in this agent's form, as after a change of the assistant's `agent`.
+const UNREADABLE: &str = "(An answer was given, but it is no longer available to you.)";
+
+/// What the assistant added in the turn, with each call's result as it is now. `images` is told of all of it.
+pub fn answer(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) -> Vec<Value> {
+    let mut messages: Vec<Value> = match &*exchange.transcript {
+        [] => Vec::new(),
+        json => serde_json::from_slice(json).unwrap_or_else(|_| {
+            tracing::warn!(input = exchange.input_id, "an earlier turn's transcript is not a model's");
+            vec![message("assistant", UNREADABLE)]
+        }),
+    };
+    let unlisted = update_results(&mut messages, &exchange.operations, tools);
+    transcript::note_images(&messages, 0, images);
+    for operation in unlisted {
+        images.written(&String::from_utf8_lossy(&operation.arguments));
+        transcript::note_result(images, &operation.capability, &told(operation, false).to_string());
+    }
+    if let Some(reply) = exchange.reply.as_deref().filter(|reply| !reply.is_empty()) {
+        images.written(reply);
+        messages.push(message("assistant", reply));
+    }
+    match (record_of(unlisted), messages.last_mut().and_then(|last| last.get_mut("content"))) {
+        (Some(record), Some(Value::String(words))) => *words = format!("{record}\n\n{words}"),
+        (Some(record), _) => messages.push(message("assistant", record)),
+        (None, None) => messages.push(message("assistant", NO_ANSWER)),
+        (None, Some(_)) => {}
+    }
+    messages
+}
+
+/// Returns the operations that come after the transcript's last call. Ids can repeat, so the order decides.
+fn update_results<'a>(
+    messages: &mut [Value],
+    mut operations: &'a [Operation],
+    tools: &Tools,
+) -> &'a [Operation] {
+    for message in messages {
+        if let [operation, rest @ ..] = operations
+            && message["tool_call_id"].as_str().is_some_and(|id| one_line(id) == operation.call_id)
+        {
+            message["content"] =
+                transcript::content(&told(operation, tools.is_built_in(&operation.capability))).into();
+            operations = rest;
+        }
+    }
+    operations
+}
+
+/// Cuts the longest texts of a turn until all fit in about `max_bytes`.
+pub fn cut(messages: &mut [Value], max_bytes: usize) {
+    let mut texts = Vec::new();
+    messages.iter_mut().for_each(|message| collect_texts("", message, &mut texts));
+    let cap = fair_cap(texts.iter().map(|(_, text)| text.len()), max_bytes);
+    for (key, text) in texts {
+        *text = if key == "arguments" { abridge_object(text, cap) } else { abridge(text, cap) }.into_owned();
+    }
+}
+
+/// Ids, signatures and images must stay as they are.
+fn collect_texts<'a>(key: &'a str, value: &'a mut Value, texts: &mut Vec<(&'a str, &'a mut String)>) {
+    if !matches!(key, "" | "content" | "text" | "reasoning_content" | "tool_calls" | "function" | "arguments")
+    {
+        return;
+    }
+    match value {
+        Value::String(text) => texts.push((key, text)),
+        Value::Array(items) => items.iter_mut().for_each(|item| collect_texts(key, item, texts)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| collect_texts(key, field, texts)),
+        _ => {}
+    }
+}

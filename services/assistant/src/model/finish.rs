@@ -1,0 +1,52 @@
+//! Reads a `finish_reason`, for which providers have many words.
+
+use crate::draft::LENGTH;
+
+const CONTENT_FILTER: &str = "content_filter";
+const MAX_CHARS: usize = 64;
+
+pub enum Finish {
+    /// The model said all that it had to say.
+    Whole,
+    /// With `length`, `content_filter`, or the provider's own word.
+    CutOff(String),
+    Error,
+}
+
+impl Finish {
+    /// `None` while the response goes on. A word that is not known to be a normal stop is not taken for one.
+    pub fn parse(reason: &str) -> Option<Self> {
+        // Gemini adds its own word after a colon.
+        let words = reason.split(':').next().unwrap_or(reason).trim();
+        let tidy = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
+        let word: String = words.chars().take(MAX_CHARS).map(tidy).collect();
+        Some(match word.as_str() {
+            "" | "null" => return None,
+            "stop" | "tool_calls" | "tool_call" | "function_call" | "tool_use" | "end_turn"
+            | "stop_sequence" | "eos" | "eos_token" | "complete" | "completed" | "normal" => Self::Whole,
+            "error" => Self::Error,
+            "length"
+            | "max_tokens"
+            | "max_output_tokens"
+            | "model_length"
+            | "model_context_window_exceeded" => Self::CutOff(LENGTH.into()),
+            "content_filter"
+            | "content_filtered"
+            | "safety"
+            | "recitation"
+            | "blocklist"
+            | "prohibited_content"
+            | "spii"
+            | "sensitive"
+            | "refusal"
+            | "guardrail_intervened"
+            | "error_toxic" => Self::CutOff(CONTENT_FILTER.into()),
+            _ => Self::CutOff(word),
+        })
+    }
+}
+
+/// Whether a response that was cut off for this reason may be whole when it is asked for again.
+pub fn may_pass(reason: &str) -> bool {
+    !matches!(reason, LENGTH | CONTENT_FILTER)
+}

@@ -1,0 +1,119 @@
+//! Takes out the reasoning that some models write before their answer, in the same text.
+
+use std::mem;
+
+/// How models open and close it. Letter case does not matter.
+const TAGS: [(&str, &str); 9] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<seed:think>", "</seed:think>"),
+    ("[think]", "[/think]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|start_thinking|>", "<|end_thinking|>"),
+];
+/// White space before the first word is kept up to this much, since it can be an indentation.
+const MAX_INDENT_BYTES: usize = 64;
+
+/// Filters one response, however it is cut into pieces. Once the answer has begun, a tag is text.
+#[derive(Default)]
+pub struct LeadingReasoning {
+    place: Place,
+    /// What may yet prove to be a tag, with any white space before an opening one.
+    held: String,
+}
+
+#[derive(Default)]
+enum Place {
+    #[default]
+    Start,
+    Reasoning {
+        closing: &'static str,
+    },
+    AfterReasoning,
+    Answer,
+}
+
+impl LeadingReasoning {
+    /// Returns the part of the answer that is known now.
+    pub fn push(&mut self, text: &str) -> String {
+        let text = mem::take(&mut self.held) + text;
+        let mut rest = text.as_str();
+        loop {
+            match self.place {
+                Place::Answer => return rest.into(),
+                Place::Reasoning { closing } => {
+                    let is_closing = |it: &[u8]| it.eq_ignore_ascii_case(closing.as_bytes());
+                    let Some(at) = rest.as_bytes().windows(closing.len()).position(is_closing) else {
+                        return self.hold(rest, closing.len());
+                    };
+                    (rest, self.place) = (&rest[at + closing.len()..], Place::AfterReasoning);
+                }
+                Place::Start | Place::AfterReasoning => {
+                    let words = rest.trim_start();
+                    if matches!(self.place, Place::AfterReasoning) {
+                        rest = words;
+                    }
+                    match TAGS.iter().find(|(opening, _)| agree(words, opening)) {
+                        Some((opening, _)) if words.len() < opening.len() => {
+                            return self.hold(rest, words.len() + MAX_INDENT_BYTES);
+                        }
+                        Some(&(opening, closing)) => {
+                            (rest, self.place) = (&words[opening.len()..], Place::Reasoning { closing });
+                        }
+                        None => self.place = Place::Answer,
+                    }
+                }
+            }
+        }
+    }
+
+    /// Ends the response, and returns what was held back and is answer after all. Reasoning that was never closed is not.
+    pub fn finish(&mut self) -> String {
+        match mem::take(self) {
+            Self { place: Place::Reasoning { .. }, .. } => String::new(),
+            Self { held, .. } => held,
+        }
+    }
+
+    /// Keeps the last `bytes` of `text` for the next piece.
+    fn hold(&mut self, text: &str, bytes: usize) -> String {
+        self.held = text[text.floor_char_boundary(text.len().saturating_sub(bytes))..].into();
+        String::new()
+    }
+}
+
+/// Whether the shorter of the two starts the other.
+fn agree(text: &str, tag: &str) -> bool {
+    text.bytes().zip(tag.bytes()).all(|(a, b)| a.eq_ignore_ascii_case(&b))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_leading_reasoning_is_taken_out_however_the_text_is_cut() {
+        let untouched =
+            ["Use <think>a</think>.", "`<think>`", "```\n<think>\n```", "  <b>é", "<thin", "[this](/a)"];
+        let filtered = [
+            ("<think>\nNo < discount.\n</think>\n\n40 euros.", "40 euros."),
+            (" \n<THINKING>é</think>é</Thinking> A <think>b</think>", "A <think>b</think>"),
+            ("<think></think>\n<think>b</think>c", "c"),
+            ("[THINK]a[/THINK]b", "b"),
+            ("◁think▷租◁/think▷租", "租"),
+            ("<think>never closed</thi", ""),
+        ];
+        let mut filter = LeadingReasoning::default();
+        for (text, answer) in filtered.into_iter().chain(untouched.map(|text| (text, text))) {
+            let chars: Vec<_> = text.chars().collect();
+            for size in 1..=chars.len() {
+                let shown: String =
+                    chars.chunks(size).map(|it| filter.push(&String::from_iter(it))).collect();
+                assert_eq!(shown + &filter.finish(), answer, "in pieces of {size}");
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The turns before a given one, as a worker's history needs them: first their sizes, and then what has room.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    ops::Range,
+};
+
+use bytes::Bytes;
+use liaison_platform::{
+    Id, args,
+    db::{Conn, Result, Row},
+};
+use liaison_proto::{conversation::MessageKind, worker::Exchange};
+
+use super::turns::Outcome;
+
+pub struct EarlierTurn {
+    pub seq: i64,
+    pub input_id: Id,
+    pub outcome: Option<Outcome>,
+    pub has_steps: bool,
+    pub input_bytes: usize,
+    pub transcript_bytes: usize,
+}
+
+/// The operations of one turn.
+#[derive(Default, Clone, Copy)]
+pub struct Calls {
+    pub count: usize,
+    /// Of their arguments and results.
+    pub bytes: usize,
+    /// Whether each has succeeded or failed.
+    pub all_reported: bool,
+}
+
+fn size(row: &Row, column: &str) -> Result<usize> {
+    Ok(row.get::<i64>(column)?.max(0) as usize)
+}
+
+/// Newest first.
+pub async fn before(conn: &mut Conn, conversation: Id, seq: i64, limit: i64) -> Result<Vec<EarlierTurn>> {
+    let sql = "SELECT input_seq, input_id, outcome, steps, size,
+                      CAST(COALESCE(LENGTH(transcript), 0) AS BIGINT) AS transcript_bytes
+               FROM turns WHERE conversation_id = $1 AND input_seq < $2 ORDER BY input_seq DESC LIMIT $3";
+    let read = |row: &Row| {
+        let transcript_bytes = size(row, "transcript_bytes")?;
+        Ok(EarlierTurn {
+            seq: row.get("input_seq")?,
+            input_id: row.get("input_id")?,
+            outcome: row.get_optional("outcome")?,
+            has_steps: row.get::<i64>("steps")? > 0,
+            input_bytes: size(row, "size")?.saturating_sub(transcript_bytes),
+            transcript_bytes,
+        })
+    };
+    conn.all(sql, args![conversation, seq, limit]).await?.iter().map(read).collect()
+}
+
+/// By the turn's seq.
+pub async fn calls(conn: &mut Conn, conversation: Id, seqs: Range<i64>) -> Result<BTreeMap<i64, Calls>> {
+    let sql = "SELECT input_seq, COUNT(*) AS calls,
+                      CAST(SUM(LENGTH(arguments) + COALESCE(LENGTH(result), 0)) AS BIGINT) AS size,
+                      COUNT(CASE WHEN status NOT IN ('succeeded', 'failed') THEN 1 END) AS unreported
+               FROM operations WHERE conversation_id = $1 AND input_seq >= $2 AND input_seq < $3
+               GROUP BY input_seq";
+    let read = |row: &Row| {
+        let all_reported = size(row, "unreported")? == 0;
+        Ok((
+            row.get("input_seq")?,
+            Calls { count: size(row, "calls")?, bytes: size(row, "size")?, all_reported },
+        ))
+    };
+    conn.all(sql, args![conversation, seqs.start, seqs.end]).await?.iter().map(read).collect()
+}
+
+/// The ids of a turn's first operations, each with the bytes of its arguments and its result.
+pub async fn call_sizes(conn: &mut Conn, conversation: Id, seq: i64, limit: i64) -> Result<Vec<(Id, usize)>> {
+    let sql = "SELECT id, CAST(LENGTH(arguments) + COALESCE(LENGTH(result), 0) AS BIGINT) AS size
+               FROM operations WHERE conversation_id = $1 AND input_seq = $2 ORDER BY step, position LIMIT $3";
+    let read = |row: &Row| Ok((row.get("id")?, size(row, "size")?));
+    conn.all(sql, args![conversation, seq, limit]).await?.iter().map(read).collect()
+}
+
+/// The inputs that a notice after `seq` is about.
+pub async fn with_notices(conn: &mut Conn, conversation: Id, seq: i64) -> Result<HashSet<Id>> {
+    let sql = "SELECT DISTINCT input_id FROM messages
+               WHERE conversation_id = $1 AND seq > $2 AND kind = $3 AND input_id IS NOT NULL";
+    let rows = conn.all(sql, args![conversation, seq, MessageKind::Update.as_str_name()]).await?;
+    rows.iter().map(|row| row.get("input_id")).collect()
+}
+
+/// Each turn's input and, if it has at most `max_bytes`, its transcript. By the turn's seq.
+pub async fn exchanges(
+    conn: &mut Conn,
+    conversation: Id,
+    seqs: Range<i64>,
+    max_bytes: i64,
+) -> Result<BTreeMap<i64, Exchange>> {
+    let sql = "SELECT input_seq, input_id, block,
+                      CASE WHEN shown_seq = 0 AND LENGTH(transcript) <= $4 THEN transcript END AS transcript
+               FROM turns CROSS JOIN message_blocks
+               WHERE turns.conversation_id = $1 AND input_seq >= $2 AND input_seq < $3
+                 AND message_blocks.conversation_id = $1 AND message_seq = input_seq
+               ORDER BY input_seq, shown_seq";
+    let mut exchanges = BTreeMap::<i64, Exchange>::new();
+    for row in conn.all(sql, args![conversation, seqs.start, seqs.end, max_bytes]).await? {
+        let exchange = exchanges.entry(row.get("input_seq")?).or_default();
+        exchange.input_id = row.get("input_id")?;
+        exchange.input_blocks.push(row.get("block")?);
+        if let Some(transcript) = row.get_optional("transcript")? {
+            exchange.transcript = transcript;
+        }
+    }
+    Ok(exchanges)
+}
+
+/// The blocks of a turn's replies that start within their first `max_bytes`, and whether there are more.
+pub async fn reply_blocks(
+    conn: &mut Conn,
+    conversation: Id,
+    turn: &EarlierTurn,
+    max_bytes: i64,
+) -> Result<(Vec<Bytes>, bool)> {
+    let sql = "SELECT block, total > upto AS has_more
+               FROM (SELECT seq, shown_seq AS place, LENGTH(block) AS bytes,
+                            SUM(LENGTH(block)) OVER (ORDER BY seq, shown_seq) AS upto,
+                            SUM(LENGTH(block)) OVER () AS total
+                     FROM messages CROSS JOIN message_blocks
+                     WHERE messages.conversation_id = $1 AND seq > $2 AND input_id = $3 AND kind = $4
+                       AND message_blocks.conversation_id = $1 AND message_seq = seq) AS sized
+               CROSS JOIN message_blocks
+               WHERE upto - bytes < $5 AND conversation_id = $1 AND message_seq = seq AND shown_seq = place
+               ORDER BY seq, place";
+    let kind = MessageKind::Response.as_str_name();
+    let rows = conn.all(sql, args![conversation, turn.seq, turn.input_id, kind, max_bytes]).await?;
+    let has_more = rows.last().map_or(Ok(false), |last| last.get("has_more"))?;
+    Ok((rows.iter().map(|row| row.get("block")).collect::<Result<_>>()?, has_more))
+}
