@@ -5,6 +5,8 @@ x-liaison: &liaison
   image: liaison
   pull_policy: never
   restart: unless-stopped
+  # Up to 120 s for tool calls under way, and 20 s to hand turns over and exit.
+  stop_grace_period: 140s
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -21,7 +23,7 @@ x-liaison: &liaison
     LIAISON_GRPC_LISTEN: 0.0.0.0:50051
     LIAISON_PEER: "identity=http://identity:50051,artifact=http://artifact:50051,files=http://files:50051,\
       ask=http://ask:50051,conversation=http://conversation:50051,streaming=http://streaming:50051"
-  depends_on:
+  depends_on: &stores-ready
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_started }
 
@@ -69,6 +71,11 @@ services:
   assistant:
     <<: *liaison
     command: [serve, --only, assistant]
+    # Compose stops a service before those that it depends on, so these are there to record its last results.
+    depends_on:
+      <<: *stores-ready
+      conversation: { condition: service_started }
+      artifact: { condition: service_started }
 
   postgres:
     image: postgres:17-alpine

@@ -32,13 +32,17 @@ def program(image):
     return image.split("/")[-1].split(":")[0]
 
 
-def compose(sandbox):
-    """Gives the containers, and the host that each name stands for."""
+def compose_services(sandbox):
     # A copy, so that a developer's .env stays out of it.
     folder = shutil.copytree(ROOT / "deploy", sandbox.folder / "deploy", ignore=shutil.ignore_patterns(".env"))
     model = json.loads(sandbox.run("docker-compose", "--file", folder / "compose.yaml", "config", "--format", "json"))
+    return model["services"]
+
+
+def compose(sandbox):
+    """Gives the containers, and the host that each name stands for."""
     containers, names = [], {}
-    for name, service in model["services"].items():
+    for name, service in compose_services(sandbox).items():
         folders = {}
         for volume in service.get("volumes", []):
             target = Path(volume["target"])

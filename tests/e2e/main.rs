@@ -16,6 +16,7 @@ mod cli;
 mod client_setup;
 mod cluster;
 mod conversations;
+mod dispatched;
 mod external;
 mod files;
 mod grpc;

@@ -15,8 +15,8 @@ spec:
       automountServiceAccountToken: false
       # They would be variables that start with LIAISON_.
       enableServiceLinks: false
-      # The pause before SIGTERM, shutdown_grace_seconds, and 3 s to exit.
-      terminationGracePeriodSeconds: 70
+      # The pause before SIGTERM, up to 120 s for tool calls under way, and 20 s to hand turns over and exit.
+      terminationGracePeriodSeconds: 180
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532

@@ -13,7 +13,8 @@ use tonic::Status;
 use crate::{
     ag_ui::STATE_TYPE,
     draft::{Draft, Outcome},
-    errand::Errand,
+    errand::{Errand, returned},
+    in_flight::{CallGuard, InFlight},
     retry::patiently,
 };
 
@@ -21,11 +22,17 @@ pub struct Desk<'a> {
     pub turn: &'a Turn,
     pub draft: &'a Draft,
     client: WorkerServiceClient<Peer>,
+    in_flight: &'a InFlight,
 }
 
 impl<'a> Desk<'a> {
-    pub fn new(turn: &'a Turn, draft: &'a Draft, client: WorkerServiceClient<Peer>) -> Self {
-        Self { turn, draft, client }
+    pub fn new(
+        turn: &'a Turn,
+        draft: &'a Draft,
+        client: WorkerServiceClient<Peer>,
+        in_flight: &'a InFlight,
+    ) -> Self {
+        Self { turn, draft, client, in_flight }
     }
 
     /// The message to answer.
@@ -39,6 +46,18 @@ impl<'a> Desk<'a> {
         std::future::pending().await
     }
 
+    /// Comes before a dispatch: a worker that is shutting down leaves the call, and the turn, to another.
+    pub async fn hand_over_if_draining(&self) {
+        if self.in_flight.is_draining() {
+            self.end_with(Outcome::HandedOver).await
+        }
+    }
+
+    /// Makes a shutdown wait, and keep the turn, until the guard is dropped. `name` is for the log.
+    pub fn track_call(&self, name: String) -> CallGuard {
+        self.in_flight.track(&self.turn.lease, name)
+    }
+
     pub async fn record_step(
         &self,
         index: usize,
@@ -48,23 +67,30 @@ impl<'a> Desk<'a> {
         let request =
             pb::RecordStepRequest { lease: self.turn.lease.clone(), index: index as i64, state, calls };
         let recorded = patiently(|| async { self.client.clone().record_step(request.clone()).await }).await?;
-        Ok(recorded.step.unwrap_or_default().operations)
+        Ok(recorded.step.ok_or_else(|| Status::internal("the response has no step"))?.operations)
     }
 
     /// The right to make an operation's call or, without that, the operation as it now is.
     pub async fn dispatch(&self, operation: &Operation) -> Result<Result<Errand, Box<Operation>>, Status> {
+        // Before the request, which may commit even if nobody waits for its answer.
+        let guard = self.track_call(format!("{} (operation {})", operation.capability, operation.id));
         let request = pb::DispatchOperationRequest {
             lease: self.turn.lease.clone(),
             operation_id: operation.id.clone(),
         };
         let answer =
             patiently(|| async { self.client.clone().dispatch_operation(request.clone()).await }).await?;
-        let operation = answer.operation.unwrap_or_default();
+        let operation = returned(answer.operation)?;
         Ok(if answer.dispatched {
-            Ok(Errand::new(operation, self.client.clone()))
+            Ok(Errand::new(operation, self.client.clone(), Some(guard)))
         } else {
             Err(operation.into())
         })
+    }
+
+    /// For reporting the late result of an operation that an earlier try dispatched.
+    pub fn follow_up(&self, operation: Operation) -> Errand {
+        Errand::new(operation, self.client.clone(), None)
     }
 
     /// A repeat with the same `key` returns the first.

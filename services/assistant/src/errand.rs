@@ -9,18 +9,22 @@ use liaison_proto::{
     worker::{self as pb, raise_event_request::Kind, worker_service_client::WorkerServiceClient},
 };
 use serde_json::Value;
-use tonic::Status;
+use tokio::time::sleep;
+use tonic::{Code, Status};
 
-use crate::retry::patiently;
+use crate::{
+    in_flight::CallGuard,
+    retry::{RETRY_PAUSE, patiently},
+};
 
 /// Short enough for the deadline of an ordinary call.
 const WATCH: Duration = Duration::from_secs(3);
 
 /// It needs no lease, so a call can outlive its turn and still have its result recorded.
-#[derive(Clone)]
 pub struct Errand {
     pub operation: Operation,
     client: WorkerServiceClient<Peer>,
+    guard: Option<CallGuard>,
 }
 
 /// Where a call has got to.
@@ -41,11 +45,22 @@ impl Progress {
     pub fn failed(text: impl Into<String>) -> Self {
         Self::Ended(OperationStatus::Failed, OperationResult { text: text.into(), ..Default::default() })
     }
+
+    /// The call was made, and may or may not have taken effect. Of a read-only tool, the conversation service makes
+    /// that a failure with this text, or the cancellation that was asked for.
+    pub fn unknown(text: impl Into<String>) -> Self {
+        Self::Ended(OperationStatus::Reconciling, OperationResult { text: text.into(), ..Default::default() })
+    }
 }
 
 impl Errand {
-    pub fn new(operation: Operation, client: WorkerServiceClient<Peer>) -> Self {
-        Self { operation, client }
+    pub fn new(operation: Operation, client: WorkerServiceClient<Peer>, guard: Option<CallGuard>) -> Self {
+        Self { operation, client, guard }
+    }
+
+    /// For a call that has had its time: a shutdown no longer waits for it.
+    pub fn stop_delaying_shutdown(&mut self) {
+        self.guard = None;
     }
 
     /// Puts a question, the JSON of an ask, to the requester. With `suspend_with` the call lets go meanwhile.
@@ -62,21 +77,36 @@ impl Errand {
             suspend_with,
         };
         let raised = patiently(|| async { self.client.clone().raise_event(request.clone()).await }).await?;
-        Ok(raised.operation.unwrap_or_default())
+        returned(raised.operation)
     }
 
     /// Waits for the reply to what the operation is asking. `None` if it ends without one.
     pub async fn reply(&self, mut operation: Operation) -> Result<Option<Reply>, Status> {
         while operation.status() == OperationStatus::Waiting {
-            let request = pb::WatchOperationRequest {
-                operation_id: operation.id,
-                version: operation.version,
-                wait: WATCH.try_into().ok(),
-            };
-            let watched = patiently(|| async { self.client.clone().watch_operation(request.clone()).await });
-            operation = watched.await?.operation.unwrap_or_default();
+            operation = watch(&self.client, &operation.id, operation.version).await?;
         }
         Ok(operation.reply)
+    }
+
+    /// Returns once a caller has asked for the operation to be cancelled, and not before `delay` has passed.
+    pub fn cancellation(&self, delay: Duration) -> impl Future<Output = ()> + use<> {
+        let (client, id, mut version) =
+            (self.client.clone(), self.operation.id.clone(), self.operation.version);
+        let mut is_requested = self.operation.cancellation_requested;
+        async move {
+            sleep(delay).await;
+            while !is_requested {
+                let pause = sleep(RETRY_PAUSE);
+                match watch(&client, &id, version).await {
+                    Ok(operation) if operation.version > version => {
+                        (is_requested, version) = (operation.cancellation_requested, operation.version);
+                    }
+                    // It was deleted, so nobody can ask.
+                    Err(status) if status.code() == Code::NotFound => std::future::pending().await,
+                    _ => pause.await,
+                }
+            }
+        }
     }
 
     /// Records where the call has got to, and returns the operation as it then is.
@@ -95,12 +125,22 @@ impl Errand {
         };
         let finished = match finish(result).await {
             // What happened is still known, though what the tool said of it cannot be kept.
-            Err(refusal) if refusal.code() == tonic::Code::InvalidArgument => {
+            Err(refusal) if refusal.code() == Code::InvalidArgument => {
                 let text = format!("Its result could not be kept: {}", refusal.message());
                 finish(OperationResult { text, ..Default::default() }).await
             }
             finished => finished,
         };
-        Ok(finished?.operation.unwrap_or_default())
+        returned(finished?.operation)
     }
+}
+
+/// The operation that a response must have.
+pub fn returned(operation: Option<Operation>) -> Result<Operation, Status> {
+    operation.ok_or_else(|| Status::internal("the response has no operation"))
+}
+
+async fn watch(client: &WorkerServiceClient<Peer>, id: &str, version: i64) -> Result<Operation, Status> {
+    let request = pb::WatchOperationRequest { operation_id: id.into(), version, wait: WATCH.try_into().ok() };
+    returned(patiently(|| async { client.clone().watch_operation(request.clone()).await }).await?.operation)
 }

@@ -13,6 +13,7 @@ mod endpoint;
 mod errand;
 mod history;
 mod images;
+mod in_flight;
 mod mcp;
 mod model;
 mod reasoning;

@@ -24,7 +24,7 @@ impl Worker {
         let input_bytes = turn.input.iter().flat_map(|input| &input.blocks).map(|block| block.len()).sum();
         let draft = Draft::new((self.history_bytes as usize).saturating_sub(input_bytes));
         let (stop, began) = (CancellationToken::new(), Instant::now());
-        let desk = Desk::new(turn, &draft, self.client());
+        let desk = Desk::new(turn, &draft, self.client(), &self.in_flight);
         let answer = async {
             draft.end(tokio::select! {
                 biased;

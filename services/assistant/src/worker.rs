@@ -11,13 +11,14 @@ use liaison_platform::{
 use liaison_proto::worker::{LeaseTurnsRequest, Turn, worker_service_client::WorkerServiceClient};
 use tokio::{
     task::JoinSet,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     WorkerConfig,
     agent::{Agent, Signature},
+    in_flight::InFlight,
     retry::RETRY_PAUSE,
     tools::Tools,
 };
@@ -26,6 +27,8 @@ const LEASE_WAIT: Duration = Duration::from_secs(20);
 const TURNS_PER_LEASE: usize = 32;
 /// A rule of thumb that needs no tokeniser. A model that still finds the prompt too long gets less.
 pub const BYTES_PER_TOKEN: i64 = 4;
+/// How long a shutdown waits for tool calls: an MCP call's default timeout. The files in `deploy` and `k8s` allow for it.
+const SHUTDOWN_CALL_LIMIT: Duration = Duration::from_secs(120);
 /// How long handing turns over may take. After that their leases run out instead.
 const HANDOVER_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -34,10 +37,20 @@ pub struct Worker {
     pub(crate) agent: Agent,
     pub(crate) signature: Signature,
     pub(crate) tools: Tools,
+    pub(crate) in_flight: InFlight,
     conversation: Peer,
     pub(crate) history_bytes: i64,
     capacity: usize,
     declared: CancellationToken,
+}
+
+/// The two moments of a shutdown at which turns are handed over.
+#[derive(Clone, Default)]
+struct Deadlines {
+    /// Those with no call under way.
+    grace: CancellationToken,
+    /// All the rest.
+    calls: CancellationToken,
 }
 
 impl Worker {
@@ -50,6 +63,7 @@ impl Worker {
             signature: agent.signature(),
             agent,
             tools: Tools::new(config.tools, config.servers),
+            in_flight: InFlight::default(),
             conversation,
             declared: CancellationToken::new(),
         })
@@ -60,7 +74,8 @@ impl Worker {
         self.declared.clone().cancelled_owned()
     }
 
-    /// Works until `draining`. Turns under way then get `grace` to finish, and are handed over after that.
+    /// Works until `draining`. Turns under way then get `grace` to finish, and are handed over after that. One
+    /// with a tool call under way is kept until the call's result is recorded, for up to `SHUTDOWN_CALL_LIMIT`.
     pub async fn run(self, draining: CancellationToken, grace: Duration) {
         let worker = Arc::new(self);
         tokio::select! {
@@ -70,7 +85,7 @@ impl Worker {
     }
 
     async fn take_turns(worker: &Arc<Self>, draining: CancellationToken, grace: Duration) {
-        let (hand_over, mut turns) = (CancellationToken::new(), JoinSet::new());
+        let (deadlines, mut turns) = (Deadlines::default(), JoinSet::new());
         let work = async {
             worker.declared.cancelled().await;
             loop {
@@ -79,7 +94,7 @@ impl Worker {
                     turns.join_next().await;
                 }
                 for turn in worker.lease(worker.capacity - turns.len()).await {
-                    let (worker, hand_over) = (worker.clone(), hand_over.clone());
+                    let (worker, deadlines) = (worker.clone(), deadlines.clone());
                     // The input's id names the turn in the logs of every service.
                     let id = turn
                         .input
@@ -91,7 +106,7 @@ impl Worker {
                     span.set_text("liaison.assistant", &worker.kind);
                     span.set_number("liaison.turn.attempt", turn.attempt);
                     turns.spawn(async move {
-                        let outcome = span.scope(worker.run_turn(&turn, &hand_over)).await;
+                        let outcome = span.scope(worker.run_or_hand_over(&turn, &deadlines)).await;
                         span.set_text("liaison.turn.outcome", outcome);
                         if matches!(outcome, "failed" | "given up") {
                             span.fail();
@@ -101,15 +116,47 @@ impl Worker {
             }
         };
         draining.run_until_cancelled(work).await;
+        worker.shut_down(turns, &deadlines, grace).await;
+    }
 
+    async fn shut_down(&self, mut turns: JoinSet<()>, deadlines: &Deadlines, grace: Duration) {
+        self.in_flight.start_draining();
+        let limit = Instant::now() + SHUTDOWN_CALL_LIMIT;
         let mut finished = async || while turns.join_next().await.is_some() {};
-        let _ = timeout(grace, async {
-            finished().await;
-            worker.tools.idle().await;
-        })
-        .await;
-        hand_over.cancel();
+        let _ = timeout(grace, finished()).await;
+        deadlines.grace.cancel();
+
+        let calls = self.in_flight.names();
+        if !calls.is_empty() {
+            tracing::info!(
+                assistant = self.kind,
+                calls = calls.join(", "),
+                at_most_seconds = limit.duration_since(Instant::now()).as_secs(),
+                "waiting for tool calls to end; a second signal leaves at once, with their outcome unknown"
+            );
+        }
+        if timeout_at(limit, self.in_flight.idle()).await.is_err() {
+            let calls = self.in_flight.names().join(", ");
+            tracing::warn!(assistant = self.kind, calls, "gave up waiting for tool calls");
+        }
+        deadlines.calls.cancel();
         let _ = timeout(HANDOVER_TIMEOUT, finished()).await;
+    }
+
+    /// Both run in one task, so the turn cannot begin a call between being found idle and being handed over.
+    async fn run_or_hand_over(&self, turn: &Turn, deadlines: &Deadlines) -> &'static str {
+        let hand_over = CancellationToken::new();
+        let watch_deadlines = async {
+            deadlines.grace.cancelled().await;
+            deadlines.calls.run_until_cancelled(self.in_flight.idle_in_turn(&turn.lease)).await;
+            hand_over.cancel();
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            never = watch_deadlines => never,
+            outcome = self.run_turn(turn, &hand_over) => outcome,
+        }
     }
 
     /// Waits until it has at least one turn.

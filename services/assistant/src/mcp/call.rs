@@ -4,23 +4,23 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
+    pin::pin,
     time::Duration,
 };
 
 use bytes::Bytes;
 use liaison_blocks::Block;
 use liaison_platform::{context::Context, text::cut};
-use liaison_proto::conversation::{Operation, OperationResult, OperationStatus};
+use liaison_proto::conversation::{Operation, OperationStatus};
 use rmcp::{
-    RoleClient, ServiceError,
+    ErrorData, RoleClient, ServiceError,
     model::{
         CallToolRequest, CallToolRequestParams, ElicitResult, ElicitationAction, MetaObject,
         RequestMetaObject, ServerResult,
     },
     service::RequestHandle,
 };
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::{
     sync::{mpsc, oneshot},
     time::{Instant, sleep, sleep_until, timeout},
@@ -30,9 +30,10 @@ use tonic::{Code, Status};
 use super::{
     Route, blocks,
     connection::{cause, was_turned_away},
-    elicitation,
+    elicitation::{self, UnreadableAnswer},
     inbound::{Event, OPERATION},
     result::{self, Answer},
+    rounds::Rounds,
 };
 use crate::{
     errand::{Errand, Progress},
@@ -41,6 +42,13 @@ use crate::{
 
 const NOT_REACHED: &str =
     "The tool's server could not be reached, or turned the call away. The tool did not run.";
+const CANCELLED: &str = "The caller cancelled it, and the tool's server was told to stop.";
+/// A call that is over sooner than this never watches for a cancellation.
+const FIRST_WATCH: Duration = Duration::from_millis(200);
+/// A cancellation answers an open question with `cancel`. The tool has this long to say what it made of that.
+const TIME_TO_WIND_UP: Duration = Duration::from_secs(3);
+/// How long a server has to take the notice of a cancellation.
+const CANCEL_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a result is still listened for after the call's timeout.
 const LATE_RESULT: Duration = Duration::from_hours(1);
 /// How long a member has to answer a question while the call, and with it the turn, is held open.
@@ -73,19 +81,15 @@ pub struct Call {
     has_begun: bool,
 }
 
-/// Where a call of several round trips stands. It is the operation's continuation while a member is asked.
-#[derive(Default, Serialize, Deserialize)]
-struct Rounds {
-    made: u32,
-    request_state: Option<String>,
-    /// The key and the params of each question that has no answer yet. The first is the one that was put.
-    open: VecDeque<(String, String)>,
-    answers: BTreeMap<String, Value>,
-}
-
 /// A request that has been sent.
 type Flight = (RequestHandle<RoleClient>, mpsc::Receiver<Event>);
 type Response = Result<ServerResult, ServiceError>;
+
+/// Why a request's response is no longer waited for.
+enum Cutoff {
+    TimedOut,
+    Cancelled,
+}
 
 impl Call {
     pub fn new(route: Route, errand: Errand, notes: mpsc::Sender<Note>) -> Self {
@@ -106,36 +110,37 @@ impl Call {
             Ok(progress) => return self.record(progress).await,
             Err(overdue) => *overdue,
         };
-        self.record(unknown(format!(
-            "The tool gave no result within {} seconds.",
-            self.route.timeout.as_secs()
-        )))
-        .await;
-        if !self.route.repeatable {
-            // The server's questions are cancelled, and it still counts as a call that may have asked them.
-            let ignore_events = async { while events.recv().await.is_some() {} };
-            let late = async {
-                tokio::select! { response = &mut flight.rx => response.ok(), () = ignore_events => None }
-            };
-            if let Ok(Some(response)) = timeout(LATE_RESULT, late).await {
-                match self.read(response) {
-                    Ok(answer) if answer.needs_input() => {}
-                    Ok(answer) => self.record(self.conclude(&answer).await).await,
-                    Err(progress) => self.record(progress).await,
-                }
-                return;
-            }
+        let seconds = self.route.timeout.as_secs();
+        self.record(Progress::unknown(format!("The tool gave no result within {seconds} seconds."))).await;
+        self.errand.stop_delaying_shutdown();
+        if self.route.read_only {
+            return cancel(flight, "timed out").await;
         }
-        let _ = flight.cancel(Some("timed out".into())).await;
+        // The server's questions are cancelled, and it still counts as a call that may have asked them.
+        let ignore_events = async { while events.recv().await.is_some() {} };
+        let late = tokio::select! {
+            biased;
+            response = &mut flight.rx => response.map_err(|_| "the connection closed"),
+            () = self.errand.cancellation(Duration::ZERO) => Err("the caller cancelled it"),
+            _ = timeout(LATE_RESULT, ignore_events) => Err("timed out"),
+        };
+        match late.map(|response| self.read(response)) {
+            Ok(Ok(answer)) if answer.needs_input() => {}
+            Ok(Ok(answer)) => self.record(self.conclude(&answer).await).await,
+            Ok(Err(progress)) => self.record(progress).await,
+            Err(reason) => cancel(flight, reason).await,
+        }
     }
 
     /// Goes on until the call ends or is suspended. The error is the request during which time ran out.
     async fn converse(&mut self) -> Result<Progress, Box<Flight>> {
-        let operation = &self.errand.operation;
-        let mut rounds: Rounds = serde_json::from_slice(&operation.continuation).unwrap_or_default();
-        if let Some((key, _)) = rounds.open.pop_front() {
-            rounds.answers.insert(key, json!(elicitation::answer(operation.reply.as_ref())));
-        }
+        let Ok(arguments) = serde_json::from_slice::<Map<_, _>>(&self.errand.operation.arguments) else {
+            return Ok(Progress::failed("Its arguments could not be read. The tool did not run."));
+        };
+        let mut rounds = match Rounds::of(&self.errand.operation) {
+            Ok(rounds) => rounds,
+            Err(ending) => return Ok(ending),
+        };
         loop {
             while let Some((key, params)) = rounds.open.front().cloned() {
                 match self.ask(&params, Some(json!(rounds).to_string().into())).await {
@@ -146,40 +151,42 @@ impl Call {
             }
             self.has_begun = rounds.made > 0;
             let (connection, made) = (&self.route.connection, rounds.made + 1);
-            let sent =
-                connection.inbound.send(&connection.peer, &self.errand.operation.id, self.request(rounds));
+            let request = self.request(arguments.clone(), rounds);
+            let sent = connection.inbound.send(&connection.peer, &self.errand.operation.id, request);
             let Ok(mut flight) = sent.await else { return Ok(not_reached(self.has_begun)) };
-            let Some(response) = self.response(&mut flight).await else { return Err(flight.into()) };
+            let response = match self.response(&mut flight).await {
+                Ok(response) => response,
+                Err(Cutoff::TimedOut) => return Err(flight.into()),
+                Err(Cutoff::Cancelled) => {
+                    cancel(flight.0, "the caller cancelled it").await;
+                    return Ok(Progress::unknown(CANCELLED));
+                }
+            };
             drop(flight);
             let answer = match self.read(response) {
                 Ok(answer) if answer.needs_input() => answer,
                 Ok(answer) => return Ok(self.conclude(&answer).await),
                 Err(progress) => return Ok(progress),
             };
+            if self.errand.operation.cancellation_requested {
+                return Ok(Progress::unknown(CANCELLED));
+            }
             let requests = answer.input_requests.unwrap_or_default();
-            if made >= MAX_ROUNDS || requests.values().any(|request| request.method != elicitation::METHOD) {
+            let open = requests.into_iter().map(|(key, request)| Some((key, request.into_question()?)));
+            let Some(open) = open.collect::<Option<VecDeque<_>>>().filter(|_| made < MAX_ROUNDS) else {
                 return Ok(Progress::failed(
                     "The tool did not finish: it asked for input that it cannot be given.",
                 ));
-            }
-            if requests.is_empty() {
+            };
+            if open.is_empty() {
                 sleep(RETRY_PAUSE).await;
             }
-            let open = requests
-                .into_iter()
-                .map(|(key, it)| (key, it.params.map(|it| it.get().into()).unwrap_or_default()));
-            rounds = Rounds {
-                made,
-                request_state: answer.request_state,
-                open: open.collect(),
-                answers: BTreeMap::new(),
-            };
+            rounds = Rounds { made, request_state: answer.request_state, open, answers: BTreeMap::new() };
         }
     }
 
-    fn request(&self, rounds: Rounds) -> CallToolRequest {
-        let Operation { id, capability, arguments, requester, org, receipt, account, .. } =
-            &self.errand.operation;
+    fn request(&self, arguments: Map<String, Value>, rounds: Rounds) -> CallToolRequest {
+        let Operation { id, capability, requester, org, receipt, account, .. } = &self.errand.operation;
         let traceparent = Context::current_traceparent();
         let meta = [("liaison/member", requester), ("liaison/org", org), (OPERATION, id)]
             .into_iter()
@@ -188,7 +195,7 @@ impl Call {
             .chain(traceparent.iter().map(|traceparent| ("traceparent", traceparent)))
             .map(|(key, value)| (key.into(), value.as_str().into()));
         let mut params = CallToolRequestParams::new(capability.clone());
-        params.arguments = serde_json::from_slice(arguments).ok();
+        params.arguments = Some(arguments);
         params.request_state = rounds.request_state;
         params.input_responses = Some(rounds.answers).filter(|answers| !answers.is_empty());
         let mut request = CallToolRequest::new(params);
@@ -196,16 +203,19 @@ impl Call {
         request
     }
 
-    /// `None` if time runs out first. It stands still while a member is asked.
-    async fn response(&mut self, (flight, events): &mut Flight) -> Option<Response> {
+    /// Time stands still while a member is asked.
+    async fn response(&mut self, (flight, events): &mut Flight) -> Result<Response, Cutoff> {
         let closed = |_| Err(ServiceError::TransportClosed);
+        let delay = if self.errand.operation.cancellation_requested { TIME_TO_WIND_UP } else { FIRST_WATCH };
+        let mut cancellation = pin!(self.errand.cancellation(delay));
         // The newest line that came too soon after the last.
         let mut unshown = None;
         loop {
             tokio::select! {
                 biased;
-                response = &mut flight.rx => return Some(response.unwrap_or_else(closed)),
-                () = sleep_until(self.deadline) => return None,
+                response = &mut flight.rx => return Ok(response.unwrap_or_else(closed)),
+                () = sleep_until(self.deadline) => return Err(Cutoff::TimedOut),
+                () = &mut cancellation => return Err(Cutoff::Cancelled),
                 () = sleep_until(self.next_progress), if unshown.is_some() => {
                     self.next_progress = Instant::now() + PROGRESS_GAP;
                     let _ = self.notes.try_send(Note::Progress(unshown.take().unwrap_or_default()));
@@ -215,10 +225,11 @@ impl Call {
                     Event::Elicitation(params, answer) => {
                         let began = Instant::now();
                         tokio::select! {
-                            response = &mut flight.rx => return Some(response.unwrap_or_else(closed)),
+                            response = &mut flight.rx => return Ok(response.unwrap_or_else(closed)),
                             given = self.ask_and_wait(&params) => drop(answer.send(given)),
                         }
                         self.deadline += began.elapsed();
+                        cancellation.set(self.errand.cancellation(TIME_TO_WIND_UP));
                     }
                 },
             }
@@ -245,18 +256,22 @@ impl Call {
         })
     }
 
-    async fn ask_and_wait(&mut self, params: &str) -> ElicitResult {
-        match self.ask(params, None).await {
-            Ok(asking) => elicitation::answer(self.errand.reply(asking).await.ok().flatten().as_ref()),
-            Err(refusal) => refusal,
-        }
+    async fn ask_and_wait(&mut self, params: &str) -> Result<ElicitResult, ErrorData> {
+        let asking = match self.ask(params, None).await {
+            Ok(asking) => asking,
+            Err(refusal) => return Ok(refusal),
+        };
+        let reply = self.errand.reply(asking).await.map_err(|_| UnreadableAnswer);
+        let answer = reply.and_then(|reply| elicitation::answer(reply.as_ref()));
+        answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 
     /// The error is how a call ends that has no answer.
     fn read(&self, response: Response) -> Result<Answer, Progress> {
         let error = match response {
             Ok(result) => {
-                return Answer::read(&result).ok_or_else(|| unknown("Its result could not be read.".into()));
+                return Answer::read(&result)
+                    .ok_or_else(|| Progress::unknown("Its result could not be read."));
             }
             Err(ServiceError::McpError(error)) if error.message != SESSION_LOST => {
                 return Err(Progress::failed(format!(
@@ -274,7 +289,7 @@ impl Call {
         if was_turned_away(&error) {
             return Err(not_reached(self.has_begun));
         }
-        Err(unknown("The tool's server gave no usable answer.".into()))
+        Err(Progress::unknown("The tool's server gave no usable answer."))
     }
 
     async fn conclude(&self, answer: &Answer) -> Progress {
@@ -318,14 +333,16 @@ impl Call {
 /// How a call ends whose request did not arrive.
 pub fn not_reached(has_begun: bool) -> Progress {
     match has_begun {
-        true => {
-            unknown("The tool asked a question, and its server could not be reached with the answer.".into())
-        }
+        true => Progress::unknown(
+            "The tool asked a question, and its server could not be reached with the answer.",
+        ),
         false => Progress::failed(NOT_REACHED),
     }
 }
 
-/// For a tool that is safe to repeat, the conversation service makes this a failure with that text.
-fn unknown(text: String) -> Progress {
-    Progress::Ended(OperationStatus::Reconciling, OperationResult { text, ..Default::default() })
+/// Sends `notifications/cancelled`, or on 2026-07-28 over HTTP closes the response's stream. Neither is answered.
+async fn cancel(request: RequestHandle<RoleClient>, reason: &str) {
+    if !matches!(timeout(CANCEL_TIMEOUT, request.cancel(Some(reason.into()))).await, Ok(Ok(()))) {
+        tracing::warn!(reason, "a tool's server may not have been told to stop a call");
+    }
 }

@@ -73,16 +73,34 @@ pub fn ask(tool: &str, params: &str, patience: Duration) -> Option<Bytes> {
     serde_json::to_vec(&Draft { ask, rest }).ok().map(Bytes::from)
 }
 
-pub fn answer(reply: Option<&Reply>) -> ElicitResult {
-    match reply.map(|reply| (reply.decision.as_str(), &reply.answer)) {
-        Some(("respond" | "approve", answer)) => {
-            let answer: Value = serde_json::from_slice(answer).unwrap_or_default();
-            let values = answer["values"].as_object().cloned().unwrap_or_default();
-            ElicitResult::new(ElicitationAction::Accept).with_content(values.into())
-        }
+/// Whether a request's `params` are a question at all, even if it is one that no ask can hold.
+pub fn is_question(params: &Value) -> bool {
+    params["message"].is_string() && (params["requestedSchema"].is_object() || params["mode"] == "url")
+}
+
+/// A reply whose values cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("The member's answer could not be read.")]
+pub struct UnreadableAnswer;
+
+/// What a member put in a form.
+pub fn values(reply: &Reply) -> Result<Map<String, Value>, UnreadableAnswer> {
+    #[derive(Deserialize)]
+    struct Answer {
+        values: Map<String, Value>,
+    }
+    let answer: Answer = serde_json::from_slice(&reply.answer).map_err(|_| UnreadableAnswer)?;
+    Ok(answer.values)
+}
+
+pub fn answer(reply: Option<&Reply>) -> Result<ElicitResult, UnreadableAnswer> {
+    let accept = |values: Map<_, _>| ElicitResult::new(ElicitationAction::Accept).with_content(values.into());
+    Ok(match reply.map(|reply| (reply.decision.as_str(), reply)) {
+        Some(("respond", reply)) => accept(values(reply)?),
+        Some(("approve", _)) => accept(Map::new()),
         Some(("reject", _)) => ElicitResult::new(ElicitationAction::Decline),
         _ => ElicitResult::new(ElicitationAction::Cancel),
-    }
+    })
 }
 
 impl From<Map<String, Value>> for Field {
@@ -108,5 +126,21 @@ impl From<Map<String, Value>> for Field {
             field.insert("enum".into(), choices);
         }
         Self(field)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_form_whose_values_cannot_be_read_is_not_accepted_as_empty() {
+        let respond = |json: &'static str| {
+            answer(Some(&Reply { decision: "respond".into(), answer: json.into(), ..Default::default() }))
+        };
+        assert_eq!(json!(respond(r#"{"values": {}}"#).unwrap()), json!({"action": "accept", "content": {}}));
+        for json in ["", "{", "{}", r#"{"values": null}"#, r#"{"values": [1]}"#] {
+            assert!(respond(json).is_err(), "{json}");
+        }
     }
 }

@@ -34,7 +34,7 @@ struct Listener {
 pub enum Event {
     Progress(String),
     /// The JSON of the request's params, and where the answer goes.
-    Elicitation(String, oneshot::Sender<ElicitResult>),
+    Elicitation(String, oneshot::Sender<Result<ElicitResult, ErrorData>>),
 }
 
 impl Inbound {
@@ -104,8 +104,9 @@ impl ClientHandler for Inbound {
             return Ok(ElicitResult::new(ElicitationAction::Decline));
         };
         let (answer, answered) = oneshot::channel();
-        let _ = call.try_send(Event::Elicitation(serde_json::to_string(&params).unwrap_or_default(), answer));
-        Ok(answered.await.unwrap_or_else(|_| ElicitResult::new(ElicitationAction::Cancel)))
+        let params = serde_json::to_string(&params).map_err(|_| unreadable_question())?;
+        let _ = call.try_send(Event::Elicitation(params, answer));
+        answered.await.unwrap_or_else(|_| Ok(ElicitResult::new(ElicitationAction::Cancel)))
     }
 
     /// An elicitation whose schema is not one of MCP's comes here.
@@ -115,8 +116,15 @@ impl ClientHandler for Inbound {
         _: RequestContext<RoleClient>,
     ) -> Result<CustomResult, ErrorData> {
         match request.method.as_str() {
-            elicitation::METHOD => Ok(CustomResult(json!(ElicitResult::new(ElicitationAction::Decline)))),
+            elicitation::METHOD if request.params.as_ref().is_some_and(elicitation::is_question) => {
+                Ok(CustomResult(json!(ElicitResult::new(ElicitationAction::Decline))))
+            }
+            elicitation::METHOD => Err(unreadable_question()),
             _ => Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None)),
         }
     }
+}
+
+fn unreadable_question() -> ErrorData {
+    ErrorData::invalid_params("An elicitation needs a message and a requestedSchema.", None)
 }

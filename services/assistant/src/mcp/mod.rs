@@ -7,6 +7,7 @@ mod discovery;
 pub mod elicitation;
 mod inbound;
 mod result;
+mod rounds;
 mod upkeep;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -20,7 +21,6 @@ use tokio::{
     sync::{mpsc, watch},
     time::timeout,
 };
-use tokio_util::task::TaskTracker;
 
 use self::{call::Call, connection::Connection, upkeep::Upkeep};
 use crate::{McpServer, errand::Errand};
@@ -32,7 +32,6 @@ pub struct Servers {
     configs: Vec<McpServer>,
     /// One for each of `configs`.
     states: watch::Sender<Vec<State>>,
-    calls: TaskTracker,
 }
 
 #[derive(Clone)]
@@ -53,7 +52,7 @@ pub struct Route {
     connection: Arc<Connection>,
     timeout: Duration,
     wait: Duration,
-    repeatable: bool,
+    read_only: bool,
 }
 
 impl State {
@@ -68,7 +67,7 @@ impl State {
 impl Servers {
     pub fn new(configs: Vec<McpServer>) -> Self {
         let states = watch::Sender::new(vec![State::Starting; configs.len()]);
-        Self { configs, states, calls: TaskTracker::new() }
+        Self { configs, states }
     }
 
     /// Keeps every server connected and its tools declared, other than those with a `reserved` name.
@@ -85,12 +84,6 @@ impl Servers {
         let mut states = self.states.subscribe();
         let tried = states.wait_for(|states| !states.iter().any(|state| matches!(state, State::Starting)));
         let _ = timeout(START_UP, tried).await;
-    }
-
-    /// Returns once no call is under way.
-    pub async fn idle(&self) {
-        self.calls.close();
-        self.calls.wait().await;
     }
 
     /// Describes the tools that a model can call now.
@@ -121,14 +114,9 @@ impl Servers {
     fn look_up(&self, states: &[State], tool: &str) -> (Option<Route>, Duration) {
         let servers = || self.configs.iter().zip(states.iter().map(State::offer));
         let route = servers().find_map(|(server, offer)| {
-            let Capability { read_only, idempotent, .. } = offer?.tools.get(tool)?;
+            let Capability { read_only, .. } = offer?.tools.get(tool)?;
             let connection = offer?.connection.clone();
-            Some(Route {
-                connection,
-                timeout: server.timeout,
-                wait: server.wait,
-                repeatable: *read_only || *idempotent,
-            })
+            Some(Route { connection, timeout: server.timeout, wait: server.wait, read_only: *read_only })
         });
         let down = servers().filter(|(_, offer)| offer.is_none());
         (route, down.map(|(server, _)| server.wait).max().unwrap_or_default())
@@ -139,7 +127,7 @@ impl Servers {
         let (notes, listener) = mpsc::channel(4);
         let id = errand.operation.id.parse().unwrap_or_else(|_| liaison_platform::Id::sorted());
         let context = Context::named(id).continuing(Context::current().traceparent());
-        self.calls.spawn(context.scope(Call::new(route, errand, notes).run()));
+        tokio::spawn(context.scope(Call::new(route, errand, notes).run()));
         listener
     }
 }

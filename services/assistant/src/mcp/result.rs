@@ -8,6 +8,8 @@ use rmcp::model::ServerResult;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
+use super::elicitation;
+
 /// At four bytes each, with a note or two, these are within the 1 MiB of a result.
 const MAX_TEXT: usize = 250_000;
 const MAX_DATA_BYTES: usize = 2 << 20;
@@ -27,8 +29,16 @@ pub struct Answer {
 
 #[derive(Deserialize)]
 pub struct InputRequest {
-    pub method: String,
-    pub params: Option<Box<RawValue>>,
+    method: String,
+    params: Option<Box<RawValue>>,
+}
+
+impl InputRequest {
+    /// The JSON of its params, if it is an elicitation that can be read.
+    pub fn into_question(self) -> Option<String> {
+        let params = self.params.filter(|_| self.method == elicitation::METHOD)?;
+        elicitation::is_question(&serde_json::from_str(params.get()).ok()?).then(|| params.get().into())
+    }
 }
 
 impl Answer {

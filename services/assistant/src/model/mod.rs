@@ -52,7 +52,7 @@ impl Model {
     ) -> Result<(), Failure> {
         let mut prompt =
             Prompt::new(desk, all_tools, self.instructions.clone(), self.endpoint.config.vision).await;
-        while let Some(step) = tools.recorded() {
+        while let Some(step) = tools.recorded()? {
             // It fitted in the reply once already.
             let _ = desk.draft.push(&step.text);
             tools.run(&step.calls, step.extras).await;

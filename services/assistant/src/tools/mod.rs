@@ -21,7 +21,7 @@ use liaison_proto::{
 };
 pub use questions::NAME as QUESTION;
 use serde_json::{Value, json};
-pub use steps::{ToolUse, unrecorded};
+pub use steps::{ToolUse, read_step, unrecorded};
 use tokio_util::sync::CancellationToken;
 pub use told::told;
 pub use watchlist::NAME as WATCHLIST;
@@ -83,11 +83,6 @@ impl Tools {
                 }
             }
         }
-    }
-
-    /// Returns once no call to a server is under way. One can outlive its turn.
-    pub async fn idle(&self) {
-        self.servers.idle().await;
     }
 
     pub fn is_built_in(&self, name: &str) -> bool {

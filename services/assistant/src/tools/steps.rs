@@ -8,7 +8,7 @@ use liaison_proto::{
     conversation::{Operation, OperationStatus},
     worker::{self as pb, Failure, TaskEnd, task::Change},
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tonic::Status;
 
@@ -43,7 +43,7 @@ pub struct ToolUse<'a> {
 }
 
 /// What is kept of a step, to go on from it without asking the model again.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Recorded {
     pub text: String,
     pub calls: Vec<Call>,
@@ -87,12 +87,8 @@ impl<'a> ToolUse<'a> {
     }
 
     /// The next step, if an earlier try got that far.
-    pub fn recorded(&self) -> Option<Recorded> {
-        self.desk
-            .turn
-            .steps
-            .get(self.steps_done)
-            .map(|step| serde_json::from_slice(&step.state).unwrap_or_default())
+    pub fn recorded(&self) -> Result<Option<Recorded>, Failure> {
+        self.desk.turn.steps.get(self.steps_done).map(read_step).transpose()
     }
 
     /// Runs calls that were asked for together, in order, as one task. Every call gets a result.
@@ -163,6 +159,7 @@ impl<'a> ToolUse<'a> {
             let is_built_in = self.tools.is_built_in(&operation.capability);
             let route =
                 if is_built_in { None } else { self.tools.servers.reach(&operation.capability).await };
+            self.desk.hand_over_if_draining().await;
             let errand = match self.desk.dispatch(&operation).await? {
                 Ok(errand) => errand,
                 Err(unchanged) => return Ok(*unchanged),
@@ -251,6 +248,14 @@ impl<'a> ToolUse<'a> {
     pub fn show_new_documents(&mut self) {
         self.new_documents.drain(..).for_each(|uri| self.desk.draft.embed(uri, false));
     }
+}
+
+/// To go on without a step's state could repeat its calls, so the turn fails.
+pub fn read_step<T: DeserializeOwned>(step: &pb::Step) -> Result<T, Failure> {
+    serde_json::from_slice(&step.state).map_err(|error| {
+        tracing::warn!(cause = ?error.classify(), "a turn's recorded step could not be read");
+        Failure { reason: "What it had done so far could not be read.".into(), ..Default::default() }
+    })
 }
 
 pub fn unrecorded(status: Status) -> Failure {
