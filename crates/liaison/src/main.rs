@@ -99,6 +99,7 @@ fn main() -> ExitCode {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Negative(code)) => return ExitCode::from(code),
         Err(Failure::Usage(error)) => (2, error),
+        Err(Failure::Runtime(error)) if error.is::<store::Refusal>() => (2, error),
         Err(Failure::Runtime(error)) => (3, error),
     };
     eprintln!("error: {error:#}");

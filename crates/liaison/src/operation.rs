@@ -51,7 +51,7 @@ pub async fn run(command: Command) -> Result<(), Failure> {
             let (status, store) =
                 (status.and_then(|word| word.parse().ok()), store.existing().map_err(Failure::Usage)?);
             let listed = store
-                .with(async |db, _| Ok(operator::list(db, status).await))
+                .inspect(async |db, _| Ok(operator::list(db, status).await))
                 .await
                 .map_err(Failure::Runtime)?;
             let rows: Vec<_> = listed.map_err(refusal)?.into_iter().map(describe).collect();

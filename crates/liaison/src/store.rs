@@ -1,5 +1,7 @@
 //! Finding and opening the database.
 
+mod admission;
+
 use std::{
     fs::DirBuilder,
     path::{Path, PathBuf},
@@ -9,11 +11,17 @@ use anyhow::{Context, Result, ensure};
 use liaison_identity::Tokens;
 use liaison_platform::{
     bus::Bus,
-    db::{Db, Location, Schema},
+    db::{self, Db, Location, Schema, identity::Provenance},
 };
+
+pub use self::admission::{Refusal, admit};
 
 pub const DEFAULT_DATA_DIR: &str = "liaison-data";
 pub const DATABASE_FILE: &str = "liaison.db";
+/// The file that makes a folder a backup.
+pub const BACKUP_MANIFEST: &str = "backup.json";
+/// A folder that is in the data folder from the start of a restore until one has succeeded.
+pub const UNFINISHED_RESTORE: &str = "restore.partial";
 const SCHEMAS: &[Schema] = &[
     liaison_platform::SCHEMA,
     liaison_identity::SCHEMA,
@@ -59,8 +67,18 @@ impl Store {
         matches!(&self.location, Location::Sqlite(file) if !file.exists())
     }
 
-    /// Creates and migrates the database as needed, and loads the signing key from it.
+    /// For a server: the same as [`Self::open_unchecked`], but it refuses a database that could run something twice.
     pub async fn open(&self, bus: Bus) -> Result<(Db, Tokens)> {
+        let (db, tokens) = self.open_unchecked(bus).await?;
+        let admitted = async { admit(&db, db.provenance().await?, &self.name()).await }.await;
+        if admitted.is_err() {
+            db.close().await;
+        }
+        admitted.map(|()| (db, tokens))
+    }
+
+    /// Creates and migrates the database as needed, and loads the signing key from it.
+    pub async fn open_unchecked(&self, bus: Bus) -> Result<(Db, Tokens)> {
         let db = self.migrated(bus).await?;
         let tokens = Tokens::load(&db).await.context("cannot load the signing key")?;
         Ok((db, tokens))
@@ -69,6 +87,7 @@ impl Store {
     /// Creates and migrates the database as needed.
     pub async fn migrated(&self, bus: Bus) -> Result<Db> {
         if let Some(folder) = self.folder() {
+            admission::check_folder(folder)?;
             create_folder(folder)?;
         }
         Db::open(&self.location, SCHEMAS, bus).await.with_context(|| format!("cannot open {}", self.name()))
@@ -81,9 +100,30 @@ impl Store {
             .with_context(|| format!("cannot open {}", self.name()))
     }
 
-    /// For an operator's command, which works beside any running server.
+    /// For an operator's command, which works beside any running server. It refuses the source of a move, where a
+    /// revocation would seem to work and reach no server.
     pub async fn with<T>(&self, work: impl AsyncFnOnce(&Db, Tokens) -> Result<T>) -> Result<T> {
-        let (db, tokens) = self.open(Bus::local()).await?;
+        self.with_unchecked(async |db, tokens| {
+            ensure!(db.provenance().await? != Provenance::Moved, admission::moved(&self.name()));
+            work(db, tokens).await
+        })
+        .await
+    }
+
+    /// For a command that only reads, and so takes any database. A backup is read from a copy, since opening migrates.
+    pub async fn inspect<T>(&self, work: impl AsyncFnOnce(&Db, Tokens) -> Result<T>) -> Result<T> {
+        let Some(backup) = self.folder().filter(|folder| folder.join(BACKUP_MANIFEST).exists()) else {
+            return self.with_unchecked(work).await;
+        };
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let copy = scratch.path().join("backup");
+        create_folder(&copy)?;
+        db::copy::snapshot(&backup.join(DATABASE_FILE), &copy.join(DATABASE_FILE)).await?;
+        Self::new(Some(&copy), None)?.with_unchecked(work).await
+    }
+
+    pub async fn with_unchecked<T>(&self, work: impl AsyncFnOnce(&Db, Tokens) -> Result<T>) -> Result<T> {
+        let (db, tokens) = self.open_unchecked(Bus::local()).await?;
         let outcome = work(&db, tokens).await;
         db.close().await;
         outcome

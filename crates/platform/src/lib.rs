@@ -23,11 +23,12 @@ pub use id::{Id, InvalidId};
 pub use time::Time;
 pub use words::UnknownWord;
 
-/// The tables of the event log, the jobs, the idempotency keys and the signing keys.
+/// The tables of the event log, the jobs, the idempotency keys, the signing keys and the database's identity.
 pub const SCHEMA: db::Schema = db::Schema {
     owner: "platform",
     migrations: &[
         include_str!("../migrations/0001_log_jobs_idempotency.sql"),
         include_str!("../migrations/0002_signing_keys.sql"),
+        include_str!("../migrations/0003_database_identity.sql"),
     ],
 };

@@ -236,6 +236,7 @@ impl Locked<'_> {
         self.stream().close();
         self.wake_worker();
         TURNS.remove(self.tx, id).await?;
+        crate::files::queue_media_hold(self.tx, id).await?;
         purging::queue_purge(self.tx, id).await?;
         idempotency::forget(self.tx, &log::conversation_stream(id)).await?;
         Ok(store::conversations::delete(self.tx, id).await?)

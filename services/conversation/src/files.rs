@@ -1,5 +1,7 @@
 //! Files in messages. Sending one shares it with the conversation: with its members, and with its assistant.
 
+mod retention;
+
 use liaison_consent::MediaId;
 use liaison_platform::{
     Id,
@@ -12,6 +14,7 @@ use liaison_proto::{
     files::{AttachFilesRequest, ReadFileRequest, files_service_client::FilesServiceClient},
     worker,
 };
+pub use retention::queue_media_hold;
 use tonic::Code;
 
 use crate::{

@@ -11,7 +11,7 @@ use crate::{
     SetupError,
     error::{Error, Result},
     file::File,
-    storage::{self, Storage},
+    storage::Storage,
     store,
 };
 
@@ -63,7 +63,16 @@ impl FileStorage {
     }
 
     /// Copies each of `db`'s files, and each upload that has arrived and is not completed yet.
-    pub async fn copy(&self, db: &Db, to: &Self, mut progress: impl FnMut(u64)) -> Result<Copied> {
+    pub async fn copy(&self, db: &Db, to: &Self, progress: impl FnMut(u64)) -> Result<Copied> {
+        self.read_all(db, Some(to), progress).await
+    }
+
+    /// What a copy would return. It writes nothing.
+    pub async fn checksum(&self, db: &Db, progress: impl FnMut(u64)) -> Result<Copied> {
+        self.read_all(db, None, progress).await
+    }
+
+    async fn read_all(&self, db: &Db, to: Option<&Self>, mut progress: impl FnMut(u64)) -> Result<Copied> {
         let (mut files, mut bytes, mut missing) = (0, 0, Vec::new());
         let (mut digest, mut last) = (Context::new(&SHA256), None);
         loop {
@@ -73,7 +82,7 @@ impl FileStorage {
             }
             for file in page {
                 let mut with_file = digest.clone();
-                match self.copy_one(&file, to, &mut with_file).await {
+                match self.read_one(&file, to, &mut with_file).await {
                     Ok(size) => {
                         (files, bytes, digest) = (files + 1, bytes + size, with_file);
                         progress(1);
@@ -86,21 +95,24 @@ impl FileStorage {
         }
     }
 
-    async fn copy_one(&self, file: &File, to: &Self, digest: &mut Context) -> Result<u64> {
-        let key =
-            file.content.as_ref().map_or(storage::upload_key(file.id), |content| content.object.clone());
+    async fn read_one(&self, file: &File, to: Option<&Self>, digest: &mut Context) -> Result<u64> {
+        let key = file.key();
         let size = self.0.size(&key).await?.ok_or(Error::NotFound)?;
         digest.update(format!("{key} {size} ").as_bytes());
-        let mut copy = to.0.buffered_writer(&key, file.headers());
+        let mut copy = to.map(|to| to.0.buffered_writer(&key, file.headers()));
         let pump = async {
             for from in (0..size).step_by(PIECE_BYTES as usize) {
                 let piece = self.0.read(&key, from..size.min(from + PIECE_BYTES)).await?;
                 digest.update(&piece);
-                copy.put(piece).await?;
+                if let Some(copy) = &mut copy {
+                    copy.put(piece).await?;
+                }
             }
             Ok::<_, Error>(())
         };
-        if let Err(error) = pump.await {
+        let pumped = pump.await;
+        let Some((to, mut copy)) = to.zip(copy) else { return pumped.map(|()| size) };
+        if let Err(error) = pumped {
             let _already_failing = copy.abort().await;
             return Err(error);
         }

@@ -5,9 +5,16 @@ use crate::{Files, error::Result, file::Owner, store};
 const BATCH: i64 = 100;
 
 impl Files {
+    /// How many files [`Self::erase_member`] would delete.
+    pub async fn count_of_member(&self, org: &str, member: &str) -> Result<usize> {
+        let owner = Owner::principal_of(member);
+        Ok(self.db.read(async |conn| store::files::count(conn, org, &owner).await).await? as usize)
+    }
+
     /// Returns how many there were. Objects are listed as loose until they are gone, so a second run finishes a first.
     pub async fn erase_member(&self, org: &str, member: &str) -> Result<i64> {
         let (owner, mut total) = (Owner::principal_of(member), 0);
+        self.delete_uploads_of(org, &owner).await?;
         loop {
             match self
                 .db
@@ -19,7 +26,16 @@ impl Files {
             }
         }
         self.db.write(async |tx| store::owners::delete(tx, org, &owner).await).await?;
-        self.sweep_loose_objects().await?;
-        self.sweep_uploads().await.map(|()| total)
+        self.sweep_loose_objects().await.map(|()| total)
+    }
+
+    /// Half-written ones too, while their files' rows still say whose they are.
+    async fn delete_uploads_of(&self, org: &str, owner: &str) -> Result<()> {
+        for upload in self.storage.uploads().await? {
+            if self.db.read(async |conn| store::files::is_of(conn, org, owner, upload.file).await).await? {
+                self.storage.delete_upload(&upload).await?;
+            }
+        }
+        Ok(())
     }
 }

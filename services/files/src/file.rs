@@ -2,7 +2,7 @@
 
 use liaison_platform::{Id, Time, grpc::Caller};
 
-use crate::media::Headers;
+use crate::{media::Headers, storage};
 
 /// Whose files a call is about.
 #[derive(Debug, PartialEq, Eq)]
@@ -38,6 +38,11 @@ pub struct File {
 impl File {
     pub fn is_held(&self) -> bool {
         self.declared.is_some()
+    }
+
+    /// Where its bytes are, or will be uploaded.
+    pub fn key(&self) -> String {
+        self.content.as_ref().map_or_else(|| storage::upload_key(self.id), |content| content.object.clone())
     }
 
     pub fn headers(&self) -> Headers {

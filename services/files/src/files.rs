@@ -32,7 +32,7 @@ impl Files {
             .write(async |tx| {
                 // The owner's lock also keeps racing calls from passing the limit together.
                 let created_at = store::owners::next_creation(tx, owner).await?;
-                if store::files::count(tx, owner).await? >= most.into() {
+                if store::files::count(tx, &owner.org, &owner.principal).await? >= most.into() {
                     return Err(Error::TooManyFiles(most));
                 }
                 let file = File {
@@ -116,10 +116,7 @@ impl Files {
 
     pub(crate) async fn delete(&self, owner: &Owner, id: Id) -> Result<()> {
         let file = self.db.write(async |tx| store::files::delete(tx, owner, id).await).await?;
-        match file.ok_or(Error::NotFound)?.content {
-            Some(content) => self.tidy(self.erase(&content.object)).await,
-            None => self.tidy(self.storage.delete(&storage::upload_key(id))).await,
-        }
+        self.tidy(self.erase(&file.ok_or(Error::NotFound)?.key())).await;
         Ok(())
     }
 

@@ -164,6 +164,27 @@ impl FilesService for Files {
         Ok(Response::new(pb::AttachFilesResponse {}))
     }
 
+    async fn list_unused_files(
+        &self,
+        _: Request<pb::ListUnusedFilesRequest>,
+    ) -> Reply<pb::ListUnusedFilesResponse> {
+        let file_ids = self.unused().await?.iter().map(Id::to_string).collect();
+        Ok(Response::new(pb::ListUnusedFilesResponse {
+            file_ids,
+            interval: self.sweep_interval().try_into().ok(),
+        }))
+    }
+
+    async fn sweep_unused_files(
+        &self,
+        request: Request<pb::SweepUnusedFilesRequest>,
+    ) -> Reply<pb::SweepUnusedFilesResponse> {
+        let ids = |texts: &[String]| few(texts)?.iter().map(|text| id(text)).collect::<Result<Vec<_>>>();
+        let request = request.into_inner();
+        self.sweep_unused(ids(&request.referenced_file_ids)?, ids(&request.unreferenced_file_ids)?).await?;
+        Ok(Response::new(pb::SweepUnusedFilesResponse {}))
+    }
+
     async fn get_storage_origin(
         &self,
         _: Request<pb::GetStorageOriginRequest>,

@@ -79,10 +79,10 @@ impl Files {
 
     pub(crate) async fn delete_held(&self, id: Id) -> Result<()> {
         if let Some(file) = self.db.write(async |tx| store::files::delete_held(tx, id).await).await? {
-            if let Some(content) = file.content {
-                self.tidy(self.erase(&content.object)).await;
+            self.tidy(self.erase(&file.key())).await;
+            if file.content.is_some() {
+                self.tidy(self.storage.delete(&storage::upload_key(id))).await;
             }
-            self.tidy(self.storage.delete(&storage::upload_key(id))).await;
         }
         Ok(self.db.scrub().await?)
     }

@@ -28,6 +28,7 @@ use liaison_platform::{
     db::{Db, Schema},
     keys::{Purpose, Seal},
 };
+pub use storage::PREFIXES;
 use url::Url;
 
 use crate::{storage::Storage, ticket::Tickets};

@@ -2,43 +2,70 @@
 //!
 //! Every step can be repeated, and removes only what can never be wanted again, so all replicas run it.
 
-use std::{collections::HashSet, convert::Infallible, time::Duration};
+use std::{collections::HashMap, convert::Infallible, time::Duration};
 
-use liaison_platform::Time;
+use liaison_platform::{Id, Time};
 
-use crate::{
-    Files,
-    error::Result,
-    store::{self, files::State},
-};
+use crate::{Files, error::Result, store};
 
 const INTERVAL: Duration = Duration::from_mins(10);
 const BATCH: i64 = 200;
 
 impl Files {
+    /// Unused files are not among these steps, since only the conversation service knows which of them can go.
     pub async fn sweep(self) -> Infallible {
-        let (abandoned, unused) = (self.config.abandoned_after(), self.config.unused_after());
-        let interval = INTERVAL.min(abandoned / 2).min(unused.unwrap_or(Duration::MAX) / 2);
         loop {
-            let outcomes = [
-                self.sweep_idle(State::Pending, Some(abandoned)).await,
-                self.sweep_idle(State::Active, unused).await,
-                self.sweep_loose_objects().await,
-                self.sweep_uploads().await,
-            ];
+            let outcomes =
+                [self.sweep_abandoned().await, self.sweep_loose_objects().await, self.sweep_uploads().await];
             for error in outcomes.into_iter().filter_map(Result::err) {
                 tracing::warn!(%error, "could not sweep files");
             }
-            tokio::time::sleep(interval).await;
+            tokio::time::sleep(self.sweep_interval()).await;
         }
     }
 
-    async fn sweep_idle(&self, state: State, after: Option<Duration>) -> Result<()> {
-        let Some(since) = after.map(|after| Time::now() - after) else { return Ok(()) };
-        while self.db.write(async |tx| store::files::delete_idle(tx, state, since, BATCH).await).await?
-            == BATCH
-        {}
+    pub(crate) fn sweep_interval(&self) -> Duration {
+        let unused = self.config.unused_after().unwrap_or(Duration::MAX);
+        INTERVAL.min(self.config.abandoned_after() / 2).min(unused / 2)
+    }
+
+    async fn sweep_abandoned(&self) -> Result<()> {
+        let since = Time::now() - self.config.abandoned_after();
+        while self.db.write(async |tx| store::files::delete_abandoned(tx, since, BATCH).await).await? == BATCH
+        {
+        }
         Ok(())
+    }
+
+    fn unused_since(&self) -> Option<Time> {
+        self.config.unused_after().map(|after| Time::now() - after)
+    }
+
+    pub(crate) async fn unused(&self) -> Result<Vec<Id>> {
+        let Some(since) = self.unused_since() else { return Ok(Vec::new()) };
+        Ok(self.db.read(async |conn| store::files::unused(conn, since, BATCH).await).await?)
+    }
+
+    pub(crate) async fn sweep_unused(
+        &self,
+        mut referenced: Vec<Id>,
+        mut unreferenced: Vec<Id>,
+    ) -> Result<()> {
+        let Some(since) = self.unused_since() else { return Ok(()) };
+        // Replicas that sweep the same files then lock them in the same order.
+        referenced.sort();
+        unreferenced.sort();
+        self.db
+            .write(async |tx| {
+                for id in &referenced {
+                    store::files::touch(tx, *id).await?;
+                }
+                for id in &unreferenced {
+                    store::files::delete_if_unused(tx, *id, since).await?;
+                }
+                Ok(())
+            })
+            .await
     }
 
     pub(crate) async fn sweep_loose_objects(&self) -> Result<()> {
@@ -56,16 +83,17 @@ impl Files {
     }
 
     /// A bucket takes a PUT without asking, even one that ends long after its file did. So uploads are found
-    /// by looking, which costs little: only those in flight are there. A file's row is older than its URL,
-    /// so one that is not pending now never will be.
-    pub(crate) async fn sweep_uploads(&self) -> Result<()> {
+    /// by looking, which costs little: only those in flight are there. One of an unknown file may be another
+    /// database's, so it stays until it is as old as an abandoned upload.
+    async fn sweep_uploads(&self) -> Result<()> {
+        let abandoned_before = Time::now() - self.config.abandoned_after();
         for uploads in self.storage.uploads().await?.chunks(BATCH as usize) {
             let ids: Vec<_> = uploads.iter().map(|upload| upload.file).collect();
             let files = self.db.read(async |conn| store::files::among(conn, &ids).await).await?;
-            let pending: HashSet<_> =
-                files.iter().filter(|file| file.content.is_none()).map(|file| file.id).collect();
+            let is_active: HashMap<_, _> =
+                files.iter().map(|file| (file.id, file.content.is_some())).collect();
             for upload in uploads {
-                if !pending.contains(&upload.file) {
+                if is_active.get(&upload.file).copied().unwrap_or(upload.written_at <= abandoned_before) {
                     self.storage.delete_upload(upload).await?;
                 }
             }

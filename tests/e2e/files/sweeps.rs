@@ -1,11 +1,20 @@
 //! What is swept, what is kept, and that nothing is left behind.
 
-use liaison_proto::files::AttachFilesRequest;
+use liaison_proto::{
+    conversation::{
+        ConversationRef, DeleteConversationRequest, conversation_service_client::ConversationServiceClient,
+    },
+    files::AttachFilesRequest,
+};
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::site::{Storage, png};
-use crate::harness::eventually;
+use super::site::{Storage, Upload, png};
+use crate::{
+    asks::media,
+    grpc::{channel, with_token},
+    harness::eventually,
+};
 
 const HASTY: &str = "url_seconds = 1\nabandoned_after_seconds = 1";
 
@@ -13,6 +22,7 @@ on_each_storage! {
     a_half_sent_upload_never_becomes_active_and_is_swept,
     a_put_that_ends_after_its_file_did_leaves_nothing,
     a_file_that_is_not_used_is_swept,
+    an_upload_of_another_database_is_not_swept_while_it_is_young,
 }
 
 async fn a_half_sent_upload_never_becomes_active_and_is_swept(storage: Storage) {
@@ -54,6 +64,78 @@ async fn a_file_that_is_not_used_is_swept(storage: Storage) {
     eventually("the file to go", async || file.describe().await.status == 404).await;
     eventually("its bytes to go", async || site.stored() == (1, 0)).await;
     assert_eq!(pending.state().await, "pending");
+}
+
+async fn an_upload_of_another_database_is_not_swept_while_it_is_young(storage: Storage) {
+    let mut site = storage.serve("").await;
+    let (unknown, completed) = (site.create("image/png").await, site.active("image/png", &png(100)).await);
+    // A late PUT leaves an upload of a file that the database does not know, as another database's is.
+    unknown.delete().await.expect(204);
+    let path = |upload: &Upload| site.root().join("liaison-uploads").join(&upload.id);
+    for upload in [&unknown, &completed] {
+        match site.storage {
+            Storage::Folder => std::fs::write(path(upload), png(9)).unwrap(),
+            Storage::S3(_) => drop(upload.put(&png(9)).await.expect(200)),
+        }
+    }
+    let needless = path(&completed);
+    site.stack.restart().await;
+    eventually("the sweep", async || !needless.exists()).await;
+    assert_eq!(site.stored(), (1, 1));
+}
+
+#[tokio::test]
+async fn a_file_stays_until_the_last_conversation_that_refers_to_it_is_deleted() {
+    let mut site = Storage::Folder.serve("").await;
+    let (first, second) = (site.ana.new_chat().await, site.ana.new_chat().await);
+    let (in_both, in_first) =
+        (site.active("image/png", &png(9)).await, site.active("image/png", &png(9)).await);
+    for (chat, file) in [(&first, &in_both), (&second, &in_both), (&first, &in_first)] {
+        let block = json!({"type": "user_file_ref", "ref": format!("user://files/{}", file.id)});
+        chat.rpc("message/send", json!({"blocks": [block]})).await;
+        chat.settled().await;
+    }
+    let youngest = site.active("image/png", &png(9)).await;
+    site.restart_with("url_seconds = 1\nunused_after_seconds = 1").await;
+    eventually("the file that no message has to go", async || youngest.describe().await.status == 404).await;
+    assert_eq!([in_both.state().await, in_first.state().await], ["active", "active"]);
+
+    site.ana.delete(&first.path).await.expect(204);
+    eventually("the first's own file to go", async || in_first.describe().await.status == 404).await;
+    assert_eq!(in_both.state().await, "active");
+    site.ana.delete(&second.path).await.expect(204);
+    eventually("all bytes to go", async || site.stored() == (0, 0)).await;
+}
+
+#[tokio::test]
+async fn a_keys_upload_stays_until_the_thread_that_refers_to_it_is_deleted() {
+    let mut site = Storage::Folder.serve("").await;
+    let agent = site.stack.key("ana", &[]).await;
+    let attached = media::Upload::of(&agent, b"a log", json!({})).await;
+    let message = json!({
+        "targetAgent": "demo", "messageType": "message", "messageContent": "Look",
+        "attachments": [{"type": "file", "asset": attached.id}],
+    });
+    let thread = agent.post("/api/v2/act/threads", message).await.expect(201)["thread"].take();
+    let unused = media::Upload::of(&agent, b"another", json!({})).await;
+    let status = async |upload: &media::Upload| agent.get(&format!("/v2/media/{}", upload.id)).await.status;
+    let held = async || {
+        site.stack.metrics().await.sum("liaison_grpc_requests_total", r#"/HoldMedia",code="Ok""#) > 0.0
+    };
+    eventually("the hold", held).await;
+
+    site.restart_with("[asks]\nunused_media_seconds = 1").await;
+    eventually("the unused upload to go", async || status(&unused).await == 404).await;
+    assert_eq!(status(&attached).await, 200);
+
+    let keys: Value = serde_json::from_str(&site.stack.run(&["key", "list", "--json"]).await).unwrap();
+    let conversation = Some(ConversationRef { kind: "demo".into(), id: thread.as_str().unwrap().into() });
+    let mut deletion =
+        with_token(&site.stack.token(&["--service"]).await, DeleteConversationRequest { conversation });
+    deletion.metadata_mut().insert("liaison-member", keys[0]["id"].as_str().unwrap().parse().unwrap());
+    let mut service = ConversationServiceClient::new(channel(&site.stack.grpc("conversation")));
+    service.delete_conversation(deletion).await.unwrap();
+    eventually("the attachment to go", async || status(&attached).await == 404).await;
 }
 
 #[tokio::test]

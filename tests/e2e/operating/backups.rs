@@ -4,7 +4,7 @@ use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use serde_json::json;
 
-use super::{DATA, Ran, command, reconfigure, run, tree, upload};
+use super::{DATA, Ran, command, reconfigure, refusal, run, tree, upload};
 use crate::{
     asks::{all, ask},
     files::site::png,
@@ -88,8 +88,35 @@ async fn a_backup_that_is_not_whole_restores_nothing() {
         assert!(tree(&stack.folder().join("new")).iter().all(|path| !path.is_file()), "{because}");
         fs::write(path, whole).unwrap();
     }
+    assert!(refusal(&stack, &["--data-dir", "new"]).await.contains("a restore that did not finish"));
     restore().await.succeeded();
     assert_eq!(names_in(&stack, "new"), ["files", "liaison.db"]);
+}
+
+#[tokio::test]
+async fn files_with_no_database_start_no_new_installation_and_can_be_restored_over() {
+    let mut stack = Stack::with().embedded().start().await;
+    let ana = stack.member("ana").await;
+    let file = upload(&ana, &png(100)).await;
+    stack.run(&["backup", "monday"]).await;
+    upload(&ana, &png(9)).await;
+    stack.run(&["backup", "tuesday"]).await;
+    stack.kill();
+    let data = stack.folder().join(DATA);
+    for name in ["liaison.db", "liaison.db-wal", "liaison.db-shm"] {
+        fs::remove_file(data.join(name)).unwrap();
+    }
+    assert!(refusal(&stack, &[]).await.contains("an installation's uploads (files), and no database"));
+    run(&stack, &["token", "create", "ana"]).await.failed(2, "no database");
+
+    run(&stack, &["restore", "monday"]).await.failed(2, "holds data already (files)");
+    // What a restore leaves if it is killed between its last two steps.
+    fs::create_dir_all(data.join("restore.partial/data")).unwrap();
+    fs::write(data.join("restore.partial/data/liaison.db"), "staged").unwrap();
+    assert!(refusal(&stack, &[]).await.contains("a restore that did not finish"));
+    stack.run(&["restore", "tuesday"]).await;
+    stack.restart().await;
+    assert_eq!(file.bytes().await, png(100));
 }
 
 #[tokio::test]
@@ -134,6 +161,13 @@ async fn files_that_are_kept_elsewhere_are_not_passed_over() {
     stack.run(&["backup", "monday"]).await;
     stack.kill();
     fs::remove_dir_all(stack.folder().join(DATA)).unwrap();
+    let object = object_in(&stack, "monday");
+    fs::write(&object, png(50)).unwrap();
+    run(&stack, &["restore", "monday"]).await.failed(3, "the backup is damaged");
+    let kept = tree(&stack.folder().join("old/liaison-objects")).remove(0);
+    assert_eq!(fs::read(kept).unwrap(), png(100), "good bytes are not overwritten with damaged ones");
+    fs::write(object, png(100)).unwrap();
+
     reconfigure(&stack, |config| config.replace(&old, &new));
     stack.run(&["restore", "monday"]).await;
     stack.restart().await;

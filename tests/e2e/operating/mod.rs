@@ -2,6 +2,7 @@
 
 pub mod audit;
 mod backups;
+mod copies;
 mod erasure;
 mod moving;
 mod recipes;
@@ -60,6 +61,14 @@ fn command(stack: &Stack, args: &[&str]) -> Command {
 
 async fn run(stack: &Stack, args: &[&str]) -> Ran {
     Ran::of(command(stack, args), "").await
+}
+
+/// What `serve` says as it refuses the stack's data.
+async fn refusal(stack: &Stack, flags: &[&str]) -> String {
+    let ran =
+        run(stack, &[&["serve", "--listen=127.0.0.1:0", "--grpc-listen=127.0.0.1:0"], flags].concat()).await;
+    assert_eq!(ran.code, 2, "{}", ran.err);
+    ran.err
 }
 
 fn text(value: &Value) -> &str {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use sqlx::{Connection, PgConnection};
 
-use super::{DATA, THREADS, recipes, reconfigure, refund_thread, run, text, upload};
+use super::{DATA, THREADS, recipes, reconfigure, refund_thread, refusal, run, text, upload};
 use crate::{
     asks::{all, approve, ask, current, media, receipts::claims},
     files::site::{fetch, png},
@@ -110,4 +110,42 @@ async fn an_installation_goes_on_where_it_was_on_postgres_and_s3() {
     approve(&ana, &consent).await;
     says(&parked, DONE).await;
     assert_eq!(tools.calls("refund").len(), 1);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn the_source_and_the_target_of_a_move_are_never_both_served() {
+    let (mut stack, postgres) = (Stack::with().embedded().start().await, Postgres::start().await);
+    let (ana, agent) = (stack.member("ana").await, stack.key("ana", &[]).await);
+    let asked = ask(&agent, json!({})).await;
+    stack.kill();
+    let args = ["move", "--to-database-url", &postgres.url];
+    recipes::shell(&stack, "cp -a liaison-data copy", &[]).await;
+    run(&stack, &[&args[..], &["--data-dir", "copy"]].concat()).await.failed(2, "is a copy");
+
+    // The commit itself fails, by which time the source is marked.
+    stack.run(&["migrate", "--database-url", &postgres.url]).await;
+    let mut target = PgConnection::connect(&postgres.url).await.unwrap();
+    let late = "ALTER TABLE api_keys ADD CONSTRAINT late FOREIGN KEY (id) REFERENCES files DEFERRABLE INITIALLY DEFERRED";
+    sqlx::raw_sql(late).execute(&mut target).await.unwrap();
+    run(&stack, &args).await.failed(3, "the target may not have committed");
+    sqlx::raw_sql("ALTER TABLE api_keys DROP CONSTRAINT late").execute(&mut target).await.unwrap();
+    run(&stack, &args).await.failed(2, "was moved to PostgreSQL");
+    stack.run(&["epoch", "keep"]).await;
+    stack.run(&args).await;
+
+    assert!(refusal(&stack, &[]).await.contains("was moved to PostgreSQL"));
+    run(&stack, &["key", "revoke", &agent.token]).await.failed(2, "was moved to PostgreSQL");
+    assert!(stack.run(&["audit"]).await.contains(text(&asked["id"])));
+    let setting = format!("database_url = '{}'\n", postgres.url);
+    reconfigure(&stack, |config| format!("{setting}{config}"));
+    stack.restart().await;
+    approve(&ana, &asked).await;
+
+    // The way back gives up what has been answered since.
+    stack.kill();
+    reconfigure(&stack, |config| config.replace(&setting, ""));
+    stack.run(&["epoch", "raise"]).await;
+    stack.restart().await;
+    assert_eq!(current(&agent, &asked).await["status"], "cancelled");
 }

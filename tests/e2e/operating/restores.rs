@@ -7,7 +7,7 @@ use liaison_proto::worker::{
 };
 use serde_json::{Value, json};
 
-use super::{DATA, THREADS, recipes, reconfigure, refund_thread, run, text, upload};
+use super::{DATA, THREADS, recipes, reconfigure, refund_thread, refusal, run, text, upload};
 use crate::{
     asks::{all, answer, approve, ask, current, open_session, receipts::claims, session_path},
     files::site::{Upload, png},
@@ -72,7 +72,10 @@ async fn a_restore_repeats_nothing(
     };
     let lease = worker(stack).lease_turns(wish(30)).await.unwrap().into_inner().turns.remove(0).lease;
 
+    let deploy = ask(&agent, json!({})).await;
+
     back_up(stack).await;
+    answer(&ana, &deploy, json!({"decision": "reject"})).await.expect(201);
     approve(&ana, &consent).await;
     says(&parked, DONE).await;
     chat.ask("after").await;
@@ -118,12 +121,24 @@ async fn a_restore_repeats_nothing(
     assert_eq!(worker(stack).lease_turns(wish(0)).await.unwrap().into_inner().turns, []);
     assert_eq!(leased.texts().await.iter().filter(|text| text.contains("restored from a backup")).count(), 2);
     assert_eq!(current(&agent, &steer).await["status"], "uncertain");
+    answer(&ana, &deploy, json!({"decision": "approve"})).await.problem(409, "already_settled");
+    assert!(text(&current(&agent, &deploy).await["cancel_reason"]).contains("restored from a backup"));
     assert_eq!(read["actions"][0]["status"], "reconciling");
     eventually("the ask to go", async || current(&ana, &consent).await["status"] == "cancelled").await;
     answer(&ana, &consent, json!({"decision": "approve"})).await.problem(409, "already_settled");
     let unknown = reconciling(stack).await;
     let operation = unknown.iter().find(|it| it["arguments"]["order"] == "order-1").unwrap();
-    stack.run(&["operation", "resolve", text(&operation["id"]), "succeeded", "--note", "It was paid."]).await;
+    stack
+        .run(&[
+            "operation",
+            "resolve",
+            text(&operation["id"]),
+            "succeeded",
+            "--note",
+            "It was paid.",
+            "--share",
+        ])
+        .await;
     says(&parked, "It was paid.").await;
     assert_eq!((parked.settled().await, tools.calls("refund").len()), (json!("error"), 1));
 }
@@ -165,7 +180,10 @@ async fn a_database_restored_as_the_page_says_repeats_nothing() {
     let restore = async |stack: &Stack| {
         recipes::shell(stack, "psql $LIAISON_DATABASE_URL -c 'CREATE DATABASE restored'", &variables).await;
         reconfigure(stack, |config| config.replace(&old, &new));
-        recipes::shell(stack, restore, &variables).await
+        let (load, raise) = restore.split_once('\n').unwrap();
+        recipes::shell(stack, load, &variables).await;
+        assert!(refusal(stack, &[]).await.contains("liaison epoch raise"));
+        recipes::shell(stack, raise, &variables).await
     };
     a_restore_repeats_nothing(&mut stack, &tools, back_up, restore).await;
 }

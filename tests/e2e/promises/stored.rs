@@ -65,6 +65,10 @@ impl Store {
             }
             std::fs::remove_dir_all(stack.folder().join(DATA)).unwrap();
             copy(&set.join("data"), &stack.folder().join(DATA));
+            // Later releases notice that a set is a copy.
+            if !set.starts_with(in_repository("tests/stored/0.1.0")) {
+                stack.run(&["epoch", "keep"]).await;
+            }
             stack.restart().await;
         }
         Site { stack, tools, postgres }

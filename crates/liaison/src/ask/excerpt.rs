@@ -72,11 +72,17 @@ fn window(source: &Source, kind: Kind) -> Result<String> {
     Ok(decode(&bytes))
 }
 
-/// Drops colours and cursor moves, and makes other control characters visible, so that none can hide text
+/// Drops colours and a log's cursor moves, and makes other control characters visible, so that none can hide text
 /// from the person who approves. Also returns whether any symbol stands for something else.
 fn clean(text: &str, kind: Kind) -> (String, bool) {
     let is_output = matches!(kind, Kind::Diff | Kind::Log);
-    let is_styling = |code: &str| is_output && (code.starts_with("\x1b[") || code.starts_with("\x1b("));
+    // A diff's own lines start with a sign or a space. So unless one starts with a code, every code is in the change.
+    let is_coloured = text.lines().any(|line| line.starts_with("\x1b["));
+    let is_styling = |code: &str| match kind {
+        Kind::Log => code.starts_with("\x1b[") || code.starts_with("\x1b("),
+        Kind::Diff => is_coloured && code.starts_with("\x1b[") && code.ends_with('m'),
+        Kind::Change | Kind::Code(_) => false,
+    };
     let parts = AnsiCodeIterator::new(text).filter(|(part, is_code)| !(*is_code && is_styling(part)));
     let mut text: String = parts.map(|(part, _)| part).collect();
     // Where only some lines of a diff end in CR, that may be the very change.

@@ -42,7 +42,7 @@ pub async fn run(args: Args) -> Result<(), Failure> {
         "--since must be before --until",
     )?;
     let store = args.store.existing().map_err(Failure::Usage)?;
-    match store.with(async |db, _| args.export(db, &mut BufWriter::new(io::stdout())).await).await {
+    match store.inspect(async |db, _| args.export(db, &mut BufWriter::new(io::stdout())).await).await {
         // The reader has all that it wants, as with `| head`.
         Err(error)
             if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>

@@ -1,9 +1,10 @@
-//! `liaison epoch raise`, which every restore ends with.
+//! `liaison epoch raise`, which every restore ends with, and `liaison epoch keep`.
 
 use std::fmt;
 
 use anyhow::Result;
 use clap::Subcommand;
+use liaison_ask::Asks;
 use liaison_conversation::GivenUp;
 use liaison_identity::Tokens;
 use liaison_platform::{db::Db, log};
@@ -22,38 +23,60 @@ use crate::{
 pub enum Command {
     /// Refuse older cursors, and give up all work that was under way. Run it before any server starts
     Raise(StoreArgs),
+    /// Let a copy go on exactly as it was. It must be the only one, taken after the last server stopped
+    Keep(StoreArgs),
 }
 
 pub struct Raised {
     epoch: i64,
     given_up: GivenUp,
     steers: usize,
+    asks: usize,
+    grants: u64,
 }
 
-pub async fn run(Command::Raise(args): Command) -> Result<(), Failure> {
-    let config = Place::from(args).existing()?;
-    let raised = config.store.with(async |db, tokens| raise(&config, db, tokens).await).await;
-    println!("{}", raised.map_err(failed)?);
+pub async fn run(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Raise(args) => {
+            let config = Place::from(args).existing()?;
+            let raised =
+                config.store.with_unchecked(async |db, tokens| raise(&config, db, tokens).await).await;
+            println!("{}", raised.map_err(failed)?);
+        }
+        Command::Keep(args) => {
+            let store = args.existing().map_err(Failure::Usage)?;
+            store.with_unchecked(async |db, _| Ok(db.adopt().await?)).await.map_err(failed)?;
+            println!(
+                "A server can now start on {}, and goes on as it was. Serve no other copy.",
+                store.name()
+            );
+        }
+    }
     Ok(())
 }
 
-/// Each step can be repeated.
+/// Each step can be repeated. The database is adopted last, so a server still refuses it if this is cut off.
 pub async fn raise(config: &Config, db: &Db, tokens: Tokens) -> Result<Raised> {
     let mut progress = Progress::start("Ending the work that was under way");
     let epoch = db.write(async |tx| log::raise_epoch(tx).await).await?;
     let given_up = liaison_conversation::give_up_unfinished(db, |count| progress.add(count)).await?;
-    let steers = installation::asks(config, db, tokens, None).await?.give_up_steers().await?;
-    Ok(Raised { epoch, given_up, steers })
+    let service = installation::asks(config, db, tokens, None).await?;
+    let (steers, asks) = (service.give_up_steers().await?, service.give_up_asks().await?);
+    let grants = db.write(async |tx| Asks::end_all_grants(tx).await).await?;
+    db.adopt().await?;
+    Ok(Raised { epoch, given_up, steers, asks, grants })
 }
 
 impl fmt::Display for Raised {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { epoch, given_up: GivenUp { turns, operations }, steers } = self;
+        let Self { epoch, given_up: GivenUp { turns, operations }, steers, asks, grants } = self;
         writeln!(f, "The epoch is now {epoch}.")?;
-        write!(
+        writeln!(
             f,
             "Turns failed: {turns}. Operations now reconciling: {operations}. Steers now uncertain: {steers}."
         )?;
+        writeln!(f, "Asks of API keys cancelled: {asks}. Grants ended: {grants}.")?;
+        write!(f, "Repeat every revocation and erasure that was made after this data was saved.")?;
         if *operations > 0 {
             write!(f, "\nFind out what became of each of `liaison operation list --status reconciling`.")?;
         }

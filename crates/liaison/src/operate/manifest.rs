@@ -7,7 +7,8 @@ use aws_lc_rs::digest::{self, SHA256};
 use liaison_platform::hash;
 use serde::{Deserialize, Serialize};
 
-const NAME: &str = "backup.json";
+use crate::store::BACKUP_MANIFEST as NAME;
+
 pub const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]

@@ -24,7 +24,7 @@ pub enum Command {
     Backup(backup::Args),
     /// Fill an empty data folder from a backup
     Restore(restore::Args),
-    /// Make a database safe to use after another tool has restored it
+    /// Say how a database that was restored or copied by another tool is to go on
     #[command(subcommand)]
     Epoch(epoch::Command),
     /// Copy a stopped SQLite installation into an empty PostgreSQL database, and its files into a bucket

@@ -1,8 +1,13 @@
 //! `liaison move`. The files go first and the tables in one transaction, so a move that is cut off can be run again.
+//!
+//! The source is marked just before that transaction commits, so there is no moment at which both could be served.
 
 use anyhow::Context;
 use liaison_files::FileStorage;
-use liaison_platform::{bus::Bus, db::copy};
+use liaison_platform::{
+    bus::Bus,
+    db::{copy, identity},
+};
 use serde_json::json;
 use url::Url;
 
@@ -13,7 +18,11 @@ use super::{
     require,
     staging::{self, Staging},
 };
-use crate::{Failure, store::Store, table};
+use crate::{
+    Failure,
+    store::{self, DATABASE_FILE, Store},
+    table,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,6 +48,10 @@ pub async fn run(Args { to_database_url, to_storage_url, place }: Args) -> Resul
     let to_storage = to_storage_url.filter(|url| Some(url) != config.storage_url.as_ref());
     let to_storage = to_storage.map(|url| FileStorage::open(Some(&url), data_dir)).transpose();
     let to_storage = to_storage.context("--to-storage-url").map_err(Failure::Usage)?;
+    let unmigrated = config.store.unmigrated().await.map_err(failed)?;
+    let provenance = unmigrated.provenance().await;
+    unmigrated.close().await;
+    drop(unmigrated);
     // What a running server wrote after the copy would be lost, and what it had queued would run twice.
     let _lock = staging::lock(data_dir)?;
 
@@ -52,6 +65,7 @@ pub async fn run(Args { to_database_url, to_storage_url, place }: Args) -> Resul
     let staging = Staging::create(data_dir.join("move.partial")).map_err(failed)?;
     staging.snapshot(data_dir).await.map_err(failed)?;
     let source = staging.store().map_err(failed)?.migrated(Bus::local()).await.map_err(failed)?;
+    store::admit(&source, provenance.map_err(failed)?, &config.store.name()).await.map_err(failed)?;
     let mut files = "The files stay where they are.".to_owned();
     if let Some(to) = &to_storage {
         let from = installation::storage(&config, &source).await?;
@@ -66,14 +80,23 @@ pub async fn run(Args { to_database_url, to_storage_url, place }: Args) -> Resul
 
     let db = target.migrated(Bus::local()).await.map_err(failed)?;
     let mut progress = Progress::start("Copying rows");
-    let counts = copy::into_postgres(&staging.database(), &db, move |count| progress.add(count)).await;
+    let counts = async {
+        let rows = copy::into_postgres(&staging.database(), &db, move |count| progress.add(count)).await?;
+        identity::mark_moved(&data_dir.join(DATABASE_FILE))
+            .await
+            .context("cannot mark the source as moved")?;
+        rows.commit(&db).await.context(
+            "the target may not have committed. If it has no rows, run `liaison epoch keep` and move again",
+        )
+    };
+    let counts = counts.await;
     db.close().await;
     let counts =
         counts.map_err(failed)?.into_iter().map(|(table, rows)| json!({"table": table, "rows": rows}));
     table::print(&counts.collect::<Vec<_>>(), &["table", "rows"], false);
     println!("\nEvery table has as many rows on both sides. {files}");
     println!(
-        "Start the server on the new stores, and never again on the database in {}.",
+        "Start the server on the new stores. It will no longer start on the database in {}.",
         data_dir.display()
     );
     Ok(())

@@ -169,6 +169,8 @@ async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) 
         conversations.register(&mut server);
         tasks.upkeep.spawn(conversations.clone().purge_artifacts());
         tasks.upkeep.spawn(conversations.clone().tend_requests());
+        tasks.upkeep.spawn(conversations.clone().sweep_files());
+        tasks.upkeep.spawn(conversations.clone().hold_media());
         tasks.upkeep.spawn(conversations.reap_leases());
     }
     let conversation = peer(&server, Service::Conversation);
@@ -183,6 +185,7 @@ async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) 
     {
         tasks.upkeep.spawn(log::poll_heads(db.clone()));
     }
+    tasks.upkeep.spawn(db.clone().follow_failovers());
     let mut workers = Vec::new();
     if topology.runs(Service::Assistant) {
         for (kind, settings) in config.for_workers().map_err(Failure::Usage)? {

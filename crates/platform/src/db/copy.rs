@@ -8,7 +8,7 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteRow},
 };
 
-use super::{Conn, Db, Error, Result, conn::Driver, sqlite::create_private};
+use super::{Conn, Db, Error, Result, Tx, conn::Driver, identity::Identity, sqlite::create_private};
 
 /// One INSERT ends at either. The rows keep it within PostgreSQL's 65,535 parameters.
 const BATCH_ROWS: usize = 500;
@@ -29,13 +29,24 @@ pub async fn table_in_use(db: &Db) -> Result<Option<String>> {
     first_in_use(postgres(&mut tx)?).await
 }
 
-/// Copies every table into an empty PostgreSQL database with the same schema, in one transaction. It commits
-/// only if each table has as many rows on both sides. Returns those counts.
+/// A whole copy that nobody can see yet. Dropping it leaves the target empty.
+pub struct Uncommitted(Tx, Vec<(String, i64)>);
+
+impl Uncommitted {
+    /// Returns how many rows each table has.
+    pub async fn commit(self, target: &Db) -> Result<Vec<(String, i64)>> {
+        self.0.into_conn().commit(Vec::new(), &target.bus).await.map(|()| self.1)
+    }
+}
+
+/// Copies every table into an empty PostgreSQL database with the same schema, in one transaction, and makes that
+/// the original. It fails unless each table has as many rows on both sides.
 pub async fn into_postgres(
     database: &Path,
     target: &Db,
     mut progress: impl FnMut(u64),
-) -> Result<Vec<(String, i64)>> {
+) -> Result<Uncommitted> {
+    let identity = Identity::of(target).await?;
     let mut source = reader(database).await?;
     let tables = tables(&mut source).await?;
     let mut tx = target.begin().await?;
@@ -66,9 +77,9 @@ pub async fn into_postgres(
     }
     // Without statistics, the first queries would be planned for empty tables.
     sqlx::raw_sql(AssertSqlSafe(format!("ANALYZE {names}"))).execute(conn).await?;
-    tx.into_conn().commit(Vec::new(), &target.bus).await?;
+    identity.record(&mut tx).await?;
     source.close().await?;
-    Ok(counts)
+    Ok(Uncommitted(tx, counts))
 }
 
 async fn reader(database: &Path) -> Result<SqliteConnection> {

@@ -4,6 +4,7 @@ mod conn;
 pub mod copy;
 mod error;
 mod folder;
+pub mod identity;
 mod postgres;
 mod schema;
 mod sqlite;
@@ -16,6 +17,7 @@ pub use conn::Conn;
 pub use error::{Error, Result};
 pub use folder::FolderLock;
 pub use schema::Schema;
+pub use sqlite::generation;
 pub use tx::Tx;
 pub use value::{Arg, AsText, Column, Row};
 

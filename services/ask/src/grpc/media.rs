@@ -11,8 +11,10 @@ use tonic::{Request, Response};
 use super::{Reply, id};
 use crate::{
     Asks,
-    error::{bounded, word},
+    error::{Error, bounded, word},
 };
+
+const MAX_HOLDS: usize = 100;
 
 #[tonic::async_trait]
 impl MediaService for Asks {
@@ -45,5 +47,23 @@ impl MediaService for Asks {
         viewer.may_browse()?;
         let media = self.describe_upload(&viewer, id("media", &request.media_id)?).await?;
         Ok(Response::new(pb::GetMediaResponse { media: Some(media) }))
+    }
+
+    async fn hold_media(&self, request: Request<pb::HoldMediaRequest>) -> Reply<pb::HoldMediaResponse> {
+        let pb::HoldMediaRequest { conversation_id, media_ids } = request.into_inner();
+        if media_ids.len() > MAX_HOLDS {
+            return Err(Error::invalid("media_ids", format_args!("must be at most {MAX_HOLDS}")).into());
+        }
+        let ids = media_ids.iter().map(|text| id("media", text)).collect::<Result<_, _>>()?;
+        self.hold_for_conversation(id("conversation", &conversation_id)?, ids).await?;
+        Ok(Response::new(pb::HoldMediaResponse {}))
+    }
+
+    async fn release_media(
+        &self,
+        request: Request<pb::ReleaseMediaRequest>,
+    ) -> Reply<pb::ReleaseMediaResponse> {
+        self.release_for_conversation(id("conversation", &request.get_ref().conversation_id)?).await?;
+        Ok(Response::new(pb::ReleaseMediaResponse {}))
     }
 }

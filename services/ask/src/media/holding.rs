@@ -90,6 +90,28 @@ pub async fn discard_unheld(tx: &mut Tx, mut ids: Vec<MediaId>) -> db::Result<()
 }
 
 impl Asks {
+    pub(crate) async fn hold_for_conversation(&self, conversation: Id, mut ids: Vec<MediaId>) -> Result<()> {
+        ids.sort();
+        let holder = conversation.to_string();
+        self.db
+            .write(async |tx| {
+                for id in &ids {
+                    store::holds::take(tx, &holder, None, *id).await?;
+                }
+                Ok(())
+            })
+            .await
+    }
+
+    pub(crate) async fn release_for_conversation(&self, conversation: Id) -> Result<()> {
+        self.db
+            .write(async |tx| {
+                let released = store::holds::release(tx, &conversation.to_string(), None).await?;
+                Ok(discard_unheld(tx, released).await?)
+            })
+            .await
+    }
+
     /// Has the files service delete the bytes and the name of each file that was discarded.
     pub async fn delete_files(self) -> Infallible {
         DELETIONS.drive(&self.db, QUEUE, LEASE, |file| self.delete_file(file)).await

@@ -6,6 +6,8 @@ use liaison_platform::{
 };
 use liaison_threads::AssetType;
 
+use crate::files::queue_media_hold;
+
 pub async fn share(tx: &mut Tx, conversation: Id, file: Id) -> Result<()> {
     let sql = "INSERT INTO shared_files (conversation_id, file_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
     tx.execute(sql, args![conversation, file]).await.map(drop)
@@ -16,11 +18,23 @@ pub async fn is_shared(conn: &mut Conn, conversation: Id, file: Id) -> Result<bo
     Ok(conn.optional(sql, args![conversation, file]).await?.is_some())
 }
 
-/// Notes what a thread called a file that it shared.
+pub async fn is_shared_anywhere(conn: &mut Conn, file: Id) -> Result<bool> {
+    let sql = "SELECT 1 FROM shared_files WHERE file_id = $1 LIMIT 1";
+    Ok(conn.optional(sql, args![file]).await?.is_some())
+}
+
+/// Notes what a thread called a file that it shared. It may be an API key's upload, which must then be kept.
 pub async fn name_asset(tx: &mut Tx, conversation: Id, file: Id, kind: AssetType, name: &str) -> Result<()> {
     let sql =
         "UPDATE shared_files SET asset_type = $3, asset_id = $4 WHERE conversation_id = $1 AND file_id = $2";
-    tx.execute(sql, args![conversation, file, kind, name]).await.map(drop)
+    tx.execute(sql, args![conversation, file, kind, name]).await?;
+    queue_media_hold(tx, conversation).await
+}
+
+/// The files that were sent through a conversation's thread.
+pub async fn assets(conn: &mut Conn, conversation: Id) -> Result<Vec<Id>> {
+    let sql = "SELECT file_id FROM shared_files WHERE conversation_id = $1 AND asset_id IS NOT NULL";
+    conn.all(sql, args![conversation]).await?.iter().map(|row| row.get("file_id")).collect()
 }
 
 pub async fn asset(conn: &mut Conn, conversation: Id, file: Id) -> Result<Option<(AssetType, String)>> {

@@ -9,6 +9,7 @@ use liaison_proto::conversation::MessageKind;
 
 use super::Ending;
 use crate::{
+    Conversations,
     error::{Error, Result},
     locked::Locked,
     store::{self, turns::Outcome},
@@ -22,6 +23,14 @@ const NOTICE: &str = "The server was restored from a backup while this was being
 pub struct GivenUp {
     pub turns: usize,
     pub operations: usize,
+}
+
+impl Conversations {
+    /// Whether any turn or operation has not ended.
+    pub async fn has_unfinished_work(db: &Db) -> Result<bool> {
+        let first = db.read(async |conn| store::scanning::unfinished(conn, Id::from_bytes([0; 16]), 1).await);
+        Ok(!first.await?.is_empty())
+    }
 }
 
 /// Takes every lease away, fails every unfinished turn, and makes every unfinished operation `reconciling`.

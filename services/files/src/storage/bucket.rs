@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use futures_util::TryStreamExt;
+use liaison_platform::Time;
 use object_store::{
     Attribute, Attributes, ClientConfigKey, ObjectStore, ObjectStoreExt, RetryConfig,
     aws::{AmazonS3Builder, AmazonS3ConfigKey},
@@ -109,9 +110,12 @@ impl Bucket {
         Ok(copy.shutdown().await?)
     }
 
-    pub(super) async fn uploads(&self) -> Result<Vec<String>> {
+    pub(super) async fn uploads(&self) -> Result<Vec<(String, Time)>> {
         let listed = self.store.list(Some(&self.path(UPLOADS)));
-        let names = listed.map_ok(|object| object.location.filename().unwrap_or_default().to_owned());
+        let names = listed.map_ok(|object| {
+            let written_at = Time::from_unix_micros(object.last_modified.timestamp_micros());
+            (object.location.filename().unwrap_or_default().to_owned(), written_at)
+        });
         Ok(names.try_collect().await?)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{fs::DirBuilder, io::ErrorKind, path::PathBuf};
 
+use liaison_platform::Time;
 use object_store::{ObjectStoreExt, local::LocalFileSystem};
 
 use super::{UPLOADS, found};
@@ -30,10 +31,15 @@ impl Folder {
     }
 
     /// Read from the disk, because the store hides the half-written files that a crash leaves.
-    pub(super) async fn uploads(&self) -> Result<Vec<String>> {
+    pub(super) async fn uploads(&self) -> Result<Vec<(String, Time)>> {
         let (mut entries, mut names) = (tokio::fs::read_dir(&self.uploads).await?, Vec::new());
         while let Some(entry) = entries.next_entry().await? {
-            names.extend(entry.file_name().into_string());
+            let age = match entry.metadata().await {
+                Ok(metadata) => metadata.modified()?.elapsed().unwrap_or_default(),
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                Err(error) => return Err(error.into()),
+            };
+            names.extend(entry.file_name().into_string().map(|name| (name, Time::now() - age)));
         }
         Ok(names)
     }

@@ -9,7 +9,7 @@ use aws_lc_rs::digest::{Context, SHA256};
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use http::Method;
-use liaison_platform::{Id, hash};
+use liaison_platform::{Id, Time, hash};
 use object_store::{MultipartUpload, ObjectStore, ObjectStoreExt, buffered::BufWriter, path::Path};
 use url::Url;
 
@@ -23,9 +23,11 @@ use crate::{
 /// How much is read from the disk or written to it at a time. A transfer holds little more.
 pub const CHUNK_BYTES: u64 = 256 << 10;
 
-/// The sweep deletes here whatever it does not know, so this is a name that no other program uses.
+/// The sweep deletes here whatever is old and unknown to it, so this is a name that no other program uses.
 const UPLOADS: &str = "liaison-uploads";
 const OBJECTS: &str = "liaison-objects";
+/// Every key is under one of these.
+pub const PREFIXES: [&str; 2] = [UPLOADS, OBJECTS];
 
 /// The one key that a file's URL can write, as often as it likes.
 pub fn upload_key(file: Id) -> String {
@@ -45,13 +47,14 @@ pub enum Storage {
 /// Something under the uploads' prefix.
 pub struct Upload {
     pub file: Id,
+    pub written_at: Time,
     name: String,
 }
 
 impl Upload {
     /// `None` for a name that Liaison did not make. A folder writes to `FILE#N` until all bytes are there.
-    fn named(name: &str) -> Option<Self> {
-        Some(Self { file: name.split('#').next()?.parse().ok()?, name: name.into() })
+    fn new((name, written_at): (String, Time)) -> Option<Self> {
+        Some(Self { file: name.split('#').next()?.parse().ok()?, written_at, name })
     }
 }
 
@@ -132,7 +135,7 @@ impl Storage {
     /// The file of every upload and every object.
     pub async fn files(&self) -> Result<Vec<Id>> {
         let mut files = Vec::new();
-        for prefix in [UPLOADS, OBJECTS] {
+        for prefix in PREFIXES {
             let (store, path) = self.locate(prefix);
             let mut listed = store.list(Some(&path));
             while let Some(object) = listed.try_next().await? {
@@ -163,7 +166,7 @@ impl Storage {
             Self::Folder(folder) => folder.uploads().await?,
             Self::Bucket(bucket) => bucket.uploads().await?,
         };
-        Ok(names.iter().filter_map(|name| Upload::named(name)).collect())
+        Ok(names.into_iter().filter_map(Upload::new).collect())
     }
 
     pub async fn delete_upload(&self, upload: &Upload) -> Result<()> {

@@ -53,10 +53,10 @@ pub async fn insert_held(tx: &mut Tx, file: &File, declared: &Declared) -> Resul
         .map(drop)
 }
 
-/// How many files the owner has, of every kind.
-pub async fn count(conn: &mut Conn, owner: &Owner) -> Result<i64> {
+/// How many files the principal has, of every kind.
+pub async fn count(conn: &mut Conn, org: &str, principal: &str) -> Result<i64> {
     let sql = "SELECT COUNT(*) AS files FROM files WHERE org = $1 AND owner = $2";
-    conn.one(sql, args![&owner.org, &owner.principal]).await?.get("files")
+    conn.one(sql, args![org, principal]).await?.get("files")
 }
 
 pub async fn find(conn: &mut Conn, owner: &Owner, id: Id) -> Result<Option<File>> {
@@ -66,6 +66,12 @@ pub async fn find(conn: &mut Conn, owner: &Owner, id: Id) -> Result<Option<File>
                WHERE id = $1 AND org = $2 AND owner = $3 AND kind = $4"
     );
     conn.optional(sql, args![id, &owner.org, &owner.principal, &owner.kind]).await?.map(read).transpose()
+}
+
+/// Whether the file is the principal's, of any kind.
+pub async fn is_of(conn: &mut Conn, org: &str, principal: &str, id: Id) -> Result<bool> {
+    let sql = "SELECT 1 FROM files WHERE id = $1 AND org = $2 AND owner = $3";
+    Ok(conn.optional(sql, args![id, org, principal]).await?.is_some())
 }
 
 pub async fn find_anyones(conn: &mut Conn, id: Id) -> Result<Option<File>> {
@@ -93,12 +99,6 @@ pub async fn after(conn: &mut Conn, last: Option<Id>, limit: i64) -> Result<Vec<
         .into_iter()
         .map(read)
         .collect()
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum State {
-    Pending,
-    Active,
 }
 
 /// Those of `ids` that exist.
@@ -159,34 +159,36 @@ pub async fn delete_of(tx: &mut Tx, org: &str, principal: &str, limit: i64) -> R
     Ok(remove(tx, sql, args![org, principal, limit]).await?.len() as i64)
 }
 
-/// Deletes up to `limit` files in `state` that have had no use since `since`, and returns how many.
-/// An active file that another service holds is never idle.
-pub async fn delete_idle(tx: &mut Tx, state: State, since: Time, limit: i64) -> Result<i64> {
+/// Deletes up to `limit` files that have been pending since `since`, and returns how many.
+pub async fn delete_abandoned(tx: &mut Tx, since: Time, limit: i64) -> Result<i64> {
     // The condition stands twice because PostgreSQL tests only the outer one again after waiting for a lock.
-    let sql = match state {
-        State::Pending => {
-            with_columns!(
-                "DELETE FROM files WHERE object IS NULL
-             AND id IN (SELECT id FROM files WHERE object IS NULL AND used_at <= $1 LIMIT $2)
-             RETURNING",
-                ""
-            )
-        }
-        State::Active => {
-            with_columns!("DELETE FROM files WHERE used_at <= $1
-             AND id IN (SELECT id FROM files WHERE object IS NOT NULL AND owner IS NOT NULL AND used_at <= $1 LIMIT $2)
-             RETURNING", "")
-        }
-    };
+    let sql = with_columns!(
+        "DELETE FROM files WHERE object IS NULL
+         AND id IN (SELECT id FROM files WHERE object IS NULL AND used_at <= $1 LIMIT $2) RETURNING",
+        ""
+    );
     Ok(remove(tx, sql, args![since, limit]).await?.len() as i64)
+}
+
+/// Members' active files that have had no use since `since`.
+pub async fn unused(conn: &mut Conn, since: Time, limit: i64) -> Result<Vec<Id>> {
+    let sql =
+        "SELECT id FROM files WHERE object IS NOT NULL AND owner IS NOT NULL AND used_at <= $1 LIMIT $2";
+    conn.all(sql, args![since, limit]).await?.iter().map(|row| row.get("id")).collect()
+}
+
+pub async fn delete_if_unused(tx: &mut Tx, id: Id, since: Time) -> Result<()> {
+    let sql = with_columns!(
+        "DELETE FROM files WHERE id = $1 AND object IS NOT NULL AND owner IS NOT NULL AND used_at <= $2 RETURNING",
+        ""
+    );
+    remove(tx, sql, args![id, since]).await.map(drop)
 }
 
 async fn remove(tx: &mut Tx, sql: &'static str, args: &[Arg<'_>]) -> Result<Vec<File>> {
     let files = tx.all(sql, args).await?.into_iter().map(read).collect::<Result<Vec<_>>>()?;
     for file in &files {
-        if let Some(content) = &file.content {
-            loose::release(tx, &content.object, file.id).await?;
-        }
+        loose::release(tx, &file.key(), file.id).await?;
     }
     Ok(files)
 }

@@ -43,6 +43,7 @@ async fn what_a_block_cannot_show_is_attached_whole_and_the_block_says_so() {
     let cases: [(_, &[u8], _); _] = [
         ("--diff", long.as_bytes(), "changes.diff.]\n+línea 0\n"),
         ("--log", long.as_bytes(), "\n+línea 99999\n"),
+        ("--diff", b"+ls \x1b[rm x\x1b[8m\n", "+ls ␛[rm x␛[8m\n"),
         ("--diff", b"+caf\xe9\0\x1b]0;rm -rf\x07\n", "+caf\u{fffd}␀␛]0;rm -rf␇\n"),
     ];
     for (flag, input, shown) in cases {

@@ -125,3 +125,54 @@ async fn the_person_sees_what_would_change_with_nothing_hidden() {
         assert_eq!(output(hook).await["permissionDecision"], "allow");
     }
 }
+
+#[tokio::test]
+async fn the_agents_questions_are_put_and_allowed_only_with_the_persons_answers() {
+    let (stack, ana, key) = start().await;
+    let long = "PostgreSQL, with a pooler in front and two read replicas";
+    let questions = json!([
+        {"question": "Which database?", "header": "Database", "multiSelect": false,
+         "options": [{"label": "SQLite", "description": "One file"}, {"label": long, "description": ""}]},
+        {"question": "Which checks?", "header": "Checks", "multiSelect": true,
+         "options": [{"label": "Lint", "description": "Style"}, {"label": "Tests", "description": "All"}]},
+    ]);
+    let input = json!({"questions": questions, "answers": {"Which database?": "The agent's own"}});
+    for (event, place) in EVENTS.into_iter().zip(["/updatedInput", "/decision/updatedInput"]) {
+        let mut running = hook(&stack, &key, &[], event, "AskUserQuestion", input.clone());
+        let first = running.asked(&key).await;
+        assert_eq!((&first["title"], &first["ask"]["type"]), (&json!("Which database?"), &json!("choice")));
+        assert!(first["blocks"][0]["text"].as_str().unwrap().contains(long), "{first}");
+        answer(&ana, &first, json!({"option": "2"})).await.expect(201);
+        let second = running.asked(&key).await;
+        assert_eq!(second["blocks"], json!([]));
+        answer(&ana, &second, json!({"options": ["1", "2"], "text": "Fuzzing"})).await.expect(201);
+        let answers = json!({"Which database?": long, "Which checks?": "Lint, Tests, Fuzzing"});
+        assert_eq!(
+            output(running).await.pointer(place),
+            Some(&json!({"questions": questions, "answers": answers}))
+        );
+
+        let mut running = hook(&stack, &key, &[], event, "AskUserQuestion", input.clone());
+        answer(&ana, &running.asked(&key).await, json!({"text": "Neither"})).await.expect(201);
+        answer(&ana, &running.asked(&key).await, json!({"decision": "reject"})).await.expect(201);
+        assert_denies(running, event, "Rejected").await;
+
+        let none = hook(&stack, &key, &[], event, "AskUserQuestion", json!({"questions": []}));
+        assert_denies(none, event, "no questions").await;
+    }
+}
+
+#[tokio::test]
+async fn a_plan_is_shown_and_handed_back_or_else_left_to_the_terminal() {
+    let (stack, ana, key) = start().await;
+    let input = json!({"plan": "1. Drop the table", "planFilePath": "/plans/a.md"});
+    let mut running = hook(&stack, &key, &[], EVENTS[0], "ExitPlanMode", input.clone());
+    let ask = running.asked(&key).await;
+    assert_eq!((&ask["blocks"][0]["text"], &ask["ask"]["allow_edit"]), (&input["plan"], &json!(false)));
+    approve(&ana, &ask).await;
+    let output = output(running).await;
+    assert_eq!((&output["permissionDecision"], &output["updatedInput"]), (&json!("allow"), &input));
+
+    let unseen = hook(&stack, &key, &[], EVENTS[0], "ExitPlanMode", json!({}));
+    assert_eq!(unseen.end().await.json(0), json!({}));
+}

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    io::ErrorKind,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -18,6 +19,8 @@ use crate::{
     client::one_line,
 };
 
+/// The tool with which Claude Code asks to have its plan approved.
+pub const PLAN_TOOL: &str = "ExitPlanMode";
 /// A larger file is shown as replaced whole.
 const MAX_COMPARED_BYTES: u64 = 8 << 20;
 /// Past this, a diff is still true but no longer the shortest.
@@ -25,7 +28,7 @@ const DIFF_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 pub struct Call {
-    tool_name: String,
+    pub tool_name: String,
     tool_input: Box<RawValue>,
     tool_use_id: Option<String>,
     session_id: Option<String>,
@@ -34,8 +37,20 @@ pub struct Call {
 }
 
 impl Call {
+    pub fn input(&self) -> Result<Value> {
+        Ok(serde_json::from_str(self.tool_input.get())?)
+    }
+
+    /// Adds what every ask about this call has.
+    pub fn draft(&self, address: &Address, lifetime: Duration, mut draft: Value) -> Result<Draft> {
+        draft["expires_in"] = lifetime.as_secs().into();
+        draft["correlation"] = json!({"framework": "claude-code", "thread_id": self.session_id, "tool_call_id": self.tool_use_id});
+        address.draft(draft)
+    }
+
     pub fn ask(&self, address: &Address, lifetime: Duration) -> Result<(Draft, Enclosures)> {
-        let input: Value = serde_json::from_str(self.tool_input.get())?;
+        let input = self.input()?;
+        let plan = input["plan"].as_str().filter(|_| self.tool_name == PLAN_TOOL);
         let arguments = serde_json::from_str::<Arguments>(self.tool_input.get()).ok();
         let tool = one_line(&self.tool_name);
         let facts = [
@@ -48,14 +63,18 @@ impl Call {
                 .filter(|it| !it.is_empty())
                 .map(|it| json!({"label": label, "value": cut(&one_line(it), 200)}))
         };
-        let mut draft = address.draft(json!({
-            "title": self.title(&tool, &input),
-            "fields": facts.into_iter().filter_map(field).collect::<Vec<_>>(),
-            "action": {"name": cut(&tool, 100)},
-            "ask": {"type": "confirm", "allow_comment": true, "allow_edit": arguments.is_some()},
-            "expires_in": lifetime.as_secs(),
-            "correlation": {"framework": "claude-code", "thread_id": self.session_id, "tool_call_id": self.tool_use_id},
-        }))?;
+        // Claude Code keeps a plan in a file, which an edit here would not change.
+        let allow_edit = arguments.is_some() && plan.is_none();
+        let mut draft = self.draft(
+            address,
+            lifetime,
+            json!({
+                "title": self.title(&tool, &input),
+                "fields": facts.into_iter().filter_map(field).collect::<Vec<_>>(),
+                "action": {"name": cut(&tool, 100)},
+                "ask": {"type": "confirm", "allow_comment": true, "allow_edit": allow_edit},
+            }),
+        )?;
 
         let mut enclosures = Enclosures::default();
         let mut show = |text: &str, name, kind| enclosures.show(Source::spool(text.as_bytes(), name)?, kind);
@@ -63,7 +82,7 @@ impl Call {
             ("Bash", Some(command), _) => show(command, "command.txt", Kind::Code("bash"))?,
             ("PowerShell", Some(command), _) => show(command, "command.txt", Kind::Code("powershell"))?,
             (.., Some(diff)) => show(&diff, "changes.diff", Kind::Change)?,
-            _ => {}
+            _ => plan.map_or(Ok(()), |plan| show(plan, "plan.md", Kind::Code("markdown")))?,
         }
         // All of the input is before the person, one way or the other.
         if arguments.is_none() {
@@ -79,6 +98,7 @@ impl Call {
         let what = match (tool, file) {
             ("Bash" | "PowerShell", _) => "Run a command".into(),
             ("Edit" | "MultiEdit" | "Write", Some(file)) => format!("Change {}", cut(&file, 60)),
+            (PLAN_TOOL, _) => "Carry out this plan".into(),
             _ => format!("Use {}", cut(tool, 60)),
         };
         name(&self.cwd)
@@ -102,8 +122,8 @@ impl Call {
                 let comparable = fs::metadata(&old).map(|it| it.is_file() && it.len() <= MAX_COMPARED_BYTES);
                 match comparable.map(|it| it.then(|| fs::read_to_string(&old).ok()).flatten()) {
                     Ok(Some(old)) => hunks(&old, new, 3),
-                    Ok(None) => format!("In place of all that is there:\n{}", hunks("", new, 0)),
-                    Err(_) => hunks("", new, 0),
+                    Err(error) if error.kind() == ErrorKind::NotFound => hunks("", new, 0),
+                    _ => format!("In place of all that is there:\n{}", hunks("", new, 0)),
                 }
             }
             _ => return None,

@@ -4,20 +4,22 @@
 //! and the command ends well within the ten minutes that a hook has by default.
 
 mod call;
+mod questions;
 
 use std::{io::Read, time::Duration};
 
-use anyhow::{Context, ensure};
-use liaison_consent::QuestionType;
+use anyhow::{Context, anyhow, ensure};
+use liaison_consent::{Draft, QuestionType};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
-use self::call::Call;
+use self::call::{Call, PLAN_TOOL};
 use super::{
     api::Api,
     args::Address,
     outcome::{EDITED, Outcome, YES},
+    outgoing::Enclosures,
     waiting::{Ending, see_through},
 };
 use crate::{
@@ -29,10 +31,12 @@ use crate::{
 const MAX_INPUT_BYTES: u64 = 64 << 20;
 /// An outage can delay the ask, and so its end. This long after it was due to end, it is withdrawn.
 const OVERTIME: Duration = Duration::from_secs(20);
+/// The least time that a server lets an ask have by default.
+const SHORTEST_EXPIRY: Duration = Duration::from_mins(1);
 
 const HELP: &str = "\
 It reads a PreToolUse or PermissionRequest hook's JSON from standard input, and the API key from LIAISON_API_KEY.
-Only an approval allows the tool. Any other ending, and any error, is printed as a denial.";
+Only an approval allows a tool, and only answers allow AskUserQuestion. Any other ending, and any error, is printed as a denial.";
 
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
@@ -55,14 +59,16 @@ enum Event {
 struct Verdict {
     allows: bool,
     reason: String,
-    /// The tool's input, if the person changed it.
-    edited: Option<Value>,
+    /// The tool's input, if the person changed it or it must carry their answer.
+    updated_input: Option<Value>,
 }
 
 pub async fn run(args: Args) -> Result<(), Failure> {
     let (event, input) = read()?;
     let verdict = match decide(&args, input).await {
-        Ok(verdict) => verdict,
+        Ok(Some(verdict)) => verdict,
+        // With no decision, Claude Code asks in its terminal.
+        Ok(None) => return print("{}").map_err(Failure::Usage),
         Err(Failure::Usage(error) | Failure::Runtime(error)) => Verdict::unasked(&format!("{error:#}")),
         Err(negative) => return Err(negative),
     };
@@ -91,24 +97,74 @@ fn read() -> Result<(Event, Vec<u8>), Failure> {
         .map_err(Failure::Usage)
 }
 
-async fn decide(args: &Args, input: Vec<u8>) -> Result<Verdict, Failure> {
-    let call: Call = serde_json::from_slice(&input).context("the hook's JSON").map_err(Failure::Usage)?;
-    let (draft, enclosures) = call.ask(&args.address, args.expires_in).map_err(Failure::Usage)?;
-    let api = Api::new(&args.server.url)?;
-    let give_up_at = Instant::now() + args.expires_in + OVERTIME;
-    let message = match see_through(&api, draft, async { Ok(enclosures) }, None, Some(give_up_at)).await? {
-        Ending::Settled(message) => message,
-        _ if Instant::now() < give_up_at => return Ok(Verdict::unasked("the hook was interrupted")),
-        _ => return Ok(Verdict::unasked("no answer came in time")),
+/// `None` if what is to be decided is not in the call, so that nobody could be shown it.
+async fn decide(args: &Args, json: Vec<u8>) -> Result<Option<Verdict>, Failure> {
+    let call: Call = serde_json::from_slice(&json).context("the hook's JSON").map_err(Failure::Usage)?;
+    let input = call.input().map_err(Failure::Usage)?;
+    let person = Person { api: Api::new(&args.server.url)?, due_at: Instant::now() + args.expires_in };
+    match call.tool_name.as_str() {
+        questions::TOOL => put_questions(args, &person, &call, &input).await.map(Some),
+        PLAN_TOOL if input["plan"].as_str().is_none_or(|plan| plan.trim().is_empty()) => Ok(None),
+        _ => seek_approval(args, &person, &call, input).await.map(Some),
+    }
+}
+
+async fn seek_approval(args: &Args, person: &Person, call: &Call, input: Value) -> Result<Verdict, Failure> {
+    let message = person.ask(call.ask(&args.address, args.expires_in).map_err(Failure::Usage)?).await?;
+    let Outcome { code, summary, .. } = Outcome::of(&message, QuestionType::Confirm)?;
+    let updated_input = match code {
+        EDITED => Some(message["resolution"]["edited_args"].clone()),
+        // Claude Code takes a plan as approved only with its input handed back.
+        YES if call.tool_name == PLAN_TOOL => Some(input),
+        _ => None,
     };
-    let Outcome { code, summary, .. } = Outcome::of(&message.value, QuestionType::Confirm)?;
-    let edited = (code == EDITED).then(|| message.value["resolution"]["edited_args"].clone());
-    Ok(Verdict { allows: matches!(code, YES | EDITED), reason: summary, edited })
+    Ok(Verdict { allows: matches!(code, YES | EDITED), reason: summary, updated_input })
+}
+
+/// One ask after another. The input is made anew, so that no answer in it can be the agent's own.
+async fn put_questions(args: &Args, person: &Person, call: &Call, input: &Value) -> Result<Verdict, Failure> {
+    let (mut answers, mut lifetime) = (Map::new(), args.expires_in);
+    for question in questions::parse(input).map_err(Failure::Usage)? {
+        let message =
+            person.ask(question.ask(call, &args.address, lifetime).map_err(Failure::Usage)?).await?;
+        let Some(answer) = question.answer(&message["resolution"]) else {
+            let reason = Outcome::of(&message, QuestionType::Choice)?.summary;
+            return Ok(Verdict { allows: false, reason, updated_input: None });
+        };
+        answers.insert(question.text, answer.into());
+        lifetime = person.due_at.duration_since(Instant::now()).max(SHORTEST_EXPIRY).min(lifetime);
+    }
+    let updated_input = Some(json!({"questions": input["questions"], "answers": answers}));
+    Ok(Verdict { allows: true, reason: "Answered.".into(), updated_input })
+}
+
+/// Whoever is asked, and when all their answers are due.
+struct Person {
+    api: Api,
+    due_at: Instant,
+}
+
+impl Person {
+    /// Returns the message once it is settled.
+    async fn ask(&self, (draft, enclosures): (Draft, Enclosures)) -> Result<Value, Failure> {
+        let give_up_at = self.due_at + OVERTIME;
+        let cause =
+            match see_through(&self.api, draft, async { Ok(enclosures) }, None, Some(give_up_at)).await? {
+                Ending::Settled(message) => return Ok(message.value),
+                _ if Instant::now() < give_up_at => "the hook was interrupted",
+                _ => "no answer came in time",
+            };
+        Err(Failure::Runtime(anyhow!(cause)))
+    }
 }
 
 impl Verdict {
     fn unasked(cause: &str) -> Self {
-        Self { allows: false, reason: format!("Liaison could not get a decision: {cause}"), edited: None }
+        Self {
+            allows: false,
+            reason: format!("Liaison could not get a decision: {cause}"),
+            updated_input: None,
+        }
     }
 
     fn print(self, event: Event) -> Result<(), Failure> {
@@ -118,8 +174,8 @@ impl Verdict {
             Event::PermissionRequest if self.allows => json!({"behavior": word}),
             Event::PermissionRequest => json!({"behavior": word, "message": self.reason}),
         };
-        if let Some(edited) = self.edited {
-            decision["updatedInput"] = edited;
+        if let Some(input) = self.updated_input {
+            decision["updatedInput"] = input;
         }
         let mut output = match event {
             Event::PreToolUse => decision,

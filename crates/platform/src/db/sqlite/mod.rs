@@ -1,6 +1,7 @@
 //! SQLite: readers that are opened as they are needed, and one writer.
 
 mod connection;
+pub mod generation;
 mod writer;
 
 use std::{
@@ -17,7 +18,7 @@ use sqlx::{
 };
 pub(super) use writer::Loan;
 
-use self::{connection::BUSY_TIMEOUT, writer::Writer};
+use self::{connection::BUSY_TIMEOUT, generation::Counter, writer::Writer};
 use super::{Conn, FolderLock, Result, Schema, conn::Link};
 use crate::bus::Bus;
 
@@ -44,6 +45,9 @@ impl Database {
         let lock = File::create(path.with_added_extension("lock"))?;
         let lock = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock)).await;
         let _lock = lock.map_err(std::io::Error::from)??;
+        if !path.exists() {
+            generation::forget(path)?;
+        }
         create_private(path)?;
         let options = SqliteConnectOptions::new()
             .filename(path)
@@ -54,9 +58,14 @@ impl Database {
         for schema in schemas {
             schema.migrator().run_direct(None, &mut migrating, false).await?;
         }
-        let writer = Writer::start(Connection::writer(path)?, bus);
+        let has_count = schemas.iter().any(|schema| schema.owner == crate::SCHEMA.owner);
+        let writer = Writer::start(Connection::writer(path)?, bus, has_count.then(|| Counter::new(path)));
         migrating.close().await?;
         Ok(Self { readers: Readers { path: path.into(), idle: Mutex::default() }.into(), writer, _folder })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.readers.path
     }
 
     pub async fn reader(&self) -> Result<Conn> {

@@ -5,7 +5,7 @@
 
 use tokio::sync::{mpsc, oneshot};
 
-use super::Connection;
+use super::{Connection, generation::Counter};
 use crate::{
     bus::{Bus, News},
     db::{Error, Result},
@@ -39,9 +39,9 @@ struct Finished {
 }
 
 impl Writer {
-    pub fn start(conn: Connection, bus: Bus) -> Self {
+    pub(super) fn start(conn: Connection, bus: Bus, counter: Option<Counter>) -> Self {
         let (writer, requests) = mpsc::channel(QUEUE);
-        tokio::spawn(serve(conn, requests, bus));
+        tokio::spawn(serve(conn, requests, bus, counter));
         Self(writer)
     }
 
@@ -95,7 +95,12 @@ impl Drop for Loan {
 }
 
 /// Ends when it is closed, or the runtime is.
-async fn serve(mut conn: Connection, mut requests: mpsc::Receiver<Request>, bus: Bus) -> Option<()> {
+async fn serve(
+    mut conn: Connection,
+    mut requests: mpsc::Receiver<Request>,
+    bus: Bus,
+    mut counter: Option<Counter>,
+) -> Option<()> {
     let mut next = None;
     loop {
         let request = if next.is_some() { next.take() } else { requests.recv().await };
@@ -108,8 +113,8 @@ async fn serve(mut conn: Connection, mut requests: mpsc::Receiver<Request>, bus:
                         None
                     }
                 };
-                transact(conn, std::iter::once(first).chain(std::iter::from_fn(more)).take(GROUP), &bus)
-                    .await?
+                let group = std::iter::once(first).chain(std::iter::from_fn(more)).take(GROUP);
+                transact(conn, group, &bus, counter.as_mut()).await?
             }
             Request::Checkpoint(done) => {
                 let (conn, outcome) = conn.aside(checkpoint).await?;
@@ -126,6 +131,7 @@ async fn transact(
     mut conn: Connection,
     borrowers: impl Iterator<Item = Borrower>,
     bus: &Bus,
+    counter: Option<&mut Counter>,
 ) -> Option<Connection> {
     let begin = |conn: &mut Connection| conn.run("BEGIN IMMEDIATE");
     let (mut state, mut group) = (begin(&mut conn), Vec::new());
@@ -157,8 +163,9 @@ async fn transact(
     }
 
     if state.is_ok() && group.iter().any(|finished| finished.news.is_some()) {
-        (conn, state) = conn.aside(|conn| conn.run("COMMIT")).await?;
-        METRICS.commits.inc();
+        // Only events and jobs lead to anything outside, so the sweeps of an idle server count for nothing.
+        let has_news = group.iter().flat_map(|finished| &finished.news).any(|news| !news.is_empty());
+        (conn, state) = commit(conn, counter.filter(|_| has_news)).await?;
     }
     let _ = conn.roll_back();
     for Finished { news, committed } in group {
@@ -168,6 +175,19 @@ async fn transact(
         let _ = committed.send(state.clone());
     }
     Some(conn)
+}
+
+async fn commit(mut conn: Connection, mut counter: Option<&mut Counter>) -> Option<(Connection, Result<()>)> {
+    let generation = match counter.as_mut().map_or(Ok(None), |counter| counter.raise(&mut conn)) {
+        Ok(generation) => generation,
+        Err(error) => return Some((conn, Err(error))),
+    };
+    let (conn, state) = conn.aside(|conn| conn.run("COMMIT")).await?;
+    METRICS.commits.inc();
+    if let (Ok(()), Some(counter), Some(generation)) = (&state, counter, generation) {
+        counter.witness(generation).await;
+    }
+    Some((conn, state))
 }
 
 fn checkpoint(conn: &mut Connection) -> Result<()> {
