@@ -15,6 +15,7 @@
  * @property {string} createdAt
  * @property {string | null} inputId
  * @property {boolean} stopped
+ * @property {string | null} [finishReason] Why the model's provider cut the reply off. Its last block says so in words.
  * @property {Map<string, Block>} [provisional] Blocks to show after the others, until they have a place.
  * @property {string} [draft] The Markdown of the block that is being written.
  *
@@ -56,8 +57,9 @@ export class ApiError extends Error {
 }
 
 export class Client {
-  /** @param {{url?: string, token?: string, onUnauthorized?: () => void}} options */
-  constructor({ url = "", token, onUnauthorized }) {
+  /** @param {{url?: string, token?: string, onUnauthorized?: () => void, signal?: AbortSignal}} options `signal` ends all its requests. */
+  constructor({ url = "", token, onUnauthorized, signal }) {
+    this.signal = signal;
     this.url = url;
     this.token = token;
     this.onUnauthorized = onUnauthorized;
@@ -65,6 +67,7 @@ export class Client {
 
   /** @param {string} method @param {string} path @param {Options} [options] @returns {Promise<Response>} */
   async fetch(method, path, { body, headers, signal } = {}) {
+    signal = signal && this.signal ? AbortSignal.any([signal, this.signal]) : (signal ?? this.signal);
     const own = { "content-type": "application/json", ...(this.token && { authorization: `Bearer ${this.token}` }) };
     const request = { method, signal, headers: { ...own, ...headers }, body: JSON.stringify(body) };
     const response = await fetch(this.url + path, request).catch(() => {
@@ -327,6 +330,7 @@ function foldInto(message, method, params) {
     }
     case "message/streamComplete":
       Object.assign(message, { state: "complete", stopped: params.stopped, draft: "" });
+      if (params.finishReason) message.finishReason = params.finishReason;
   }
 }
 

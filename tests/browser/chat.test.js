@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Client, Conversation } from "../../gateway/web/liaison.js";
-import { Liaison, assertUsable, deferred, eventually, press, say, scriptedModel, sees } from "./harness.js";
+import { Liaison, assertUsable, deferred, eventually, press, say, scriptedModel, sees, serve } from "./harness.js";
 
 const model = await scriptedModel();
 const liaison = await Liaison.start(model.config);
@@ -49,6 +49,42 @@ test("text streams before its block ends, and Stop keeps it", async (t) => {
   await sees(page, "Stopped");
   assert.deepEqual((await replies(page))[1], ["Once upon", "Stopped"]);
   await page.getByRole("button", { name: "Stop" }).waitFor({ state: "hidden" });
+});
+
+test("a reply that the provider cut off says so, live and in the history", async (t) => {
+  model.on("everything", "It began with", { finish: "length" });
+  const page = await liaison.signIn(t, "gus");
+  await say(page, "everything");
+  await completed(page);
+  const [[text, ...notice]] = await replies(page);
+  assert.deepEqual([text, notice.length], ["It began with", 1]);
+  await page.reload();
+  await completed(page);
+  assert.deepEqual(await replies(page), [[text, ...notice]]);
+});
+
+test("an image on another host is never loaded", async (t) => {
+  let loads = 0;
+  const { url } = await serve((_, response) => (loads++, response.end()));
+  // The model was given this URL, so the server leaves it an image.
+  model.on(`Show ${url}/given.png`, `![Given](${url}/given.png)\n\n![Made up](${url}/secret.png)`);
+  const page = await liaison.signIn(t, "ana");
+  await say(page, `Show ${url}/given.png`);
+  await completed(page);
+  assert.equal(await page.locator(`.message.response a[href^="${url}"]`).count(), 2);
+  assert.deepEqual([await page.locator(".message img").count(), loads], [0, 0]);
+});
+
+test("deleting a conversation says what stays", async (t) => {
+  const page = await liaison.signIn(t, "hal");
+  await say(page, "Hello");
+  await completed(page);
+  await press(page, "Details");
+  await press(page, "Delete");
+  const question = page.getByRole("dialog", { name: "Delete this conversation?" });
+  await sees(question, /actions that ran.*stays in the audit/);
+  await press(question, "Delete");
+  await sees(page, "No conversations yet.");
 });
 
 test("two members share a conversation, until one leaves", async (t) => {
@@ -152,18 +188,20 @@ test("every block type that the server has is one that the page shows", async (t
 });
 
 test("the client module follows a conversation outside a browser too", async () => {
-  model.on("from Node", "Hello.\n\nBye.");
+  const gate = deferred();
+  model.on("from Node", "Hello.\n\n", gate.promise, "Bye.", { finish: "length" });
   const client = new Client({ url: `http://127.0.0.1:${liaison.port}`, token: liaison.run("token", "create", "fay") });
   const { id } = await client.call("POST", "/api/v1/assistant/default/conversations", { body: {} });
   const [conversation, leaving] = [new Conversation(client, "default", id), new AbortController()];
   const following = conversation.follow(
-    ({ messages }) => messages[1]?.state === "complete" && leaving.abort(),
+    ({ messages: [, reply] }) => (reply?.state === "complete" ? leaving.abort() : reply && gate.resolve()),
     leaving.signal,
   );
   await conversation.send([{ type: "plain_text", text: "from Node" }]);
   await following;
   assert.deepEqual(
-    conversation.state.messages.map(({ blocks }) => blocks.map((block) => block.text)),
+    conversation.state.messages.map(({ blocks }) => blocks.slice(0, 2).map((block) => block.text)),
     [["from Node"], ["Hello.", "Bye."]],
   );
+  assert.equal(conversation.state.messages[1].finishReason, "length");
 });

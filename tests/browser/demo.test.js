@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Liaison, PHONE, assertUsable, eventually, openPage, press, say, sees } from "./harness.js";
+import { Liaison, PHONE, answer, assertUsable, eventually, openPage, press, say, sees } from "./harness.js";
 
 const liaison = await Liaison.start();
 
@@ -17,7 +17,7 @@ test("the printed link leads to cards, an approval and a verified receipt, and w
   await press(page, "Add listing 1001 to my watchlist");
   await sees(page.locator(".action"), '"id": "1001"');
   await assertUsable(page);
-  await press(page, "Approve");
+  await answer(page, "Approve");
   await sees(page, "Receipt verified");
   await sees(page, "It is on your watchlist.");
 

@@ -4,9 +4,22 @@ import assert from "node:assert/strict";
 import { createHash, generateKeyPairSync, sign } from "node:crypto";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { Liaison, PHONE, eventually, openPage, press, sees, serve } from "./harness.js";
+import { Liaison, PHONE, answer, eventually, openPage, press, sees, serve } from "./harness.js";
 
 const liaison = await Liaison.start();
+
+async function subscription() {
+  const [endpoint, { publicKey }] = [await serve(), generateKeyPairSync("ec", { namedCurve: "P-256" })];
+  const p256dh = publicKey.export({ type: "spki", format: "der" }).subarray(-65).toString("base64url");
+  return { endpoint: endpoint.url, keys: { p256dh, auth: "A".repeat(22) } };
+}
+
+/** Runs in the page. A real subscription would come from the browser maker's push service. */
+function standInForPush(json) {
+  const subscribed = { toJSON: () => json, unsubscribe: async () => localStorage.removeItem("subscribed") };
+  PushManager.prototype.subscribe = async () => (localStorage.setItem("subscribed", "yes"), subscribed);
+  PushManager.prototype.getSubscription = async () => (localStorage.getItem("subscribed") ? subscribed : null);
+}
 
 test("an irreversible ask takes a passkey, and a second passkey takes the first", async (t) => {
   const [page, agent] = [await liaison.signIn(t, "ana", "/inbox", PHONE), liaison.agentOf("ana")];
@@ -17,7 +30,7 @@ test("an irreversible ask takes a passkey, and a second passkey takes the first"
     devTools.send("WebAuthn.addVirtualAuthenticator", { options: { ...options, transport } });
   const phone = await plugIn("internal");
   const ask = await agent.ask({ title: "Drop the table?", ask: { type: "confirm", irreversible: true } });
-  await press(page, "Approve");
+  await answer(page, "Approve");
   await sees(page.getByRole("alert"), "Add one in Settings first");
 
   const add = async (name) => {
@@ -28,7 +41,7 @@ test("an irreversible ask takes a passkey, and a second passkey takes the first"
   await page.getByRole("link", { name: "Settings" }).click();
   await add("Phone");
   await page.getByRole("link", { name: "Inbox" }).click();
-  await press(page, "Approve");
+  await answer(page, "Approve");
   await sees(page, "✓ Receipt verified");
   assert.equal((await agent.outcome(ask)).assurance, "biometric");
 
@@ -56,16 +69,7 @@ test("the page can be installed, and its worker shows what is pushed", async (t)
   const { errors, data } = await devTools.send("Page.getAppManifest");
   assert.deepEqual([errors, JSON.parse(data).display], [[], "standalone"]);
 
-  // A real subscription would come from the browser maker's push service.
-  const [endpoint, { publicKey }] = [await serve(), generateKeyPairSync("ec", { namedCurve: "P-256" })];
-  const keys = {
-    p256dh: publicKey.export({ type: "spki", format: "der" }).subarray(-65).toString("base64url"),
-    auth: "A".repeat(22),
-  };
-  await page.evaluate(
-    (subscription) => void (PushManager.prototype.subscribe = async () => ({ toJSON: () => subscription })),
-    { endpoint: endpoint.url, keys },
-  );
+  await page.evaluate(standInForPush, await subscription());
   const registration = new Promise((resolve) =>
     devTools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [it] }) => it && resolve(it)),
   );
@@ -97,6 +101,28 @@ test("the page can be installed, and its worker shows what is pushed", async (t)
   await press(page, "Turn off here");
   await sees(page, "Devices that get them: 0");
 });
+
+for (const [name, leave] of [
+  ["signing out", (page) => press(page, "Sign out").then(() => sees(page, "You are signed out."))],
+  ["another member's link", (page) => page.goto(liaison.signInLink("next")).then(() => sees(page, "What can I help"))],
+]) {
+  test(`${name} ends this browser's subscription, and closes its notifications`, async (t) => {
+    const page = await liaison.signIn(t, "cy", "/settings", { permissions: ["notifications"] });
+    await page.context().addInitScript(standInForPush, await subscription());
+    await page.reload();
+    await press(page, "Turn on here");
+    await sees(page, "Devices that get them: 1");
+    await page.evaluate(async () => (await navigator.serviceWorker.ready).showNotification("Deploy?"));
+    await leave(page);
+    const left = async () => [
+      await (await navigator.serviceWorker.ready).pushManager.getSubscription(),
+      await (await navigator.serviceWorker.ready).getNotifications(),
+    ];
+    assert.deepEqual(await page.evaluate(left), [null, []]);
+    const { data } = await liaison.caller(liaison.run("token", "create", "cy"))("GET", "/v2/recipients/me/push");
+    assert.deepEqual(data, []);
+  });
+}
 
 test("a member signs in through the operator's issuer, with PKCE", async (t) => {
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
@@ -139,5 +165,5 @@ test("a member signs in through the operator's issuer, with PKCE", async (t) => 
   await sees(page, "You are member-7");
   assert.equal(page.url(), `${server.url}/settings`);
   await press(page, "Sign out");
-  await page.getByRole("heading", { name: "Sign in to Liaison" }).waitFor();
+  await sees(page, "You are signed out.");
 });

@@ -42,7 +42,7 @@ export async function eventually(probe) {
   }
 }
 
-/** Answers a prompt with its script: texts to stream, and promises to wait for. */
+/** Answers a prompt with its script: texts to stream, promises to wait for, and last of all a `{finish}` reason. */
 export async function scriptedModel() {
   const scripts = new Map();
   const { url } = await serve(async (request, response) => {
@@ -50,11 +50,12 @@ export async function scriptedModel() {
     const send = (delta, finish_reason = null) =>
       response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const step of scripts.get(content) ?? ["Noted."]) {
+    const steps = scripts.get(content) ?? ["Noted."];
+    for (const step of steps) {
       if (typeof step === "string") send({ content: step });
       else await step;
     }
-    send({}, "stop");
+    send({}, steps.at(-1).finish ?? "stop");
     response.end("data: [DONE]\n\n");
   });
   return {
@@ -121,28 +122,29 @@ export class Liaison {
     return { call, ask, outcome: async ({ id }) => (await call("GET", `/v2/messages/${id}?wait=50`)).resolution };
   }
 
+  signInLink(member, path = "/") {
+    const [link] = this.run("pair", member, "--public-url", this.url).match(/http\S+#sign-in=\S+/);
+    return link.replace("/#", `${path}#`);
+  }
+
   /** A page at `path` on which `member` has signed in with a paired link. */
   async signIn(t, member, path = "/", options = {}) {
     const page = await openPage(t, options);
-    await page.goto(
-      this.run("pair", member, "--public-url", this.url)
-        .match(/http\S+#sign-in=\S+/)[0]
-        .replace("/#", `${path}#`),
-    );
+    await page.goto(this.signInLink(member, path));
     await page.getByRole("navigation", { name: "Pages" }).waitFor();
     return page;
   }
 }
 
-/** The test fails if the page throws, breaks its policy, opens a script's dialog, or contacts another host. */
+/** The test fails if the page, or another tab of its browser, throws, breaks its policy, opens a script's dialog, or contacts another host. */
 export async function openPage(t, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
-  const [page, faults] = [await context.newPage(), []];
-  page.setDefaultTimeout(DEADLINE_MS);
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("dialog", (dialog) => (faults.push(`a dialog: ${dialog.message()}`), dialog.dismiss()));
-  page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
-  page.on(
+  const faults = [];
+  context.setDefaultTimeout(DEADLINE_MS);
+  context.on("weberror", (thrown) => faults.push(thrown.error().stack));
+  context.on("dialog", (dialog) => (faults.push(`a dialog: ${dialog.message()}`), dialog.dismiss()));
+  context.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
+  context.on(
     "request",
     (request) => ["localhost", "127.0.0.1"].includes(new URL(request.url()).hostname) || faults.push(request.url()),
   );
@@ -150,7 +152,7 @@ export async function openPage(t, options = {}) {
     await context.close();
     assert.deepEqual(faults, []);
   });
-  return page;
+  return context.newPage();
 }
 
 /** In light and dark: no serious axe-core finding, and nothing wider than the screen. */
@@ -172,7 +174,22 @@ export async function assertUsable(page) {
   assert.deepEqual(await page.evaluate(tooWide), []);
 }
 
-export const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
+export const cardOf = (page, { id }) => page.locator(`[data-id="${id}"]`);
+export const buttonOf = (scope, name) => scope.getByRole("button", { name, exact: true });
+export const press = (scope, name) => buttonOf(scope, name).click();
+
+/** Presses a button of an ask as a person would: again, if the card moved just then and refused it. */
+export async function answer(scope, name) {
+  const button = buttonOf(scope, name);
+  const noteClick = () =>
+    addEventListener("click", (event) => (window.lastClick = event), { capture: true, once: true });
+  await eventually(async () => {
+    await button.page().evaluate(noteClick);
+    await button.click();
+    return button.page().evaluate(() => !window.lastClick.defaultPrevented);
+  });
+}
+
 export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 
 export async function say(page, text) {

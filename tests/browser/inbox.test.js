@@ -3,11 +3,10 @@
 import assert from "node:assert/strict";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
-import { Liaison, PHONE, assertUsable, deferred, openPage, press, sees, serve } from "./harness.js";
+import { Liaison, PHONE, answer, assertUsable, cardOf, deferred, openPage, press, sees, serve } from "./harness.js";
 
 const liaison = await Liaison.start();
 const options = ["Red", "Green", "Blue"].map((label) => ({ id: label.toLowerCase(), label }));
-const cardOf = (page, { id }) => page.locator(`[data-id="${id}"]`);
 const answerOf = (resolution, expected) =>
   Object.fromEntries(Object.keys(expected).map((key) => [key, resolution[key]]));
 
@@ -39,7 +38,7 @@ test("each ask type arrives live, is answered, and leaves a receipt that verifie
       async (card) => {
         await card.getByText("Add a comment").click();
         await card.getByLabel("Comment").fill("Not today");
-        await press(card, "Deny");
+        await answer(card, "Deny");
       },
     ],
     [
@@ -50,7 +49,7 @@ test("each ask type arrives live, is answered, and leaves a receipt that verifie
         await card.getByRole("button", { name: "Approve", exact: true }).waitFor({ state: "hidden" });
         for (const cents of [901, 250]) {
           await card.getByLabel("Arguments, as JSON").fill(JSON.stringify({ cents }));
-          await press(card, "Approve with these arguments");
+          await answer(card, "Approve with these arguments");
           if (cents > 900) await sees(card.getByRole("alert"), "edited_args.cents");
         }
       },
@@ -60,7 +59,7 @@ test("each ask type arrives live, is answered, and leaves a receipt that verifie
       { option: "green", confidence: 3, correct: false },
       async (card) => {
         await card.getByLabel("Green").check();
-        await press(card, "Send answer");
+        await answer(card, "Send answer");
         await sees(card, "The right answer is Blue");
       },
     ],
@@ -70,15 +69,15 @@ test("each ask type arrives live, is answered, and leaves a receipt that verifie
       async (card) => {
         await card.getByLabel("Red").check();
         await card.getByLabel("Blue").check();
-        await press(card, "Send answer");
+        await answer(card, "Send answer");
       },
     ],
     [
       { ask: { type: "text", suggestions: ["Ship it 🚀"] } },
       { text: "Ship it 🚀" },
       async (card) => {
-        await press(card, "Ship it 🚀");
-        await press(card, "Send answer");
+        await answer(card, "Ship it 🚀");
+        await answer(card, "Send answer");
       },
     ],
     [
@@ -89,7 +88,7 @@ test("each ask type arrives live, is answered, and leaves a receipt that verifie
         await card.getByLabel("Size").selectOption("Large");
         await card.getByLabel("card").check();
         await card.getByLabel("Day").fill("2027-01-02");
-        await press(card, "Send answer");
+        await answer(card, "Send answer");
       },
     ],
   ];
@@ -97,8 +96,8 @@ test("each ask type arrives live, is answered, and leaves a receipt that verifie
   for (const [fields] of cases) asks.push(await agent.ask(fields));
   await sees(cardOf(page, asks.at(-1)), "min left");
   await assertUsable(page);
-  for (const [n, [, expected, answer]] of cases.entries()) {
-    await answer(cardOf(page, asks[n]));
+  for (const [n, [, expected, fillIn]] of cases.entries()) {
+    await fillIn(cardOf(page, asks[n]));
     assert.deepEqual(answerOf(await agent.outcome(asks[n]), expected), expected);
     await sees(cardOf(page, asks[n]), "✓ Receipt verified");
   }
@@ -184,7 +183,7 @@ test("the ntfy topic from the settings gets a link that answers that ask, with n
   await page.getByRole("button", { name: "Approve" }).waitFor();
   await assertUsable(page);
   assert.equal((await agent.call("GET", `/v2/messages/${ask.id}`)).status, "pending");
-  await page.getByRole("button", { name: "Approve" }).press("Enter");
+  await page.getByRole("button", { name: "Approve", disabled: false }).press("Enter");
   await sees(page, "✓ Receipt verified");
   assert.equal((await agent.outcome(ask)).assurance, "link");
 

@@ -15,6 +15,7 @@ test("the chat", async (t) => {
   await say(page, "Open listing 1002");
   await press(page, "Add listing 1002 to my watchlist");
   await sees(page, "Edit the arguments");
+  await page.getByRole("button", { name: "Deny", disabled: false }).waitFor();
   await page.screenshot({ path: path("chat") });
 });
 
@@ -40,5 +41,6 @@ test("the inbox", async (t) => {
     colorScheme: "dark",
   });
   await sees(page, "Receipt verified");
+  await page.getByRole("button", { name: "Deny", disabled: false }).waitFor();
   await page.screenshot({ path: path("inbox") });
 });

@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 
 /** Past this many pairs of changed lines, the whole changed part is shown as removed and added. */
 const MAX_PAIRS = 4_000_000;
+const HUNK = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
 
 /** Lines in the unified style: each starts with a space, `-` or `+`. @param {string} before @param {string} after */
 export function diff(before, after) {
@@ -33,17 +34,26 @@ function middle(old, now) {
   return lines;
 }
 
-/** @param {string[]} lines */
+/**
+ * A removed `-- x` and an added `++ y` begin as a file's header does. They are one only outside a hunk, whose
+ * counts say where it ends, and right before the next.
+ * @param {string[]} lines
+ */
 export function showDiff(lines) {
-  /** @param {string} line */
-  const tag = (line) => (/^\+(?!\+\+ )/.test(line) ? "ins" : /^-(?!-- )/.test(line) ? "del" : "span");
-  return h(
-    "pre",
-    { class: "diff", tabindex: 0 },
-    h(
-      "code",
-      {},
-      lines.map((line) => h(tag(line), {}, line || " ")),
-    ),
-  );
+  let [oldLeft, newLeft, headerEnd] = [0, 0, 0];
+  /** @param {number} n */
+  const startsHeader = (n) =>
+    lines[n]?.startsWith("--- ") && lines[n + 1]?.startsWith("+++ ") && HUNK.test(lines[n + 2]);
+  /** @param {string} line @param {number} n */
+  const tag = (line, n) => {
+    const hunk = HUNK.exec(line);
+    if (hunk) [oldLeft, newLeft] = [Number(hunk[1] ?? 1), Number(hunk[2] ?? 1)];
+    else if (oldLeft <= 0 && newLeft <= 0 && startsHeader(n)) headerEnd = n + 2;
+    if (hunk || n < headerEnd) return "b";
+    if (/^[- ]|^$/.test(line)) oldLeft--;
+    if (/^[+ ]|^$/.test(line)) newLeft--;
+    return line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "span";
+  };
+  const rows = lines.map((line, n) => h(tag(line, n), {}, line || " "));
+  return h("pre", { class: "diff", tabindex: 0 }, h("code", {}, rows));
 }

@@ -51,9 +51,9 @@ export function button(label, work, props = {}) {
   return element;
 }
 
-/** A form that is busy while `work` runs. @param {(data: FormData) => unknown} work @param {Record<string, any>} props @param {Child[]} children */
+/** A form that is busy while `work` runs. The browser keeps nothing of it for the next person. @param {(data: FormData) => unknown} work @param {Record<string, any>} props @param {Child[]} children */
 export function form(work, props, ...children) {
-  const element = h("form", props, children);
+  const element = h("form", { autocomplete: "off", ...props }, children);
   element.addEventListener("submit", (event) => {
     event.preventDefault();
     busy(element, () => work(new FormData(element, event.submitter)));

@@ -6,7 +6,7 @@ import { chatPage } from "../chat/page.js";
 import { settingsPage } from "../settings/page.js";
 import { button, fill, h, placeholder, wordsOf } from "./dom.js";
 import { followLink } from "./navigation.js";
-import { restore, signInPage } from "./session.js";
+import { restore } from "./session.js";
 
 /** @typedef {import("./session.js").Session} Session */
 /** @typedef {(session: Session, rest: string[], signal: AbortSignal) => HTMLElement} Page */
@@ -27,6 +27,7 @@ const brand = h(
 
 /** @param {Session} session */
 function shell(session) {
+  const signal = session.ended;
   const badge = h("span", { class: "badge", hidden: true });
   const tabs = PAGES.map(({ path, name }) => h("a", { href: `/${path}` }, name, path === "inbox" && badge));
   const who = h("span", { class: "who muted" }, session.me.name ?? session.me.member);
@@ -40,17 +41,18 @@ function shell(session) {
     const current = PAGES.find(({ path }) => path === first) ?? PAGES[0];
     tabs.forEach((tab, n) => (tab.ariaCurrent = PAGES[n] === current ? "page" : null));
     document.title = `${current.name} · Liaison`;
-    fill(document.body, bar, current.page(session, rest, leaving.signal));
+    fill(document.body, bar, current.page(session, rest, AbortSignal.any([leaving.signal, signal])));
   };
   const count = async () => {
     const page = await session.client.call("GET", "/v2/messages?status=pending&limit=10").catch(() => null);
     if (page)
       Object.assign(badge, { hidden: !page.data.length, textContent: page.data.length + (page.has_more ? "+" : "") });
   };
-  document.addEventListener("click", followLink);
-  addEventListener("popstate", () => (location.hash.includes("sign-in=") ? location.reload() : show()));
-  addEventListener("askschanged", count);
-  setInterval(() => document.hidden || count(), 30_000);
+  document.addEventListener("click", followLink, { signal });
+  addEventListener("popstate", () => (location.hash.includes("sign-in=") ? location.reload() : show()), { signal });
+  addEventListener("askschanged", count, { signal });
+  const timer = setInterval(() => document.hidden || count(), 30_000);
+  signal.addEventListener("abort", () => clearInterval(timer));
   show();
   count();
 }
@@ -62,9 +64,7 @@ try {
     await (await import("../reference/page.js")).showReference(brand);
   } else {
     const session = await restore();
-    if ("client" in session) shell(session);
-    else fill(document.body, await signInPage(session.problem));
-    if (!("client" in session)) addEventListener("hashchange", () => location.reload());
+    if (session) shell(session);
   }
 } catch (error) {
   const retry = button("Try again", () => location.reload());

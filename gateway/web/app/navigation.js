@@ -1,5 +1,16 @@
 // Moving between pages without loading the document again.
 
+/** Whose pages these are. Each entry in the tab's history is marked with it. @type {string | null} */
+let owner = null;
+
+/** From now on, an entry that was somebody else's leads to the start page. @param {string | null} member */
+export function ownHistory(member) {
+  const isOthers = history.state?.owner && history.state.owner !== member;
+  owner = member;
+  history.replaceState({ owner }, "", isOthers ? "/" : null);
+}
+addEventListener("popstate", () => ownHistory(owner));
+
 /** @param {string} path */
 export function go(path) {
   history.pushState(null, "", path);

@@ -1,13 +1,15 @@
 // The page behind an answer link. The token is in the URL's fragment, and opens this one ask.
 
 import { fill, h, loading, placeholder, wordsOf } from "../app/dom.js";
+import { onSignOut } from "../app/session.js";
 import { Client, persist } from "../liaison.js";
 import { askCard } from "./card.js";
 
 /** @param {string} id @param {string} token */
 export function answerPage(id, token) {
   document.title = "A request · Liaison";
-  const [client, done] = [new Client({ token }), new AbortController()];
+  const [done, signedOut] = [new AbortController(), new AbortController()];
+  const client = new Client({ token, signal: signedOut.signal });
   const main = h("main", { class: "page" }, h("div", { class: "column stack" }, loading()));
   /** @type {ReturnType<typeof askCard> | undefined} */
   let card;
@@ -18,6 +20,13 @@ export function answerPage(id, token) {
       h("div", { class: "column stack" }, content, h("a", { href: "/inbox", target: "_self" }, "Open your inbox")),
     );
 
+  // The link came to this browser for whoever was signed in.
+  onSignOut(() => {
+    done.abort();
+    signedOut.abort();
+    history.replaceState(null, "", "/");
+    show([h("h1", { class: "unseen" }, "A request"), placeholder("You are signed out")]);
+  });
   persist(done.signal, async () => {
     const message = await client.call("GET", `/v2/messages/${encodeURIComponent(id)}?wait=${card ? 25 : 0}`);
     if (card) card.update(message);

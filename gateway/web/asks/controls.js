@@ -1,8 +1,10 @@
 // The controls that answer each type of ask. A type that is not here gets none, so it can never be approved.
 
 import { button, field, form, h } from "../app/dom.js";
-import { exact } from "./content.js";
+import { exact, legible } from "../app/exact.js";
+import { fold } from "./fold.js";
 import { formField, tickable } from "./form-fields.js";
+import { parseArguments } from "./typed-json.js";
 
 /** @typedef {import("./types.js").Answer} Answer */
 /** @typedef {import("./types.js").AskMessage} AskMessage */
@@ -25,27 +27,45 @@ export function controls(message, ask, respond) {
   if (!Object.hasOwn(CONTROLS, ask.type)) {
     return h("p", { class: "problem" }, "This page does not know this kind of request, so it cannot be answered here.");
   }
-  const comment = ask.allow_comment && h("input", { maxlength: 2000 });
+  const comment = ask.allow_comment ? commentBox(message) : undefined;
   /** @type {Respond} */
-  const commented = (answer, goesAhead) => respond({ ...answer, comment: comment?.value || undefined }, goesAhead);
+  const commented = (answer, goesAhead) => respond({ ...answer, ...comment?.read() }, goesAhead);
   const takesText = ask.type === "text" || ask.allow_other;
-  const typed = field(
-    "Your reply",
-    h("textarea", { name: "text", required: true, rows: 2 }),
-    "A reply approves nothing.",
-  );
+  const reply = ask.allow_reply && !takesText ? replyBox(commented) : undefined;
+  /** @type {Respond} */
+  const withoutReply = (answer, goesAhead) => {
+    if (reply?.isChanged()) throw new Error("Your reply would not go with this answer. Send it, or discard it first.");
+    return commented(answer, goesAhead);
+  };
+  return [CONTROLS[ask.type](ask, withoutReply, message), comment?.element, reply?.element];
+}
+
+/** @param {AskMessage} message */
+function commentBox({ operation, fields }) {
+  const input = h("textarea", { rows: 1, autocomplete: "off" });
+  const isForAnother = operation && fields?.some((/** @type {any} */ it) => it.label === "Requested by");
+  const share = h("input", { type: "checkbox", autocomplete: "off" });
+  const hint = isForAnother
+    ? "It is for the record. The requester and the assistant see it only if you share it."
+    : "It is sent with your answer.";
+  const { element } = fold("Add a comment", input, [
+    field("Comment", input, hint),
+    isForAnother && tickable(share, "Share it with the requester"),
+  ]);
+  const read = () => (input.value.trim() ? { comment: input.value, share_comment: share.checked || undefined } : {});
+  return { element, read };
+}
+
+/** @param {Respond} respond */
+function replyBox(respond) {
+  const input = h("textarea", { required: true, rows: 2 });
   const reply = form(
-    (data) => commented({ text: data.get("text") }, false),
+    () => respond({ text: input.value }, false),
     { class: "stack" },
-    typed,
+    field("Your reply", input, "A reply approves nothing."),
     h("button", {}, "Send reply"),
   );
-  return [
-    CONTROLS[ask.type](ask, commented, message),
-    comment &&
-      h("details", {}, h("summary", {}, "Add a comment"), field("Comment", comment, "It is sent with your answer.")),
-    ask.allow_reply && !takesText && h("details", {}, h("summary", {}, "Reply instead"), reply),
-  ];
+  return fold("Reply instead", input, reply);
 }
 
 /** @param {Respond} respond */
@@ -58,51 +78,58 @@ function submitRow(respond) {
   );
 }
 
+/** What an option that grants does, or null where it approves only this once. @param {import("./types.js").Option} option @param {AskMessage} message */
+function grantOf({ grant, decision }, { session, action, ask, operation }) {
+  if (decision !== "approve" || grant !== "session" || !session || !action || ask?.irreversible) return null;
+  const where = operation ? "in this conversation" : "in this agent's session";
+  return `Approves this, and every repeat of ${exact(action.name)} with the same arguments ${where}, without asking you. That lasts up to 24 hours, or until you end it in Settings.`;
+}
+
+/** The sender words the label, so what it means is said beside it whenever the label does not. @param {import("./types.js").Option} option */
+function meaningOf({ label, decision, grant }) {
+  const approves = decision === "approve";
+  if (approves && grant === "session") return "Approves this once only";
+  return approves === /^(approve|allow|yes)\b/i.test(label) ? null : approves ? "Approves" : "Does not approve";
+}
+
 /** @param {Question} ask @param {Respond} respond @param {AskMessage} message */
-function confirm(ask, respond, { action }) {
+function confirm(ask, respond, message) {
   const options = optionsOf(ask);
-  const first = options.find((option) => option.decision === "approve");
+  const first = options.find((option) => option.decision === "approve" && !grantOf(option, message));
   const buttons = options.map((option) => {
-    const approves = option.decision === "approve";
-    // The sender words the label, so what it means is said beside it whenever the label does not.
-    const meaning =
-      approves === /^(approve|allow|yes)\b/i.test(option.label) ? null : approves ? "Approves" : "Does not approve";
-    const note = [option.description, meaning].filter(Boolean).join(" · ");
-    const style = option.style ?? (option === first ? "primary" : null);
-    return button([option.label, note && h("small", {}, note)], () => respond({ option: option.id }, approves), {
-      class: style,
+    const [approves, grant] = [option.decision === "approve", grantOf(option, message)];
+    const notes = [option.description && legible(option.description), grant ?? meaningOf(option)];
+    const choose = () => {
+      if (approves && editor?.isChanged()) throw new Error("Approve with your arguments, or discard them first.");
+      return respond({ option: option.id }, approves);
+    };
+    return button([legible(option.label), notes.map((note) => note && h("small", {}, note))], choose, {
+      class: grant ? "granting" : (option.style ?? (option === first ? "primary" : null)),
     });
   });
   const row = h("div", { class: "actions" }, buttons);
-  if (!ask.allow_edit) return row;
+  const editor = ask.allow_edit ? argumentEditor(message, respond) : undefined;
+  // With the editor open, the plain approval would run what the person is no longer looking at.
+  editor?.element.addEventListener("toggle", () =>
+    buttons.forEach((it, n) => (it.hidden = editor.element.open && options[n].decision === "approve")),
+  );
+  return [row, editor?.element];
+}
 
+/** @param {AskMessage} message @param {Respond} respond */
+function argumentEditor({ action }, respond) {
   const json = h(
     "textarea",
     { class: "code", rows: 6, spellcheck: "false", autocapitalize: "off" },
     exact(JSON.stringify(action?.args ?? {}, null, 2)),
   );
-  const approveEdit = () => respond({ decision: "edit", edited_args: parseArguments(json.value) }, true);
   const editor = form(
-    approveEdit,
+    () => respond({ decision: "edit", edited_args: parseArguments(json.value) }, true),
     { class: "stack" },
     field("Arguments, as JSON", json),
     h("button", { class: "primary" }, "Approve with these arguments"),
   );
-  const details = h("details", {}, h("summary", {}, "Edit the arguments"), editor);
-  // With the editor open, the plain approval would run what the person is no longer looking at.
-  details.addEventListener("toggle", () =>
-    buttons.forEach((it, n) => (it.hidden = details.open && options[n].decision === "approve")),
-  );
-  return [row, details];
-}
-
-/** @param {string} json */
-function parseArguments(json) {
-  try {
-    return JSON.parse(json);
-  } catch (cause) {
-    throw new Error(`The arguments are not JSON: ${/** @type {Error} */ (cause).message}`, { cause });
-  }
+  return fold("Edit the arguments", json, editor);
 }
 
 /** @param {Question} ask @param {Respond} respond */
@@ -124,17 +151,26 @@ function pick(ask, respond) {
   const levels = ["1 (a guess)", "2", "3", "4", "5 (certain)"].map((label, n) =>
     h("option", { value: n + 1, selected: n === 2 }, label),
   );
+  const other = h("input");
+  /** Only one answer is sent, so only one is ever shown. @param {Event} event */
+  const keepOne = ({ target }) => {
+    if (target instanceof HTMLInputElement && target.type === "radio") other.value = "";
+    else if (other.value.trim()) for (const row of rows) /** @type {HTMLInputElement} */ (row.control).checked = false;
+  };
   /** @param {FormData} data */
   const submit = (data) => {
-    const [text, confidence] = [data.get("other") || undefined, Number(data.get("confidence")) || undefined];
+    const [text, confidence] = [
+      other.value.trim() ? other.value : undefined,
+      Number(data.get("confidence")) || undefined,
+    ];
     const picked = several ? { options: data.getAll("picked") } : { option: text ? undefined : data.get("picked") };
     return respond({ ...picked, text, confidence }, true);
   };
   return form(
     submit,
-    { class: "stack" },
+    { class: "stack", ...(!several && { oninput: keepOne }) },
     h("fieldset", { class: "stack" }, h("legend", {}, several ? `Pick ${range || "any"}` : "Pick one"), rows),
-    ask.allow_other && field("Or something else", h("input", { name: "other" })),
+    ask.allow_other && field("Or something else", other),
     ask.quiz?.ask_confidence && field("How sure are you?", h("select", { name: "confidence" }, levels)),
     submitRow(respond),
   );

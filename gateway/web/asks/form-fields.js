@@ -1,11 +1,15 @@
 // The fields of a form ask.
 
 import { field, h } from "../app/dom.js";
+import { legible } from "../app/exact.js";
+import { parseNumber } from "./typed-json.js";
 
 /** @typedef {{element: HTMLElement, read: () => unknown}} Control `read` gives undefined for a field left empty. */
 
 /** @type {Record<string, string>} */
 const INPUT_TYPES = { email: "email", uri: "url", date: "date", "date-time": "datetime-local" };
+/** A one-line input would drop the line breaks of such a text, or hide its end. */
+const LONG = /[\r\n]|.{30}/;
 
 /** @param {string} name @param {any} schema @param {boolean} required @returns {Control} */
 export function formField(name, schema, required) {
@@ -13,7 +17,7 @@ export function formField(name, schema, required) {
   /** @type {string[] | undefined} */
   const values = schema.enum ?? schema.items?.enum;
   /** @param {string} value @param {number} n */
-  const nameOf = (value, n) => schema.enumNames?.[n] ?? value;
+  const nameOf = (value, n) => legible(schema.enumNames?.[n] ?? value);
 
   if (schema.type === "boolean") {
     const box = h("input", { type: "checkbox", checked: schema.default === true });
@@ -46,12 +50,12 @@ export function formField(name, schema, required) {
   const limits = isNumber
     ? { type: "number", step: schema.type === "integer" ? 1 : "any", min: schema.minimum, max: schema.maximum }
     : { type: INPUT_TYPES[schema.format] ?? "text", minlength: schema.minLength };
-  const input = h("input", {
-    ...limits,
-    required,
-    value: isTime && schema.default ? localTime(schema.default) : schema.default,
-  });
-  const read = () => (isNumber ? input.valueAsNumber : isTime ? new Date(input.value).toISOString() : input.value);
+  const value = isTime && schema.default ? localTime(schema.default) : schema.default;
+  const input =
+    !isNumber && !isTime && LONG.test(value ?? "")
+      ? h("textarea", { required, minlength: schema.minLength }, value)
+      : h("input", { ...limits, required, value });
+  const read = () => (isNumber ? parseNumber(input.value) : isTime ? new Date(input.value).toISOString() : input.value);
   return { element: field(label, input, schema.description), read: () => (input.value ? read() : undefined) };
 }
 
@@ -63,5 +67,10 @@ function localTime(time) {
 
 /** @param {HTMLInputElement} input @param {string} label @param {string} [description] */
 export function tickable(input, label, description) {
-  return h("label", { class: "option" }, input, h("span", {}, label, description && h("small", {}, description)));
+  return h(
+    "label",
+    { class: "option" },
+    input,
+    h("span", {}, legible(label), description && h("small", {}, legible(description))),
+  );
 }

@@ -2,6 +2,7 @@
 
 import { arrange, button, field, fill, h, loading, placeholder, wordsOf } from "../app/dom.js";
 import { asksChanged } from "../app/navigation.js";
+import { arrivals } from "./arrivals.js";
 import { askCard } from "./card.js";
 import { sessionCard } from "./sessions.js";
 
@@ -62,11 +63,11 @@ function single(client, id, body) {
   /** @type {ReturnType<typeof askCard> | undefined} */
   let card;
   return {
-    onStart: async () =>
-      void fill(
-        body,
-        (card = askCard(client, await client.call("GET", `/v2/messages/${encodeURIComponent(id)}`))).element,
-      ),
+    onStart: async () => {
+      const message = await client.call("GET", `/v2/messages/${encodeURIComponent(id)}`);
+      if (card) card.update(message);
+      else fill(body, (card = askCard(client, message)).element);
+    },
     onEvent: (/** @type {any} */ { data }) => data.id === id && card?.update(data),
   };
 }
@@ -79,8 +80,13 @@ function listing(client, filter, body, signal) {
   const sessions = new Map();
   /** @type {Map<string, {element: HTMLElement, update: Function}>} */
   const cards = new Map();
-  /** An ask that was seen waiting stays in its place once settled, so that its outcome appears under the finger. */
+  /**
+   * The asks that were seen waiting, in the order that they are shown. A new one joins the end, and a settled one
+   * stays, so that none takes another's place.
+   * @type {Set<string>}
+   */
   const pinned = new Set();
+  const below = arrivals(signal);
   const [waiting, running, earlier] = ["Waiting for you", "Agents at work", "Earlier"].map(section);
   const allDone = h("p", { class: "card muted" }, "Nothing is waiting for you.");
   const nothing = placeholder(
@@ -102,7 +108,14 @@ function listing(client, filter, body, signal) {
     if (item.status === "pending") pinned.add(item.id);
   };
   /** @param {any} item */
-  const change = (item) => (keep(item), render());
+  const change = (item) => {
+    const isNew = !pinned.has(item.id);
+    keep(item);
+    render();
+    const card = pinned.has(item.id) && cards.get(item.id)?.element;
+    if (card && isNew) below.add(card);
+    else if (card && item.status !== "pending") below.forget(card);
+  };
   /** Reads a list's first page, and offers a button for the next. @param {string} path @param {Record<string, string>} query @param {HTMLElement} [more] */
   const load = async (path, query, more) => {
     const page = await client.call("GET", `${path}?${new URLSearchParams(query)}`, { signal });
@@ -135,9 +148,14 @@ function listing(client, filter, body, signal) {
         );
         return card.element;
       });
-    const open = all.filter((it) => pinned.has(it.id)).map(show);
+    const open = [...pinned].flatMap((id) => messages.get(id) ?? []).map(show);
     const rest = withoutReplaced(all.filter((it) => it.kind !== "steer" && !pinned.has(it.id))).map(show);
-    const parts = [waiting.with(open.length ? open : [allDone]), running.with(runs), earlier.with(rest)].flat();
+    const parts = [
+      waiting.with(open.length ? open : [allDone]),
+      running.with(runs),
+      earlier.with(rest),
+      below.element,
+    ].flat();
     arrange(body, open.length + runs.length + rest.length ? parts : [nothing]);
   }
 

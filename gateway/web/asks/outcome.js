@@ -32,13 +32,17 @@ export function outcome(client, message) {
   const how =
     resolution?.via === "grant"
       ? "by your earlier approval"
-      : resolution?.assurance === "biometric" && "with your passkey";
+      : resolution?.via === "mcp"
+        ? "in your MCP client"
+        : resolution?.assurance === "biometric" && "with your passkey";
+  const granted = resolution?.via !== "grant" && resolution?.grant?.scope === "session";
   return [
     h(
       "p",
       { class: "row verdict", role: "status", tabindex: -1 },
       verdict,
       how,
+      granted && h("a", { href: "/settings" }, "with a grant for repeats"),
       cancel_reason,
       settled_at && timestamp(settled_at),
     ),

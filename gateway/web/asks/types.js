@@ -1,7 +1,7 @@
 // The Asks API's objects, as far as the pages read them.
 
 /**
- * @typedef {{id: string, label: string, description?: string, style?: string, decision?: string}} Option
+ * @typedef {{id: string, label: string, description?: string, style?: string, decision?: string, grant?: string}} Option
  * @typedef {{type: string, options?: Option[], [field: string]: any}} Question
  * @typedef {{decision: string, receipt: string, responded_by: {id: string, name: string | null}, [field: string]: any}} Resolution
  *
@@ -15,6 +15,7 @@
  * @property {{name: string, args?: object, description?: string} | null} action
  * @property {Resolution | null} resolution
  * @property {string} digest
+ * @property {string | null} operation Set only on the ask of an assistant's operation. No sender can set it.
  *
  * @typedef {Known & Record<string, any>} AskMessage
  * @typedef {Record<string, unknown>} Answer The body of a response.

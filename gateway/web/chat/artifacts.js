@@ -61,7 +61,7 @@ export function artifactPanel({ client, path: conversation }, onClose) {
       body,
       h("div", { class: "row" }, actions),
       h("h3", {}, nameOf(head)),
-      isMarkdown(head) ? markdown(textOf(head), { headings: true }) : h("pre", { tabindex: 0 }, textOf(head)),
+      isMarkdown(head) ? markdown(textOf(head), "document") : h("pre", { tabindex: 0 }, textOf(head)),
     );
   }
 

@@ -37,7 +37,11 @@ export function composer({ client, kind, dropZone }, { send, stop }) {
     for (const file of picked ?? []) {
       const uploading = upload(client, kind, file);
       files.set(file, uploading);
-      uploading.catch((error) => (files.delete(file), showFiles(), report(`${file.name}: ${error.message}`)));
+      uploading.catch((error) => {
+        files.delete(file);
+        showFiles();
+        if (!client.signal?.aborted) report(`${file.name}: ${error.message}`);
+      });
     }
     showFiles();
   };

@@ -2,6 +2,7 @@
 
 import { button, fill, h, loading, placeholder, report, wordsOf } from "../app/dom.js";
 import { asksChanged, go } from "../app/navigation.js";
+import { watchSignIn } from "../app/session.js";
 import { ApiError, Conversation } from "../liaison.js";
 import { artifactPanel } from "./artifacts.js";
 import { BLOCK_TYPES } from "./blocks.js";
@@ -26,12 +27,16 @@ export function conversationView(place, id, onListChange) {
   };
   const refresh = () => (onListChange(), summarise().catch(() => {}));
 
+  let isFollowing = false;
+  watchSignIn(client, signal, () => !isFollowing);
   const open = async () => {
     only(loading());
     try {
-      if (roleIn(await summarise(), me.member) === "invited") only(invitation());
-      else await follow(place, conversation, title, refresh);
+      isFollowing = roleIn(await summarise(), me.member) !== "invited";
+      if (isFollowing) await follow(place, conversation, title, refresh);
+      else only(invitation());
     } catch (error) {
+      isFollowing = false;
       const isGone = error instanceof ApiError && error.status === 403;
       only(
         isGone

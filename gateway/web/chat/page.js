@@ -2,6 +2,7 @@
 
 import { button, field, fill, h, loading, wordsOf } from "../app/dom.js";
 import { go } from "../app/navigation.js";
+import { watchSignIn } from "../app/session.js";
 import { timestamp } from "../app/time.js";
 import { Conversation } from "../liaison.js";
 import { composer } from "./composer.js";
@@ -97,4 +98,5 @@ function welcome({ client, kind, signal, main, menu }) {
   const greeting = h("div", { class: "welcome column" }, h("h2", {}, "What can I help with?"), starters);
   fill(main, h("header", {}, menu, h("h1", {}, "New conversation")), greeting, entry.element);
   queueMicrotask(entry.focus);
+  watchSignIn(client, signal);
 }

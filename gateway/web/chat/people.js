@@ -6,6 +6,9 @@ import { go } from "../app/navigation.js";
 /** @typedef {{memberId?: string, displayName: string | null, role?: string}} Participant */
 /** @typedef {{id: string, kind: string, title: string | null, updatedAt: string, participants: Participant[]}} Summary */
 
+const DELETING =
+  "Its messages and documents are deleted for everybody. The record of actions that ran, with their arguments and approvals, stays in the audit.";
+
 /** @param {Summary} summary @param {string} member */
 export function roleIn({ participants }, member) {
   return participants.find((it) => it.memberId === member)?.role;
@@ -69,7 +72,7 @@ export async function openDetails({ client, path }, me, onChange) {
         "div",
         { class: "row" },
         people.length > 1 && exit("Leave", "You will need a new invitation to come back.", participant(me)),
-        isOwner && exit("Delete", "Its messages and documents are deleted for everybody.", path),
+        isOwner && exit("Delete", DELETING, path),
       ),
     );
   }

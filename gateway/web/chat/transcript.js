@@ -2,6 +2,7 @@
 
 import { arrange, button, fill, h } from "../app/dom.js";
 import { timestamp } from "../app/time.js";
+import { scrollToEnd } from "../asks/steady.js";
 import { view } from "./blocks.js";
 
 /** @typedef {import("../liaison.js").Message} Message */
@@ -21,12 +22,23 @@ export function transcript(context, me, whenEmpty) {
   const once = (source, build) =>
     built.get(source) ?? /** @type {HTMLElement} */ (built.set(source, build()).get(source));
 
+  /** When the history is read again, an ask keeps its card, and so what was typed in it. @type {Map<string, HTMLElement>} */
+  const cards = new Map();
+  /** @param {import("../liaison.js").Block} block @param {Message} message */
+  const build = (block, message) => {
+    if (block.type !== "ask") return view(block, context);
+    const key = `${message.id} ${block.askId}`;
+    if (cards.has(key)) context.asks.dispatchEvent(new CustomEvent(block.askId));
+    else cards.set(key, view(block, context));
+    return /** @type {HTMLElement} */ (cards.get(key));
+  };
+
   let follows = true;
   element.addEventListener(
     "scroll",
     () => (follows = element.scrollHeight - element.scrollTop - element.clientHeight < NEAR_END),
   );
-  new ResizeObserver(() => follows && element.scrollTo(0, element.scrollHeight)).observe(column);
+  new ResizeObserver(() => follows && scrollToEnd(element)).observe(column);
   const earlier = button("Show earlier messages", () => context.conversation.loadEarlier().then(render), {
     class: "quiet",
   });
@@ -48,7 +60,7 @@ export function transcript(context, me, whenEmpty) {
     Object.assign(article.dataset, { state });
     article.ariaBusy = String(state === "pending");
     /** @param {import("../liaison.js").Block} block */
-    const node = (block) => once(block, () => view(block, context));
+    const node = (block) => once(block, () => build(block, message));
     const nodes = [
       ...blocks.filter(Boolean).map(node),
       ...(draft ? [h("p", { class: "plain draft" }, draft)] : []),

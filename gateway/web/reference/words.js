@@ -11,7 +11,7 @@ export function prose(text) {
   if (!text) return;
   /** @param {string} part @param {number} n */
   const unwrap = (part, n) => (n % 2 ? part : part.replace(/(?<=\S)\n *(?![-*+] |\d+[.)] )(?=\S)/g, " "));
-  return markdown(text.split("```").map(unwrap).join("```"));
+  return markdown(text.split("```").map(unwrap).join("```"), "document");
 }
 
 /** @param {OpenApi} api @param {Schema} schema Resolved. @param {number} [depth] @returns {string} */

@@ -1,9 +1,10 @@
-// The member's own settings: how asks reach them, and their passkeys.
+// The member's own settings: how asks reach them, their grants, and their passkeys.
 
 import { button, field, fill, form, h, link, loading, wordsOf } from "../app/dom.js";
-import { signOut } from "../app/session.js";
+import { watchSignIn } from "../app/session.js";
 import { timestamp } from "../app/time.js";
 import { ApiError } from "../liaison.js";
+import { grants } from "./grants.js";
 import { PASSKEYS, addPasskey, removePasskey } from "./passkeys.js";
 import { canPush, pushState, subscribe, unsubscribe } from "./push.js";
 
@@ -13,7 +14,8 @@ import { canPush, pushState, subscribe, unsubscribe } from "./push.js";
 const NTFY = "/v2/recipients/me/ntfy";
 
 /** @type {import("../app/main.js").Page} */
-export function settingsPage({ client, me }) {
+export function settingsPage({ client, me, signOut }, _, signal) {
+  watchSignIn(client, signal);
   /** @param {string} title @param {string} about @param {Setting} setting */
   const section = (title, about, setting) => {
     const body = h("div", { class: "stack" }, loading());
@@ -29,20 +31,30 @@ export function settingsPage({ client, me }) {
     );
   };
   const sections = [
-    section("Notifications", "Hear of an ask on this device, also when the page is closed.", push),
-    section("ntfy", "Get asks in the ntfy app. Whoever can read the topic can answer them, so keep it private.", ntfy),
+    section("Notifications", "Hear of an ask on this device, also when the page is closed, until you sign out.", push),
+    section(
+      "ntfy",
+      "Get asks in the ntfy app. To answer from there, use an access token or a long random name. A topic ends when you sign out of the browser that saved it.",
+      ntfy,
+    ),
+    section(
+      "Grants",
+      "Each approves repeats of one action without asking you, until it runs out or you end it.",
+      grants,
+    ),
     section(
       "Passkeys",
       "An ask that cannot be undone needs your passkey. Adding or removing one takes one that you already have.",
       passkeys,
     ),
-    section("Account", `You are ${me.member}, in the org ${me.org}.`, async () =>
+    section("Account", `You are ${me.member}, in the org ${me.org}.`, async () => [
       h(
         "p",
         {},
-        button("Sign out", () => unsubscribe(client).finally(signOut)),
+        "Signing out ends this sign-in in every tab. The notifications and the ntfy topic that were added with it end too, and so do their answer links.",
       ),
-    ),
+      h("p", {}, button("Sign out", signOut)),
+    ]),
   ];
   return h(
     "main",
@@ -91,6 +103,12 @@ async function ntfy(client, refresh) {
       h("input", { name: "token", type: "password", autocomplete: "off" }),
       topic?.has_token && "One is stored. Saving replaces it.",
     ),
+    topic?.guessable &&
+      h(
+        "p",
+        { class: "problem" },
+        "Anybody could guess this topic, so it is only told that something is waiting. It gets no content, link or buttons.",
+      ),
     h(
       "p",
       { class: "row" },

@@ -34,13 +34,36 @@ export async function subscribe(client) {
   localStorage.setItem(OWN, (await client.call("POST", PUSH, { body: { endpoint, keys } })).id);
 }
 
-/** Notifications carry answer links, so this is also part of signing out. @param {Client} client */
-export async function unsubscribe(client) {
+/** Closes the notifications that are on show, since they carry answer links. */
+export async function closeNotifications() {
+  const registration = await navigator.serviceWorker?.getRegistration("/");
+  for (const notification of (await registration?.getNotifications?.()) ?? []) notification.close();
+}
+
+/** Drops this browser's subscription at the server. If that fails, the push service's refusal ends it. @param {Client} client */
+export async function dropAtServer(client) {
   const id = localStorage.getItem(OWN);
-  if (!id) return;
-  const registration = await navigator.serviceWorker.getRegistration("/");
-  await (await registration?.pushManager.getSubscription())?.unsubscribe();
-  localStorage.removeItem(OWN);
-  // The push service now refuses the subscription, so the server drops it even if this call is lost.
-  await client.call("DELETE", `${PUSH}/${id}`).catch(() => {});
+  if (id) await client.call("DELETE", `${PUSH}/${id}`).catch(() => {});
+}
+
+/** Ends this browser's subscription, and closes what it brought. That needs no server. */
+export async function dropHere() {
+  try {
+    const registration = await navigator.serviceWorker?.getRegistration("/");
+    await (await registration?.pushManager?.getSubscription())?.unsubscribe();
+    localStorage.removeItem(OWN);
+  } finally {
+    await closeNotifications();
+  }
+}
+
+/** @param {Client} client */
+export async function unsubscribe(client) {
+  await Promise.all([dropAtServer(client), dropHere()]);
+}
+
+/** Keeps this browser's subscription only if it is the newcomer's own. @param {Client} newcomer @param {Client} [previous] */
+export async function handOver(newcomer, previous) {
+  const isOwn = localStorage.getItem(OWN) && (await pushState(newcomer).catch(() => null))?.here;
+  if (!isOwn) await (previous ? unsubscribe(previous) : dropHere());
 }
