@@ -28,5 +28,5 @@ pub use catalogue::Catalogue;
 pub use config::{
     AgentConfig, EndpointConfig, McpCommand, McpServer, McpTransport, ModelConfig, ToolsConfig, WorkerConfig,
 };
-pub use tools::{BUILT_IN, WATCHLIST};
+pub use tools::WATCHLIST;
 pub use worker::Worker;

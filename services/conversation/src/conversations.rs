@@ -77,7 +77,7 @@ impl Conversations {
             title: new.title.clone(),
             referrer: new.referrer.clone(),
             in_staff_group: new.in_staff_group,
-            served_model: self.policy(&new.kind).model.clone(),
+            served_model: self.policy(&new.kind)?.model.clone(),
             last_seq: 0,
             message_count: 0,
             last_event: 0,

@@ -57,6 +57,8 @@ pub enum Error {
         "The server was restored from a backup since that cursor was given. Read the thread from its start."
     )]
     CursorOfOtherEpoch,
+    #[error("No assistant of that kind is configured.")]
+    NoSuchAssistant,
     #[error("There is no such operation.")]
     NoSuchOperation,
     #[error("The thread has no such request.")]
@@ -119,6 +121,7 @@ impl From<Error> for Status {
             Error::Peer(status) => return status,
             Error::SeqNotReached => (Code::OutOfRange, "seq_not_reached"),
             Error::CursorNotReached | Error::CursorOfOtherEpoch => (Code::OutOfRange, "invalid_cursor"),
+            Error::NoSuchAssistant => (Code::NotFound, "no_such_assistant"),
             Error::NoSuchOperation => (Code::NotFound, "no_such_operation"),
             Error::NoSuchRequest => (Code::NotFound, "no_such_request"),
             Error::NotAllowed(_) => (Code::PermissionDenied, "forbidden"),

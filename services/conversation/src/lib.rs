@@ -51,8 +51,6 @@ pub struct Config {
     pub lease: Duration,
     /// By the assistant's kind.
     pub policies: HashMap<String, Policy>,
-    /// For a kind that this replica's configuration does not have yet, or has no longer.
-    pub fallback: Policy,
 }
 
 /// The services that this one calls.
@@ -77,7 +75,8 @@ impl Conversations {
         Self { db, config: Arc::new(config), peers, stopping }
     }
 
-    fn policy(&self, kind: &str) -> &Policy {
-        self.config.policies.get(kind).unwrap_or(&self.config.fallback)
+    /// Nothing is taken or run for an assistant whose rules this replica does not have.
+    fn policy(&self, kind: &str) -> error::Result<&Policy> {
+        self.config.policies.get(kind).ok_or(error::Error::NoSuchAssistant)
     }
 }

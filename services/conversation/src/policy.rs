@@ -9,7 +9,7 @@ pub struct Policy {
     pub model: Option<String>,
     pub limits: Limits,
     pub safety: Safety,
-    pub sources: Rules,
+    pub rules: Rules,
 }
 
 /// What one member may use. `None` is no limit.

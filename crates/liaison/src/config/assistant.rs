@@ -184,7 +184,7 @@ impl Assistant {
         Ok(Policy {
             model: self.model.clone().filter(|_| self.agent() == AgentKind::Model),
             limits: self.limits.into(),
-            sources: self.sources(),
+            rules: self.rules(),
             safety: Safety::new(
                 self.safety.clone(),
                 key.map(bearer).transpose().context("safety.moderation")?,

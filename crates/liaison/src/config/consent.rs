@@ -28,7 +28,7 @@ pub struct Consent {
 }
 
 impl Assistant {
-    pub(super) fn sources(&self) -> Rules {
+    pub(super) fn rules(&self) -> Rules {
         let Consent { approval, approvers, approval_seconds, grants, tools, trust_mcp_confirmations } =
             self.consent.clone();
         let sources = match self.agent() {

@@ -164,7 +164,6 @@ impl Config {
         Ok(liaison_conversation::Config {
             lease: self.turn_lease,
             policies: assistants::each(&self.assistants, Assistant::for_conversations)?,
-            fallback: Assistant::default().for_conversations()?,
         })
     }
 

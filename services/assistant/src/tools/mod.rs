@@ -8,7 +8,7 @@ mod steps;
 mod told;
 mod watchlist;
 
-use std::convert::Infallible;
+use std::{convert::Infallible, time::Duration};
 
 pub use documents::NAMES as DOCUMENT_TOOLS;
 use liaison_platform::{
@@ -16,20 +16,22 @@ use liaison_platform::{
     text::MAX_NAME,
 };
 use liaison_proto::{
+    BUILT_IN,
     conversation::Capability,
     worker::{DeclareCapabilitiesRequest, worker_service_client::WorkerServiceClient},
 };
 pub use questions::NAME as QUESTION;
 use serde_json::{Value, json};
 pub use steps::{ToolUse, read_step, unrecorded};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
+use tonic::Code;
 pub use told::told;
 pub use watchlist::NAME as WATCHLIST;
 
 use crate::{McpServer, ToolsConfig, mcp::Servers, retry::patiently};
 
-/// The source of the built-in tools. No MCP server can have this name.
-pub const BUILT_IN: &str = "(built in)";
+const UNKNOWN_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Tools {
     config: ToolsConfig,
@@ -77,8 +79,11 @@ impl Tools {
                 Ok(declared) => return !declared.clashes.is_empty(),
                 Err(status) => {
                     tracing::warn!(assistant = kind, cause = status.message(), "could not declare the tools");
-                    if !grpc::is_transient(&status) {
-                        return false;
+                    match status.code() {
+                        // During a rollout, the conversation service may not know of a new assistant yet.
+                        Code::NotFound => sleep(UNKNOWN_PAUSE).await,
+                        _ if grpc::is_transient(&status) => {}
+                        _ => return false,
                     }
                 }
             }
@@ -90,12 +95,13 @@ impl Tools {
     }
 
     /// In the shape of the chat completions API.
-    fn definitions(&self) -> Vec<Value> {
+    fn definitions(&self, withheld: &[String]) -> Vec<Value> {
         let define = |Capability { name, description, input_schema, .. }: &Capability| {
             let parameters: Value = serde_json::from_slice(input_schema).unwrap_or_default();
             json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
         };
-        self.built_in.iter().map(define).chain(self.servers.offered(define)).collect()
+        let offer = |tool: &Capability| (!withheld.contains(&tool.name)).then(|| define(tool));
+        self.built_in.iter().map(offer).chain(self.servers.offered(offer)).flatten().collect()
     }
 }
 

@@ -60,7 +60,7 @@ impl<'a> ToolUse<'a> {
         Self {
             tools,
             desk,
-            definitions: tools.definitions(),
+            definitions: tools.definitions(&desk.turn.withheld_tools),
             steps_done: 0,
             calls_left: desk.turn.max_tool_calls,
             tasks_left: desk.turn.max_tasks,

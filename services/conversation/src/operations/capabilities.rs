@@ -30,8 +30,8 @@ impl Conversations {
         if *client != Client::Service && source != AGENTS_OWN {
             return Err(Error::invalid("source", "must be empty with a worker token"));
         }
-        let policy = self.policy(kind);
-        let sources = &policy.sources.sources;
+        let policy = self.policy(kind)?;
+        let sources = &policy.rules.sources;
         if !sources.contains_key(source) {
             return Err(Error::invalid("source", "is not one that this assistant is configured with"));
         }
@@ -81,7 +81,7 @@ impl Conversations {
         let mut offers = Vec::new();
         for of_kind in declared.chunk_by(|it, next| it.kind == next.kind) {
             let Some(policy) = self.config.policies.get(&of_kind[0].kind) else { continue };
-            let coverage = policy.sources.against(&Vec::from_iter(of_kind.iter().map(Declared::name)));
+            let coverage = policy.rules.against(&Vec::from_iter(of_kind.iter().map(Declared::name)));
             let is_offered = |it: &&Declared| {
                 !it.capability.internal && coverage.terms(&it.source, &it.capability).is_ok()
             };
@@ -92,11 +92,11 @@ impl Conversations {
 }
 
 async fn coverage<'a>(conn: &mut Conn, policy: &'a Policy, kind: &str) -> Result<Coverage<'a>> {
-    let declared = match policy.sources.name_tools() {
+    let declared = match policy.rules.name_tools() {
         true => store::capabilities::names(conn, kind).await?,
         false => Vec::new(),
     };
-    Ok(policy.sources.against(&declared))
+    Ok(policy.rules.against(&declared))
 }
 
 /// The declared tools that a model must not be offered, because a setting names no tool.

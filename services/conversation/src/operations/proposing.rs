@@ -65,7 +65,7 @@ impl Conversations {
                     }
                     _ => {}
                 }
-                let policy = self.policy(&locked.state.kind);
+                let policy = self.policy(&locked.state.kind)?;
                 let sender = store::turns::sender(locked.tx, lease.conversation, turn.input_seq).await?;
                 let made =
                     store::operations::count_in_turn(locked.tx, lease.conversation, turn.input_seq).await?;

@@ -55,7 +55,7 @@ impl TryFrom<Principal> for Party {
 impl Party {
     /// Whether what it sends is a program's word, whoever's token it holds.
     fn is_program(&self, policy: &Policy) -> bool {
-        self.proxy.is_some() || (self.via_mcp && !policy.sources.trusts_mcp_confirmations)
+        self.proxy.is_some() || (self.via_mcp && !policy.rules.trusts_mcp_confirmations)
     }
 
     /// For a program, the person who is asked once it has confirmed.

@@ -119,7 +119,7 @@ impl Conversations {
         once: &Once<'_>,
         mut sent: Sent,
     ) -> Result<Id> {
-        let policy = self.policy(kind);
+        let policy = self.policy(kind)?;
         match (&mut sent, target) {
             (Sent::Message(input), _) => self.admit(party, policy, kind, input).await?,
             (&mut Sent::Confirmation(confirmation), Target::Thread(thread)) => {

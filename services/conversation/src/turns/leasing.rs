@@ -16,12 +16,12 @@ use super::{
     stop_topic,
 };
 use crate::{
-    Conversations,
+    Conversations, Policy,
     conversation::{Conversation, Run},
     error::{Error, Result},
     limits,
     locked::Locked,
-    store,
+    operations, store,
 };
 
 /// How often a waiting worker looks for a turn whose wake-up was lost.
@@ -40,6 +40,7 @@ impl Conversations {
         history_bytes: i64,
     ) -> Result<Vec<worker::Turn>> {
         check_kind(client, kind)?;
+        let policy = self.policy(kind)?;
         // Few enough that their histories fit in one response.
         let most = most.min(4 * limits::HISTORY_BYTES / history_bytes.max(1));
         let deadline = Instant::now() + wait;
@@ -47,7 +48,7 @@ impl Conversations {
         loop {
             let ready = self.db.read(async |conn| TURNS.ready(conn, kind, most).await).await?;
             let room = AtomicI64::new(limits::RESUMED_BYTES);
-            let claims = join_all(ready.iter().map(|id| self.claim(*id, history_bytes, &room))).await;
+            let claims = join_all(ready.iter().map(|id| self.claim(*id, policy, history_bytes, &room))).await;
             let (turns, errors): (Vec<_>, Vec<_>) =
                 claims.into_iter().filter_map(Result::transpose).partition(Result::is_ok);
             // Turns that were won are handed over even if another claim failed.
@@ -69,7 +70,7 @@ impl Conversations {
     }
 
     /// `room` is what the response has left for recorded steps. A turn that does not fit waits for the next.
-    async fn claim(&self, id: Id, history_bytes: i64, room: &AtomicI64) -> Result<Option<worker::Turn>> {
+    async fn claim(&self, id: Id, policy: &Policy, history_bytes: i64, room: &AtomicI64) -> Result<Option<worker::Turn>> {
         self.db
             .write(async |tx| {
                 let Some(mut locked) = Locked::find(tx, id).await? else { return Ok(None) };
@@ -101,10 +102,9 @@ impl Conversations {
                     seq if seq == 1 || turn.direct => History::default(),
                     seq => history(tx, id, seq, history_bytes as usize).await?,
                 };
-                let limits = &self.policy(&conversation.kind).limits;
                 Ok(Some(worker::Turn {
-                    max_tool_calls: limits.tool_calls_per_turn,
-                    max_tasks: limits.tasks_per_input,
+                    max_tool_calls: policy.limits.tool_calls_per_turn,
+                    max_tasks: policy.limits.tasks_per_input,
                     lease: Lease { conversation: id, fence: claim.lease }.to_string(),
                     lease_duration: self.config.lease.try_into().ok(),
                     attempt: claim.attempt,
@@ -112,7 +112,7 @@ impl Conversations {
                     input: Some(store::messages::get(tx, id, turn.input_seq).await?),
                     history: history.exchanges,
                     history_truncated: history.truncated,
-                    withheld_tools: Vec::new(),
+                    withheld_tools: operations::withheld(tx, policy, &conversation.kind).await?,
                     steps: match turn.steps {
                         0 => Vec::new(),
                         _ => super::steps(tx, id, turn.input_seq, 0).await?,

@@ -35,7 +35,7 @@ impl Conversations {
         key: Option<&str>,
         on_busy: OnBusy,
     ) -> Result<Id> {
-        let policy = self.policy(address.kind);
+        let policy = self.policy(address.kind)?;
         let rejection = policy.safety.screen(&mut input, self.check(caller, address)).await?;
         let files_are_usable = self.attach_files(caller, address.kind, &input.files()).await?;
         let blocks = input.to_json();

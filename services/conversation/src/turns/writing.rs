@@ -56,7 +56,7 @@ impl Conversations {
             let mut locked = Locked::find(tx, lease.conversation).await?.ok_or(Error::LeaseLost)?;
             let mut run = lease.run_in(&locked.state, client)?;
             locked.stream().require_fence(lease.fence);
-            let max_tasks = self.policy(&locked.state.kind).limits.tasks_per_input;
+            let max_tasks = self.policy(&locked.state.kind)?.limits.tasks_per_input;
             let shows_blocks = |run: &Run| run.reply.is_some_and(|reply| reply.blocks > 0);
             let unanswered = locked.state.turn.filter(|turn| turn.shown_steps == 0 && !shows_blocks(&run));
             add_outputs(&mut locked, &mut run, write, max_tasks).await?;
