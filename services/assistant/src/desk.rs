@@ -82,15 +82,10 @@ impl<'a> Desk<'a> {
             patiently(|| async { self.client.clone().dispatch_operation(request.clone()).await }).await?;
         let operation = returned(answer.operation)?;
         Ok(if answer.dispatched {
-            Ok(Errand::new(operation, self.client.clone(), Some(guard)))
+            Ok(Errand::new(operation, self.client.clone(), guard))
         } else {
             Err(operation.into())
         })
-    }
-
-    /// For reporting the late result of an operation that an earlier try dispatched.
-    pub fn follow_up(&self, operation: Operation) -> Errand {
-        Errand::new(operation, self.client.clone(), None)
     }
 
     /// A repeat with the same `key` returns the first.

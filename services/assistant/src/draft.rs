@@ -46,11 +46,10 @@ pub enum Outcome {
     HandedOver,
 }
 
+#[derive(Default)]
 pub struct Draft {
     state: Mutex<State>,
     changed: Notify,
-    /// How large a transcript later turns can still be sent.
-    pub transcript_bytes: usize,
 }
 
 #[derive(Default)]
@@ -88,10 +87,6 @@ struct Deltas {
 }
 
 impl Draft {
-    pub fn new(transcript_bytes: usize) -> Self {
-        Self { state: Mutex::default(), changed: Notify::new(), transcript_bytes }
-    }
-
     /// Adds text. Returns false if the reply is full: it then has what fitted, and is marked as cut off.
     #[must_use]
     pub fn push(&self, text: &str) -> bool {

@@ -54,8 +54,8 @@ impl Progress {
 }
 
 impl Errand {
-    pub fn new(operation: Operation, client: WorkerServiceClient<Peer>, guard: Option<CallGuard>) -> Self {
-        Self { operation, client, guard }
+    pub fn new(operation: Operation, client: WorkerServiceClient<Peer>, guard: CallGuard) -> Self {
+        Self { operation, client, guard: Some(guard) }
     }
 
     /// For a call that has had its time: a shutdown no longer waits for it.

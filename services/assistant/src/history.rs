@@ -7,6 +7,8 @@ use crate::tools::told;
 
 pub const OMITTED: &str = "The earliest part of this conversation is left out, because it is too long. \
                            If you need something from it, say so and ask.";
+/// For a transcript that is not in this agent's form, as after a change of the assistant's `agent`.
+pub const UNREADABLE: &str = "(An answer was given, but it is no longer available to you.)";
 
 /// Tells of calls that a transcript lacks. It is text, since providers check a call that they did not make
 /// themselves, and some refuse it.

@@ -21,8 +21,7 @@ const FIRST_RENEWAL: Duration = Duration::from_millis(200);
 impl Worker {
     /// Returns a word for how it ended.
     pub(crate) async fn run_turn(&self, turn: &Turn, hand_over: &CancellationToken) -> &'static str {
-        let input_bytes = turn.input.iter().flat_map(|input| &input.blocks).map(|block| block.len()).sum();
-        let draft = Draft::new((self.history_bytes as usize).saturating_sub(input_bytes));
+        let draft = Draft::default();
         let (stop, began) = (CancellationToken::new(), Instant::now());
         let desk = Desk::new(turn, &draft, self.client(), &self.in_flight);
         let answer = async {

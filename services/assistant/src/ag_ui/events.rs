@@ -31,6 +31,7 @@ pub struct Event {
 
 #[derive(Deserialize)]
 pub struct RunOutcome {
+    pub r#type: Option<String>,
     #[serde(default)]
     pub interrupts: Vec<Interrupt>,
 }

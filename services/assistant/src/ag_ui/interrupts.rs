@@ -52,8 +52,11 @@ pub async fn settle(
     }
 
     let pairs = || interrupts.iter().zip(&operations);
-    let has_run =
-        |it: &Operation| matches!(it.status(), OperationStatus::Succeeded | OperationStatus::Reconciling);
+    let has_run = |operation: &Operation| match operation.status() {
+        OperationStatus::Succeeded | OperationStatus::Reconciling => true,
+        OperationStatus::Failed => operation.receipt.is_some(),
+        _ => false,
+    };
     if pairs().any(|(interrupt, operation)| interrupt.is_approval(&thread.messages) && has_run(operation)) {
         // An earlier try sent the approvals. To send them again could run the tools again, so the agent is told the results.
         let result = |id: &str| {
@@ -66,16 +69,18 @@ pub async fn settle(
         return Ok(Some(Resume::default()));
     }
 
+    desk.hand_over_if_draining().await;
     let mut resume = Resume::default();
     for (interrupt, operation) in pairs() {
         let payload = if !interrupt.is_approval(&thread.messages) {
-            operation.result.as_ref().and_then(|result| serde_json::from_slice(&result.data).ok())
+            let answer = operation.result.as_ref().filter(|result| !result.data.is_empty());
+            answer.map(|result| stored(&result.data)).transpose()?
         } else if !operation.ready {
             interrupt.denial(operation)
         } else {
             match desk.dispatch(operation).await? {
                 Ok(errand) => {
-                    Some(interrupt.approval(&resume.errands.push_mut(errand).operation, &mut thread.messages))
+                    Some(interrupt.approval(&resume.errands.push_mut(errand).operation, &mut thread.messages)?)
                 }
                 Err(withdrawn) => interrupt.denial(&withdrawn),
             }
@@ -122,19 +127,19 @@ impl Interrupt {
         Some((id, messages.call(id)?))
     }
 
-    fn call_to_decide(&self) -> Option<&str> {
+    pub fn call_to_decide(&self) -> Option<&str> {
         let wants_decision =
             self.schema().is_null() || self.schema()["type"] == "boolean" || self.takes("approved");
         self.tool_call_id.as_deref().filter(|_| wants_decision)
     }
 
-    fn approval(&self, operation: &Operation, messages: &mut Messages) -> Value {
+    fn approval(&self, operation: &Operation, messages: &mut Messages) -> Result<Value, Status> {
         if !operation.edited {
-            return self.decision(true);
+            return Ok(self.decision(true));
         }
-        let edited: Value = serde_json::from_slice(&operation.arguments).unwrap_or_default();
+        let edited = stored(&operation.arguments)?;
         messages.replace_arguments(self.tool_call_id.as_deref().unwrap_or_default(), edited.to_string());
-        json!({"approved": true, "editedArgs": edited})
+        Ok(json!({"approved": true, "editedArgs": edited}))
     }
 
     /// `None` once the interrupt has expired, when the agent takes no answer.
@@ -160,7 +165,7 @@ impl Interrupt {
             return Ok(Progress::failed("The call that it is about is not known."));
         }
         if let Some(reply) = &errand.operation.reply {
-            return Ok(self.answer(reply).map_or_else(
+            return Ok(self.answer(reply)?.map_or_else(
                 || Progress::failed("There was no answer."),
                 |answer| Progress::succeeded(&answer, None),
             ));
@@ -192,18 +197,17 @@ impl Interrupt {
         }
     }
 
-    fn answer(&self, reply: &Reply) -> Option<Value> {
-        let mut answer: Value = serde_json::from_slice(&reply.answer).unwrap_or_default();
+    fn answer(&self, reply: &Reply) -> Result<Option<Value>, Status> {
         let is_object = self.schema()["type"] == "object";
-        match reply.decision.as_str() {
+        Ok(match reply.decision.as_str() {
             "approve" if is_object => Some(json!({})),
             decision @ ("approve" | "reject") if self.is_confirmation() => {
                 Some((decision == "approve").into())
             }
-            "respond" if is_object => Some(answer["values"].take()),
-            "respond" => Some(answer["values"][FIELD].take()),
+            "respond" if is_object => Some(stored(&reply.answer)?["values"].clone()),
+            "respond" => Some(stored(&reply.answer)?["values"][FIELD].clone()),
             _ => None,
-        }
+        })
     }
 
     fn is_confirmation(&self) -> bool {
@@ -234,4 +238,9 @@ impl Interrupt {
         // Rounded up, so that an ask never runs out before its interrupt.
         Some((left + Duration::from_secs(1)).min(Duration::from_hours(30 * 24)))
     }
+}
+
+/// An answer that cannot be read must not become another. The error fails the turn, with no second try.
+fn stored(json: &[u8]) -> Result<Value, Status> {
+    serde_json::from_slice(json).map_err(|_| Status::invalid_argument("a stored answer is not JSON"))
 }

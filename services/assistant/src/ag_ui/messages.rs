@@ -5,10 +5,11 @@
 use std::collections::HashSet;
 
 use liaison_platform::Id;
+use liaison_proto::conversation::Operation;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::endpoint::ModelError;
+use crate::{endpoint::ModelError, images::ImagePolicy, tools::{one_line, told}, transcript};
 
 const MAX_MESSAGES: usize = 2000;
 
@@ -93,6 +94,41 @@ impl Messages {
         self.0.extend(answers);
     }
 
+    /// Gives each operation's call its present result, and returns the operations whose calls are not here.
+    pub fn update_results<'a>(&mut self, operations: &'a [Operation]) -> Vec<&'a Operation> {
+        let mut results: Vec<_> = self.0.iter_mut().filter(|message| message["role"] == "tool").collect();
+        let mut unlisted = Vec::new();
+        for operation in operations.iter().rev() {
+            let is_own = |id: &str| one_line(id) == operation.call_id;
+            match results.iter().rposition(|result| result["toolCallId"].as_str().is_some_and(is_own)) {
+                Some(at) => {
+                    let (result, content) = (results.remove(at), transcript::content(&told(operation, false)));
+                    *result = json!({"id": result["id"], "role": "tool", "toolCallId": result["toolCallId"], "content": content});
+                }
+                None => unlisted.push(operation),
+            }
+        }
+        unlisted.reverse();
+        unlisted
+    }
+
+    /// Adds a message of the assistant's.
+    pub fn say(&mut self, id: String, text: &str) {
+        self.0.push(json!({"id": id, "role": "assistant", "content": text}));
+    }
+
+    /// Tells `images` who wrote what, from the message at `first` on.
+    pub fn note_images(&self, first: usize, images: &mut ImagePolicy) {
+        for message in self.0.iter().skip(first) {
+            if message["role"] == "tool" {
+                images.returned(&transcript::content(&message["content"]));
+                continue;
+            }
+            let arguments = calls(message).iter().map(|call| &call["function"]["arguments"]);
+            arguments.chain([&message["content"]]).filter_map(Value::as_str).for_each(|it| images.written(it));
+        }
+    }
+
     /// Leaves out all but what the assistant said.
     pub fn keep_words(&mut self) {
         self.0.retain(|message| said(message).is_some());
@@ -126,6 +162,15 @@ impl Messages {
             self.0.iter_mut().rev().filter_map(|message| message.get_mut("toolCalls")?.as_array_mut());
         lists.flat_map(|calls| calls.iter_mut().rev()).find(|call| call["id"] == id)
     }
+}
+
+/// The result of the latest call in a snapshot of the thread whose id is the one sought.
+pub fn result_in(snapshot: &[Value], is_sought: impl Fn(&str) -> bool) -> Option<&Value> {
+    let is_sought = |id: &Value| id.as_str().is_some_and(&is_sought);
+    let is_later = |message: &&Value| {
+        message["role"] != "user" && !calls(message).iter().any(|call| is_sought(&call["id"]))
+    };
+    snapshot.iter().rev().take_while(is_later).find(|message| is_sought(&message["toolCallId"]))
 }
 
 /// The text of a message, if it is the assistant's own.

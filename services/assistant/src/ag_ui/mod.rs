@@ -1,28 +1,33 @@
 //! The `ag-ui` agent: any endpoint that speaks AG-UI 1.0.
 //!
 //! A turn is one run, and one more after each run that ends in interrupts. Those become a step of the turn, so the
-//! turn parks while people answer, and any worker can resume the agent.
+//! turn parks while people answer, and any worker can resume the agent. A run in which the agent may act on its own
+//! is marked by a checkpoint, a step with no state, so that no other try makes it again.
 
+mod approved;
 mod events;
 mod interrupts;
 mod messages;
+mod relay;
 mod run;
 mod state;
 mod thread;
+
+use std::sync::Arc;
 
 use liaison_proto::worker::Failure;
 use serde::{Deserialize, Serialize};
 pub use state::STATE_TYPE;
 
 use self::{events::Interrupt, interrupts::Resume, messages::Messages, run::Runner, thread::Thread};
-use crate::{EndpointConfig, desk::Desk, draft::Outcome, endpoint::Endpoint, tools::unrecorded};
+use crate::{EndpointConfig, desk::Desk, draft::Outcome, endpoint::Endpoint, tools::{read_step, unrecorded}};
 
 pub struct AgUi {
-    pub endpoint: Endpoint,
+    pub endpoint: Arc<Endpoint>,
 }
 
 /// What is kept of a run that was interrupted.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Step {
     thread: String,
     /// All that the agent has added in this turn.
@@ -34,17 +39,21 @@ struct Step {
 
 impl AgUi {
     pub fn new(config: EndpointConfig) -> reqwest::Result<Self> {
-        Endpoint::new(config).map(|endpoint| Self { endpoint })
+        Endpoint::new(config).map(|endpoint| Self { endpoint: endpoint.into() })
     }
 
     pub async fn answer(&self, desk: &Desk<'_>) -> Result<(), Failure> {
         let mut thread = Thread::new(desk, self.endpoint.config.vision).await;
         let mut runner = Runner::new(&self.endpoint, desk).await?;
-        let mut waiting = None;
+        let (mut waiting, mut interrupted_runs) = (None, 0);
         // No run is made again, so nothing that the agent says has been shown before.
         desk.draft.mute(false);
+        let mut is_mid_run = false;
         for (recorded, index) in desk.turn.steps.iter().zip(0..) {
-            let step: Step = serde_json::from_slice(&recorded.state).unwrap_or_default();
+            let step = read_step::<Option<Step>>(recorded)?;
+            is_mid_run = step.is_none();
+            let Some(step) = step else { continue };
+            step.messages.note_images(thread.messages.all().len(), &mut desk.draft.images());
             if index >= desk.turn.shown_steps {
                 // It fitted in the reply once already.
                 let _ = desk.draft.push(&step.text);
@@ -52,8 +61,13 @@ impl AgUi {
             }
             (thread.id, thread.messages, thread.is_interrupted) = (step.thread, step.messages, true);
             waiting = Some((step.interrupts, recorded.operations.clone()));
+            interrupted_runs += 1;
         }
-        for index in desk.turn.steps.len().. {
+        if is_mid_run {
+            let reason = "The agent's run was cut short. It may have used a tool, so it was not started again.";
+            return Err(Failure { reason: reason.into(), ..Default::default() });
+        }
+        loop {
             let resume = match waiting.take() {
                 Some((interrupts, operations)) => {
                     interrupts::settle(desk, &mut thread, &interrupts, operations)
@@ -68,19 +82,18 @@ impl AgUi {
             };
             let (text, interrupts) = runner.run(&mut thread, resume).await?;
             if interrupts.is_empty() {
-                break;
+                return Ok(());
             }
-            if index as i64 >= desk.turn.max_tool_calls {
+            if interrupted_runs >= desk.turn.max_tool_calls {
                 let reason = "The agent went on interrupting past the limit for one turn.".into();
                 return Err(Failure { reason, ..Default::default() });
             }
+            interrupted_runs += 1;
             let calls = interrupts.iter().map(|interrupt| interrupt.as_call(&thread.messages)).collect();
             let step =
                 Step { thread: thread.id.clone(), messages: thread.messages.clone(), text, interrupts };
-            let state = serde_json::to_vec(&step).expect("its keys are all strings");
-            let operations = desk.record_step(index, state.into(), calls).await.map_err(unrecorded)?;
+            let operations = runner.record(Some(&step), calls).await?;
             waiting = Some((step.interrupts, operations));
         }
-        Ok(())
     }
 }

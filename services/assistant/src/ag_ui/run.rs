@@ -1,41 +1,46 @@
 //! One run of the agent: the request, and its events as text, tasks, state and results.
 
-use std::{collections::HashSet, mem, pin::pin};
+use std::{collections::HashSet, mem, sync::Arc};
 
-use futures_util::StreamExt;
 use liaison_platform::{Id, context::Context, trace::SpanKind};
 use liaison_proto::{
-    conversation::{OperationResult, OperationStatus, Usage, message::Author},
-    worker::{Failure, TaskEnd, task::Change},
+    conversation::{Operation, Usage, message::Author},
+    worker::{Call, Failure, TaskEnd, task::Change},
 };
 use serde_json::{Value, json};
 use tonic::{Code, Status};
 
 use super::{
+    Step,
     events::{Event, Interrupt},
     interrupts::Resume,
     messages::{Messages, said},
+    relay::{self, Events, Trouble},
     state::State,
     thread::Thread,
 };
 use crate::{
     desk::Desk,
-    endpoint::{self, Endpoint, ModelError},
-    errand::{Errand, Progress},
+    endpoint::{Endpoint, ModelError},
+    history::OMITTED,
+    in_flight::CallGuard,
+    reasoning::LeadingReasoning,
     tools::{one_line, unrecorded},
+    transcript,
 };
 
 /// Of text, arguments and results in one run.
 const MAX_BYTES: usize = 16 << 20;
-/// A snapshot of the messages repeats the images that were sent.
-const MAX_EVENT_BYTES: usize = 32 << 20;
 
 /// Makes the runs of one try.
 pub struct Runner<'a> {
-    endpoint: &'a Endpoint,
+    endpoint: &'a Arc<Endpoint>,
     desk: &'a Desk<'a>,
     state: State,
     tasks_left: i64,
+    recorded_steps: usize,
+    /// Held from a checkpoint to the next step, so that a shutdown waits for a run that no other worker could go on with.
+    checkpoint: Option<CallGuard>,
     run: Run,
 }
 
@@ -43,76 +48,71 @@ pub struct Runner<'a> {
 struct Run {
     /// What the member has been shown.
     text: String,
+    /// Whether the next text starts a message.
+    is_between_messages: bool,
+    reasoning: LeadingReasoning,
     bytes: usize,
     /// The latest message and call, which a chunk need not name again.
     message: String,
     call: String,
-    /// Whether the agent may have run a tool of its own.
-    has_called: bool,
+    /// The approved calls that have no result yet.
+    approved: HashSet<String>,
     /// The calls that have an open task.
     tasks: HashSet<String>,
-    errands: Vec<Errand>,
-}
-
-enum Trouble {
-    Agent(ModelError),
-    Own(Failure),
-}
-
-impl From<ModelError> for Trouble {
-    fn from(error: ModelError) -> Self {
-        Self::Agent(error)
-    }
 }
 
 impl<'a> Runner<'a> {
-    pub async fn new(endpoint: &'a Endpoint, desk: &'a Desk<'a>) -> Result<Self, Failure> {
-        let state = State::load(desk).await.map_err(unstored)?;
-        Ok(Self { endpoint, desk, state, tasks_left: desk.turn.max_tasks, run: Run::default() })
+    pub async fn new(endpoint: &'a Arc<Endpoint>, desk: &'a Desk<'a>) -> Result<Self, Failure> {
+        Ok(Self {
+            endpoint,
+            desk,
+            state: State::load(desk).await.map_err(unstored)?,
+            tasks_left: desk.turn.max_tasks,
+            recorded_steps: desk.turn.steps.len(),
+            checkpoint: None,
+            run: Run::default(),
+        })
     }
 
     /// Returns the text that was shown, and the interrupts that the run ended in.
     pub async fn run(
         &mut self,
         thread: &mut Thread<'_>,
-        resume: Resume,
+        Resume { entries, errands }: Resume,
     ) -> Result<(String, Vec<Interrupt>), Failure> {
+        let omitted = json!({"description": "Earlier turns", "value": OMITTED});
         let mut input = json!({
             "threadId": thread.id, "runId": Id::sorted().to_string(), "protocolVersion": "1.0",
-            "state": self.state.value, "messages": thread.all_messages(), "tools": [], "context": [],
+            "state": self.state.value, "messages": thread.all_messages(), "tools": [],
+            "context": Value::from_iter(self.desk.turn.history_truncated.then_some(omitted)),
             "forwardedProps": {"liaison": self.caller()},
         });
-        let resumes = !resume.entries.is_empty();
+        let resumes = !entries.is_empty();
         if resumes {
-            input["resume"] = resume.entries.into();
+            input["resume"] = entries.into();
         }
-        self.run = Run { has_called: resumes, ..Run::default() };
-        for errand in resume.errands {
-            self.begin_task(&errand.operation.call_id, &errand.operation.capability);
-            self.run.errands.push(errand);
+        // An approval leaves its own trace, in its operation.
+        if errands.is_empty() {
+            self.desk.hand_over_if_draining().await;
+            if resumes {
+                self.record_checkpoint().await?;
+            }
+        }
+        for Operation { call_id, capability, .. } in errands.iter().map(|errand| &errand.operation) {
+            self.begin_task(call_id, capability);
+            self.run.approved.insert(call_id.clone());
         }
 
         let mut span = Context::current().span(SpanKind::Client, "invoke_agent");
         span.set_text("gen_ai.operation.name", "invoke_agent");
-        let ended = span.scope(self.exchange(&input, &mut thread.messages)).await;
-        self.desk.draft.end_text();
-        let Run { text, tasks, errands, has_called, .. } = mem::take(&mut self.run);
-        tasks.iter().for_each(|call| self.desk.draft.task(&one_line(call), Change::End(TaskEnd {})));
-        let was_unsent = matches!(&ended, Err(Trouble::Agent(error)) if is_unsent(error, resumes));
-        for errand in &errands {
-            let (status, text) = match ended {
-                Ok(_) => (OperationStatus::Succeeded, "The agent went on, and told of no result."),
-                Err(_) if was_unsent => {
-                    (OperationStatus::Failed, "The agent could not be reached, so it did not run.")
-                }
-                Err(_) => (
-                    OperationStatus::Reconciling,
-                    "The agent's run broke off, so it may or may not have run.",
-                ),
-            };
-            let result = OperationResult { text: text.into(), ..Default::default() };
-            errand.report(Progress::Ended(status, result)).await.map_err(unrecorded)?;
-        }
+        let exchange = async {
+            let events = relay::start(self.endpoint.clone(), input, errands);
+            self.follow(events, &mut thread.messages).await
+        };
+        let ended = span.scope(exchange).await;
+        self.end_message();
+        let Run { text, tasks, .. } = mem::take(&mut self.run);
+        tasks.iter().for_each(|call| self.desk.draft.task(call, Change::End(TaskEnd {})));
         let interrupts = ended.map_err(|trouble| {
             span.fail();
             let error = match trouble {
@@ -120,17 +120,35 @@ impl<'a> Runner<'a> {
                 Trouble::Own(failure) => return failure,
             };
             tracing::warn!(cause = ?error, "the agent's run failed");
-            // Another try would start the run afresh, and with it the agent's own tools.
-            let retryable = matches!(error, ModelError::BrokeOff) && !has_called;
             Failure {
                 reason: error.to_string().replace("model's provider", "agent").replace("model", "agent"),
-                retryable,
+                // Another try would start the run afresh, and with it the agent's own tools.
+                retryable: matches!(error, ModelError::BrokeOff) && !resumes && self.checkpoint.is_none(),
                 ..Default::default()
             }
         })?;
         thread.is_interrupted = !interrupts.is_empty();
         self.state.save(self.desk).await.map_err(unstored)?;
         Ok((text, interrupts))
+    }
+
+    /// Adds a step to the turn, and returns the operations of its calls.
+    pub async fn record(&mut self, step: Option<&Step>, calls: Vec<Call>) -> Result<Vec<Operation>, Failure> {
+        let state = serde_json::to_vec(&step).expect("its keys are all strings");
+        let operations =
+            self.desk.record_step(self.recorded_steps, state.into(), calls).await.map_err(unrecorded)?;
+        (self.recorded_steps, self.checkpoint) = (self.recorded_steps + 1, None);
+        Ok(operations)
+    }
+
+    async fn record_checkpoint(&mut self) -> Result<(), Failure> {
+        if self.checkpoint.is_none() {
+            let guard = self.desk.track_call("an AG-UI agent's run".into());
+            // The agent is not waiting for this, so a try after a failure here could repeat what it does.
+            self.record(None, Vec::new()).await.map_err(|it| Failure { retryable: false, ..it })?;
+            self.checkpoint = Some(guard);
+        }
+        Ok(())
     }
 
     fn caller(&self) -> Value {
@@ -142,36 +160,17 @@ impl<'a> Runner<'a> {
         json!({"org": self.desk.turn.org, "member": member, "conversationId": input.map(|input| &input.conversation_id)})
     }
 
-    async fn exchange(&mut self, input: &Value, messages: &mut Messages) -> Result<Vec<Interrupt>, Trouble> {
-        let (mut retries, known) = (0, messages.all().len());
-        let response = loop {
-            match self.endpoint.post(input).await {
-                Err(error)
-                    if let Some(backoff) = self
-                        .endpoint
-                        .backoff(&error, retries)
-                        .filter(|_| is_unsent(&error, self.run.has_called)) =>
-                {
-                    retries += 1;
-                    tokio::time::sleep(backoff).await;
-                }
-                response => break response?,
-            }
-        };
-        let mut events = pin!(endpoint::events(response, MAX_EVENT_BYTES));
+    async fn follow(&mut self, mut events: Events, messages: &mut Messages) -> Result<Vec<Interrupt>, Trouble> {
+        let known = messages.all().len();
         loop {
-            let data = tokio::select! {
+            let event = tokio::select! {
                 biased;
                 () = self.state.due() => {
                     self.state.save(self.desk).await.map_err(|status| Trouble::Own(unstored(status)))?;
                     continue;
                 }
-                data = events.next() => data.ok_or(ModelError::BrokeOff)??,
+                event = events.recv() => event.ok_or(ModelError::BrokeOff)??,
             };
-            if data.trim().is_empty() {
-                continue;
-            }
-            let event: Event = serde_json::from_str(&data).map_err(|_| ModelError::Garbled)?;
             for used in event.usage.iter().flatten() {
                 self.desk.draft.count(Usage {
                     input_tokens: used.input_tokens.unwrap_or(0).max(0),
@@ -179,15 +178,22 @@ impl<'a> Runner<'a> {
                 });
             }
             match event.r#type.as_str() {
-                "RUN_ERROR" => return Err(ModelError::of_error_object(&json!({"code": event.code})).into()),
+                "RUN_ERROR" => return Err(relay::error_of(&event).into()),
                 "RUN_FINISHED" => {
+                    self.end_message();
                     // Some agents stream no text, and send a snapshot of their messages.
                     if self.run.text.is_empty() {
+                        messages.note_images(known, &mut self.desk.draft.images());
                         for text in messages.all().iter().skip(known).filter_map(said) {
-                            self.say(text, true)?;
+                            self.say(text);
+                            self.end_message();
                         }
                     }
-                    return Ok(event.outcome.map(|outcome| outcome.interrupts).unwrap_or_default());
+                    let Some(outcome) = event.outcome else { return Ok(Vec::new()) };
+                    if outcome.r#type.as_deref() == Some("cancelled") {
+                        self.desk.draft.cut_off("cancelled");
+                    }
+                    return Ok(outcome.interrupts);
                 }
                 _ => self.accept(event, messages).await?,
             }
@@ -205,21 +211,16 @@ impl<'a> Runner<'a> {
             return Ok(());
         }
         match kind {
-            "TEXT_MESSAGE_CONTENT" | "TEXT_MESSAGE_CHUNK" if !delta.is_empty() => {
-                let is_new = event
-                    .message_id
-                    .is_some_and(|id| mem::replace(&mut self.run.message, id) != self.run.message);
-                messages.write(&self.run.message, "assistant", delta)?;
-                self.say(delta, is_new)?;
-            }
-            "TEXT_MESSAGE_CHUNK" | "TEXT_MESSAGE_END" => {
-                if let Some(id) = event.message_id {
-                    self.desk.draft.end_text();
-                    self.run.message = id;
+            "TEXT_MESSAGE_CONTENT" | "TEXT_MESSAGE_CHUNK" => {
+                self.turn_to(event.message_id);
+                if !delta.is_empty() {
+                    messages.write(&self.run.message, "assistant", delta)?;
+                    self.say(delta);
                 }
             }
+            "TEXT_MESSAGE_END" => self.end_message(),
             "REASONING_MESSAGE_START" | "REASONING_MESSAGE_CONTENT" | "REASONING_MESSAGE_CHUNK" => {
-                event.message_id.into_iter().for_each(|id| self.run.message = id);
+                self.turn_to(event.message_id);
                 messages.write(&self.run.message, "reasoning", delta)?;
             }
             "REASONING_ENCRYPTED_VALUE" => event
@@ -234,21 +235,25 @@ impl<'a> Runner<'a> {
                 if let Some(name) = event.tool_call_name.filter(|_| is_new || kind == "TOOL_CALL_START") {
                     let id = self.run.call.clone();
                     messages.begin_call(&id, &name, event.parent_message_id)?;
-                    self.desk.draft.end_text();
-                    self.begin_task(&id, &name);
-                    self.run.has_called = true;
+                    self.end_message();
+                    if !self.run.approved.contains(&one_line(&id)) {
+                        self.record_checkpoint().await.map_err(Trouble::Own)?;
+                    }
+                    self.begin_task(&one_line(&id), &name);
                 }
+                self.desk.draft.images().written(delta);
                 messages.write_arguments(&self.run.call, delta);
             }
             "TOOL_CALL_RESULT" => {
                 let (call, id) = event.tool_call_id.zip(event.message_id).ok_or(ModelError::Garbled)?;
-                let text = event.content.as_str().map_or_else(|| event.content.to_string(), String::from);
+                let text = transcript::content(&event.content);
+                self.desk.draft.images().returned(&text);
                 self.run.bytes += text.len();
                 if self.run.call == call {
                     self.run.call.clear();
                 }
                 messages.answer(&id, &call, event.content)?;
-                self.end_call(&call, text).await.map_err(|status| Trouble::Own(unrecorded(status)))?;
+                self.end_call(&one_line(&call));
             }
             "MESSAGES_SNAPSHOT" => messages.replace(event.messages.unwrap_or_default()),
             "STATE_SNAPSHOT" => self.state.replace(event.snapshot),
@@ -258,50 +263,51 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    fn say(&mut self, text: &str, is_new_message: bool) -> Result<(), ModelError> {
-        if is_new_message && !self.run.text.is_empty() {
-            self.desk.draft.end_text();
+    fn turn_to(&mut self, message: Option<String>) {
+        if let Some(message) = message.filter(|id| *id != self.run.message) {
+            self.end_message();
+            self.run.message = message;
+        }
+    }
+
+    fn say(&mut self, text: &str) {
+        let answer = self.run.reasoning.push(text);
+        self.show(&answer);
+    }
+
+    fn end_message(&mut self) {
+        let rest = self.run.reasoning.finish();
+        self.show(&rest);
+        self.desk.draft.end_text();
+        self.run.is_between_messages = true;
+    }
+
+    /// A reply that is full is marked as cut off. The run goes on, since it may yet call for an approval or report one.
+    fn show(&mut self, text: &str) {
+        if text.is_empty() {
+            return;
+        }
+        if mem::take(&mut self.run.is_between_messages) && !self.run.text.is_empty() {
             self.run.text += "\n\n";
         }
-        self.run.text += text;
-        self.desk.draft.push(text).then_some(()).ok_or(ModelError::Garbled)
+        if self.desk.draft.push(text) {
+            self.run.text += text;
+        }
     }
 
     /// Calls past the turn's limit on tasks go unshown.
     fn begin_task(&mut self, call: &str, name: &str) {
         if self.tasks_left > 0 && self.run.tasks.insert(call.into()) {
             self.tasks_left -= 1;
-            self.desk.draft.task(&one_line(call), Change::Title(one_line(&format!("Using {name}"))));
+            self.desk.draft.task(call, Change::Title(one_line(&format!("Using {name}"))));
         }
     }
 
-    async fn end_call(&mut self, call: &str, text: String) -> Result<(), Status> {
+    fn end_call(&mut self, call: &str) {
+        self.run.approved.remove(call);
         if self.run.tasks.remove(call) {
-            self.desk.draft.task(&one_line(call), Change::End(TaskEnd {}));
+            self.desk.draft.task(call, Change::End(TaskEnd {}));
         }
-        if let Some(at) =
-            self.run.errands.iter().position(|errand| errand.operation.call_id == one_line(call))
-        {
-            let result = OperationResult { text, ..Default::default() };
-            self.run
-                .errands
-                .swap_remove(at)
-                .report(Progress::Ended(OperationStatus::Succeeded, result))
-                .await?;
-        }
-        Ok(())
-    }
-}
-
-/// Whether the agent cannot have begun the run, so that it is safe to send again.
-fn is_unsent(error: &ModelError, resumes: bool) -> bool {
-    match error {
-        ModelError::Unreachable(cause) => cause.is_connect(),
-        // Some proxies say 503 of an agent that died with the request in hand, too great a risk for an approval.
-        ModelError::Refused { status, .. } => {
-            status.is_client_error() || (status.as_u16() == 503 && !resumes)
-        }
-        _ => false,
     }
 }
 

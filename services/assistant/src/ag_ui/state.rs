@@ -30,8 +30,11 @@ impl State {
             Some(listed) => Some(desk.artifact(&listed.id).await?),
             None => None,
         };
-        let value =
-            head.as_ref().and_then(|head| serde_json::from_slice(&head.payload).ok()).unwrap_or(json!({}));
+        let value = match &head {
+            Some(head) => serde_json::from_slice(&head.payload)
+                .map_err(|_| Status::invalid_argument("Its latest version is not JSON."))?,
+            None => json!({}),
+        };
         Ok(Self { saved: value.clone(), value, head, is_touched: false, next_save: Instant::now() })
     }
 

@@ -1,6 +1,7 @@
 //! The conversation as an AG-UI agent is sent it, and what later turns are to be sent of this one.
 
 use liaison_platform::Id;
+use liaison_proto::worker::Exchange;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -8,6 +9,9 @@ use super::messages::Messages;
 use crate::{
     desk::{self, Desk},
     draft::Draft,
+    history::{UNREADABLE, record_of},
+    images::ImagePolicy,
+    transcript,
     viewer::{Image, Viewer},
 };
 
@@ -33,22 +37,20 @@ struct Transcript {
 impl<'a> Thread<'a> {
     pub async fn new(desk: &'a Desk<'a>, vision: bool) -> Self {
         let input = desk.turn.input.clone().unwrap_or_default();
+        let turns: Vec<_> = desk.turn.history.iter().map(|it| earlier(it, &mut desk.draft.images())).collect();
         let mut viewer = Viewer::new(desk, vision);
         let (mut history, mut latest) = (vec![from_member(&input.id, viewer.read(desk.input()).await)], None);
-        for exchange in desk.turn.history.iter().rev() {
-            if let Ok(Transcript { thread, interrupted, messages }) =
-                serde_json::from_slice(&exchange.transcript)
-            {
-                history.extend(messages.all().iter().rev().cloned());
-                latest.get_or_insert((thread, interrupted));
-            }
+        for (exchange, (messages, thread)) in desk.turn.history.iter().zip(turns).rev() {
+            history.extend(messages.all().iter().rev().cloned());
+            // Of a turn that was cut, it is not known whether it left an interrupt open.
+            latest = latest.or(thread).or(exchange.reply.as_ref().map(|_| (input.conversation_id.clone(), true)));
             history.push(from_member(
                 &exchange.input_id,
                 viewer.read(desk::blocks(&exchange.input_blocks)).await,
             ));
         }
         history.reverse();
-        let (id, is_interrupted) = latest.unwrap_or((input.conversation_id, false));
+        let (id, is_interrupted) = latest.unwrap_or((input.conversation_id, desk.turn.history_truncated));
         let mut thread =
             Self { id, history, messages: Messages::default(), is_interrupted, draft: desk.draft };
         // An earlier try may have crashed with interrupts that it had yet to record.
@@ -76,13 +78,29 @@ impl Drop for Thread<'_> {
         let mut transcript = Transcript { thread, interrupted: self.is_interrupted, messages };
         transcript.messages.answer_the_rest(|_| NO_RESULT.into());
         let mut json = json!(transcript).to_string();
-        // A turn that does not fit in the history would hide itself and all before it.
-        if json.len() > self.draft.transcript_bytes {
+        if json.len() > transcript::MAX_BYTES {
             transcript.messages.keep_words();
             json = json!(transcript).to_string();
         }
         self.draft.replace_transcript(json.into());
     }
+}
+
+/// What the agent added in an earlier turn, with each approved call's result as it is now. With it come the turn's
+/// thread and whether that was left interrupted, if they are known.
+fn earlier(exchange: &Exchange, images: &mut ImagePolicy) -> (Messages, Option<(String, bool)>) {
+    let (mut messages, thread, words) = match serde_json::from_slice(&exchange.transcript) {
+        Ok(Transcript { thread, interrupted, messages }) => (messages, Some((thread, interrupted)), None),
+        Err(_) if exchange.transcript.is_empty() => (Messages::default(), None, exchange.reply.as_deref()),
+        Err(_) => (Messages::default(), None, Some(UNREADABLE)),
+    };
+    let record = record_of(messages.update_results(&exchange.operations));
+    let parts: Vec<_> = record.as_deref().into_iter().chain(words).filter(|it| !it.is_empty()).collect();
+    if !parts.is_empty() {
+        messages.say(format!("{}-reply", exchange.input_id), &parts.join("\n\n"));
+    }
+    messages.note_images(0, images);
+    (messages, thread)
 }
 
 fn from_member(id: &str, (text, images): (String, Vec<Image>)) -> Value {

@@ -5,14 +5,11 @@ use liaison_proto::{conversation::Operation, worker::Exchange};
 use serde_json::Value;
 
 use crate::{
-    history::record_of,
+    history::{UNREADABLE, record_of},
     images::ImagePolicy,
     tools::{Tools, one_line, told},
     transcript::{self, NO_ANSWER, message},
 };
-
-/// For a transcript that is not in this agent's form, as after a change of the assistant's `agent`.
-const UNREADABLE: &str = "(An answer was given, but it is no longer available to you.)";
 
 /// What the assistant added in the turn, with each call's result as it is now. `images` is told of all of it.
 pub fn answer(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) -> Vec<Value> {

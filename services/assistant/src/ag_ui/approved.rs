@@ -1,0 +1,161 @@
+//! The calls that a run was allowed to make, and what came of each.
+//!
+//! AG-UI's result event cannot say that a tool failed. Agents mark that in a later event, so a result is held for a moment.
+
+use std::time::Duration;
+
+use liaison_proto::conversation::{OperationResult, OperationStatus};
+use serde_json::Value;
+use tokio::time::{Instant, sleep_until};
+use tonic::Status;
+
+use super::{events::Event, messages};
+use crate::{
+    errand::{Errand, Progress},
+    tools::one_line,
+};
+
+const MARK_WAIT: Duration = Duration::from_secs(1);
+
+pub struct ApprovedCalls(Vec<ApprovedCall>);
+
+struct ApprovedCall {
+    errand: Errand,
+    result: Option<HeldResult>,
+}
+
+struct HeldResult {
+    message_id: String,
+    text: String,
+    status: OperationStatus,
+    due: Instant,
+}
+
+/// How a run ended, as far as that tells of its calls.
+#[derive(Clone, Copy)]
+pub enum RunEnd<'a> {
+    /// With this `RUN_FINISHED`.
+    Finished(&'a Event),
+    Broken,
+    Unsent,
+}
+
+impl ApprovedCalls {
+    pub fn new(errands: Vec<Errand>) -> Self {
+        Self(errands.into_iter().map(|errand| ApprovedCall { errand, result: None }).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn observe(&mut self, event: &Event) {
+        self.0.iter_mut().for_each(|call| call.observe(event));
+    }
+
+    /// Returns when a result has been held for long enough.
+    pub async fn due(&self) {
+        match self.0.iter().filter_map(|call| Some(call.result.as_ref()?.due)).min() {
+            Some(due) => sleep_until(due).await,
+            None => std::future::pending().await,
+        }
+    }
+
+    pub async fn report_due(&mut self) -> Result<(), Status> {
+        let now = Instant::now();
+        let is_due = |call: &ApprovedCall| call.result.as_ref().is_some_and(|result| result.due <= now);
+        while let Some(at) = self.0.iter().position(is_due) {
+            if let ApprovedCall { errand, result: Some(result) } = self.0.remove(at) {
+                errand.report(result.into()).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn report_the_rest(self, end: RunEnd<'_>) -> Result<(), Status> {
+        const BROKE_OFF: &str = "The agent's run broke off, so it may or may not have run.";
+        for ApprovedCall { errand, result } in self.0 {
+            let progress = match (result, end) {
+                // An agent that fails gives each open call an error, whatever the tool had done by then.
+                (Some(result), RunEnd::Broken) if result.status == OperationStatus::Failed => {
+                    Progress::unknown(BROKE_OFF)
+                }
+                (Some(result), _) => result.into(),
+                (None, RunEnd::Unsent) => {
+                    Progress::failed("The agent could not be reached, so it did not run.")
+                }
+                (None, RunEnd::Broken) => Progress::unknown(BROKE_OFF),
+                (None, RunEnd::Finished(event)) if asks_again(event, &errand.operation.call_id) => {
+                    Progress::failed("The agent asked for approval again, so it did not run.")
+                }
+                (None, RunEnd::Finished(_)) => {
+                    Progress::unknown("The agent's run ended with no result, so it may or may not have run.")
+                }
+            };
+            errand.report(progress).await?;
+        }
+        Ok(())
+    }
+}
+
+impl ApprovedCall {
+    fn observe(&mut self, event: &Event) {
+        let is_own = |id: &str| one_line(id) == self.errand.operation.call_id;
+        match (event.r#type.as_str(), &mut self.result) {
+            ("TOOL_CALL_RESULT", None) if event.tool_call_id.as_deref().is_some_and(is_own) => {
+                let id = event.message_id.as_deref().unwrap_or_default();
+                self.result = Some(HeldResult::new(id, &event.content));
+            }
+            ("REASONING_ENCRYPTED_VALUE", Some(result))
+                if event.entity_id.as_ref() == Some(&result.message_id) =>
+            {
+                result.mark(event.encrypted_value.as_deref());
+            }
+            ("MESSAGES_SNAPSHOT", result) => {
+                let snapshot = event.messages.as_deref().unwrap_or_default();
+                let Some(message) = messages::result_in(snapshot, is_own) else { return };
+                let id = message["id"].as_str().unwrap_or_default();
+                let result = result.get_or_insert_with(|| HeldResult::new(id, &message["content"]));
+                if let Some(error) = message["error"].as_str().filter(|error| !error.is_empty()) {
+                    (result.status, result.text) = (OperationStatus::Failed, error.into());
+                }
+                result.mark(message["encryptedValue"].as_str());
+            }
+            _ => {}
+        }
+    }
+}
+
+impl HeldResult {
+    fn new(message_id: &str, content: &Value) -> Self {
+        Self {
+            message_id: message_id.into(),
+            text: crate::transcript::content(content),
+            status: OperationStatus::Succeeded,
+            due: Instant::now() + MARK_WAIT,
+        }
+    }
+
+    /// Pydantic AI puts a tool's outcome in the result's encrypted value, as plain JSON.
+    fn mark(&mut self, encrypted_value: Option<&str>) {
+        let Some(mark) = encrypted_value.and_then(|json| serde_json::from_str::<Value>(json).ok()) else {
+            return;
+        };
+        match mark["pydantic_ai"]["outcome"].as_str() {
+            None | Some("success") => {}
+            Some("failed" | "denied" | "retried" | "skipped") => self.status = OperationStatus::Failed,
+            Some(_) => self.status = OperationStatus::Reconciling,
+        }
+    }
+}
+
+impl From<HeldResult> for Progress {
+    fn from(HeldResult { status, text, .. }: HeldResult) -> Self {
+        Self::Ended(status, OperationResult { text, ..Default::default() })
+    }
+}
+
+fn asks_again(finished: &Event, call_id: &str) -> bool {
+    let interrupts = finished.outcome.iter().flat_map(|outcome| &outcome.interrupts);
+    interrupts.filter_map(|interrupt| interrupt.call_to_decide()).any(|id| one_line(id) == call_id)
+}

@@ -1,0 +1,140 @@
+//! A run's request and its stream, in a task of their own.
+//!
+//! The task outlives a turn that is stopped, for as long as an approved call has no result. To hang up before that
+//! would leave the call's outcome unknown.
+
+use std::{pin::pin, sync::Arc};
+
+use futures_util::StreamExt;
+use liaison_platform::context::Context;
+use liaison_proto::worker::Failure;
+use serde_json::{Value, json};
+use tokio::{sync::mpsc, time::sleep};
+
+use super::{
+    approved::{ApprovedCalls, RunEnd},
+    events::Event,
+};
+use crate::{
+    endpoint::{self, Endpoint, ModelError},
+    errand::Errand,
+    tools::unrecorded,
+};
+
+/// A snapshot of the messages repeats the images that were sent.
+const MAX_EVENT_BYTES: usize = 32 << 20;
+
+pub enum Trouble {
+    Agent(ModelError),
+    Own(Failure),
+}
+
+impl From<ModelError> for Trouble {
+    fn from(error: ModelError) -> Self {
+        Self::Agent(error)
+    }
+}
+
+/// A run's events. The last is its `RUN_FINISHED`, its `RUN_ERROR` or a trouble, and by then every approved call has its outcome.
+pub type Events = mpsc::Receiver<Result<Event, Trouble>>;
+
+struct Relay {
+    endpoint: Arc<Endpoint>,
+    calls: ApprovedCalls,
+    listener: mpsc::Sender<Result<Event, Trouble>>,
+}
+
+pub fn start(endpoint: Arc<Endpoint>, input: Value, approved: Vec<Errand>) -> Events {
+    let (listener, events) = mpsc::channel(1);
+    let relay = Relay { endpoint, calls: ApprovedCalls::new(approved), listener };
+    tokio::spawn(Context::current().scope(relay.run(input)));
+    events
+}
+
+/// What a `RUN_ERROR` says. Its message is left out, since it may quote the prompt or a key.
+pub fn error_of(event: &Event) -> ModelError {
+    ModelError::of_error_object(&json!({"code": event.code}))
+}
+
+impl Relay {
+    async fn run(mut self, input: Value) {
+        let resumes = input.get("resume").is_some();
+        let last = match self.post(input, resumes).await {
+            Ok(response) => self.read(response).await,
+            Err(error) => Err(error.into()),
+        };
+        let end = match &last {
+            Ok(event) if event.r#type == "RUN_FINISHED" => RunEnd::Finished(event),
+            Err(Trouble::Agent(error)) if is_unsent(error, resumes) => RunEnd::Unsent,
+            _ => RunEnd::Broken,
+        };
+        let reported = self.calls.report_the_rest(end).await;
+        let _ = self.listener.send(reported.map_err(|it| Trouble::Own(unrecorded(it))).and(last)).await;
+    }
+
+    async fn post(&self, input: Value, resumes: bool) -> Result<reqwest::Response, ModelError> {
+        let mut retries = 0;
+        loop {
+            let error = tokio::select! {
+                () = self.unwanted() => return Err(ModelError::BrokeOff),
+                response = self.endpoint.post(&input) => match response {
+                    Ok(response) => return Ok(response),
+                    Err(error) => error,
+                },
+            };
+            let Some(backoff) = self.endpoint.backoff(&error, retries).filter(|_| is_unsent(&error, resumes))
+            else {
+                return Err(error);
+            };
+            retries += 1;
+            tokio::select! {
+                () = self.listener.closed() => return Err(error),
+                () = sleep(backoff) => {}
+            }
+        }
+    }
+
+    /// Returns the event that ends the run.
+    async fn read(&mut self, response: reqwest::Response) -> Result<Event, Trouble> {
+        let mut events = pin!(endpoint::events(response, MAX_EVENT_BYTES));
+        loop {
+            let data = tokio::select! {
+                biased;
+                () = self.unwanted() => return Err(ModelError::BrokeOff.into()),
+                () = self.calls.due() => None,
+                data = events.next() => Some(data.ok_or(ModelError::BrokeOff)??),
+            };
+            let Some(data) = data else {
+                self.calls.report_due().await.map_err(|status| Trouble::Own(unrecorded(status)))?;
+                continue;
+            };
+            if data.trim().is_empty() {
+                continue;
+            }
+            let event: Event = serde_json::from_str(&data).map_err(|_| ModelError::Garbled)?;
+            if matches!(event.r#type.as_str(), "RUN_FINISHED" | "RUN_ERROR") {
+                return Ok(event);
+            }
+            self.calls.observe(&event);
+            let _ = self.listener.send(Ok(event)).await;
+        }
+    }
+
+    /// Returns once neither the turn nor an approved call needs the run.
+    async fn unwanted(&self) {
+        if self.calls.is_empty() { self.listener.closed().await } else { std::future::pending().await }
+    }
+}
+
+/// Whether the agent cannot have begun the run, so that it is safe to send again.
+fn is_unsent(error: &ModelError, resumes: bool) -> bool {
+    match error {
+        ModelError::Unreachable(cause) => cause.is_connect(),
+        ModelError::Refused { status, .. } => match status.as_u16() {
+            // A proxy may say these of an agent that had the request in hand, too great a risk for an answer.
+            408 | 499 | 503 => !resumes,
+            _ => status.is_client_error(),
+        },
+        _ => false,
+    }
+}
