@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     asks::{answer, approve, assert_has},
     harness::{Builder, Chat, Gate, Model, PLAIN, Stack, Step, eventually, text_of},
+    operating::audit::audit,
     operations::{pending, reconciling, says},
 };
 
@@ -209,4 +210,125 @@ async fn a_snapshot_may_repeat_large_images() {
     let messages = json!([{"id": "u", "role": "user", "content": "A".repeat(5 << 20)}, {"id": "a", "role": "assistant", "content": "A cat."}]);
     agent.on("look", [Step::event(json!({"type": "MESSAGES_SNAPSHOT", "messages": messages})), finished()]);
     assert_eq!(text_of(&chat.ask("look").await), "A cat.");
+}
+
+/// Has a refund approved, and lets `resumed` be the run that carries the approval. Returns the message's id.
+async fn approve_refund(
+    agent: &Model,
+    chat: &Chat,
+    order: &str,
+    resumed: impl IntoIterator<Item = Step>,
+) -> String {
+    agent.on(order, [call(order), interrupted(json!([approval(order)]))]).on(order, resumed);
+    let input = chat.send(order).await;
+    approve(&chat.member, &pending(&chat.member, order).await).await;
+    eventually("the resumed run", async || agent.calls(order).len() == 2).await;
+    input
+}
+
+async fn statuses(stack: &Stack) -> Vec<Value> {
+    let lines = audit(stack, &[]).await.into_iter().filter(|line| line["type"] == "operation");
+    lines.map(|mut line| line["status"].take()).collect()
+}
+
+#[tokio::test]
+async fn an_approved_call_has_succeeded_only_if_the_run_gives_its_result() {
+    let (stack, agent, chat) = start("").await;
+    let cancelled = Step::event(json!({"type": "RUN_FINISHED", "outcome": {"type": "cancelled"}}));
+    let error = Step::event(json!({"type": "RUN_ERROR", "message": "Down"}));
+    let mark = |id: &str| {
+        let value = json!({"pydantic_ai": {"outcome": "failed"}}).to_string();
+        Step::event(
+            json!({"type": "REASONING_ENCRYPTED_VALUE", "entityId": format!("{id}-result"), "encryptedValue": value}),
+        )
+    };
+    let snapshot = |id: &str, error: Value| {
+        let result = json!({"id": "r", "role": "tool", "toolCallId": id, "content": "Said", "error": error});
+        Step::event(json!({"type": "MESSAGES_SNAPSHOT", "messages": [result]}))
+    };
+    let cases = [
+        ("o1", vec![result("o1"), finished()], "succeeded"),
+        ("o2", vec![cancelled], "reconciling"),
+        ("o3", vec![finished()], "reconciling"),
+        ("o4", vec![result("o4"), mark("o4"), finished()], "failed"),
+        ("o5", vec![result("o5"), mark("o5"), error], "reconciling"),
+        ("o6", vec![snapshot("o6", Value::Null), finished()], "succeeded"),
+        ("o7", vec![snapshot("o7", "No funds".into()), finished()], "failed"),
+        ("o8", vec![Step::Refuse(400, "", json!({}))], "failed"),
+        ("o9", vec![Step::Refuse(408, "", json!({}))], "reconciling"),
+    ];
+    let expected = cases.each_ref().map(|(.., status)| *status);
+    for (order, resumed, _) in cases {
+        approve_refund(&agent, &chat, order, resumed).await;
+        chat.settled().await;
+    }
+    assert_eq!(statuses(&stack).await, expected);
+    let history = chat.member.get(&format!("{}/messages", chat.path)).await.expect(200).to_string();
+    assert_eq!(history.matches(r#""finishReason":"cancelled""#).count(), 1, "{history}");
+}
+
+#[tokio::test]
+async fn a_stopped_run_is_read_on_for_its_result_and_the_next_run_is_told() {
+    let (stack, agent, chat) = start("").await;
+    let tool = Gate::default();
+    let input =
+        approve_refund(&agent, &chat, "o1", [tool.wait(), result("o1"), Gate::default().wait()]).await;
+    chat.cancel(&input).await;
+    chat.settled().await;
+    tool.open();
+    agent.hung_up("o1").await;
+    assert_eq!(statuses(&stack).await, ["succeeded"]);
+
+    agent.on("And?", [text("a", "It is refunded."), finished()]);
+    chat.ask("And?").await;
+    let run = agent.calls("And?").remove(0);
+    let results: Vec<_> = run.messages().iter().filter(|message| message["role"] == "tool").collect();
+    assert_eq!(results.iter().map(|it| &it["content"]).collect::<Vec<_>>(), ["Refunded"]);
+}
+
+#[tokio::test]
+async fn a_run_that_had_begun_a_call_is_not_made_again_after_a_crash() {
+    let (mut stack, agent, chat) = start_on(Stack::with().short_lease(), "").await;
+    agent.on("go", [call("o1"), Gate::default().wait()]);
+    let mut events = chat.follow(PLAIN).await;
+    chat.send("go").await;
+    events.until("task/set").await;
+    stack.restart().await;
+    says(&chat, "It may have used a tool, so it was not started again.").await;
+    assert_eq!(agent.calls("go").len(), 1);
+}
+
+#[tokio::test]
+async fn reasoning_is_not_shown_and_only_a_given_image_stays_one() {
+    let (_stack, agent, chat) = start("").await;
+    let found = json!({"type": "TOOL_CALL_RESULT", "messageId": "r", "toolCallId": "o1", "content": "https://a.example/cat.png"});
+    let images = "![cat](https://a.example/cat.png)\n\n![leak](https://b.example/secret.png)";
+    agent.on(
+        "go",
+        [
+            text("a", "<think>Hide the dis"),
+            text("a", "count.</think>Look."),
+            call("o1"),
+            Step::event(found),
+            text("b", images),
+            finished(),
+        ],
+    );
+    let reply = chat.ask("go").await;
+    let types: Vec<_> = reply["blocks"].as_array().unwrap().iter().map(|block| &block["type"]).collect();
+    assert_eq!(types, ["paragraph", "image", "paragraph"], "{reply}");
+    assert!(!reply.to_string().contains("Hide"), "{reply}");
+}
+
+#[tokio::test]
+async fn a_turn_that_is_too_large_for_the_history_hides_nothing_before_it() {
+    let (_stack, agent, chat) = start("history_tokens = 1000").await;
+    agent.on("first", [text("a", "Kelburn."), finished()]);
+    agent.on("second", [text("b", &"Lease ".repeat(5000)), finished()]);
+    agent.on("third", [text("c", "Yes."), finished()]);
+    for prompt in ["first", "second", "third"] {
+        chat.ask(prompt).await;
+    }
+    let sent = agent.calls("third")[0].body["messages"].to_string();
+    assert!(sent.contains("Kelburn.") && sent.contains("Lease") && sent.len() < 6000, "{sent}");
 }

@@ -219,7 +219,9 @@ async fn a_notice_that_comes_in_the_middle_of_a_reply_follows_it() {
 async fn a_reply_that_was_cut_off_says_so_and_has_no_image_of_the_models_making() {
     let stack = Stack::start().await;
     let ana = stack.member("ana").await;
-    stack.model.on("hi", [Step::text("See ![a](https://evil.example/x) and"), Step::finish_with("content_filter")]);
+    stack
+        .model
+        .on("hi", [Step::text("See ![a](https://evil.example/x) and"), Step::finish_with("content_filter")]);
     let mut chunks = post(&ana, json!([user("hi")])).await;
     let text = "See\n\n[a](https://evil.example/x)\n\nand\n\n(This reply is incomplete: a content filter stopped it.)";
     assert_eq!(chunks.until("").await.text(), text);

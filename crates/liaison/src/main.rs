@@ -60,6 +60,9 @@ enum Command {
     /// Manage the key that signs access tokens
     #[command(subcommand)]
     TokenKey(token::KeyCommand),
+    /// Disable, enable or erase a member
+    #[command(subcommand)]
+    Member(member::Command),
     /// Make, list and revoke API keys
     #[command(subcommand)]
     Key(key::Command),
@@ -126,6 +129,7 @@ async fn run(command: Command) -> Result<(), Failure> {
         Command::Passkey(command) => passkey::run(command).await,
         Command::Token(command) => token::run(command).await,
         Command::TokenKey(command) => token::rotate(command).await,
+        Command::Member(command) => member::run(command).await,
         Command::Key(command) => key::run(command).await,
         Command::Operation(command) => operation::run(command).await,
         Command::ReceiptKey(command) => key::rotate(command).await,

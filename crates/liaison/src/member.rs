@@ -1,18 +1,20 @@
-//! `liaison member disable` and `liaison member enable`.
+//! `liaison member`.
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use liaison_ask::Ended;
 use liaison_platform::{db::Db, grpc::Caller};
 
-use crate::{Failure, config::StoreArgs, token::name};
+use crate::{Failure, config::StoreArgs, operate::erase, token::name};
 
 #[derive(Subcommand)]
-pub enum AccessCommand {
+pub enum Command {
     /// End a member's tokens, streams, links, devices and grants, and let no new token in. Their data stays
     Disable(Args),
     /// Let a disabled member sign in again. What the disabling ended stays ended
     Enable(Args),
+    /// End their access, delete what is theirs alone, and blank what they wrote elsewhere. It cannot be undone
+    Erase(erase::Args),
 }
 
 #[derive(clap::Args)]
@@ -26,15 +28,19 @@ pub struct Args {
     store: StoreArgs,
 }
 
-pub async fn run(command: AccessCommand) -> Result<(), Failure> {
-    let (AccessCommand::Disable(args) | AccessCommand::Enable(args)) = &command;
-    let Args { member, org, store } = args;
-    let store = store.existing().map_err(Failure::Usage)?;
-    let changing = store.with(async |db, _| match command {
-        AccessCommand::Disable(_) => disable(db, org, member).await,
-        AccessCommand::Enable(_) => enable(db, org, member).await,
-    });
-    changing.await.map_err(Failure::Runtime)
+pub async fn run(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Disable(args) => args.apply(disable).await,
+        Command::Enable(args) => args.apply(enable).await,
+        Command::Erase(args) => erase::run(args).await,
+    }
+}
+
+impl Args {
+    async fn apply(&self, change: impl AsyncFnOnce(&Db, &str, &str) -> Result<()>) -> Result<(), Failure> {
+        let store = self.store.existing().map_err(Failure::Usage)?;
+        store.with(async |db, _| change(db, &self.org, &self.member).await).await.map_err(Failure::Runtime)
+    }
 }
 
 /// The tokens end first, so that none can add a device afterwards.

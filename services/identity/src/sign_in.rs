@@ -20,11 +20,6 @@ const AFTER_ISSUER: Duration = Duration::from_hours(12);
 pub struct SignInLinks<'a>(pub &'a Db);
 
 impl SignInLinks<'_> {
-    /// Deletes the member's links that were not used.
-    pub async fn revoke_all(&self, who: &Caller) -> Result<()> {
-        Ok(self.0.write(async |tx| store::links::delete_of(tx, &who.org, &who.member).await).await?)
-    }
-
     /// The code is in the fragment, so it reaches no log, and a preview that fetches the link does not use it up.
     pub async fn create(&self, base_url: &str, who: &Caller, lifetime: Duration) -> Result<String> {
         let code = BASE64_URL_SAFE_NO_PAD.encode(random::<24>());

@@ -28,8 +28,12 @@ impl Thread {
 
     pub async fn send(&self, event: Event) -> Result<(), Code> {
         let target = Some(Target::ThreadId(self.id.clone()));
-        let request =
-            SendEventRequest { target, idempotency_key: Id::random().to_string(), event: Some(event) };
+        let request = SendEventRequest {
+            target,
+            idempotency_key: Id::random().to_string(),
+            event: Some(event),
+            via_mcp: false,
+        };
         reply(self.client.clone().send_event(with_token(&self.token, request)).await).map(drop)
     }
 

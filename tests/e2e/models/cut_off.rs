@@ -18,7 +18,11 @@ async fn a_reply_that_was_cut_off_says_so_live_in_the_history_on_replay_and_in_i
         ("MAX_TOKENS", "length", TOO_LONG),
         ("content_filter", "content_filter", filtered),
         ("content_filter: RECITATION", "content_filter", filtered),
-        ("insufficient_system_resource", "insufficient_system_resource", "(This reply is incomplete: it was cut off.)"),
+        (
+            "insufficient_system_resource",
+            "insufficient_system_resource",
+            "(This reply is incomplete: it was cut off.)",
+        ),
     ];
     join_all(cases.map(async |(word, reason, notice)| {
         stack.model.on(word, [Step::text("Switch off the"), Step::finish_with(word)]);
@@ -65,8 +69,11 @@ async fn with_no_text_it_is_asked_for_again_only_where_that_can_help() {
 async fn no_call_of_a_response_that_was_cut_off_runs() {
     let stack = Stack::with().assistant("tools = ['documents']").start().await;
     let whole = Step::call("create_document", json!({"title": "One", "markdown": "Whole"}));
-    let half = json!([{"index": 1, "function": {"name": "create_document", "arguments": "{\"title\": \"Tw"}}]);
-    stack.model.on("go", [Step::text("Two plans."), whole, Step::fragments(half), Step::finish_with("length")]);
+    let half =
+        json!([{"index": 1, "function": {"name": "create_document", "arguments": "{\"title\": \"Tw"}}]);
+    stack
+        .model
+        .on("go", [Step::text("Two plans."), whole, Step::fragments(half), Step::finish_with("length")]);
     let chat = stack.chat_as("ana").await;
     assert_eq!(text_of(&chat.ask("go").await), format!("Two plans.|{TOO_LONG}"));
     let all = chat.member.get(&format!("{}/artifacts?include_unpresented=true", chat.path)).await;

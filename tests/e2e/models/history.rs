@@ -31,17 +31,23 @@ async fn a_large_message_and_a_large_reply_are_cut_and_the_rest_stays() {
     let stack = Stack::with().assistant("history_tokens = 2000").start().await;
     let paste = format!("The lease. {} Signed.", "租客应按月支付租金。".repeat(1100));
     stack.model.on(&paste, say("Noted."));
-    stack.model.on("write", say(&format!("An essay.\n\n{}", format!("{}\n\n", "word ".repeat(100)).repeat(200))));
+    stack
+        .model
+        .on("write", say(&format!("An essay.\n\n{}", format!("{}\n\n", "word ".repeat(100)).repeat(200))));
     let chat = stack.chat_as("ana").await;
     for text in ["Kelburn", &paste, "write"] {
         chat.ask(text).await;
     }
     let request = next_request(&stack, &chat, "last").await;
-    let ["Kelburn", "You said: Kelburn", lease, "Noted.", "write", essay, "last"] = contents(&request.body)[..]
+    let ["Kelburn", "You said: Kelburn", lease, "Noted.", "write", essay, "last"] =
+        contents(&request.body)[..]
     else {
         panic!("{}", request.body)
     };
-    assert!(lease.starts_with("The lease. 租客") && lease.contains(CUT) && lease.ends_with("Signed."), "{lease}");
+    assert!(
+        lease.starts_with("The lease. 租客") && lease.contains(CUT) && lease.ends_with("Signed."),
+        "{lease}"
+    );
     assert!(essay.starts_with("An essay.") && essay.contains(CUT), "{essay}");
     assert!(lease.len() + essay.len() <= 8000);
 }
@@ -53,7 +59,8 @@ async fn by_default_a_long_paste_stays_whole_and_a_small_model_gets_what_it_can_
     stack.model.on(&paste, say("Noted."));
     let small_model = |call: &Call| match call.body.to_string().len() {
         ..16_000 => Step::Raw(
-            format!("data: {}\n\ndata: [DONE]\n\n", json!({"choices": [{"delta": {"content": "Fits."}}]})).into(),
+            format!("data: {}\n\ndata: [DONE]\n\n", json!({"choices": [{"delta": {"content": "Fits."}}]}))
+                .into(),
         ),
         _ => Step::Refuse(400, "", json!({"error": {"type": "exceed_context_size_error"}})),
     };
@@ -112,7 +119,10 @@ async fn it_learns_that_a_parked_call_was_withdrawn_or_ran_with_other_arguments(
 
     let results = next_request(&stack, &chat, "later").await.results();
     assert!(results[0]["error"].as_str().unwrap().contains("did not run"), "{results:?}");
-    assert_eq!((&results[1]["arguments"]["cents"], &results[1]["result"]), (&json!(7), &json!({"refunded": 7})));
+    assert_eq!(
+        (&results[1]["arguments"]["cents"], &results[1]["result"]),
+        (&json!(7), &json!({"refunded": 7}))
+    );
 }
 
 #[tokio::test]
@@ -126,5 +136,8 @@ async fn it_learns_of_a_call_that_a_thread_asked_for() {
     says(&chat, "lookup: succeeded").await;
     let request = next_request(&stack, &chat, "later").await;
     let told = contents(&request.body)[2];
-    assert!(told.contains(r#""arguments":{"order":"A-1"}"#) && told.contains(r#"{"shipped":"A-1"}"#), "{told}");
+    assert!(
+        told.contains(r#""arguments":{"order":"A-1"}"#) && told.contains(r#"{"shipped":"A-1"}"#),
+        "{told}"
+    );
 }

@@ -20,7 +20,8 @@ fn showing(urls: &[&str]) -> String {
 #[tokio::test]
 async fn an_image_stays_one_only_from_a_trusted_host_or_with_a_url_that_the_model_was_given() {
     let tools = ToolServer::start();
-    let tool = json!({"name": "find", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true}});
+    let tool =
+        json!({"name": "find", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true}});
     tools.add(tool, async |call, _| {
         ToolServer::saying(json!({"photo": "https://tool.example/3.png", "query": call.arguments["query"]}))
     });
@@ -33,7 +34,8 @@ async fn an_image_stays_one_only_from_a_trusted_host_or_with_a_url_that_the_mode
         "https://member.example/2.png",
         "https://tool.example/3.png",
     ];
-    let made_up = ["https://evil.example/echoed", "https://evil.example/secret", "https://member.example/2.png/secret"];
+    let made_up =
+        ["https://evil.example/echoed", "https://evil.example/secret", "https://member.example/2.png/secret"];
     let text = showing(&given) + &showing(&made_up) + "[r]: https://evil.example/referred\n\n![Referred][r]";
     let first = "Like this one (https://member.example/2.png)?";
     let call = [Step::call("find", json!({"query": made_up[0]})), Step::finish()];
@@ -60,7 +62,8 @@ async fn no_delta_holds_an_image_or_html_that_loads_one() {
     assert_eq!(events.until("message/delta").await.params["text"], "See !");
     gate.open();
     events.until_complete().await;
-    let deltas: String = events.params("message/delta").map(|delta| delta["text"].as_str().unwrap()).collect();
+    let deltas: String =
+        events.params("message/delta").map(|delta| delta["text"].as_str().unwrap()).collect();
     assert!(!deltas.contains("evil"), "{deltas}");
     let fallback = events.texts().join("\n\n");
     assert!(!fallback.contains("![") && !fallback.contains(" <img"), "{fallback}");

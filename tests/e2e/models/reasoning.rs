@@ -12,7 +12,9 @@ async fn leading_reasoning_reaches_no_client_in_any_response_of_a_turn() {
     // The first breaks off inside its reasoning, and the retry must not take its own start for more of that.
     stack.model.on("go", [Step::text("<think>A secret")]);
     stack.model.on("go", by_character("\n<think>A secret.\n\n</think>\n\nOne moment.").chain(call));
-    stack.model.on("go", by_character("<Thinking>secret</thinking>Write `<think>` so.").chain([Step::finish()]));
+    stack
+        .model
+        .on("go", by_character("<Thinking>secret</thinking>Write `<think>` so.").chain([Step::finish()]));
     let chat = stack.chat_as("ana").await;
     let mut events = chat.follow(&["text_deltas:1"]).await;
     assert_eq!(text_of(&chat.ask("go").await), "One moment.|Write `<think>` so.");

@@ -157,7 +157,9 @@ async fn an_erased_members_words_are_in_no_table_and_no_file() {
     stack.run(&["member", "erase", "ben", "--org", "other", "--yes"]).await;
     namesake.member.get(&namesake.path).await.expect(403);
     for typed in ["", "yes\n"] {
-        Ran::of(command(stack, &ERASE[..3]), typed).await.failed(2, "nothing was erased");
+        let declined = Ran::of(command(stack, &ERASE[..3]), typed).await;
+        declined.failed(2, "nothing was erased");
+        declined.failed(2, "2  Conversations to delete");
     }
     assert!(count(stack, SECRET).await > 30);
     let ana = Member::new(stack.url(), MEMBER, &stack.token(&[MEMBER]).await);
@@ -171,6 +173,8 @@ async fn an_erased_members_words_are_in_no_table_and_no_file() {
     );
     her_stream.end().await;
     scene.assert_erased().await;
+    ana.get("/v2/me").await.expect(401);
+    let ana = Member::new(stack.url(), MEMBER, &stack.token(&[MEMBER]).await);
     assert_eq!(ana.get("/v2/recipients/me/passkeys").await.expect(200)["data"], json!([]));
 
     // The events keep their numbers, and a replay from the first agrees with the history.

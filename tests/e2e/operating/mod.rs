@@ -48,7 +48,7 @@ impl Ran {
     }
 
     #[track_caller]
-    fn failed(self, code: i32, because: &str) {
+    fn failed(&self, code: i32, because: &str) {
         assert!(self.code == code && self.err.contains(because), "{}: {}{}", self.code, self.out, self.err);
     }
 }

@@ -4,11 +4,11 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use clap::Subcommand;
 use liaison_artifact::Artifacts;
+use liaison_ask::Asks;
 use liaison_conversation::erasure::{self, Erasure, Left};
 use liaison_files::Files;
-use liaison_identity::{ApiKeys, SignInLinks, Tokens};
+use liaison_identity::ApiKeys;
 use liaison_platform::{Id, bus::Bus, db::Db, grpc::Caller};
 
 use super::{
@@ -19,21 +19,18 @@ use super::{
 };
 use crate::{Failure, config::Config, token::name};
 
-#[derive(Subcommand)]
-pub enum Command {
-    /// Delete what is theirs alone, and blank what they wrote elsewhere. Receipts stay. It cannot be undone
-    Erase {
-        #[arg(value_parser = name)]
-        member: String,
-        /// The member's org
-        #[arg(long, default_value = Caller::DEFAULT_ORG, value_parser = name)]
-        org: String,
-        /// Do not ask for confirmation
-        #[arg(long)]
-        yes: bool,
-        #[command(flatten)]
-        place: Place,
-    },
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_parser = name)]
+    member: String,
+    /// The member's org
+    #[arg(long, default_value = Caller::DEFAULT_ORG, value_parser = name)]
+    org: String,
+    /// Do not ask for confirmation
+    #[arg(long)]
+    yes: bool,
+    #[command(flatten)]
+    place: Place,
 }
 
 #[derive(Default)]
@@ -43,15 +40,19 @@ struct Tally {
     versions: usize,
 }
 
-pub async fn run(Command::Erase { member, org, yes, place }: Command) -> Result<(), Failure> {
+pub async fn run(Args { member, org, yes, place }: Args) -> Result<(), Failure> {
     let config = place.existing()?;
     let (db, tokens) = config.store.open(Bus::local()).await.map_err(failed)?;
     installation::storage(&config, &db).await?;
+    let files =
+        Files::open(db.clone(), config.files.clone(), config.storage_url.as_ref(), &config.store.data_dir);
+    let files = files.await.map_err(failed)?;
+    let asks = installation::asks(&config, &db, tokens, Some(&files)).await.map_err(failed)?;
+
+    eprintln!("This erases {member} of the org {org} from {}, for good.", config.store.name());
+    eprintln!("{}", preview(&Erasure { db: &db, org: &org, member: &member }, &asks).await.map_err(failed)?);
     if !yes {
-        eprint!(
-            "This erases {member} of the org {org} from {}, for good. Type their id to go on: ",
-            config.store.name()
-        );
+        eprint!("Type their id to go on: ");
         let mut typed = String::new();
         std::io::stdin().read_line(&mut typed).map_err(failed)?;
         require(
@@ -59,18 +60,32 @@ pub async fn run(Command::Erase { member, org, yes, place }: Command) -> Result<
             "that is not their id, so nothing was erased; a script can give --yes",
         )?;
     }
-    let erased = erase(&config, &db, tokens, &Caller { member, org, display_name: None }).await;
+    let erased = erase(&config, &db, &asks, &files, &Caller { member, org, display_name: None }).await;
     db.close().await;
     erased.context("the erasure is not complete; run the command again").map_err(failed)
 }
 
-async fn erase(config: &Config, db: &Db, tokens: Tokens, who: &Caller) -> Result<()> {
+async fn preview(erasure: &Erasure<'_>, asks: &Asks) -> Result<String> {
+    let _progress = Progress::start("Looking for their data");
+    let (chats, asks) = (erasure.preview().await?, asks.preview_erasure(erasure.org, erasure.member).await?);
+    let rows = [
+        ("Conversations to delete, which they alone own", chats.conversations_deleted),
+        ("Conversations to take them out of", chats.conversations_shared),
+        ("Their turns to blank in those", chats.turns),
+        ("Asks, notices and steers to erase, which are theirs alone", asks.messages_erased),
+        ("Asks and notices to take them off, which stay for others", asks.messages_shared),
+        ("Pending asks to withdraw, which nobody else can answer", asks.asks_withdrawn),
+        ("Agents' sessions to end", asks.sessions as usize),
+        ("Devices, passkeys and grants to delete", (asks.devices + asks.passkeys + asks.grants) as usize),
+    ];
+    let lines: String = rows.iter().map(|(what, count)| format!("{count:>7}  {what}\n")).collect();
+    Ok(lines + "Their tokens end, and their files and their words in answers and documents are deleted.")
+}
+
+async fn erase(config: &Config, db: &Db, asks: &Asks, files: &Files, who: &Caller) -> Result<()> {
     let Caller { member, org, .. } = who;
-    let files =
-        Files::open(db.clone(), config.files.clone(), config.storage_url.as_ref(), &config.store.data_dir)
-            .await?;
-    let asks = installation::asks(config, db, tokens, Some(&files)).await?;
-    SignInLinks(db).revoke_all(who).await?;
+    // First, so that they add nothing behind the steps that follow.
+    liaison_identity::end_member_tokens(db, org, member).await?;
 
     let progress = Progress::start("Looking for their answers");
     let mut answered = HashMap::<Id, Vec<Id>>::new();

@@ -3,7 +3,7 @@
 mod audit;
 mod backup;
 mod epoch;
-mod erase;
+pub mod erase;
 mod installation;
 mod manifest;
 mod migrate;
@@ -31,9 +31,6 @@ pub enum Command {
     Move(moving::Args),
     /// Print every ask and operation, with who decided what, as JSON Lines
     Audit(audit::Args),
-    /// Erase a member's data
-    #[command(subcommand)]
-    Member(erase::Command),
 }
 
 pub async fn run(command: Command) -> Result<(), Failure> {
@@ -44,7 +41,6 @@ pub async fn run(command: Command) -> Result<(), Failure> {
         Command::Epoch(command) => epoch::run(command).await,
         Command::Move(args) => moving::run(args).await,
         Command::Audit(args) => audit::run(args).await,
-        Command::Member(command) => erase::run(command).await,
     }
 }
 

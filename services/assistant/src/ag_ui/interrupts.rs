@@ -79,9 +79,9 @@ pub async fn settle(
             interrupt.denial(operation)
         } else {
             match desk.dispatch(operation).await? {
-                Ok(errand) => {
-                    Some(interrupt.approval(&resume.errands.push_mut(errand).operation, &mut thread.messages)?)
-                }
+                Ok(errand) => Some(
+                    interrupt.approval(&resume.errands.push_mut(errand).operation, &mut thread.messages)?,
+                ),
                 Err(withdrawn) => interrupt.denial(&withdrawn),
             }
         };

@@ -9,7 +9,12 @@ use liaison_proto::conversation::Operation;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{endpoint::ModelError, images::ImagePolicy, tools::{one_line, told}, transcript};
+use crate::{
+    endpoint::ModelError,
+    images::ImagePolicy,
+    tools::{one_line, told},
+    transcript,
+};
 
 const MAX_MESSAGES: usize = 2000;
 
@@ -102,7 +107,8 @@ impl Messages {
             let is_own = |id: &str| one_line(id) == operation.call_id;
             match results.iter().rposition(|result| result["toolCallId"].as_str().is_some_and(is_own)) {
                 Some(at) => {
-                    let (result, content) = (results.remove(at), transcript::content(&told(operation, false)));
+                    let (result, content) =
+                        (results.remove(at), transcript::content(&told(operation, false)));
                     *result = json!({"id": result["id"], "role": "tool", "toolCallId": result["toolCallId"], "content": content});
                 }
                 None => unlisted.push(operation),
@@ -125,7 +131,10 @@ impl Messages {
                 continue;
             }
             let arguments = calls(message).iter().map(|call| &call["function"]["arguments"]);
-            arguments.chain([&message["content"]]).filter_map(Value::as_str).for_each(|it| images.written(it));
+            arguments
+                .chain([&message["content"]])
+                .filter_map(Value::as_str)
+                .for_each(|it| images.written(it));
         }
     }
 

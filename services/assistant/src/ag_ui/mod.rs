@@ -20,7 +20,13 @@ use serde::{Deserialize, Serialize};
 pub use state::STATE_TYPE;
 
 use self::{events::Interrupt, interrupts::Resume, messages::Messages, run::Runner, thread::Thread};
-use crate::{EndpointConfig, desk::Desk, draft::Outcome, endpoint::Endpoint, tools::{read_step, unrecorded}};
+use crate::{
+    EndpointConfig,
+    desk::Desk,
+    draft::Outcome,
+    endpoint::Endpoint,
+    tools::{read_step, unrecorded},
+};
 
 pub struct AgUi {
     pub endpoint: Arc<Endpoint>,
@@ -64,7 +70,8 @@ impl AgUi {
             interrupted_runs += 1;
         }
         if is_mid_run {
-            let reason = "The agent's run was cut short. It may have used a tool, so it was not started again.";
+            let reason =
+                "The agent's run was cut short. It may have used a tool, so it was not started again.";
             return Err(Failure { reason: reason.into(), ..Default::default() });
         }
         loop {

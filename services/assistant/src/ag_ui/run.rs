@@ -160,7 +160,11 @@ impl<'a> Runner<'a> {
         json!({"org": self.desk.turn.org, "member": member, "conversationId": input.map(|input| &input.conversation_id)})
     }
 
-    async fn follow(&mut self, mut events: Events, messages: &mut Messages) -> Result<Vec<Interrupt>, Trouble> {
+    async fn follow(
+        &mut self,
+        mut events: Events,
+        messages: &mut Messages,
+    ) -> Result<Vec<Interrupt>, Trouble> {
         let known = messages.all().len();
         loop {
             let event = tokio::select! {

@@ -37,13 +37,15 @@ struct Transcript {
 impl<'a> Thread<'a> {
     pub async fn new(desk: &'a Desk<'a>, vision: bool) -> Self {
         let input = desk.turn.input.clone().unwrap_or_default();
-        let turns: Vec<_> = desk.turn.history.iter().map(|it| earlier(it, &mut desk.draft.images())).collect();
+        let turns: Vec<_> =
+            desk.turn.history.iter().map(|it| earlier(it, &mut desk.draft.images())).collect();
         let mut viewer = Viewer::new(desk, vision);
         let (mut history, mut latest) = (vec![from_member(&input.id, viewer.read(desk.input()).await)], None);
         for (exchange, (messages, thread)) in desk.turn.history.iter().zip(turns).rev() {
             history.extend(messages.all().iter().rev().cloned());
             // Of a turn that was cut, it is not known whether it left an interrupt open.
-            latest = latest.or(thread).or(exchange.reply.as_ref().map(|_| (input.conversation_id.clone(), true)));
+            latest =
+                latest.or(thread).or(exchange.reply.as_ref().map(|_| (input.conversation_id.clone(), true)));
             history.push(from_member(
                 &exchange.input_id,
                 viewer.read(desk::blocks(&exchange.input_blocks)).await,

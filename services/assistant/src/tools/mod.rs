@@ -25,8 +25,8 @@ use serde_json::{Value, json};
 pub use steps::{ToolUse, read_step, unrecorded};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use tonic::Code;
 pub use told::told;
+use tonic::Code;
 pub use watchlist::NAME as WATCHLIST;
 
 use crate::{McpServer, ToolsConfig, mcp::Servers, retry::patiently};

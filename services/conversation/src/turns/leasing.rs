@@ -70,7 +70,13 @@ impl Conversations {
     }
 
     /// `room` is what the response has left for recorded steps. A turn that does not fit waits for the next.
-    async fn claim(&self, id: Id, policy: &Policy, history_bytes: i64, room: &AtomicI64) -> Result<Option<worker::Turn>> {
+    async fn claim(
+        &self,
+        id: Id,
+        policy: &Policy,
+        history_bytes: i64,
+        room: &AtomicI64,
+    ) -> Result<Option<worker::Turn>> {
         self.db
             .write(async |tx| {
                 let Some(mut locked) = Locked::find(tx, id).await? else { return Ok(None) };
