@@ -263,8 +263,8 @@ async fn an_approved_call_has_succeeded_only_if_the_run_gives_its_result() {
         chat.settled().await;
     }
     assert_eq!(statuses(&stack).await, expected);
-    let history = chat.member.get(&format!("{}/messages", chat.path)).await.expect(200).to_string();
-    assert_eq!(history.matches(r#""finishReason":"cancelled""#).count(), 1, "{history}");
+    let history = chat.history(PLAIN).await;
+    assert_eq!(history.iter().filter(|message| message["finishReason"] == "cancelled").count(), 1);
 }
 
 #[tokio::test]
@@ -276,7 +276,7 @@ async fn a_stopped_run_is_read_on_for_its_result_and_the_next_run_is_told() {
     chat.cancel(&input).await;
     chat.settled().await;
     tool.open();
-    agent.hung_up("o1").await;
+    says(&chat, "refund: succeeded").await;
     assert_eq!(statuses(&stack).await, ["succeeded"]);
 
     agent.on("And?", [text("a", "It is refunded."), finished()]);
@@ -314,10 +314,9 @@ async fn reasoning_is_not_shown_and_only_a_given_image_stays_one() {
             finished(),
         ],
     );
-    let reply = chat.ask("go").await;
-    let types: Vec<_> = reply["blocks"].as_array().unwrap().iter().map(|block| &block["type"]).collect();
-    assert_eq!(types, ["paragraph", "image", "paragraph"], "{reply}");
-    assert!(!reply.to_string().contains("Hide"), "{reply}");
+    chat.ask("go").await;
+    let shown = "Look.|![cat](https://a.example/cat.png)|[leak](https://b.example/secret.png)";
+    assert_eq!(chat.texts().await[1], shown);
 }
 
 #[tokio::test]

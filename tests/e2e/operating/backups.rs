@@ -46,9 +46,9 @@ async fn a_backup_under_load_is_private_and_of_one_moment() {
     }
     stack.restart().await;
     assert!(file.bytes().await == png(11 << 20));
-    let messages = all(&agent, "/v2/messages?limit=100").await.len();
-    assert!(messages > 0);
-    assert_eq!(all(&agent, "/v2/events?limit=100").await.len(), messages);
+    let messages = all(&agent, "/v2/messages?limit=100").await;
+    assert!(!messages.is_empty() && messages.iter().all(|ask| ask["status"] == "cancelled"));
+    assert_eq!(all(&agent, "/v2/events?limit=100").await.len(), 2 * messages.len());
 }
 
 #[tokio::test]
