@@ -126,6 +126,8 @@ test("an image that loads late holds the card that it moves, and the person's ow
 
   await page.setViewportSize({ width: 360, height: 300 });
   await page.clock.resume();
+  // In so small a window the alert covers the buttons.
+  await page.getByText("did not count").waitFor({ state: "hidden" });
   await ready(page);
   await stopClock();
   await page.locator(".page").evaluate((it) => it.scrollTo(0, it.scrollHeight));

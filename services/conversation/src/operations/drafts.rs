@@ -54,7 +54,8 @@ pub fn consent(
         }));
     }
     // A further request goes to the requester, who must not be able to replace what somebody else approved.
-    let allow_edit = !record.fixed_arguments && !(record.dispatched && record.countersigned);
+    let was_approved_by_another = record.dispatched && record.countersigned;
+    let allow_edit = !record.fixed_arguments && !was_approved_by_another;
     let facts = [
         ("Requested by", Some(&public.requester).filter(|_| !asks_requester)),
         ("Account", public.account.as_ref()),
