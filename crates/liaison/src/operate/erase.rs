@@ -6,7 +6,10 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 use liaison_artifact::Artifacts;
 use liaison_ask::Asks;
-use liaison_conversation::erasure::{self, Erasure, Left};
+use liaison_conversation::{
+    erasure::{self, Erasure, Left},
+    operator::{self, Status},
+};
 use liaison_files::Files;
 use liaison_identity::ApiKeys;
 use liaison_platform::{Id, bus::Bus, db::Db, grpc::Caller};
@@ -50,7 +53,7 @@ pub async fn run(Args { member, org, yes, place }: Args) -> Result<(), Failure> 
     let asks = installation::asks(&config, &db, tokens, Some(&files)).await.map_err(failed)?;
 
     eprintln!("This erases {member} of the org {org} from {}, for good.", config.store.name());
-    eprintln!("{}", preview(&Erasure { db: &db, org: &org, member: &member }, &asks).await.map_err(failed)?);
+    eprintln!("{}", preview(&Erasure { db: &db, org: &org, member: &member }, &asks, &files).await.map_err(failed)?);
     if !yes {
         eprint!("Type their id to go on: ");
         let mut typed = String::new();
@@ -65,13 +68,18 @@ pub async fn run(Args { member, org, yes, place }: Args) -> Result<(), Failure> 
     erased.context("the erasure is not complete; run the command again").map_err(failed)
 }
 
-async fn preview(erasure: &Erasure<'_>, asks: &Asks) -> Result<String> {
+async fn preview(erasure: &Erasure<'_>, asks: &Asks, files: &Files) -> Result<String> {
     let _progress = Progress::start("Looking for their data");
-    let (chats, asks) = (erasure.preview().await?, asks.preview_erasure(erasure.org, erasure.member).await?);
+    let &Erasure { db, org, member } = erasure;
+    let (chats, asks) = (erasure.preview().await?, asks.preview_erasure(org, member).await?);
+    let unknown = operator::list(db, Some(Status::Reconciling)).await?;
+    let unknown = unknown.iter().filter(|it| it.operation.org == org && it.operation.requester == member);
     let rows = [
         ("Conversations to delete, which they alone own", chats.conversations_deleted),
         ("Conversations to take them out of", chats.conversations_shared),
         ("Their turns to blank in those", chats.turns),
+        ("Operations of unknown outcome that lose their arguments; resolve these first", unknown.count()),
+        ("Files to delete", files.count_of_member(org, member).await?),
         ("Asks, notices and steers to erase, which are theirs alone", asks.messages_erased),
         ("Asks and notices to take them off, which stay for others", asks.messages_shared),
         ("Pending asks to withdraw, which nobody else can answer", asks.asks_withdrawn),
@@ -79,7 +87,7 @@ async fn preview(erasure: &Erasure<'_>, asks: &Asks) -> Result<String> {
         ("Devices, passkeys and grants to delete", (asks.devices + asks.passkeys + asks.grants) as usize),
     ];
     let lines: String = rows.iter().map(|(what, count)| format!("{count:>7}  {what}\n")).collect();
-    Ok(lines + "Their tokens end, and their files and their words in answers and documents are deleted.")
+    Ok(lines + "Their tokens end, and their words in answers and documents are deleted.")
 }
 
 async fn erase(config: &Config, db: &Db, asks: &Asks, files: &Files, who: &Caller) -> Result<()> {
