@@ -120,6 +120,7 @@ test("commands read as written", async (t) => {
     "touch __init__.py",
     "find . -name \\*.o -exec rm {} \\; # \\\\host\\share",
     "kill `cat pid`;  echo   2**3**4",
+    "rm -rf **cache**",
     "  handlers[0](event) [a](b)",
     "```reboot now```",
     "* * * * * backup",

@@ -234,7 +234,7 @@ async fn statuses(stack: &Stack) -> Vec<Value> {
 #[tokio::test]
 async fn an_approved_call_has_succeeded_only_if_the_run_gives_its_result() {
     let (stack, agent, chat) = start("").await;
-    let cancelled = Step::event(json!({"type": "RUN_FINISHED", "outcome": {"type": "cancelled"}}));
+    let cancelled = || Step::event(json!({"type": "RUN_FINISHED", "outcome": {"type": "cancelled"}}));
     let error = Step::event(json!({"type": "RUN_ERROR", "message": "Down"}));
     let mark = |id: &str| {
         let value = json!({"pydantic_ai": {"outcome": "failed"}}).to_string();
@@ -248,7 +248,7 @@ async fn an_approved_call_has_succeeded_only_if_the_run_gives_its_result() {
     };
     let cases = [
         ("o1", vec![result("o1"), finished()], "succeeded"),
-        ("o2", vec![cancelled], "reconciling"),
+        ("o2", vec![cancelled()], "reconciling"),
         ("o3", vec![finished()], "reconciling"),
         ("o4", vec![result("o4"), mark("o4"), finished()], "failed"),
         ("o5", vec![result("o5"), mark("o5"), error], "reconciling"),
@@ -256,6 +256,13 @@ async fn an_approved_call_has_succeeded_only_if_the_run_gives_its_result() {
         ("o7", vec![snapshot("o7", "No funds".into()), finished()], "failed"),
         ("o8", vec![Step::Refuse(400, "", json!({}))], "failed"),
         ("o9", vec![Step::Refuse(408, "", json!({}))], "reconciling"),
+        ("p1", vec![result("p1"), cancelled()], "reconciling"),
+        ("p2", vec![result("p2"), text("b", "It is"), cancelled()], "succeeded"),
+        (
+            "p3",
+            vec![result("p3"), text("b", "Alas."), snapshot("p3", "No funds".into()), finished()],
+            "failed",
+        ),
     ];
     let expected = cases.each_ref().map(|(.., status)| *status);
     for (order, resumed, _) in cases {
@@ -264,7 +271,7 @@ async fn an_approved_call_has_succeeded_only_if_the_run_gives_its_result() {
     }
     assert_eq!(statuses(&stack).await, expected);
     let history = chat.history(PLAIN).await;
-    assert_eq!(history.iter().filter(|message| message["finishReason"] == "cancelled").count(), 1);
+    assert_eq!(history.iter().filter(|message| message["finishReason"] == "cancelled").count(), 3);
 }
 
 #[tokio::test]
@@ -284,6 +291,18 @@ async fn a_stopped_run_is_read_on_for_its_result_and_the_next_run_is_told() {
     let run = agent.calls("And?").remove(0);
     let results: Vec<_> = run.messages().iter().filter(|message| message["role"] == "tool").collect();
     assert_eq!(results.iter().map(|it| &it["content"]).collect::<Vec<_>>(), ["Refunded"]);
+}
+
+#[tokio::test]
+async fn a_threads_cancellation_hangs_up_on_the_run() {
+    let (stack, agent, chat) = start("").await;
+    approve_refund(&agent, &chat, "o1", [text("b", "Paying."), Gate::default().wait()]).await;
+    let thread = format!("/api/v2/act/threads/{}", chat.id);
+    let operation = chat.member.get(&thread).await.expect(200)["actions"][0]["action"].take();
+    let cancel = json!({"messageType": "cancellation_request", "messageContent": {"operation": operation}});
+    chat.member.post(&format!("{thread}/messages"), cancel).await.expect(200);
+    says(&chat, "This reply is incomplete").await;
+    assert_eq!(statuses(&stack).await, ["reconciling"]);
 }
 
 #[tokio::test]

@@ -101,7 +101,7 @@ fn read(argument: String) -> anyhow::Result<String> {
         let bytes = input.read_to_string(&mut text).context("cannot read the token from standard input")?;
         ensure!(bytes as u64 <= MAX_INPUT_BYTES, "a token has at most {MAX_INPUT_BYTES} bytes");
     }
-    let token = text.trim();
+    let token = text.trim_start_matches('\u{feff}').trim();
     ensure!(token.split_whitespace().count() == 1, "give exactly one token");
     ensure!(!token.starts_with(Principal::KEY_PREFIX), "that is an API key; use `liaison key revoke`");
     Ok(token.into())
@@ -144,6 +144,7 @@ pub async fn rotate(KeyCommand::Rotate { store }: KeyCommand) -> Result<(), Fail
         Ok(id)
     });
     println!("{}", rotating.await.map_err(Failure::Runtime)?);
+    eprintln!("note: all of Liaison's own tokens have ended, so members must sign in again.");
     Ok(())
 }
 

@@ -38,7 +38,7 @@ function spans(text, keepsMarks) {
     } else if (code) {
       nodes.push(marked(ticks, h("code", {}, code)));
     } else if (strong) {
-      nodes.push(h("strong", {}, spans(strong, keepsMarks)));
+      nodes.push(marked("**", h("strong", {}, spans(strong, keepsMarks))));
     } else if (em) {
       nodes.push(marked(mark, h("em", {}, em)));
     } else {

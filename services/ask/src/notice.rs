@@ -1,7 +1,6 @@
 //! What a device's notification says of a message.
 
 use liaison_consent::{Choice, Decision, Draft, GrantScope, QuestionType};
-use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::message::Message;
 
@@ -96,46 +95,9 @@ pub fn needs_review(message: &Message, draft: &Draft) -> Option<&'static str> {
     reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
 }
 
-/// The message's texts as they were written, but for the stars around bold words. Other Markdown stays, since it
-/// cannot be told from a command's own characters, as in `rm *tmp*` or `__init__.py`.
+/// The message's texts as they were written. Markdown stays, since it cannot be told from a command's own
+/// characters, as in `rm *tmp*` or `__init__.py`.
 pub fn plain_text(draft: &Draft) -> String {
-    let texts = draft.body.iter().chain(&draft.message).map(|text| without_bold(text.trim()));
+    let texts = draft.body.iter().chain(&draft.message).map(|text| text.trim());
     texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
-}
-
-fn without_bold(text: &str) -> String {
-    let (mut plain, mut copied) = (String::new(), 0);
-    for (event, range) in Parser::new(text).into_offset_iter() {
-        if let Event::Start(Tag::Strong) = event
-            && range.start >= copied
-            && let Some(words) = text[range.clone()].strip_prefix("**").and_then(|it| it.strip_suffix("**"))
-            && words.starts_with(char::is_alphanumeric)
-            && !words.contains(['*', '/'])
-            && text[..range.start].chars().next_back().is_none_or(char::is_whitespace)
-        {
-            plain.extend([&text[copied..range.start], words]);
-            copied = range.end;
-        }
-    }
-    plain + &text[copied..]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn commands_read_as_written() {
-        assert_eq!(without_bold("**Now**, or **never**."), "Now, or never.");
-        for text in [
-            "rm -rf /srv/*/cache/*",
-            "rm *tmp* src/**/a/** 2**8 + 2**4",
-            "edit __init__.py",
-            r"del C:\temp\* \\host",
-            "echo `whoami` &amp; [docs](https://example.com/other)",
-            "# comment\n- one\n\n---",
-        ] {
-            assert_eq!(without_bold(text), text);
-        }
-    }
 }

@@ -93,7 +93,7 @@ async fn a_button_answers_and_the_notification_is_cleared() {
     let shown = ntfy.event(0).await;
     assert_eq!(
         [&shown["title"], &shown["message"], &shown["priority"]],
-        [&json!("Deploy?"), &json!("shop\nNow"), &json!(4)]
+        [&json!("Deploy?"), &json!("shop\n**Now**"), &json!(4)]
     );
     assert!(
         shown["click"].as_str().unwrap().contains(&format!("/answer/{}#", message["id"].as_str().unwrap()))

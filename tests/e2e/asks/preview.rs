@@ -13,9 +13,9 @@ async fn a_preview_shows_the_notification_warns_and_stores_nothing() {
     let shown = preview(fields).await.expect(200);
     let expected = json!({
         "object": "message_preview",
-        "push": {"title": "Deploy?", "subtitle": "Shop · Bot", "body": "Now or `never`"},
+        "push": {"title": "Deploy?", "subtitle": "Shop · Bot", "body": "**Now** or `never`"},
         "live_activity": {"title": "Deploy?", "buttons": ["Approve", "Deny"]},
-        "voice_text": "Deploy?\nNow or `never`",
+        "voice_text": "Deploy?\n**Now** or `never`",
     });
     assert_has(&shown, expected);
     let hidden = preview(json!({"body": "Secret", "sensitive": true, "voice": {}})).await.expect(200);

@@ -107,7 +107,7 @@ async fn an_ask_reaches_each_browser_with_its_answer_link() {
     let (push, payload) = phone.push(&ana, 0).await;
     assert_has(
         &payload,
-        json!({"id": message["id"], "title": "Deploy?", "body": "shop\nNow", "silent": false, "require_interaction": true}),
+        json!({"id": message["id"], "title": "Deploy?", "body": "shop\n**Now**", "silent": false, "require_interaction": true}),
     );
     assert_eq!(header(&push, "urgency"), "high");
     assert!((500..=600).contains(&header(&push, "ttl").parse::<u32>().unwrap()));

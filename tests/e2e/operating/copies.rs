@@ -123,6 +123,14 @@ async fn an_older_state_that_is_written_over_the_live_one_repeats_nothing() {
 }
 
 #[tokio::test]
+async fn the_epoch_is_not_changed_under_a_running_server() {
+    let stack = Stack::with().embedded().start().await;
+    for command in ["raise", "keep"] {
+        run(&stack, &["epoch", command]).await.failed(2, "stop it first");
+    }
+}
+
+#[tokio::test]
 async fn a_backup_is_read_but_never_served_or_changed() {
     let stack = Stack::with().embedded().start().await;
     let asked = ask(&stack.key("ana", &[]).await, json!({})).await;

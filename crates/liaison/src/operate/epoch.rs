@@ -13,10 +13,12 @@ use super::{
     failed,
     installation::{self, Place},
     progress::Progress,
+    staging,
 };
 use crate::{
     Failure,
     config::{Config, StoreArgs},
+    store::Store,
 };
 
 #[derive(Subcommand)]
@@ -39,12 +41,14 @@ pub async fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Raise(args) => {
             let config = Place::from(args).existing()?;
+            require_no_server(&config.store)?;
             let raised =
                 config.store.with_unchecked(async |db, tokens| raise(&config, db, tokens).await).await;
-            println!("{}", raised.map_err(failed)?);
+            println!("Raised the epoch of {}.\n{}", config.store.name(), raised.map_err(failed)?);
         }
         Command::Keep(args) => {
             let store = args.existing().map_err(Failure::Usage)?;
+            require_no_server(&store)?;
             store.with_unchecked(async |db, _| Ok(db.adopt().await?)).await.map_err(failed)?;
             println!(
                 "A server can now start on {}, and goes on as it was. Serve no other copy.",
@@ -53,6 +57,11 @@ pub async fn run(command: Command) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// The lock is not kept, since opening the database takes it too.
+fn require_no_server(store: &Store) -> Result<(), Failure> {
+    store.folder().map(staging::lock).transpose().map(drop)
 }
 
 /// Each step can be repeated. The database is adopted last, so a server still refuses it if this is cut off.

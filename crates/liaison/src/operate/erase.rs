@@ -53,7 +53,10 @@ pub async fn run(Args { member, org, yes, place }: Args) -> Result<(), Failure> 
     let asks = installation::asks(&config, &db, tokens, Some(&files)).await.map_err(failed)?;
 
     eprintln!("This erases {member} of the org {org} from {}, for good.", config.store.name());
-    eprintln!("{}", preview(&Erasure { db: &db, org: &org, member: &member }, &asks, &files).await.map_err(failed)?);
+    eprintln!(
+        "{}",
+        preview(&Erasure { db: &db, org: &org, member: &member }, &asks, &files).await.map_err(failed)?
+    );
     if !yes {
         eprint!("Type their id to go on: ");
         let mut typed = String::new();

@@ -62,7 +62,7 @@ pub fn check_folder(folder: &Path) -> Result<(), Refusal> {
 pub fn moved(name: &str) -> Refusal {
     Refusal(format!(
         "{name} was moved to PostgreSQL, and would repeat what has run there. Give that database's --database-url.\n\
-         To come back to this one, stop every server on PostgreSQL, and run one of these:\n\
+         To come back to this one, stop every server on PostgreSQL, and run one of these with this --data-dir:\n\
          \x20 liaison epoch keep    if no server ever started there, or the move did not finish\n\
          \x20 liaison epoch raise   otherwise. What was under way is given up"
     ))
@@ -70,7 +70,7 @@ pub fn moved(name: &str) -> Refusal {
 
 fn suspect(name: &str, finding: &str) -> Refusal {
     Refusal(format!(
-        "{name} {finding}, so it could run something a second time. With no server running, run one of these:\n\
+        "{name} {finding}, so it could run something a second time. Stop every server, and run one of these with the same --data-dir or --database-url:\n\
          \x20 liaison epoch raise   if it went back in time, or the original may have run on. What was under way is given up\n\
          \x20 liaison epoch keep    if it is the only copy, and was taken after the last server stopped. It goes on as it was"
     ))

@@ -167,6 +167,7 @@ async fn note_in_target(tx: &mut Tx, delivery: &Delivery, outcome: &Outcome) -> 
         };
         store::webhooks::set_last_failure(tx, id, &failure).await?;
         if outcome.is_gone {
+            tracing::warn!(webhook = %id, "disabled a webhook that answered 410");
             store::webhooks::set_disabled_at(tx, id, Some(now)).await?;
         }
     }

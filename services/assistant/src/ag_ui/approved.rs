@@ -1,9 +1,11 @@
 //! The calls that a run was allowed to make, and what came of each.
 //!
-//! AG-UI's result event cannot say that a tool failed. Agents mark that in a later event, so a result is held for a moment.
+//! AG-UI's result event cannot say that a tool failed. Agents mark that in a later event, so a result is held until
+//! the run ends.
 
 use std::time::Duration;
 
+use futures_util::{FutureExt, stream::FuturesUnordered};
 use liaison_proto::conversation::{OperationResult, OperationStatus};
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
@@ -15,6 +17,7 @@ use crate::{
     tools::one_line,
 };
 
+/// How long a run that nobody listens to any more is read on for a mark.
 const MARK_WAIT: Duration = Duration::from_secs(1);
 
 pub struct ApprovedCalls(Vec<ApprovedCall>);
@@ -29,6 +32,8 @@ struct HeldResult {
     text: String,
     status: OperationStatus,
     due: Instant,
+    /// Whether the agent went on after it. One that is cancelled or fails closes its open calls with results of its own.
+    is_followed: bool,
 }
 
 /// How a run ended, as far as that tells of its calls.
@@ -36,7 +41,10 @@ struct HeldResult {
 pub enum RunEnd<'a> {
     /// With this `RUN_FINISHED`.
     Finished(&'a Event),
-    Broken,
+    /// Its turn was stopped, and every call has its result.
+    Abandoned,
+    /// It was cancelled, failed or broke off.
+    CutShort,
     Unsent,
 }
 
@@ -45,46 +53,40 @@ impl ApprovedCalls {
         Self(errands.into_iter().map(|errand| ApprovedCall { errand, result: None }).collect())
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// Yields the position of each call as a caller asks for it to be cancelled.
+    pub fn cancellations(&self) -> FuturesUnordered<impl Future<Output = usize> + use<>> {
+        let calls = self.0.iter().enumerate();
+        calls.map(|(at, call)| call.errand.cancellation(Duration::ZERO).map(move |()| at)).collect()
+    }
+
+    pub fn has_result(&self, at: usize) -> bool {
+        self.0[at].result.is_some()
     }
 
     pub fn observe(&mut self, event: &Event) {
         self.0.iter_mut().for_each(|call| call.observe(event));
     }
 
-    /// Returns when a result has been held for long enough.
-    pub async fn due(&self) {
-        match self.0.iter().filter_map(|call| Some(call.result.as_ref()?.due)).min() {
-            Some(due) => sleep_until(due).await,
-            None => std::future::pending().await,
-        }
-    }
-
-    pub async fn report_due(&mut self) -> Result<(), Status> {
-        let now = Instant::now();
-        let is_due = |call: &ApprovedCall| call.result.as_ref().is_some_and(|result| result.due <= now);
-        while let Some(at) = self.0.iter().position(is_due) {
-            if let ApprovedCall { errand, result: Some(result) } = self.0.remove(at) {
-                errand.report(result.into()).await?;
+    /// Returns once every call has a result, and a mark has had its time.
+    pub async fn answered(&self) {
+        for call in &self.0 {
+            match &call.result {
+                Some(result) => sleep_until(result.due).await,
+                None => std::future::pending().await,
             }
         }
-        Ok(())
     }
 
-    pub async fn report_the_rest(self, end: RunEnd<'_>) -> Result<(), Status> {
-        const BROKE_OFF: &str = "The agent's run broke off, so it may or may not have run.";
+    pub async fn report(self, end: RunEnd<'_>) -> Result<(), Status> {
+        const CUT_SHORT: &str = "The agent's run was cut short, so it may or may not have run.";
         for ApprovedCall { errand, result } in self.0 {
             let progress = match (result, end) {
-                // An agent that fails gives each open call an error, whatever the tool had done by then.
-                (Some(result), RunEnd::Broken) if result.status == OperationStatus::Failed => {
-                    Progress::unknown(BROKE_OFF)
-                }
+                (Some(result), RunEnd::CutShort) if !result.is_followed => Progress::unknown(CUT_SHORT),
                 (Some(result), _) => result.into(),
                 (None, RunEnd::Unsent) => {
                     Progress::failed("The agent could not be reached, so it did not run.")
                 }
-                (None, RunEnd::Broken) => Progress::unknown(BROKE_OFF),
+                (None, RunEnd::CutShort | RunEnd::Abandoned) => Progress::unknown(CUT_SHORT),
                 (None, RunEnd::Finished(event)) if asks_again(event, &errand.operation.call_id) => {
                     Progress::failed("The agent asked for approval again, so it did not run.")
                 }
@@ -111,6 +113,9 @@ impl ApprovedCall {
             {
                 result.mark(event.encrypted_value.as_deref());
             }
+            ("TEXT_MESSAGE_CONTENT" | "TEXT_MESSAGE_CHUNK" | "TOOL_CALL_START", Some(result)) => {
+                result.is_followed = true;
+            }
             ("MESSAGES_SNAPSHOT", result) => {
                 let snapshot = event.messages.as_deref().unwrap_or_default();
                 let Some(message) = messages::result_in(snapshot, is_own) else { return };
@@ -133,6 +138,7 @@ impl HeldResult {
             text: crate::transcript::content(content),
             status: OperationStatus::Succeeded,
             due: Instant::now() + MARK_WAIT,
+            is_followed: false,
         }
     }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
 /// One shape for every type, so that an event of an unknown type reads too.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Event {
     pub r#type: String,
@@ -27,6 +27,18 @@ pub struct Event {
     pub outcome: Option<RunOutcome>,
     pub usage: Option<Vec<TokenUsage>>,
     pub code: Option<String>,
+}
+
+impl Event {
+    /// The end of a run that Liaison has hung up on.
+    pub fn cancelled() -> Self {
+        let outcome = RunOutcome { r#type: Some("cancelled".into()), interrupts: Vec::new() };
+        Self { r#type: "RUN_FINISHED".into(), outcome: Some(outcome), ..Self::default() }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.outcome.as_ref().is_some_and(|outcome| outcome.r#type.as_deref() == Some("cancelled"))
+    }
 }
 
 #[derive(Deserialize)]

@@ -61,15 +61,23 @@ impl Relay {
         let resumes = input.get("resume").is_some();
         let last = match self.post(input, resumes).await {
             Ok(response) => self.read(response).await,
-            Err(error) => Err(error.into()),
+            Err(error) => Err(error),
         };
         let end = match &last {
-            Ok(event) if event.r#type == "RUN_FINISHED" => RunEnd::Finished(event),
-            Err(Trouble::Agent(error)) if is_unsent(error, resumes) => RunEnd::Unsent,
-            _ => RunEnd::Broken,
+            Ok(None) => RunEnd::Abandoned,
+            Ok(Some(event)) if event.r#type == "RUN_FINISHED" && !event.is_cancelled() => {
+                RunEnd::Finished(event)
+            }
+            Err(error) if is_unsent(error, resumes) => RunEnd::Unsent,
+            _ => RunEnd::CutShort,
         };
-        let reported = self.calls.report_the_rest(end).await;
-        let _ = self.listener.send(reported.map_err(|it| Trouble::Own(unrecorded(it))).and(last)).await;
+        let last = match self.calls.report(end).await {
+            Ok(()) => last.map_err(Trouble::Agent).transpose(),
+            Err(status) => Some(Err(Trouble::Own(unrecorded(status)))),
+        };
+        if let Some(last) = last {
+            let _ = self.listener.send(last).await;
+        }
     }
 
     async fn post(&self, input: Value, resumes: bool) -> Result<reqwest::Response, ModelError> {
@@ -94,26 +102,26 @@ impl Relay {
         }
     }
 
-    /// Returns the event that ends the run.
-    async fn read(&mut self, response: reqwest::Response) -> Result<Event, Trouble> {
+    /// Returns the event that ends the run, or `None` once nothing needs the rest of it.
+    async fn read(&mut self, response: reqwest::Response) -> Result<Option<Event>, ModelError> {
         let mut events = pin!(endpoint::events(response, MAX_EVENT_BYTES));
+        let mut cancellations = self.calls.cancellations();
         loop {
             let data = tokio::select! {
                 biased;
-                () = self.unwanted() => return Err(ModelError::BrokeOff.into()),
-                () = self.calls.due() => None,
-                data = events.next() => Some(data.ok_or(ModelError::BrokeOff)??),
-            };
-            let Some(data) = data else {
-                self.calls.report_due().await.map_err(|status| Trouble::Own(unrecorded(status)))?;
-                continue;
+                () = self.unwanted() => return Ok(None),
+                Some(call) = cancellations.next() => match self.calls.has_result(call) {
+                    true => continue,
+                    false => return Ok(Some(Event::cancelled())),
+                },
+                data = events.next() => data.ok_or(ModelError::BrokeOff)??,
             };
             if data.trim().is_empty() {
                 continue;
             }
             let event: Event = serde_json::from_str(&data).map_err(|_| ModelError::Garbled)?;
             if matches!(event.r#type.as_str(), "RUN_FINISHED" | "RUN_ERROR") {
-                return Ok(event);
+                return Ok(Some(event));
             }
             self.calls.observe(&event);
             let _ = self.listener.send(Ok(event)).await;
@@ -122,7 +130,8 @@ impl Relay {
 
     /// Returns once neither the turn nor an approved call needs the run.
     async fn unwanted(&self) {
-        if self.calls.is_empty() { self.listener.closed().await } else { std::future::pending().await }
+        self.listener.closed().await;
+        self.calls.answered().await;
     }
 }
 

@@ -193,11 +193,10 @@ impl<'a> Runner<'a> {
                             self.end_message();
                         }
                     }
-                    let Some(outcome) = event.outcome else { return Ok(Vec::new()) };
-                    if outcome.r#type.as_deref() == Some("cancelled") {
+                    if event.is_cancelled() {
                         self.desk.draft.cut_off("cancelled");
                     }
-                    return Ok(outcome.interrupts);
+                    return Ok(event.outcome.map(|outcome| outcome.interrupts).unwrap_or_default());
                 }
                 _ => self.accept(event, messages).await?,
             }

@@ -107,7 +107,7 @@ impl Operation {
     /// The same for a report from anybody. An operator's comes with a `note`, and is only for what nobody knows.
     fn accept(&mut self, reported: Status, note: Option<&str>) -> Result<Option<Status>> {
         if !self.record.dispatched || (note.is_some() && self.status != Status::Reconciling) {
-            return Err(Error::WrongState(format!("The operation is {}.", self.status)));
+            return Err(Error::WrongState(format!("The operation's status is {}.", self.status)));
         }
         let Some(note) = note else { return Ok(self.status_after(reported)) };
         self.record.note = (!note.is_empty() && !self.record.erased).then(|| note.into());
