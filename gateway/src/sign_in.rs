@@ -1,13 +1,13 @@
 //! Getting a member's token, and finding out whose it is.
 
 use axum::{Json, extract::State, http::StatusCode};
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
+use liaison_assistant_api::Timestamp;
 use liaison_platform::{
     bounded::Filled,
     grpc::{Peer, Principal},
 };
 use liaison_proto::identity::{self as pb, identity_service_client::IdentityServiceClient};
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tonic::Status;

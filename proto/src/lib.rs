@@ -13,6 +13,11 @@ pub use generated::liaison::{
     worker::v1alpha1 as worker,
 };
 
+/// The records that services store. They are no part of the API, which can change without them.
+pub mod storage {
+    pub use crate::generated::liaison::storage::{ask::v1 as ask, conversation::v1 as conversation};
+}
+
 /// The encoded `FileDescriptorSet` of every package, for server reflection.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 

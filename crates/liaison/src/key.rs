@@ -158,6 +158,6 @@ fn project(name: &str) -> anyhow::Result<String> {
 }
 
 fn agent(name: &str) -> anyhow::Result<String> {
-    ensure!(name.parse::<liaison_consent::AgentId>().is_err(), "give the agent's slug, not its id");
+    ensure!(name.parse::<liaison_asks_api::AgentId>().is_err(), "give the agent's slug, not its id");
     slug(name)
 }

@@ -6,7 +6,7 @@ use axum::{
     extract::{FromRequestParts, RawPathParams},
     http::{StatusCode, request::Parts},
 };
-use liaison_consent::{Fault, view};
+use liaison_asks_api::{Fault, view};
 use liaison_platform::grpc::{Credential, MAX_MESSAGE_BYTES, Peer, Principal};
 use liaison_proto::ask::{
     self as pb, message_service_client::MessageServiceClient, session_service_client::SessionServiceClient,

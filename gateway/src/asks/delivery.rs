@@ -1,14 +1,14 @@
 //! Webhooks, and a member's ntfy topic.
 
 use axum::{Json, response::NoContent};
-use liaison_consent::EventType;
+use liaison_asks_api::EventType;
+use liaison_assistant_api::Timestamp;
 use liaison_platform::{
     bounded::{self, Filled},
     grpc::Peer,
     hash,
 };
 use liaison_proto::ask::{self as pb, delivery_service_client::DeliveryServiceClient};
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

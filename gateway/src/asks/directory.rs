@@ -2,7 +2,7 @@
 
 use axum::{Json, response::NoContent};
 use bytes::Bytes;
-use liaison_consent::{
+use liaison_asks_api::{
     Appearance,
     view::{Agent, Org, Project, Recipient},
 };

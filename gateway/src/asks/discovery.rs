@@ -7,7 +7,7 @@ use axum::{
     extract::{FromRequestParts, State},
     http::{StatusCode, request::Parts},
 };
-use liaison_consent::{Appearance, EventType, Priority, QuestionType};
+use liaison_asks_api::{Appearance, EventType, Priority, QuestionType};
 use liaison_platform::grpc::Scope;
 use liaison_proto::ask::{GetLimitsRequest, directory_service_client::DirectoryServiceClient};
 use schemars::JsonSchema;

@@ -6,7 +6,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures_util::{FutureExt, StreamExt, future::OptionFuture};
-use liaison_consent::view::Event;
+use liaison_asks_api::view::Event;
 use liaison_platform::grpc::MAX_MESSAGE_BYTES;
 use liaison_proto::{
     ask::{self as pb, event_service_client::EventServiceClient},
@@ -55,7 +55,7 @@ fn frames(batch: pb::FollowEventsResponse, base: &BaseUrl) -> Result<Vec<Frame>,
     let mut frames = Vec::new();
     for event in batch.events {
         let (id, event) = (event.id.clone(), Event::new(event, &|url| base.resolve(url))?);
-        frames.push(Frame { id, json: liaison_wire::one_line(&event)?.into() });
+        frames.push(Frame { id, json: liaison_assistant_api::one_line(&event)?.into() });
     }
     if frames.last().is_none_or(|last| last.id != batch.cursor) {
         frames.push(Frame { id: batch.cursor, ..Frame::default() });

@@ -1,10 +1,10 @@
 //! A member's session grants.
 
 use axum::{Json, response::NoContent};
-use liaison_consent::Arguments;
+use liaison_asks_api::Arguments;
+use liaison_assistant_api::Timestamp;
 use liaison_platform::grpc::{MAX_MESSAGE_BYTES, Peer};
 use liaison_proto::ask::{self as pb, grant_service_client::GrantServiceClient};
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 

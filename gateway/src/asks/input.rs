@@ -7,7 +7,7 @@ use axum::{
     http::request::Parts,
 };
 use bytes::Bytes;
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
 use liaison_platform::bounded::Within;
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -45,7 +45,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for SmallBody<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        Ok(Self(liaison_consent::read(&read(request, crate::budget::SMALL_BYTES).await?)?))
+        Ok(Self(liaison_asks_api::read(&read(request, crate::budget::SMALL_BYTES).await?)?))
     }
 }
 
@@ -57,7 +57,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        Ok(Self(liaison_consent::read(&Document::<()>::from_request(request, state).await?.0)?))
+        Ok(Self(liaison_asks_api::read(&Document::<()>::from_request(request, state).await?.0)?))
     }
 }
 

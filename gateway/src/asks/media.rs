@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use bytes::Bytes;
-use liaison_consent::{MediaPurpose, view::Media};
+use liaison_asks_api::{MediaPurpose, view::Media};
 use liaison_platform::bounded::{Filled, Text, Within};
 use liaison_proto::ask::{self as pb, media_service_client::MediaServiceClient};
 use schemars::JsonSchema;

@@ -2,7 +2,7 @@
 
 use axum::{Json, response::NoContent};
 use bytes::Bytes;
-use liaison_consent::{Draft, Kind, Response, Status, view::Message};
+use liaison_asks_api::{Draft, Kind, Response, Status, view::Message};
 use liaison_platform::bounded::Text;
 use liaison_proto::ask as pb;
 use schemars::JsonSchema;

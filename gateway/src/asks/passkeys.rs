@@ -1,10 +1,10 @@
 //! A member's passkeys.
 
 use axum::{Json, http::StatusCode, response::NoContent};
-use liaison_consent::{Assertion, CredentialId, PasskeyName};
+use liaison_asks_api::{Assertion, CredentialId, PasskeyName};
+use liaison_assistant_api::Timestamp;
 use liaison_platform::{bounded::Binary, grpc::Peer};
 use liaison_proto::ask::{self as pb, passkey_service_client::PasskeyServiceClient};
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! How a message would look.
 
 use axum::Json;
-use liaison_consent::Draft;
+use liaison_asks_api::Draft;
 use liaison_proto::ask::PreviewMessageRequest;
 use schemars::JsonSchema;
 use serde::Serialize;

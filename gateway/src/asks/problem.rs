@@ -8,7 +8,7 @@ use axum::{
     },
     response::{IntoResponse, Response},
 };
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
 use liaison_platform::{
     context::Context,
     grpc::{self, Details},

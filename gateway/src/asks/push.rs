@@ -1,9 +1,9 @@
 //! A member's Web Push subscriptions.
 
 use axum::{Json, response::NoContent};
+use liaison_assistant_api::Timestamp;
 use liaison_platform::bounded::{Binary, Filled};
 use liaison_proto::ask as pb;
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! Sessions, and the steers that people send into them.
 
 use axum::Json;
-use liaison_consent::{
+use liaison_asks_api::{
     Control,
     view::{Message, Progress, Session},
 };

@@ -1,8 +1,8 @@
 //! The history of a conversation.
 
 use axum::Json;
+use liaison_assistant_api::Message;
 use liaison_proto::conversation::ListMessagesRequest;
-use liaison_wire::Message;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

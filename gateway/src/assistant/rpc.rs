@@ -5,12 +5,12 @@ use axum::{
     http::StatusCode,
     response::{AppendHeaders, IntoResponse, Response},
 };
+use liaison_assistant_api::JsonRpcVersion;
 use liaison_blocks::Block;
 use liaison_proto::{
     conversation::{self as pb, CancelTurnRequest, SendMessageRequest},
     streaming::{CheckSessionRequest, CreateSessionRequest},
 };
-use liaison_wire::JsonRpcVersion;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};

@@ -2,8 +2,8 @@
 
 use axum::{Json, http::StatusCode};
 use futures_util::TryStreamExt;
+use liaison_assistant_api::Notification;
 use liaison_proto::streaming::{DeleteSessionRequest, SubscribeRequest};
-use liaison_wire::Notification;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! A conversation, as the API shows it.
 
+use liaison_assistant_api::Timestamp;
 use liaison_proto::conversation as pb;
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use liaison_consent::{
+use liaison_asks_api::{
     Draft, Fault,
     view::{Media, Message},
 };

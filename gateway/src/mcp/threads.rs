@@ -1,7 +1,7 @@
 //! The six tools of threads.
 
-use liaison_consent::Fault;
-use liaison_threads::Handle;
+use liaison_asks_api::Fault;
+use liaison_threads_api::Handle;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

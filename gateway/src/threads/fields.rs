@@ -1,6 +1,6 @@
 //! A JSON object that is read in pieces. What is left over keeps its bytes.
 
-use liaison_consent::{Fault, read};
+use liaison_asks_api::{Fault, read};
 use liaison_platform::bounded::Entries;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -48,6 +48,6 @@ impl Fields {
 
 /// Reads the value of one field, which a fault then names.
 pub fn field<T: DeserializeOwned>(name: &str, value: &RawValue) -> Result<T, Fault> {
-    let misfit = |error| Fault::new(name, liaison_consent::without_position(&error));
+    let misfit = |error| Fault::new(name, liaison_asks_api::without_position(&error));
     serde_json::from_str(value.get()).map_err(misfit)
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
+use liaison_assistant_api::Timestamp;
 use liaison_platform::bounded::{Text, Within};
 use liaison_proto::conversation::{self as pb, OperationStatus};
-use liaison_threads::{DeliveryStatus, Event, Part, RequestStatus, RequestType};
-use liaison_wire::Timestamp;
+use liaison_threads_api::{DeliveryStatus, Event, Part, RequestStatus, RequestType};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};

@@ -5,7 +5,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
 use liaison_platform::{Time, grpc::Details};
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -7,8 +7,8 @@ use axum::{
     extract::{FromRequest, FromRequestParts, Request},
     http::{Method, request::Parts},
 };
-use liaison_consent::Fault;
-use liaison_threads::Handle;
+use liaison_asks_api::Fault;
+use liaison_threads_api::Handle;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use liaison_consent::{Fault, read};
+use liaison_asks_api::{Fault, read};
 use liaison_platform::{
     Id,
     bounded::{Entries, Filled, List},
@@ -11,7 +11,7 @@ use liaison_proto::conversation::{
     self as pb,
     send_event_request::{self as send, Event, Target},
 };
-use liaison_threads::{ApprovalDecision, AssetType, Handle};
+use liaison_threads_api::{ApprovalDecision, AssetType, Handle};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{
     Deserialize, Serialize,

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use liaison_consent::RecipientId;
+use liaison_asks_api::RecipientId;
 use liaison_platform::{
     Time,
     db::{self, Conn, Db, Tx},

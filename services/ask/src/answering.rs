@@ -1,6 +1,6 @@
 //! A person's answer to an ask.
 
-use liaison_consent::{Fault, Kind, MessageId, RecipientId, Response, Status};
+use liaison_asks_api::{Fault, Kind, MessageId, RecipientId, Response, Status};
 use liaison_platform::{db::Tx, grpc::Scope};
 
 use crate::{

@@ -1,6 +1,6 @@
 //! Storing a change together with all that announces it: events, wake-ups and deliveries.
 
-use liaison_consent::EventType;
+use liaison_asks_api::EventType;
 use liaison_platform::db::{Result, Tx};
 use liaison_proto::ask::Change;
 

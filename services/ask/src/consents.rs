@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use liaison_consent::{
+use liaison_asks_api::{
     Appearance, Draft, EventType, Fault, Kind, MessageId, ProjectId, SessionId, Status, digest,
 };
 use liaison_platform::{Id, db::Tx, log};

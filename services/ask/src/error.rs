@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use liaison_consent::{Fault, Status as MessageStatus};
+use liaison_asks_api::{Fault, Status as MessageStatus};
 use liaison_platform::{
     db,
     grpc::{self, Scope},

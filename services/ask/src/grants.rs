@@ -1,6 +1,6 @@
 //! Session grants: an approval that also stands for the same action, by the same agent, later in the session.
 
-use liaison_consent::{
+use liaison_asks_api::{
     Decision, GrantId, GrantScope, MessageId, QuestionType, RecipientId, Response, Verdict, digest,
 };
 use liaison_platform::{

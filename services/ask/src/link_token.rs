@@ -1,6 +1,6 @@
 //! The signed part of an answer link.
 
-use liaison_consent::{MessageId, RecipientId};
+use liaison_asks_api::{MessageId, RecipientId};
 use liaison_platform::{Id, Time, keys::Seal};
 
 const USAGE: &str = "answer";

@@ -3,7 +3,7 @@
 //!
 //! The token is in the URL's fragment, so it reaches no server's log, and fetching the URL answers nothing.
 
-use liaison_consent::RecipientId;
+use liaison_asks_api::RecipientId;
 use liaison_platform::{
     Id, Time,
     db::{self, Conn},

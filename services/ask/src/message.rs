@@ -1,6 +1,6 @@
 //! A notice, an ask or a steer.
 
-use liaison_consent::{Draft, Kind, MessageId, Question, RecipientId, SessionId, Status};
+use liaison_asks_api::{Draft, Kind, MessageId, Question, RecipientId, SessionId, Status};
 use liaison_platform::Time;
 use liaison_proto::ask::MessageRecord;
 

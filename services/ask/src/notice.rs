@@ -1,6 +1,6 @@
 //! What a device's notification says of a message.
 
-use liaison_consent::{Choice, Decision, Draft, GrantScope, QuestionType};
+use liaison_asks_api::{Choice, Decision, Draft, GrantScope, QuestionType};
 
 use crate::message::Message;
 

@@ -1,6 +1,6 @@
 //! The project and the agent that something comes from. Both are created on first use.
 
-use liaison_consent::{AgentId, Appearance, ProjectId};
+use liaison_asks_api::{AgentId, Appearance, ProjectId};
 use liaison_platform::{Time, db::Tx, log};
 use liaison_proto::ask as pb;
 

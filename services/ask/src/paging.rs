@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
 use liaison_platform::Time;
 use liaison_proto::ask::Page;
 

@@ -1,6 +1,6 @@
 //! A message as each caller may see it. A recipient learns nothing of the others, nor of the sender's own data.
 
-use liaison_consent::Appearance;
+use liaison_asks_api::Appearance;
 use liaison_proto::ask as pb;
 
 use crate::{

@@ -1,6 +1,6 @@
 //! What sending a draft would do, found by doing it and undoing it.
 
-use liaison_consent::{Appearance, Decision, Draft, GrantScope, MessageId, QuestionType};
+use liaison_asks_api::{Appearance, Decision, Draft, GrantScope, MessageId, QuestionType};
 use liaison_proto::ask::PreviewMessageResponse;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use liaison_consent::{Fault, Kind, MessageId, ProjectId, SessionId, Status};
+use liaison_asks_api::{Fault, Kind, MessageId, ProjectId, SessionId, Status};
 use liaison_platform::db::{Conn, Tx};
 use tokio::{sync::OwnedSemaphorePermit, time::Instant};
 

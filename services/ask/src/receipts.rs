@@ -1,6 +1,6 @@
 //! Settling an ask with a decision, and signing the receipt. Every resolution is made here.
 
-use liaison_consent::{EventType, Receipt, Status, Verdict, digest};
+use liaison_asks_api::{EventType, Receipt, Status, Verdict, digest};
 use liaison_platform::{
     Id,
     db::{Db, Result, Tx},

@@ -1,6 +1,6 @@
 //! The people to whom messages go.
 
-use liaison_consent::{Appearance, RecipientId};
+use liaison_asks_api::{Appearance, RecipientId};
 use liaison_platform::{
     Time,
     db::{self, Tx},

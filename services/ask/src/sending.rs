@@ -1,6 +1,6 @@
 //! Sending a notice or an ask.
 
-use liaison_consent::{Draft, Fault, Kind, MessageId, Priority, digest};
+use liaison_asks_api::{Draft, Fault, Kind, MessageId, Priority, digest};
 use liaison_platform::{context::Context, db::Tx, grpc::Scope};
 use liaison_proto::ask as pb;
 
@@ -48,7 +48,7 @@ impl Asks {
         let grant = self.standing_grant(tx, &message).await?;
         if grant.is_some() {
             // Nobody's device rings for what they have already allowed.
-            message.status = liaison_consent::Status::Answered;
+            message.status = liaison_asks_api::Status::Answered;
         }
         self.record_new(tx, &mut message).await?;
         media::hold(tx, &message).await?;

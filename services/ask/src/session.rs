@@ -1,6 +1,6 @@
 //! One run of an agent.
 
-use liaison_consent::{RecipientId, SessionId};
+use liaison_asks_api::{RecipientId, SessionId};
 use liaison_platform::Time;
 use liaison_proto::ask as pb;
 

@@ -1,6 +1,6 @@
 //! Starting a session, reporting its progress, and ending it.
 
-use liaison_consent::{EventType, SessionId};
+use liaison_asks_api::{EventType, SessionId};
 use liaison_platform::{
     bounded::{Filled, Text},
     db::Tx,

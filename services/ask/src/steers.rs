@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use liaison_consent::{Control, Draft, EventType, Kind, MessageId, SessionId, Status};
+use liaison_asks_api::{Control, Draft, EventType, Kind, MessageId, SessionId, Status};
 use liaison_platform::{
     bounded::{Filled, Text},
     db::Tx,

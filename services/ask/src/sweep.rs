@@ -3,7 +3,7 @@
 use std::{convert::Infallible, time::Duration};
 
 use futures_util::future::join_all;
-use liaison_consent::MessageId;
+use liaison_asks_api::MessageId;
 use liaison_platform::log;
 
 use crate::{Asks, error::Result, steers::STEERS, store};

@@ -1,6 +1,6 @@
 //! Who is calling, and what they may see.
 
-use liaison_consent::{ProjectId, RecipientId};
+use liaison_asks_api::{ProjectId, RecipientId};
 use liaison_platform::{
     db::Conn,
     grpc::{Caller, Principal, Scope},

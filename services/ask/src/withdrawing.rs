@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use liaison_consent::{EventType, Kind, MessageId, Response, Status};
+use liaison_asks_api::{EventType, Kind, MessageId, Response, Status};
 use liaison_platform::{Time, db::Tx, grpc::Scope};
 use liaison_proto::ask::MessageRecord;
 

@@ -2,7 +2,7 @@
 
 mod retention;
 
-use liaison_consent::MediaId;
+use liaison_asks_api::MediaId;
 use liaison_platform::{
     Id,
     db::Conn,

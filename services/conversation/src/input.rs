@@ -6,7 +6,7 @@ use liaison_platform::{
     Id,
     text::{self, InvalidText},
 };
-use liaison_threads::AssetType;
+use liaison_threads_api::AssetType;
 
 use crate::{
     error::{Error, Result},

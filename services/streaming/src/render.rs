@@ -1,10 +1,10 @@
 //! Turns events into frames, once for each set of capabilities and not once for each client.
 
 use bytes::Bytes;
+use liaison_assistant_api::Frame;
 use liaison_blocks::Capabilities;
 use liaison_platform::log::Entry;
 use liaison_proto::conversation::{Event, event::Kind};
-use liaison_wire::Frame;
 use parking_lot::Mutex;
 use prost::Message;
 

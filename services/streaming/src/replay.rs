@@ -98,7 +98,7 @@ fn events_of(mut message: Message) -> Vec<Kind> {
 
 /// A message that grows only adds to the end of these, which is what lets a cursor count them.
 fn block_events(message: &mut Message) -> Vec<Kind> {
-    let places = liaison_wire::places(message);
+    let places = liaison_assistant_api::places(message);
     let (blocks, provisional) = (take(&mut message.blocks), take(&mut message.provisional).len());
     let message_id = || message.id.clone();
     let early = (0..).zip(&blocks).take(provisional).flat_map(|(shown_seq, block)| {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 /// Each folder, with the words that stand right before a code in its sources.
 const SOURCES: [(&str, &[&str]); 3] = [
-    ("crates/consent/src", &["with_code(", "code: "]),
+    ("crates/asks-api/src", &["with_code(", "code: "]),
     ("services/ask/src", &["(Code::"]),
     ("gateway/src/asks", &["StatusCode::"]),
 ];

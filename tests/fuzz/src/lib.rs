@@ -1,9 +1,9 @@
 //! The parsers that live in the services, compiled from their own source files.
 //!
 //! Depending on the services would make these modules public, and build a database driver and gRPC for them. So
-//! this crate stands in for `liaison_platform` and `liaison_consent`, with the few items that the parsers import.
+//! this crate stands in for `liaison_platform` and `liaison_asks_api`, with the few items that the parsers import.
 
-extern crate self as liaison_consent;
+extern crate self as liaison_asks_api;
 extern crate self as liaison_platform;
 
 #[path = "../../../services/ask/src/cursor.rs"]

@@ -7,7 +7,7 @@ use clap::{
     ArgGroup,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use liaison_consent::{Arguments, Draft, Fault, Priority, QuestionType, RecipientId};
+use liaison_asks_api::{Arguments, Draft, Fault, Priority, QuestionType, RecipientId};
 use serde_json::{Map, Value, json};
 use url::Url;
 

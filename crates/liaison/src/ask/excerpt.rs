@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use console::AnsiCodeIterator;
-use liaison_consent::Block;
+use liaison_asks_api::Block;
 
 use super::source::Source;
 use crate::client::decode;

@@ -1,6 +1,6 @@
 //! What a settled ask means to a script. Only a proper answer to the question that was asked is a yes.
 
-use liaison_consent::{Decision, QuestionType};
+use liaison_asks_api::{Decision, QuestionType};
 use serde_json::Value;
 
 use super::api::Trouble;

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use liaison_consent::{Block, Draft};
+use liaison_asks_api::{Block, Draft};
 use liaison_platform::{Id, hash};
 
 use super::{

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::anyhow;
-use liaison_consent::AttachmentRef;
+use liaison_asks_api::AttachmentRef;
 use reqwest::{Body, StatusCode, header::CONTENT_LENGTH};
 use serde_json::json;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use liaison_consent::Draft;
+use liaison_asks_api::Draft;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use super::{

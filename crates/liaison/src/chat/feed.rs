@@ -7,7 +7,7 @@ use eventsource_stream::{Event, Eventsource};
 use futures_util::{StreamExt, stream::BoxStream};
 use reqwest::StatusCode;
 
-use liaison_wire::Received as Frame;
+use liaison_assistant_api::Received as Frame;
 
 use super::api::{Conversation, accepted};
 

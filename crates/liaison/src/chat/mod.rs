@@ -13,10 +13,10 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, ensure};
+use liaison_assistant_api::Received as Frame;
 use liaison_blocks::Block;
 use liaison_identity::Holder;
 use liaison_platform::grpc::Caller;
-use liaison_wire::Received as Frame;
 use tokio::signal::ctrl_c;
 
 use self::{

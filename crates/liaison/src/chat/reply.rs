@@ -1,6 +1,6 @@
 //! Folds frames into the text of the reply to one message.
 
-use liaison_wire::Received as Frame;
+use liaison_assistant_api::Received as Frame;
 
 use crate::client::printable;
 

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, DecodingKey, Validation, errors::ErrorKind, jwk::Jwk};
-use liaison_consent::{Receipt, digest};
+use liaison_asks_api::{Receipt, digest};
 use serde::Serialize;
 use serde_json::{Value, json};
 

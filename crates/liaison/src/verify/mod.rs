@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
-use liaison_consent::{Decision, Receipt};
+use liaison_asks_api::{Decision, Receipt};
 use serde_json::{Value, json};
 
 use self::check::Compared;

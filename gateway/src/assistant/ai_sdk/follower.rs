@@ -4,12 +4,12 @@ use std::{convert::Infallible, future::pending, time::Duration};
 
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
+use liaison_assistant_api::Received;
 use liaison_blocks::Block;
 use liaison_platform::grpc;
 use liaison_proto::streaming::{
     CreateSessionRequest, DeleteSessionRequest, Frame, SubscribeRequest, SubscribeResponse,
 };
-use liaison_wire::Received;
 use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::{CancellationToken, DropGuard};

@@ -2,9 +2,9 @@
 
 use std::{collections::HashMap, mem};
 
+use liaison_assistant_api::Received;
 use liaison_blocks::Block;
 use liaison_proto::conversation::TurnProgress;
-use liaison_wire::Received;
 
 use super::{
     request::Reply,

@@ -1,7 +1,7 @@
 //! The JSON of artifacts and versions.
 
+use liaison_assistant_api::Timestamp;
 use liaison_proto::artifact as pb;
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};

@@ -1,7 +1,7 @@
 //! The JSON of the routes for files.
 
+use liaison_assistant_api::Timestamp;
 use liaison_proto::files as pb;
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Where a recipient's notifications go. They carry answer links, so only the member sets or reads this.
 
-use liaison_consent::RecipientId;
+use liaison_asks_api::RecipientId;
 use liaison_platform::{Id, Time};
 use url::Url;
 

@@ -7,7 +7,7 @@ use aws_lc_rs::{
     hkdf::{HKDF_SHA256, KeyType, Salt},
 };
 use bytes::Bytes;
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
 use liaison_platform::keys::random;
 
 /// The longest body that every push service takes.

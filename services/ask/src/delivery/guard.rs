@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
 use liaison_platform::bounded::Filled;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};

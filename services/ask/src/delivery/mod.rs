@@ -18,7 +18,7 @@ mod webhooks;
 pub use channels::{ntfy, web_push::Vapid};
 pub use devices::Device;
 pub use encryption::ReceiverKeys;
-use liaison_consent::{EventType, MessageId};
+use liaison_asks_api::{EventType, MessageId};
 use liaison_platform::{Id, Time, db, jobs::Family};
 pub use status::summary;
 pub use subscriptions::{Subscription, SubscriptionId};

@@ -1,6 +1,6 @@
 //! What a device is told, whichever channel carries it.
 
-use liaison_consent::{Appearance, Draft, EventType, Kind, Priority, RecipientId, Status};
+use liaison_asks_api::{Appearance, Draft, EventType, Kind, Priority, RecipientId, Status};
 use liaison_platform::{Id, Time};
 
 use super::{Delivery, Device, ntfy, status::State};

@@ -1,6 +1,6 @@
 //! What each event sends out.
 
-use liaison_consent::{EventType, Kind};
+use liaison_asks_api::{EventType, Kind};
 use liaison_platform::{
     Time,
     db::{Result, Tx},

@@ -1,6 +1,6 @@
 //! The browsers that a recipient's notifications go to. They get answer links, so only the member adds one.
 
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
 use liaison_platform::Time;
 use url::Url;
 

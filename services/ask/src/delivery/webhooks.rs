@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use liaison_consent::{EventType, WebhookId};
+use liaison_asks_api::{EventType, WebhookId};
 use liaison_platform::{Time, db::Conn, keys};
 use liaison_proto::ask::WebhookFailure;
 use url::Url;

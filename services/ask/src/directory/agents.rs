@@ -1,6 +1,6 @@
 //! Finding agents, and changing their appearance.
 
-use liaison_consent::{AgentId, Appearance};
+use liaison_asks_api::{AgentId, Appearance};
 use liaison_platform::db::Conn;
 
 use super::Sight;

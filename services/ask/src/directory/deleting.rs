@@ -5,7 +5,7 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use liaison_consent::{ProjectId, Status};
+use liaison_asks_api::{ProjectId, Status};
 use liaison_platform::{
     db::{self, Tx},
     jobs::Family,

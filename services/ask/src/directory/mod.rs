@@ -5,7 +5,7 @@ mod deleting;
 mod projects;
 mod recipients;
 
-use liaison_consent::{Appearance, ProjectId, RecipientId};
+use liaison_asks_api::{Appearance, ProjectId, RecipientId};
 use liaison_platform::grpc::Scope;
 pub use projects::ProjectChange;
 pub use recipients::RecipientChange;

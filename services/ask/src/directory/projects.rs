@@ -1,6 +1,6 @@
 //! Finding projects, and changing their names, aliases and appearance.
 
-use liaison_consent::Appearance;
+use liaison_asks_api::Appearance;
 use liaison_platform::{
     bounded::Filled,
     db::{Conn, Tx},

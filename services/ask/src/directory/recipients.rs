@@ -1,6 +1,6 @@
 //! Finding recipients, naming them, and their own preferences.
 
-use liaison_consent::{Appearance, RecipientId};
+use liaison_asks_api::{Appearance, RecipientId};
 use liaison_platform::{bounded::Filled, grpc::Scope};
 
 use crate::{

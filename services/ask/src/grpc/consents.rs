@@ -1,6 +1,6 @@
 //! `ConsentService`.
 
-use liaison_consent::{Draft, Fault};
+use liaison_asks_api::{Draft, Fault};
 use liaison_platform::text;
 use liaison_proto::ask::{self as pb, consent_service_server::ConsentService};
 use tonic::{Request, Response};

@@ -1,6 +1,6 @@
 //! `DeliveryService`.
 
-use liaison_consent::EventType;
+use liaison_asks_api::EventType;
 use liaison_platform::{bounded::Filled, grpc::Scope};
 use liaison_proto::ask::{self as pb, delivery_service_server::DeliveryService};
 use tonic::{Request, Response};

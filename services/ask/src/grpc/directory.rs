@@ -1,7 +1,7 @@
 //! `DirectoryService`.
 
 use bytes::Bytes;
-use liaison_consent::{Appearance, Fault};
+use liaison_asks_api::{Appearance, Fault};
 use liaison_platform::{
     bounded::{Filled, Text},
     grpc::Scope,
@@ -26,7 +26,7 @@ use crate::{
 
 fn appearance(json: Option<Bytes>) -> Result<Option<Appearance>> {
     Ok(json
-        .map(|json| liaison_consent::read(&json))
+        .map(|json| liaison_asks_api::read(&json))
         .transpose()
         .map_err(|fault| fault.inside("appearance"))?)
 }

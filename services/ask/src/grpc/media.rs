@@ -1,6 +1,6 @@
 //! `MediaService`.
 
-use liaison_consent::MediaPurpose;
+use liaison_asks_api::MediaPurpose;
 use liaison_platform::{bounded::Text, grpc::Scope};
 use liaison_proto::{
     ask::{self as pb, media_service_server::MediaService},

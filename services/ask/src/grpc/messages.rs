@@ -1,6 +1,6 @@
 //! `MessageService`.
 
-use liaison_consent::Status;
+use liaison_asks_api::Status;
 use liaison_platform::{bounded::Text, grpc::Scope};
 use liaison_proto::ask::{self as pb, message_service_server::MessageService};
 use prost::Message as _;
@@ -84,7 +84,7 @@ impl MessageService for Asks {
 
     async fn respond(&self, request: Request<pb::RespondRequest>) -> Reply<pb::RespondResponse> {
         let (viewer, request) = self.split(request).await?;
-        let response = liaison_consent::read(&request.response).map_err(Error::from)?;
+        let response = liaison_asks_api::read(&request.response).map_err(Error::from)?;
         let (ask, recipient) = self
             .answer(
                 &viewer,

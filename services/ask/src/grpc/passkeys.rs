@@ -1,6 +1,6 @@
 //! `PasskeyService`.
 
-use liaison_consent::{CredentialId, Fault, PasskeyName};
+use liaison_asks_api::{CredentialId, Fault, PasskeyName};
 use liaison_proto::ask::{self as pb, passkey_service_server::PasskeyService};
 use tonic::{Request, Response};
 

@@ -1,6 +1,6 @@
 //! `SessionService`.
 
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
 use liaison_platform::{
     bounded::{Filled, Text},
     grpc::Scope,

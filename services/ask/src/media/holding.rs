@@ -5,7 +5,7 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use liaison_consent::{Appearance, MediaId, ProjectId};
+use liaison_asks_api::{Appearance, MediaId, ProjectId};
 use liaison_platform::{
     Id, Time,
     db::{self, Tx},

@@ -11,7 +11,7 @@ use std::{
 
 use futures_util::future::{join_all, try_join_all};
 pub use holding::{discard_unheld, hold, hold_icon, release};
-use liaison_consent::{Appearance, Draft, Fault, MediaId, MediaPurpose, ProjectId};
+use liaison_asks_api::{Appearance, Draft, Fault, MediaId, MediaPurpose, ProjectId};
 use liaison_platform::{
     db::Tx,
     grpc::{Details, Peer},

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use liaison_consent::{Kind, MessageId};
+use liaison_asks_api::{Kind, MessageId};
 use liaison_platform::{
     Time,
     db::{Db, Error, Result},

@@ -2,7 +2,7 @@
 //!
 //! A recipient's id follows from the member, so whatever is left can be found again after an interruption.
 
-use liaison_consent::{Answer, Appearance, EventType, MessageId, RecipientId, SessionId, Status};
+use liaison_asks_api::{Answer, Appearance, EventType, MessageId, RecipientId, SessionId, Status};
 use liaison_platform::{Id, Time, db::Tx, erased};
 use liaison_proto::ask::{MessageRecord, Resolution, Session};
 

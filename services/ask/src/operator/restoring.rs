@@ -3,7 +3,7 @@
 
 mod store;
 
-use liaison_consent::{EventType, Status};
+use liaison_asks_api::{EventType, Status};
 use liaison_platform::db::{Db, Error, Result, Tx};
 
 use crate::{

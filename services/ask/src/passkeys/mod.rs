@@ -4,7 +4,7 @@ mod webauthn;
 
 use aws_lc_rs::digest::{SHA256, digest};
 use bytes::Bytes;
-use liaison_consent::{Assertion, Fault, RecipientId};
+use liaison_asks_api::{Assertion, Fault, RecipientId};
 use liaison_platform::{
     Time,
     db::{self, Db, Tx},
@@ -120,7 +120,7 @@ impl Asks {
         ask: &Message,
         json: &str,
     ) -> Result<()> {
-        let assertion: Assertion = liaison_consent::read(json.as_bytes()).map_err(refusal)?;
+        let assertion: Assertion = liaison_asks_api::read(json.as_bytes()).map_err(refusal)?;
         let subject = format!("{}.{}", ask.id, ask.record.digest.as_deref().unwrap_or_default());
         self.verify(tx, owner, &assertion.into(), digest(&SHA256, subject.as_bytes()).as_ref()).await
     }

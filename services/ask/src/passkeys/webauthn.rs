@@ -6,7 +6,7 @@ use aws_lc_rs::{
     digest::{SHA256, digest},
     signature::{self, ParsedPublicKey, VerificationAlgorithm},
 };
-use liaison_consent::Fault;
+use liaison_asks_api::Fault;
 use liaison_platform::bounded::Binary;
 use liaison_proto::ask as pb;
 use serde::Deserialize;

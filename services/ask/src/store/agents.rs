@@ -1,6 +1,6 @@
 //! The `ask_agents` table.
 
-use liaison_consent::{AgentId, Appearance, ProjectId};
+use liaison_asks_api::{AgentId, Appearance, ProjectId};
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},

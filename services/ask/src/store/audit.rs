@@ -1,6 +1,6 @@
 //! What the audit reads: `ask_messages`, and the `ask_archived_asks` that deleted projects leave.
 
-use liaison_consent::{Draft, Kind, MessageId, Status};
+use liaison_asks_api::{Draft, Kind, MessageId, Status};
 use liaison_platform::{
     Time, args,
     db::{Conn, Result, Row, Tx},

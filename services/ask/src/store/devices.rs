@@ -1,6 +1,6 @@
 //! The `ask_devices` table.
 
-use liaison_consent::RecipientId;
+use liaison_asks_api::RecipientId;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},

@@ -1,6 +1,6 @@
 //! The `ask_ended_access` table.
 
-use liaison_consent::RecipientId;
+use liaison_asks_api::RecipientId;
 use liaison_platform::{
     Time, args,
     db::{Conn, Result, Tx},

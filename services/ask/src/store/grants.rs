@@ -1,6 +1,6 @@
 //! The `ask_grants` table.
 
-use liaison_consent::{MessageId, RecipientId, SessionId};
+use liaison_asks_api::{MessageId, RecipientId, SessionId};
 use liaison_platform::{
     Time, args,
     db::{Conn, Result, Tx},

@@ -1,6 +1,6 @@
 //! The `ask_holds` table.
 
-use liaison_consent::{MediaId, ProjectId};
+use liaison_asks_api::{MediaId, ProjectId};
 use liaison_platform::{
     args,
     db::{Result, Tx},

@@ -1,6 +1,6 @@
 //! Pages of messages. Every filter is checked on every row, and the one likely to match fewest picks the index.
 
-use liaison_consent::{Kind, ProjectId, RecipientId, SessionId, Status};
+use liaison_asks_api::{Kind, ProjectId, RecipientId, SessionId, Status};
 use liaison_platform::{
     Time, args,
     db::{Conn, Result},

@@ -1,6 +1,6 @@
 //! The `ask_media` table.
 
-use liaison_consent::{MediaId, ProjectId};
+use liaison_asks_api::{MediaId, ProjectId};
 use liaison_platform::{
     Time, args,
     db::{Conn, Result, Tx},

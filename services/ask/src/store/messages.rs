@@ -1,6 +1,6 @@
 //! The `ask_messages` table, and the inboxes in `ask_audience`.
 
-use liaison_consent::MessageId;
+use liaison_asks_api::MessageId;
 use liaison_platform::{
     Time, args,
     db::{Arg, Conn, Result, Row, Tx},

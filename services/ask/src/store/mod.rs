@@ -21,7 +21,7 @@ pub mod spaces;
 pub mod subscriptions;
 pub mod webhooks;
 
-use liaison_consent::Appearance;
+use liaison_asks_api::Appearance;
 use liaison_platform::db::{Result, Row};
 
 use crate::{consents::shown_project_name, origin::Origin, space::Space};

@@ -1,6 +1,6 @@
 //! The `ask_passkeys` and `ask_passkey_challenges` tables.
 
-use liaison_consent::RecipientId;
+use liaison_asks_api::RecipientId;
 use liaison_platform::{
     Time, args,
     db::{Conn, Result, Row, Tx},

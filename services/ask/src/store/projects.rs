@@ -1,6 +1,6 @@
 //! The `ask_projects` table, and the names in `ask_project_keys`.
 
-use liaison_consent::{Appearance, ProjectId};
+use liaison_asks_api::{Appearance, ProjectId};
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},

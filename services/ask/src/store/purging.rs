@@ -1,6 +1,6 @@
 //! Removing what a deleted project leaves in each table, up to `limit` rows at a time.
 
-use liaison_consent::{MessageId, ProjectId};
+use liaison_asks_api::{MessageId, ProjectId};
 use liaison_platform::{
     args,
     db::{Conn, Result, Tx},

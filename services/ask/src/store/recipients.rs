@@ -1,6 +1,6 @@
 //! The `ask_recipients` table.
 
-use liaison_consent::{Appearance, RecipientId};
+use liaison_asks_api::{Appearance, RecipientId};
 use liaison_platform::{
     Time, args,
     db::{Conn, Result, Row, Tx},

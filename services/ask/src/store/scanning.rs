@@ -1,6 +1,6 @@
 //! Reading through whole tables, a page at a time, for an operator's commands.
 
-use liaison_consent::{MessageId, RecipientId, SessionId, Status};
+use liaison_asks_api::{MessageId, RecipientId, SessionId, Status};
 use liaison_platform::{
     Time, args,
     db::{Conn, Result, Row},

@@ -1,6 +1,6 @@
 //! The `ask_sessions` table.
 
-use liaison_consent::SessionId;
+use liaison_asks_api::SessionId;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},

@@ -1,6 +1,6 @@
 //! The `ask_spaces` table.
 
-use liaison_consent::Appearance;
+use liaison_asks_api::Appearance;
 use liaison_platform::{
     args,
     db::{Conn, Result, Tx},

@@ -1,6 +1,6 @@
 //! The `ask_push_subscriptions` table. An owner is a recipient's id, as a delivery's target holds it.
 
-use liaison_consent::RecipientId;
+use liaison_asks_api::RecipientId;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},

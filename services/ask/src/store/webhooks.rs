@@ -1,6 +1,6 @@
 //! The `ask_webhooks` table.
 
-use liaison_consent::WebhookId;
+use liaison_asks_api::WebhookId;
 use liaison_platform::{
     Time, args,
     db::{Conn, Result, Row, Tx},

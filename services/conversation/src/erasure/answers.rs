@@ -1,7 +1,7 @@
 //! Taking a member's words out of somebody else's operation. The operation, and what was approved, stay.
 
 use liaison_platform::{Id, erased};
-use liaison_threads::RequestType;
+use liaison_threads_api::RequestType;
 
 use super::content;
 use crate::{

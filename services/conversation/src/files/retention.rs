@@ -5,7 +5,7 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use liaison_consent::MediaId;
+use liaison_asks_api::MediaId;
 use liaison_platform::{
     Id,
     db::{self, Tx},

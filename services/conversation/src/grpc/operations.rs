@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use bytes::Bytes;
-use liaison_consent::Draft;
+use liaison_asks_api::Draft;
 use liaison_platform::{Id, text};
 use liaison_proto::{
     conversation::{Capability, OperationResult, OperationStatus},
     worker::{self as pb, raise_event_request::Kind},
 };
-use liaison_threads::AssetType;
+use liaison_threads_api::AssetType;
 use prost::Message;
 
 use super::{at_most, free_text, threads::handle};

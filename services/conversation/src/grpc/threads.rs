@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use liaison_asks_api::MediaId;
 use liaison_blocks::{Block, UserFileRef};
-use liaison_consent::MediaId;
 use liaison_platform::{Id, grpc::Principal};
 use liaison_proto::conversation::{
     self as pb,
@@ -11,7 +11,7 @@ use liaison_proto::conversation::{
     send_event_request::{self as send, Event},
     thread_service_server::ThreadService,
 };
-use liaison_threads::{Handle, RequestType};
+use liaison_threads_api::{Handle, RequestType};
 use prost::Message;
 use tonic::{Request, Response, Status};
 

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use liaison_platform::{Id, db::Conn};
 use liaison_proto::worker::Interruption;
-use liaison_threads::{RequestStatus, RequestType};
+use liaison_threads_api::{RequestStatus, RequestType};
 
 use super::{Operation, Request, Settlement, Status, capabilities, consents::PAUSE, requests::Opening};
 use crate::{Conversations, Policy, error::Result, locked::Locked, store};

@@ -5,8 +5,8 @@
 
 use std::{collections::BTreeSet, convert::Infallible, time::Duration};
 
+use liaison_asks_api::{MessageId, SessionId};
 use liaison_blocks::Block;
-use liaison_consent::{MessageId, SessionId};
 use liaison_platform::{
     Id,
     context::Context,
@@ -23,7 +23,7 @@ use liaison_proto::{
     },
     conversation::{AskUpdated, event::Kind},
 };
-use liaison_threads::RequestStatus;
+use liaison_threads_api::RequestStatus;
 use prost::Message as _;
 use tonic::{Code, Status};
 

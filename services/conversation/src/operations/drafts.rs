@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use liaison_consent::{Action, Arguments};
+use liaison_asks_api::{Action, Arguments};
 use liaison_platform::text::cut;
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};

@@ -3,7 +3,7 @@
 use liaison_blocks::Block;
 use liaison_platform::{Id, text};
 use liaison_proto::conversation::{MessageKind, OperationResult};
-use liaison_threads::{AssetType, Event, Part, Progress, RequestType};
+use liaison_threads_api::{AssetType, Event, Part, Progress, RequestType};
 use serde_json::json;
 
 use super::{Operation, Settlement, Status, requests::Opening};
@@ -106,7 +106,7 @@ impl Locked<'_> {
         status: Status,
         outcome: &Outcome,
     ) -> Result<()> {
-        let (operation_id, result) = (liaison_threads::Handle::from(operation.id), &outcome.result);
+        let (operation_id, result) = (liaison_threads_api::Handle::from(operation.id), &outcome.result);
         if let Some(code) = outcome.code.or((status == Status::Failed).then_some("tool_failed")) {
             self.tell_error(code, false, Some(operation.id)).await?;
         }

@@ -28,7 +28,7 @@ pub use capabilities::{is_shallow, validator, withheld};
 pub use consents::CONSENTS;
 use liaison_platform::{Id, Time};
 use liaison_proto::conversation::{self as pb, OperationRecord, OperationStatus, RequestRecord};
-use liaison_threads::{RequestStatus, RequestType};
+use liaison_threads_api::{RequestStatus, RequestType};
 pub use proposing::{Call, Proposal};
 pub use raising::Raised;
 pub use requests::THEY_SAID;
@@ -122,7 +122,7 @@ impl Request {
     }
 
     pub fn ask_id(&self) -> String {
-        liaison_consent::MessageId(self.id).to_string()
+        liaison_asks_api::MessageId(self.id).to_string()
     }
 }
 

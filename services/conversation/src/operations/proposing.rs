@@ -1,13 +1,13 @@
 //! From a wish to use a tool to an operation. This is where it is decided who must consent.
 
 use bytes::Bytes;
-use liaison_consent::Arguments;
+use liaison_asks_api::Arguments;
 use liaison_platform::{Id, grpc::Client, text};
 use liaison_proto::{
     conversation::{self as pb, OperationRecord, Role},
     worker::{Interruption, Step},
 };
-use liaison_threads::{Event, RequestStatus, RequestType};
+use liaison_threads_api::{Event, RequestStatus, RequestType};
 
 use super::{Operation, Status, approvers::NO_APPROVER, capabilities, requests::Opening};
 use crate::{
@@ -201,7 +201,7 @@ impl Locked<'_> {
             };
         let mut fits = capabilities::check_arguments(&capability.input_schema, arguments);
         if terms.needs_consent && fits.is_ok() {
-            let shown = liaison_consent::read::<Arguments>(arguments);
+            let shown = liaison_asks_api::read::<Arguments>(arguments);
             fits = shown
                 .map(drop)
                 .map_err(|fault| format!("cannot be put to a person: the object {}", fault.problem));

@@ -9,7 +9,7 @@ use liaison_platform::{
     idempotency::{self, Key, Seen},
     log,
 };
-use liaison_threads::{Event, Handle, RequestType};
+use liaison_threads_api::{Event, Handle, RequestType};
 use serde_json::json;
 
 use super::{Operation, Settlement, Status, requests::Opening};

@@ -3,10 +3,10 @@
 use std::{convert::Infallible, time::Duration};
 
 use bytes::Bytes;
-use liaison_consent::Decision;
+use liaison_asks_api::Decision;
 use liaison_platform::{Id, hash, jobs::Family, text};
 use liaison_proto::conversation::{self as pb, RequestRecord};
-use liaison_threads::{ApprovalDecision, Event, Moment, RequestStatus, RequestType};
+use liaison_threads_api::{ApprovalDecision, Event, Moment, RequestStatus, RequestType};
 use serde_json::{Value, json};
 
 use super::{Operation, Request, Settlement, Status, capabilities, drafts, settlement::Response};

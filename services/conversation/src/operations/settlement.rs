@@ -1,7 +1,7 @@
 //! How a request ended, and what its ask's answer means for it.
 
 use bytes::Bytes;
-use liaison_consent::{Answer, Decision, Status};
+use liaison_asks_api::{Answer, Decision, Status};
 use liaison_proto::ask;
 
 #[derive(Debug, Clone)]

@@ -4,7 +4,7 @@ use liaison_platform::{
     Id, args,
     db::{Conn, Result, Tx},
 };
-use liaison_threads::AssetType;
+use liaison_threads_api::AssetType;
 
 use crate::files::queue_media_hold;
 

@@ -4,7 +4,7 @@
 
 use liaison_platform::{Id, Time, db::Conn};
 use liaison_proto::ask::{RespondRequest, message_service_client::MessageServiceClient};
-use liaison_threads::{RequestStatus, RequestType};
+use liaison_threads_api::{RequestStatus, RequestType};
 use serde_json::json;
 use tonic::Code;
 

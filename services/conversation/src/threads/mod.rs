@@ -9,7 +9,7 @@ use liaison_platform::{
     Id,
     grpc::{Caller, Principal, Scope},
 };
-use liaison_threads::Event;
+use liaison_threads_api::Event;
 pub use sending::{Sent, Target};
 
 use crate::{

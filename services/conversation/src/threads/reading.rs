@@ -5,7 +5,7 @@ use std::time::Duration;
 use liaison_blocks::Block;
 use liaison_platform::{Id, db::Conn, log};
 use liaison_proto::conversation::{self as pb, MessageKind, Role};
-use liaison_threads::{AssetType, Event, Part};
+use liaison_threads_api::{AssetType, Event, Part};
 use tokio::time::{Instant, timeout_at};
 
 use super::{Party, topic};

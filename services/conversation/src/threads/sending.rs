@@ -8,7 +8,7 @@ use liaison_platform::{
     idempotency::{self, Key, Seen},
 };
 use liaison_proto::conversation::{OnBusy, Role, SendEventResponse};
-use liaison_threads::Event;
+use liaison_threads_api::Event;
 
 use super::{Confirmation, Party};
 use crate::{

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use liaison_blocks::Block;
 use liaison_platform::{Id, db::Conn};
 use liaison_proto::{conversation::MessageKind, worker::Step};
-use liaison_threads::RequestType;
+use liaison_threads_api::RequestType;
 
 use super::{FinishReason, Versions, reply::Finish};
 use crate::{

@@ -2,7 +2,7 @@
 
 use liaison_platform::{Id, db::Conn, grpc::Caller};
 use liaison_proto::conversation::{Approval, Role, TurnProgress};
-use liaison_threads::{RequestStatus, RequestType};
+use liaison_threads_api::{RequestStatus, RequestType};
 
 use crate::{
     Conversations,

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
-use liaison_consent::{Arguments, Draft};
+use liaison_asks_api::{Arguments, Draft};
 use liaison_platform::text::cut;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};

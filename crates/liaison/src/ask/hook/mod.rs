@@ -9,7 +9,7 @@ mod questions;
 use std::{io::Read, time::Duration};
 
 use anyhow::{Context, anyhow, ensure};
-use liaison_consent::{Draft, QuestionType};
+use liaison_asks_api::{Draft, QuestionType};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;

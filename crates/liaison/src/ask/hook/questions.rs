@@ -3,7 +3,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use liaison_consent::Draft;
+use liaison_asks_api::Draft;
 use liaison_platform::text::cut;
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! Notifications through an ntfy server. They are published as JSON, so no text goes in a header.
 
-use liaison_consent::{Fault, Priority};
+use liaison_asks_api::{Fault, Priority};
 use liaison_platform::bounded::Filled;
 use reqwest::Method;
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use liaison_consent::Priority;
+use liaison_asks_api::Priority;
 use liaison_platform::{
     Id, Time,
     db::{self, Db},
@@ -106,7 +106,7 @@ impl Asks {
 }
 
 /// JSON can take six bytes for one character, so the text is cut until the whole fits.
-fn payload(id: liaison_consent::MessageId, tag: Id, notification: &Notification) -> Vec<u8> {
+fn payload(id: liaison_asks_api::MessageId, tag: Id, notification: &Notification) -> Vec<u8> {
     let Notification { notice, priority, silent, link, reply } = notification;
     let mut body = notice.text();
     loop {

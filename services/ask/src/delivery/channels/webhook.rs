@@ -2,7 +2,7 @@
 
 use aws_lc_rs::hmac;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use liaison_consent::view::WebhookEvent;
+use liaison_asks_api::view::WebhookEvent;
 use liaison_platform::Time;
 use liaison_proto::ask::{self as pb, event::Data};
 use reqwest::Method;

@@ -1,6 +1,6 @@
 //! The SQL that only a restore needs.
 
-use liaison_consent::MessageId;
+use liaison_asks_api::MessageId;
 use liaison_platform::{
     args,
     db::{Conn, Result, Tx},

@@ -1,8 +1,8 @@
 //! A notice, an ask or a steer.
 
+use liaison_assistant_api::Timestamp;
 use liaison_platform::bounded::{Filled, List, Text};
 use liaison_proto::ask as pb;
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -1,7 +1,7 @@
 //! Who messages are from and to.
 
+use liaison_assistant_api::Timestamp;
 use liaison_proto::ask as pb;
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 

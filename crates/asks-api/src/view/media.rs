@@ -1,7 +1,7 @@
 //! An uploaded file.
 
+use liaison_assistant_api::Timestamp;
 use liaison_proto::ask as pb;
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -1,7 +1,7 @@
 //! A change, in the event feed or in a webhook.
 
+use liaison_assistant_api::Timestamp;
 use liaison_proto::ask::{self as pb, event::Data};
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -1,7 +1,7 @@
 //! One run of an agent.
 
+use liaison_assistant_api::Timestamp;
 use liaison_proto::ask as pb;
-use liaison_wire::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
