@@ -1,26 +1,20 @@
 //! What every service stands on: database, event log, bus, jobs and gRPC.
 
-pub mod bounded;
 pub mod bus;
 pub mod context;
 pub mod db;
 pub mod erased;
 pub mod grpc;
-pub mod hash;
-mod id;
 pub mod idempotency;
 pub mod jobs;
 pub mod keys;
 pub mod log;
 pub mod metrics;
 pub mod net;
-pub mod text;
-mod time;
 pub mod trace;
 mod words;
 
-pub use id::{Id, InvalidId};
-pub use time::Time;
+pub use liaison_types::{AsText, Id, InvalidId, Time, bounded, hash, prefixed_ids, text};
 pub use words::UnknownWord;
 
 /// The tables of the event log, the jobs, the idempotency keys, the signing keys and the database's identity.

@@ -37,23 +37,8 @@ macro_rules! words {
             }
         }
 
-        $crate::stored_as_text!($name);
+        impl $crate::AsText for $name {}
     )*};
-}
-
-/// Lets a `Copy` type with `Display` and `FromStr` be a query parameter and a column.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! stored_as_text {
-    ($name:ident) => {
-        impl $crate::db::AsText for $name {}
-
-        impl $crate::db::Column for $name {
-            fn read(row: &$crate::db::Row, name: &str) -> $crate::db::Result<Option<Self>> {
-                row.parse_optional(name, |text| text.parse().ok())
-            }
-        }
-    };
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -16,10 +16,11 @@ use std::{path::PathBuf, time::Duration};
 pub use conn::Conn;
 pub use error::{Error, Result};
 pub use folder::FolderLock;
+pub use liaison_types::column::Arg;
 pub use schema::Schema;
 pub use sqlite::generation;
 pub use tx::Tx;
-pub use value::{Arg, AsText, Column, Row};
+pub use value::Row;
 
 use crate::bus::Bus;
 

@@ -6,6 +6,7 @@ mod es256;
 mod seal;
 
 pub use es256::Es256;
+pub use liaison_types::random;
 pub use seal::Seal;
 
 use crate::{
@@ -79,11 +80,4 @@ impl Seal {
 
 fn failed(cause: impl std::fmt::Display) -> Error {
     Error::Internal(format!("a signing key failed: {cause}"))
-}
-
-/// Bytes that nobody can guess.
-pub fn random<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    aws_lc_rs::rand::fill(&mut bytes).expect("the system has a source of randomness");
-    bytes
 }

@@ -9,7 +9,7 @@ const MICROS: i64 = 1_000_000;
 
 /// Microseconds since the Unix epoch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Time(pub(crate) i64);
+pub struct Time(i64);
 
 impl Time {
     pub fn now() -> Self {
@@ -24,7 +24,6 @@ impl Time {
         self.0.div_euclid(MICROS)
     }
 
-    /// For cursors.
     pub fn from_unix_micros(micros: i64) -> Self {
         Self(micros)
     }

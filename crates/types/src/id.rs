@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr, time::Duration};
 
 use uuid::Uuid;
 
-use crate::Time;
+use crate::{AsText, Time};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id(Uuid);
@@ -22,18 +22,20 @@ impl Id {
     /// When a sorted id was made, to the millisecond.
     pub fn made_at(self) -> Option<Time> {
         let (seconds, nanos) = self.0.get_timestamp()?.to_unix();
-        Some(Time(0) + Duration::new(seconds, nanos))
+        Some(Time::from_unix_seconds(0) + Duration::new(seconds, nanos))
     }
 
     pub fn from_bytes(bytes: [u8; 16]) -> Self {
         Self(Uuid::from_bytes(bytes))
     }
 
-    /// An id that nobody can guess.
+    /// An id that cannot be guessed.
     pub fn random() -> Self {
         Self(Uuid::new_v4())
     }
 }
+
+impl AsText for Id {}
 
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -80,6 +82,6 @@ macro_rules! prefixed_ids {
             }
         }
 
-        $crate::stored_as_text!($name);
+        impl $crate::AsText for $name {}
     )*};
 }
