@@ -129,7 +129,7 @@ async fn revoke(token: &str, store: &StoreArgs) -> Result<(), Failure> {
     let whose = match holder {
         Holder::Member(Caller { member, org, .. }) => format!("a token of {member} of the org {org}"),
         Holder::Client(Client::Worker { kind }) => format!("a worker token of the assistant {kind}"),
-        Holder::Client(Client::Service) => "a service token".into(),
+        Holder::Client(Client::Service | Client::Assistant) => "a service token".into(),
     };
     println!("Revoked {}.", printable(&whose));
     Ok(())

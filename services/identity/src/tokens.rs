@@ -129,6 +129,7 @@ impl Signer {
     pub fn issue(&self, holder: &Holder, lifetime: Duration) -> Result<String> {
         let (typ, mut claims) = match holder {
             Holder::Member(who) => (MEMBER, json!({"sub": who.member, "org": who.org})),
+            Holder::Client(Client::Assistant) => (WORKER, json!({})),
             Holder::Client(Client::Service) => (SERVICE, json!({"sub": "service"})),
             Holder::Client(Client::Worker { kind }) => (WORKER, json!({"sub": kind})),
         };

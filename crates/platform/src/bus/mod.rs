@@ -101,6 +101,13 @@ impl Bus {
         Listener { bus: self.clone(), topic, inbox }
     }
 
+    /// Returns once Redis has confirmed this process's subscriptions, or is found to be slow or out of reach.
+    pub(crate) async fn flush(&self) {
+        if let Some(relay) = &self.redis {
+            relay.flush().await;
+        }
+    }
+
     /// Tells this process's listeners, and no others.
     pub(crate) fn notify(&self, topic: &str, notice: Notice) {
         self.topics.notify(topic, || notice);

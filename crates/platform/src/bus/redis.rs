@@ -9,7 +9,7 @@ use redis::{
     AsyncConnectionConfig, Client, IntoConnectionInfo, ProtocolVersion, PushInfo, PushKind, RedisError,
     Value, aio::MultiplexedConnection,
 };
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::{Notify, mpsc, oneshot};
 
 use super::{News, Notice, Topics};
 use crate::metrics::{METRICS, ONLY};
@@ -33,6 +33,8 @@ pub(super) struct Relay {
     outbox: mpsc::Sender<News>,
     /// Topics whose subscription in Redis may differ from what this process wants.
     unsynced: Mutex<HashSet<String>>,
+    /// Each is dropped when the next batch of commands has been answered.
+    flushes: Mutex<Vec<oneshot::Sender<()>>>,
     attention: Notify,
 }
 
@@ -43,8 +45,8 @@ impl Relay {
         let prefix = format!("liaison:{}:", settings.db());
         let client = Client::open(info.set_redis_settings(settings))?;
         let (outbox, queued) = mpsc::channel(QUEUE);
-        let relay =
-            Arc::new(Self { prefix, topics, outbox, unsynced: Mutex::default(), attention: Notify::new() });
+        let (unsynced, flushes, attention) = Default::default();
+        let relay = Arc::new(Self { prefix, topics, outbox, unsynced, flushes, attention });
         tokio::spawn(relay.clone().run(client, queued));
         Ok(relay)
     }
@@ -56,6 +58,13 @@ impl Relay {
     pub fn interest_changed(&self, topic: &str) {
         self.unsynced.lock().insert(topic.to_owned());
         self.attention.notify_one();
+    }
+
+    pub async fn flush(&self) {
+        let (flush, flushed) = oneshot::channel();
+        self.flushes.lock().push(flush);
+        self.attention.notify_one();
+        let _ = tokio::time::timeout(RECONNECT_PAUSE, flushed).await;
     }
 
     async fn run(self: Arc<Self>, client: Client, mut queued: mpsc::Receiver<News>) {
@@ -75,6 +84,7 @@ impl Relay {
             }
             tokio::time::sleep(RECONNECT_PAUSE).await;
             self.unsynced.lock().clear();
+            self.flushes.lock().clear();
             while queued.try_recv().is_ok() {}
         }
     }
@@ -124,6 +134,7 @@ impl Relay {
             }
             let mut commands = redis::pipe();
             let mut subscribed = Vec::new();
+            let _flushes = std::mem::take(&mut *self.flushes.lock());
             let unsynced = std::mem::take(&mut *self.unsynced.lock());
             for topic in unsynced {
                 let wanted = self.topics.has(&topic);

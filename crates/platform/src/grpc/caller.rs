@@ -20,6 +20,8 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b'%').add(b' ');
 pub enum Client {
     /// Another part of Liaison, or the operator. It may call anything, for any member.
     Service,
+    /// Liaison's own worker, run apart. It may take the turns of every assistant.
+    Assistant,
     /// An agent. It may take the turns of one kind of assistant.
     Worker { kind: String },
 }

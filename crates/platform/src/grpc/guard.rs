@@ -65,7 +65,7 @@ async fn admit(credentials: &dyn Credentials, headers: &HeaderMap, path: &str) -
         || status(Code::Unauthenticated, "token_required", "A service or worker token is required.");
     let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
     let admitted = credentials.admit(header.and_then(text::bearer).ok_or_else(missing)?).await?;
-    if matches!(admitted.client, Client::Worker { .. }) && !path.starts_with("/liaison.worker.") {
+    if admitted.client != Client::Service && !path.starts_with("/liaison.worker.") {
         let message = "A worker token only takes turns.";
         return Err(status(Code::PermissionDenied, "service_token_required", message));
     }

@@ -1,6 +1,13 @@
 //! The serving side: this process's services behind the guard, with health, reflection and metrics beside them.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use axum::{
     Router,
@@ -77,29 +84,42 @@ impl Server {
 
     /// Keeps the health status in step with the database. From `draining` on it is NOT_SERVING.
     pub async fn report_health(self, db: Db, draining: CancellationToken) {
+        let was_up = AtomicBool::new(true);
+        let is_up = || async {
+            let outcome = db.ping().await;
+            match (&outcome, was_up.swap(outcome.is_ok(), Relaxed)) {
+                (Err(error), true) => tracing::warn!(%error, "not ready"),
+                (Ok(()), false) => tracing::info!("the database is back"),
+                _ => {}
+            }
+            METRICS.database_up.get_or_create(ONLY).set(outcome.is_ok().into());
+            outcome.is_ok()
+        };
+        self.report_readiness(is_up, draining).await;
+    }
+
+    /// Keeps the health status in step with `is_ready`. From `draining` on it is NOT_SERVING.
+    pub async fn report_readiness<F>(self, is_ready: impl Fn() -> F, draining: CancellationToken)
+    where
+        F: Future<Output = bool>,
+    {
         self.health.set_service_status(LIVENESS, ServingStatus::Serving).await;
         let watch = async {
-            let mut serving = None;
+            let mut reported = None;
             loop {
-                let outcome = db.ping().await;
-                match (&outcome, serving) {
-                    (Err(error), Some(true) | None) => tracing::warn!(%error, "not ready"),
-                    (Ok(()), Some(false)) => tracing::info!("the database is back"),
-                    _ => {}
-                }
-                if serving.replace(outcome.is_ok()) != serving {
-                    METRICS.database_up.get_or_create(ONLY).set(outcome.is_ok().into());
-                    self.set_health(outcome.is_ok()).await;
+                let status =
+                    if is_ready().await { ServingStatus::Serving } else { ServingStatus::NotServing };
+                if reported.replace(status) != Some(status) {
+                    self.set_health(status).await;
                 }
                 tokio::time::sleep(HEALTH_INTERVAL).await;
             }
         };
         draining.run_until_cancelled(watch).await;
-        self.set_health(false).await;
+        self.set_health(ServingStatus::NotServing).await;
     }
 
-    async fn set_health(&self, serving: bool) {
-        let status = if serving { ServingStatus::Serving } else { ServingStatus::NotServing };
+    async fn set_health(&self, status: ServingStatus) {
         for name in self.names.iter().chain(&[""]) {
             self.health.set_service_status(name, status).await;
         }

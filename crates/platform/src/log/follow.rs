@@ -44,6 +44,14 @@ impl Follower {
         }
     }
 
+    /// Returns the next events that the log already holds, without waiting for new ones. Once there are none, the bus
+    /// delivers the stream: a transient payload published from then on arrives before the events that follow it.
+    pub async fn backlog(&mut self) -> Result<Vec<Arc<Entry>>> {
+        self.db.bus().flush().await;
+        while self.listener.take().is_some() {}
+        self.catch_up().await
+    }
+
     /// Waits for at least one entry, and returns all that are ready. No connection is held while it waits.
     pub async fn next(&mut self) -> Result<Vec<Arc<Entry>>> {
         let mut batch = Vec::new();
