@@ -15,8 +15,8 @@ use liaison_platform::{
 use crate::{
     error::{Error, Result},
     recipient::{PSEUDONYMS, recipient_id},
-    space::Space,
     store::{self, ended_access::Subject},
+    tenant::Tenant,
 };
 
 /// Longer than a gateway goes on accepting an ended token, plus the check of a device's URL.
@@ -56,7 +56,7 @@ pub async fn restore_access(db: &Db, org: &str, member: &str) -> db::Result<()> 
 }
 
 async fn live_recipient(db: &Db, org: &str, member: &str) -> db::Result<RecipientId> {
-    Ok(recipient_id(&Seal::load(db, PSEUDONYMS).await?, &Space::new(org, true), member))
+    Ok(recipient_id(&Seal::load(db, PSEUDONYMS).await?, &Tenant::new(org, true), member))
 }
 
 fn until_enabled() -> Time {

@@ -14,8 +14,8 @@ use crate::{
     message::Message,
     origin::{self, Origin, Project},
     paging::Window,
-    space::Space,
     store::{self, listing::Filter},
+    tenant::Tenant,
 };
 
 /// The key of the project that holds them. No name is normalised to it, so no key can claim it.
@@ -25,7 +25,7 @@ const PAGE: i64 = 100;
 
 /// Whether people would take a project of this name for the assistants' own.
 pub fn is_reserved_project_name(name: &str) -> bool {
-    origin::normalised(name) == origin::normalised(PROJECT_NAME)
+    origin::slug_of(name) == origin::slug_of(PROJECT_NAME)
 }
 
 /// For a name or an alias that a project is to get.
@@ -41,7 +41,7 @@ pub fn shown_project_name(key: &str, name: String) -> String {
 
 pub struct Consent {
     pub id: MessageId,
-    pub space: Space,
+    pub tenant: Tenant,
     pub members: Vec<String>,
     pub assistant: String,
     pub conversation: Id,
@@ -73,30 +73,28 @@ impl Project {
 
 impl Asks {
     pub(crate) async fn open_consent_ask(&self, consent: &Consent) -> Result<Message> {
-        let Consent { id, space, .. } = consent;
+        let Consent { id, tenant, .. } = consent;
         if let Some(known) = self.db.read(async |conn| store::messages::find(conn, *id).await).await? {
             return self.drop_former_approvers(known, consent).await;
         }
         self.db
             .write(async |tx| {
-                let org_appearance = origin::open_space(tx, space).await?;
+                let org_appearance = origin::ensure_tenant(tx, tenant).await?;
                 // Racing openings of one ask take turns here.
-                store::spaces::lock(tx, space).await?;
+                store::tenants::lock(tx, tenant).await?;
                 if let Some(known) = store::messages::find(tx, *id).await? {
                     return Ok(known);
                 }
-                let project = assistants_project(tx, space).await?;
+                let project = assistants_project(tx, tenant).await?;
                 // Scripts that have used up the quota of agents must not stop an assistant from asking.
                 let agent =
-                    match store::agents::named(tx, project.id, &origin::normalised(&consent.assistant))
-                        .await?
-                    {
+                    match store::agents::named(tx, project.id, &origin::slug_of(&consent.assistant)).await? {
                         Some(agent) => agent,
-                        None => origin::create_agent(tx, space, project.id, &consent.assistant).await?,
+                        None => origin::create_agent(tx, tenant, project.id, &consent.assistant).await?,
                     };
                 let mut to = Vec::new();
                 for member in &consent.members {
-                    to.push(self.enrol(tx, space, member).await?.id.to_string());
+                    to.push(self.ensure_recipient(tx, tenant, member).await?.id.to_string());
                 }
                 let record = pb::MessageRecord {
                     sender: Some(pb::Actor {
@@ -115,7 +113,7 @@ impl Asks {
                     ..Default::default()
                 };
                 let origin = Origin {
-                    space: space.clone(),
+                    tenant: tenant.clone(),
                     project: project.id,
                     project_name: project.name,
                     agent: Some(agent.id),
@@ -133,7 +131,7 @@ impl Asks {
         let approvers: Vec<_> = consent
             .members
             .iter()
-            .map(|member| self.recipient_id(&consent.space, member).to_string())
+            .map(|member| self.recipient_id(&consent.tenant, member).to_string())
             .collect();
         let former = |ask: &Message| {
             let former: Vec<_> = ask.record.to.iter().filter(|id| !approvers.contains(id)).cloned().collect();
@@ -164,14 +162,14 @@ impl Asks {
         let Some(person) = actor.filter(|actor| actor.r#type == "human") else { return Ok(None) };
         let id = person.id.parse().map_err(|_| damaged("responder"))?;
         let found =
-            self.db.read(async |conn| store::recipients::find(conn, &ask.origin.space, id).await).await?;
+            self.db.read(async |conn| store::recipients::find(conn, &ask.origin.tenant, id).await).await?;
         Ok(found.map(|recipient| recipient.member))
     }
 
     /// Ends a deleted conversation's grants, and erases its asks except those of the `kept` operations.
     pub(crate) async fn forget_asks_of(
         &self,
-        space: &Space,
+        tenant: &Tenant,
         conversation: Id,
         kept: &HashSet<Id>,
     ) -> Result<()> {
@@ -180,7 +178,7 @@ impl Asks {
         let (mut window, mut has_erased) = (Window::from_oldest(PAGE), false);
         loop {
             let page =
-                self.db.read(async |conn| store::listing::page(conn, space, &filter, &window).await).await?;
+                self.db.read(async |conn| store::listing::page(conn, tenant, &filter, &window).await).await?;
             let Some(last) = page.last() else { break };
             (window.time, window.id) = (last.created_at, last.id.to_string());
             for ask in page.iter().filter(|ask| ask.content.is_some()) {
@@ -213,15 +211,15 @@ impl Asks {
     }
 }
 
-/// The caller holds the space's lock.
-async fn assistants_project(tx: &mut Tx, space: &Space) -> Result<Project> {
-    if let Some(project) = store::projects::with_key(tx, space, PROJECT_KEY).await? {
+/// The caller holds the tenant's lock.
+async fn assistants_project(tx: &mut Tx, tenant: &Tenant) -> Result<Project> {
+    if let Some(project) = store::projects::with_key(tx, tenant, PROJECT_KEY).await? {
         return Ok(project);
     }
     let (id, appearance) = (ProjectId::fresh(), Appearance::default());
     let project =
         Project { id, name: PROJECT_NAME.into(), key: PROJECT_KEY.into(), appearance, created_at: tx.now() };
-    store::projects::insert(tx, space, &project).await?;
+    store::projects::insert(tx, tenant, &project).await?;
     log::create(tx, log::SETTLED_CONSENTS).await?;
     Ok(project)
 }

@@ -9,12 +9,12 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{
     Asks,
+    actor::Actor,
     cursor::Feed,
     error::{Error, Result, damaged},
     paging,
     recipient::inbox,
     store,
-    viewer::Viewer,
 };
 
 /// Events in one message of a stream. Their subjects can be large.
@@ -22,7 +22,7 @@ const BATCH: usize = 16;
 
 pub struct Subscription {
     asks: Asks,
-    viewer: Viewer,
+    actor: Actor,
     feed: Feed,
     follower: Follower,
     /// Read from the log, and not yet sent.
@@ -31,10 +31,10 @@ pub struct Subscription {
 }
 
 impl Asks {
-    async fn feed(&self, viewer: &Viewer) -> Result<Feed> {
-        let stream = match viewer {
-            Viewer::Key(key) => key.space.feed(),
-            Viewer::Person(person) => inbox(person.recipient),
+    async fn feed(&self, actor: &Actor) -> Result<Feed> {
+        let stream = match actor {
+            Actor::Key(key) => key.tenant.feed(),
+            Actor::Person(person) => inbox(person.recipient),
         };
         // A stream is created with its first event, and can be followed before.
         let place = self.db.read(async |conn| match log::head(conn, &stream).await? {
@@ -47,10 +47,10 @@ impl Asks {
 
     pub(crate) async fn page_of_events(
         &self,
-        viewer: &Viewer,
+        actor: &Actor,
         page: &pb::Page,
     ) -> Result<pb::ListEventsResponse> {
-        let (feed, limit) = (self.feed(viewer).await?, paging::limit(page)?);
+        let (feed, limit) = (self.feed(actor).await?, paging::limit(page)?);
         let after = page.after.as_ref().map(|id| feed.number(id).ok_or(Error::StaleCursor)).transpose()?;
         let range = match after {
             Some(after) if page.oldest_first => after + 1..i64::MAX,
@@ -61,7 +61,7 @@ impl Asks {
             .read(async |conn| log::read(conn, &feed.stream, range, !page.oldest_first, limit + 1).await);
         let entries = read.await?;
         let mut length = entries.len().min(limit as usize);
-        let mut events = self.render(viewer, &feed, &entries[..length]).await?;
+        let mut events = self.render(actor, &feed, &entries[..length]).await?;
         let fitting =
             paging::fitting(events.iter().map(|event| event.as_ref().map_or(0, pb::Event::encoded_len)));
         events.truncate(fitting);
@@ -71,12 +71,12 @@ impl Asks {
     }
 
     /// Returns the subscription, and the cursor at which it starts.
-    pub(crate) async fn follow(&self, viewer: Viewer, after: Option<&str>) -> Result<(Subscription, String)> {
-        let (permit, feed) = (self.admit_waiter()?, self.feed(&viewer).await?);
+    pub(crate) async fn follow(&self, actor: Actor, after: Option<&str>) -> Result<(Subscription, String)> {
+        let (permit, feed) = (self.admit_waiter()?, self.feed(&actor).await?);
         let start = after.map_or(Ok(feed.position), |id| feed.number(id).ok_or(Error::StaleCursor))?;
         let (follower, cursor) = (Follower::new(&self.db, feed.stream.clone(), start), feed.id(start));
         Ok((
-            Subscription { asks: self.clone(), viewer, feed, follower, waiting: Vec::new(), _permit: permit },
+            Subscription { asks: self.clone(), actor, feed, follower, waiting: Vec::new(), _permit: permit },
             cursor,
         ))
     }
@@ -84,7 +84,7 @@ impl Asks {
     /// One item for each entry: `None` where the subject is gone, or is not this caller's to see.
     async fn render(
         &self,
-        viewer: &Viewer,
+        actor: &Actor,
         feed: &Feed,
         entries: &[Arc<Entry>],
     ) -> Result<Vec<Option<pb::Event>>> {
@@ -99,11 +99,11 @@ impl Asks {
             .read(async |conn| {
                 for subject in subjects {
                     if let Ok(id) = subject.parse() {
-                        messages.extend(store::messages::find(conn, id).await?.filter(|it| viewer.sees(it)));
+                        messages.extend(store::messages::find(conn, id).await?.filter(|it| actor.sees(it)));
                     } else {
                         let id = subject.parse().map_err(|_| damaged("subject of an event"))?;
                         sessions.extend(
-                            store::sessions::find(conn, id).await?.filter(|it| viewer.sees_session(it)),
+                            store::sessions::find(conn, id).await?.filter(|it| actor.sees_session(it)),
                         );
                     }
                 }
@@ -111,7 +111,7 @@ impl Asks {
             })
             .await?;
         let messages =
-            self.present(viewer, messages).await?.into_iter().map(|it| (it.id.clone(), Data::Message(it)));
+            self.present(actor, messages).await?.into_iter().map(|it| (it.id.clone(), Data::Message(it)));
         let sessions = sessions.into_iter().map(|it| (it.id.to_string(), Data::Session(it.into())));
         let data: HashMap<_, _> = messages.chain(sessions).collect();
         let event = |(entry, change): (&Arc<Entry>, &pb::Change)| {
@@ -133,14 +133,14 @@ impl Subscription {
         }
         let entries: Vec<_> = self.waiting.drain(..BATCH.min(self.waiting.len())).collect();
         let cursor = self.feed.id(entries[entries.len() - 1].number);
-        if let Viewer::Key(key) = &self.viewer
+        if let Actor::Key(key) = &self.actor
             && key.api.project.is_some()
         {
             // The project that it is bound to may have been created, or deleted, since the stream opened.
-            self.viewer =
-                Box::pin(self.asks.viewer(liaison_platform::grpc::Principal::Key(key.api.clone()))).await?;
+            self.actor =
+                Box::pin(self.asks.actor(liaison_platform::grpc::Principal::Key(key.api.clone()))).await?;
         }
-        let events = Box::pin(self.asks.render(&self.viewer, &self.feed, &entries)).await?;
+        let events = Box::pin(self.asks.render(&self.actor, &self.feed, &entries)).await?;
         Ok(Some(pb::FollowEventsResponse { events: events.into_iter().flatten().collect(), cursor }))
     }
 }

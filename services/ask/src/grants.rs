@@ -9,16 +9,16 @@ use liaison_platform::{
 };
 use liaison_proto::ask as pb;
 
-use crate::{Asks, error::damaged, limits, message::Message, paging::Window, receipts::Witness, store};
+use crate::{Asks, error::damaged, limits, message::Message, paging::Window, receipts::Responder, store};
 
 /// What a session grant is bound to.
-pub struct Binding {
+pub struct GrantKey {
     pub session: String,
     pub sender: String,
     pub action_digest: String,
 }
 
-impl Binding {
+impl GrantKey {
     /// `None` for an ask that can neither give a session grant nor use one.
     pub fn of(ask: &Message) -> Option<Self> {
         ask.question()
@@ -38,7 +38,7 @@ impl Binding {
 
 /// How far a chosen grant goes. With nothing to bind it to, it is for this once.
 pub fn reach(ask: &Message, chosen: GrantScope, now: Time) -> pb::Grant {
-    let lasts = chosen == GrantScope::Session && Binding::of(ask).is_some();
+    let lasts = chosen == GrantScope::Session && GrantKey::of(ask).is_some();
     pb::Grant {
         scope: if lasts { GrantScope::Session } else { GrantScope::Once }.to_string(),
         agent: ask.origin.agent.map(|id| id.to_string()),
@@ -52,9 +52,9 @@ pub fn reach(ask: &Message, chosen: GrantScope, now: Time) -> pb::Grant {
 pub async fn remember(tx: &mut Tx, ask: &Message) -> Result<()> {
     let Some(resolution) = &ask.record.resolution else { return Ok(()) };
     let Some(until) = resolution.grant.as_ref().and_then(|grant| grant.expires_at) else { return Ok(()) };
-    let Some(binding) = Binding::of(ask) else { return Ok(()) };
+    let Some(grant_key) = GrantKey::of(ask) else { return Ok(()) };
     let origin = pb::Resolution { answer: Default::default(), receipt: String::new(), ..resolution.clone() };
-    store::grants::save(tx, &binding, ask.id, until.into(), &origin).await
+    store::grants::save(tx, &grant_key, ask.id, until.into(), &origin).await
 }
 
 /// The grant that an ask's answer gave. An ask gives one at most, so the grant's id follows from the ask's.
@@ -97,7 +97,7 @@ impl Asks {
     /// Only a grant from one of the ask's own recipients counts. One that the asking key gave on their behalf
     /// does not, or it would be answering its own ask.
     pub(crate) async fn standing_grant(&self, tx: &mut Tx, ask: &Message) -> Result<Option<Standing>> {
-        let Some(binding) = Binding::of(ask) else { return Ok(None) };
+        let Some(grant_key) = GrantKey::of(ask) else { return Ok(None) };
         let approval = Response { decision: Some(Decision::Approve), ..Response::default() };
         let Some(Ok(verdict)) = ask.question().map(|question| question.judge(&approval, None)) else {
             return Ok(None);
@@ -105,9 +105,9 @@ impl Asks {
         let counts = |origin: &pb::Resolution| {
             let is_own = origin.asserted_by.is_some() && origin.asserted_by == ask.record.key;
             origin.responded_by.as_ref().is_some_and(|by| ask.record.to.contains(&by.id))
-                && !(is_own && ask.origin.space.is_live())
+                && !(is_own && ask.origin.tenant.is_live())
         };
-        let origin = store::grants::standing(tx, &binding).await?.into_iter().find(counts);
+        let origin = store::grants::standing(tx, &grant_key).await?.into_iter().find(counts);
         Ok(origin.map(|origin| Standing { verdict, origin }))
     }
 
@@ -119,8 +119,14 @@ impl Asks {
     ) -> Result<()> {
         let Standing { verdict, origin } = grant;
         let witness =
-            Witness::new(origin.responded_by.ok_or_else(|| damaged("grant"))?, "grant", &origin.assurance);
-        self.resolve(tx, ask, &verdict, Witness { asserted_by: origin.asserted_by, ..witness }, origin.grant)
-            .await
+            Responder::new(origin.responded_by.ok_or_else(|| damaged("grant"))?, "grant", &origin.assurance);
+        self.resolve(
+            tx,
+            ask,
+            &verdict,
+            Responder { asserted_by: origin.asserted_by, ..witness },
+            origin.grant,
+        )
+        .await
     }
 }

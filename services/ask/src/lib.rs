@@ -1,8 +1,8 @@
 //! Notices, asks and steers: who they are from and to, how they settle, and the receipts that prove it.
 
 mod access;
+mod actor;
 mod answering;
-mod changes;
 mod config;
 mod consents;
 mod cursor;
@@ -20,9 +20,9 @@ mod message;
 mod notice;
 pub mod operator;
 mod origin;
+mod outbox;
 mod paging;
 mod passkeys;
-mod presenting;
 mod preview;
 mod reading;
 mod receipts;
@@ -30,11 +30,11 @@ mod recipient;
 mod sending;
 mod session;
 mod sessions;
-mod space;
 mod steers;
 mod store;
 mod sweep;
-mod viewer;
+mod tenant;
+mod view;
 mod withdrawing;
 
 use std::sync::Arc;

@@ -12,13 +12,13 @@ use liaison_platform::{
 
 use crate::{
     Asks,
+    actor::{Credential, Person},
     delivery::{Channel, SubscriptionId},
     error::{Error, Result},
     link_token::{self, Claims},
     message::Message,
-    space::Space,
     store,
-    viewer::{Person, Proof},
+    tenant::Tenant,
 };
 
 pub struct AnswerLink {
@@ -49,19 +49,19 @@ impl Asks {
             return Err(Error::BadLink("has expired"));
         }
         Ok(Person {
-            space: self.space_of_link(link).await?,
+            tenant: self.tenant_of_link(link).await?,
             recipient: link.recipient,
-            proof: Proof::Link(link),
+            credential: Credential::Link(link),
         })
     }
 
     /// It fails once the link's device has ended.
-    pub(crate) async fn space_of_link(&self, Claims { recipient, device, .. }: Claims) -> Result<Space> {
-        let space = self.db.read(async |conn| match is_current(conn, recipient, device).await? {
-            true => store::recipients::space_of(conn, recipient).await,
+    pub(crate) async fn tenant_of_link(&self, Claims { recipient, device, .. }: Claims) -> Result<Tenant> {
+        let tenant = self.db.read(async |conn| match is_current(conn, recipient, device).await? {
+            true => store::recipients::tenant_of(conn, recipient).await,
             false => Ok(None),
         });
-        space.await?.ok_or(Error::BadLink("was sent to a device that has been signed out or removed"))
+        tenant.await?.ok_or(Error::BadLink("was sent to a device that has been signed out or removed"))
     }
 }
 

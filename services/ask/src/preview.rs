@@ -6,11 +6,11 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use crate::{
     Asks,
+    actor::Key,
     error::{Error, Result},
-    grants::Binding,
+    grants::GrantKey,
     message::Message,
     notice::{self, Notice},
-    viewer::Key,
 };
 
 impl Asks {
@@ -105,7 +105,7 @@ fn about_question(message: &Message, draft: &Draft) -> Vec<String> {
     let decides = choices.iter().any(|choice| choice.decision.is_some_and(|it| it != Decision::Respond));
     let mut warnings = those_that_apply([
         (
-            offers_grant && Binding::of(message).is_none(),
+            offers_grant && GrantKey::of(message).is_none(),
             "A session grant needs a session and an action, on an ask that is not irreversible. This one would hold only once.",
         ),
         (confirms && choices.iter().all(|it| it.decision != Some(Decision::Approve)), "No option approves."),

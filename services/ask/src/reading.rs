@@ -8,20 +8,20 @@ use tokio::{sync::OwnedSemaphorePermit, time::Instant};
 
 use crate::{
     Asks,
+    actor::Actor,
     error::{Error, Result},
     limits,
     message::Message,
     origin::agent_key,
     paging::Window,
     store::{self, listing::Filter},
-    viewer::Viewer,
 };
 
 /// Nothing wakes a long poll when its answer link ends.
 const RECHECK_LINK_EVERY: Duration = Duration::from_secs(2);
 
 /// What a caller asks a list to be narrowed to.
-pub struct Wish<'a> {
+pub struct ListFilter<'a> {
     pub project: Option<&'a str>,
     pub agent: Option<&'a str>,
     pub session: Option<&'a str>,
@@ -30,7 +30,7 @@ pub struct Wish<'a> {
     pub cutover: bool,
 }
 
-pub fn patience(seconds: u32) -> Result<Duration> {
+pub fn max_wait(seconds: u32) -> Result<Duration> {
     Fault::unless(
         seconds <= limits::WAIT_SECONDS,
         "wait",
@@ -39,26 +39,26 @@ pub fn patience(seconds: u32) -> Result<Duration> {
     Ok(Duration::from_secs(seconds.into()))
 }
 
-fn visible(viewer: &Viewer, message: Option<Message>) -> Result<Message> {
-    message.filter(|message| viewer.sees(message)).ok_or(Error::NotFound("message"))
+fn visible(actor: &Actor, message: Option<Message>) -> Result<Message> {
+    message.filter(|message| actor.sees(message)).ok_or(Error::NotFound("message"))
 }
 
 impl Asks {
-    pub(crate) async fn lock(&self, tx: &mut Tx, viewer: &Viewer, id: MessageId) -> Result<Message> {
-        visible(viewer, store::messages::lock(tx, id).await?)
+    pub(crate) async fn lock(&self, tx: &mut Tx, actor: &Actor, id: MessageId) -> Result<Message> {
+        visible(actor, store::messages::lock(tx, id).await?)
     }
 
-    pub(crate) async fn find(&self, viewer: &Viewer, id: MessageId) -> Result<Message> {
+    pub(crate) async fn find(&self, actor: &Actor, id: MessageId) -> Result<Message> {
         let message =
-            visible(viewer, self.db.read(async |conn| store::messages::find(conn, id).await).await?)?;
-        if message.is_overdue() { visible(viewer, self.expire(id).await?) } else { Ok(message) }
+            visible(actor, self.db.read(async |conn| store::messages::find(conn, id).await).await?)?;
+        if message.is_overdue() { visible(actor, self.expire(id).await?) } else { Ok(message) }
     }
 
-    async fn find_again(&self, viewer: &Viewer, id: MessageId) -> Result<Message> {
-        if let Some(link) = viewer.link() {
-            self.space_of_link(link).await?;
+    async fn find_again(&self, actor: &Actor, id: MessageId) -> Result<Message> {
+        if let Some(link) = actor.link() {
+            self.tenant_of_link(link).await?;
         }
-        self.find(viewer, id).await
+        self.find(actor, id).await
     }
 
     pub(crate) fn admit_waiter(&self) -> Result<OwnedSemaphorePermit> {
@@ -67,20 +67,15 @@ impl Asks {
 
     /// Returns the message once it is not pending, or as it is when `patience` runs out. It holds no
     /// database connection meanwhile.
-    pub(crate) async fn wait_for(
-        &self,
-        viewer: &Viewer,
-        id: MessageId,
-        patience: Duration,
-    ) -> Result<Message> {
-        if patience.is_zero() {
-            return self.find(viewer, id).await;
+    pub(crate) async fn wait_for(&self, actor: &Actor, id: MessageId, max_wait: Duration) -> Result<Message> {
+        if max_wait.is_zero() {
+            return self.find(actor, id).await;
         }
-        let (_permit, deadline) = (self.admit_waiter()?, Instant::now() + patience);
+        let (_permit, deadline) = (self.admit_waiter()?, Instant::now() + max_wait);
         let mut listener = self.db.bus().listen(Message::topic(id));
-        let mut message = Box::pin(self.find(viewer, id)).await?;
+        let mut message = Box::pin(self.find(actor, id)).await?;
         let next_look =
-            || viewer.link().map_or(deadline, |_| deadline.min(Instant::now() + RECHECK_LINK_EVERY));
+            || actor.link().map_or(deadline, |_| deadline.min(Instant::now() + RECHECK_LINK_EVERY));
         let mut look_by = next_look();
         while message.status == Status::Pending && Instant::now() < deadline {
             let woken = tokio::time::timeout_at(look_by, listener.woken());
@@ -88,7 +83,7 @@ impl Asks {
                 break;
             }
             // Boxed, so that a waiter does not carry the room for a query.
-            match Box::pin(self.find_again(viewer, id)).await {
+            match Box::pin(self.find_again(actor, id)).await {
                 Ok(current) => (message, look_by) = (current, next_look()),
                 // Every waiter is woken when Redis reconnects, which can be more than the database takes at once.
                 Err(Error::Store(_)) => look_by = deadline.min(Instant::now() + Duration::from_secs(1)),
@@ -100,39 +95,44 @@ impl Asks {
 
     pub(crate) async fn list(
         &self,
-        viewer: &Viewer,
-        wish: &Wish<'_>,
+        actor: &Actor,
+        requested: &ListFilter<'_>,
         window: &Window,
     ) -> Result<Vec<Message>> {
         self.db
-            .read(async |conn| match self.filter(conn, viewer, wish).await? {
-                Some(filter) => Ok(store::listing::page(conn, viewer.space(), &filter, window).await?),
+            .read(async |conn| match self.filter(conn, actor, requested).await? {
+                Some(filter) => Ok(store::listing::page(conn, actor.tenant(), &filter, window).await?),
                 None => Ok(Vec::new()),
             })
             .await
     }
 
     /// `None` if nothing can match.
-    async fn filter(&self, conn: &mut Conn, viewer: &Viewer, wish: &Wish<'_>) -> Result<Option<Filter>> {
-        let (space, everything) = (viewer.space(), Filter::everything());
-        let since = self.config.cutover.filter(|_| wish.cutover).unwrap_or(everything.since);
-        let mut filter = Filter { kind: wish.kind, status: wish.status, since, ..everything };
+    async fn filter(
+        &self,
+        conn: &mut Conn,
+        actor: &Actor,
+        requested: &ListFilter<'_>,
+    ) -> Result<Option<Filter>> {
+        let (tenant, everything) = (actor.tenant(), Filter::everything());
+        let since = self.config.cutover.filter(|_| requested.cutover).unwrap_or(everything.since);
+        let mut filter = Filter { kind: requested.kind, status: requested.status, since, ..everything };
         let mut projects = Vec::<Option<ProjectId>>::new();
         let mut agents = Vec::new();
-        match viewer {
-            Viewer::Person(person) => filter.recipient = Some(person.recipient),
-            Viewer::Key(key) => {
+        match actor {
+            Actor::Person(person) => filter.recipient = Some(person.recipient),
+            Actor::Key(key) => {
                 projects.extend(key.api.project.as_ref().map(|_| key.project));
                 agents.extend(key.agent());
                 filter.with_operations = key.sees_operations();
             }
         }
-        if let Some(name) = wish.project {
-            projects.push(store::projects::named(conn, space, name).await?.map(|project| project.id));
+        if let Some(name) = requested.project {
+            projects.push(store::projects::named(conn, tenant, name).await?.map(|project| project.id));
         }
-        match wish.agent.map(|name| name.parse().map_err(|_| name)) {
+        match requested.agent.map(|name| name.parse().map_err(|_| name)) {
             Some(Ok(id)) => {
-                let agent = store::agents::find(conn, space, id).await?;
+                let agent = store::agents::find(conn, tenant, id).await?;
                 projects.push(agent.as_ref().map(|agent| agent.project));
                 agents.extend(agent.map(|agent| agent.key));
             }
@@ -141,7 +141,7 @@ impl Asks {
         }
         projects.dedup();
         agents.dedup();
-        let session = wish.session.map(str::parse::<SessionId>).transpose();
+        let session = requested.session.map(str::parse::<SessionId>).transpose();
         let (Ok(session), [] | [Some(_)], [] | [_]) = (session, &projects[..], &agents[..]) else {
             return Ok(None);
         };

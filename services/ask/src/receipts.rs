@@ -19,14 +19,14 @@ pub async fn rotate_receipt_key(db: &Db) -> Result<String> {
 
 /// Who gave an answer, and how that is known.
 #[derive(Clone)]
-pub struct Witness {
+pub struct Responder {
     pub actor: pb::Actor,
     pub via: String,
     pub assurance: String,
     pub asserted_by: Option<String>,
 }
 
-impl Witness {
+impl Responder {
     pub fn new(actor: pb::Actor, via: &str, assurance: &str) -> Self {
         Self { actor, via: via.into(), assurance: assurance.into(), asserted_by: None }
     }
@@ -43,17 +43,17 @@ impl Asks {
         tx: &mut Tx,
         ask: &mut Message,
         verdict: &Verdict,
-        witness: Witness,
+        witness: Responder,
         grant: Option<pb::Grant>,
     ) -> Result<()> {
-        let Witness { actor, via, assurance, asserted_by } = witness;
+        let Responder { actor, via, assurance, asserted_by } = witness;
         let receipt = Receipt {
             iss: self.config.issuer.clone(),
             iat: tx.now().unix_seconds(),
             jti: Id::random().to_string(),
             sub: ask.id.to_string(),
-            org: ask.origin.space.org().into(),
-            livemode: ask.origin.space.is_live(),
+            org: ask.origin.tenant.org().into(),
+            livemode: ask.origin.tenant.is_live(),
             operation: ask.record.operation.clone(),
             req_digest: ask.record.digest.clone().ok_or_else(|| damaged("digest"))?,
             decision: verdict.decision.to_string(),

@@ -11,10 +11,10 @@ use liaison_proto::ask as pb;
 
 use crate::{
     Asks,
+    actor::Key,
     error::{Error, Result},
-    space::Space,
     store,
-    viewer::Key,
+    tenant::Tenant,
 };
 
 pub const PSEUDONYMS: Purpose = Purpose("recipient-id");
@@ -43,19 +43,24 @@ pub fn inbox(recipient: impl std::fmt::Display) -> String {
 }
 
 /// Receipts carry it, so it tells nothing of the member. It is known before the recipient is stored.
-pub fn recipient_id(pseudonyms: &Seal, space: &Space, member: &str) -> RecipientId {
-    RecipientId(pseudonyms.pseudonym([space.name(), member]))
+pub fn recipient_id(pseudonyms: &Seal, tenant: &Tenant, member: &str) -> RecipientId {
+    RecipientId(pseudonyms.pseudonym([tenant.name(), member]))
 }
 
 impl Asks {
-    pub(crate) fn recipient_id(&self, space: &Space, member: &str) -> RecipientId {
-        recipient_id(&self.pseudonyms, space, member)
+    pub(crate) fn recipient_id(&self, tenant: &Tenant, member: &str) -> RecipientId {
+        recipient_id(&self.pseudonyms, tenant, member)
     }
 
     /// The member's recipient, which is created on first use.
-    pub(crate) async fn enrol(&self, tx: &mut Tx, space: &Space, member: &str) -> db::Result<Recipient> {
-        let id = self.recipient_id(space, member);
-        if let Some(known) = store::recipients::find(tx, space, id).await? {
+    pub(crate) async fn ensure_recipient(
+        &self,
+        tx: &mut Tx,
+        tenant: &Tenant,
+        member: &str,
+    ) -> db::Result<Recipient> {
+        let id = self.recipient_id(tenant, member);
+        if let Some(known) = store::recipients::find(tx, tenant, id).await? {
             return Ok(known);
         }
         let appearance = Appearance::default();
@@ -67,14 +72,14 @@ impl Asks {
             silent: false,
             created_at: tx.now(),
         };
-        if store::recipients::insert(tx, space, &new).await? {
+        if store::recipients::insert(tx, tenant, &new).await? {
             log::create(tx, &inbox(id)).await?;
         }
         Ok(new)
     }
 
     /// The recipient that a key means by an id, by `ext:` and a member, or by `me`.
-    pub(crate) async fn addressee(
+    pub(crate) async fn resolve_recipient(
         &self,
         tx: &mut Tx,
         key: &Key,
@@ -84,10 +89,10 @@ impl Asks {
         if let Some(member) = key.member_in(reference) {
             text::check_name(member)
                 .map_err(|problem| Error::invalid(param, format_args!("the member {problem}")))?;
-            return Ok(self.enrol(tx, &key.space, member).await?);
+            return Ok(self.ensure_recipient(tx, &key.tenant, member).await?);
         }
         let malformed = |_| Error::invalid(param, "must be a recipient's id, ext: and a member, or me");
-        let known = store::recipients::find(tx, &key.space, reference.parse().map_err(malformed)?).await?;
+        let known = store::recipients::find(tx, &key.tenant, reference.parse().map_err(malformed)?).await?;
         known.ok_or_else(|| Error::invalid(param, "is not a recipient in this org and mode"))
     }
 }

@@ -6,14 +6,14 @@ use liaison_proto::ask as pb;
 
 use crate::{
     Asks,
+    actor::Key,
     error::{Error, Result},
     media,
     message::Message,
     origin,
     recipient::Recipient,
-    space::Once,
     store,
-    viewer::Key,
+    tenant::IdempotentRequest,
 };
 
 impl Asks {
@@ -26,7 +26,12 @@ impl Asks {
         // A repeat succeeds even if the files have since been erased, so a fault in them waits its turn.
         let attachments = self.attachments_of(key, draft).await;
         let request = serde_json::json!(draft).to_string();
-        let once = Once { space: &key.space, caller: "message", key: idempotency_key, request: &[&request] };
+        let once = IdempotentRequest {
+            tenant: &key.tenant,
+            caller: "message",
+            key: idempotency_key,
+            request: &[&request],
+        };
         let id = MessageId::fresh();
         self.db
             .write(async |tx| {
@@ -94,7 +99,7 @@ impl Asks {
         let references = named.as_ref().map_or(vec!["me"], |named| named.iter().map(|it| &**it).collect());
         let mut recipients = Vec::<Recipient>::new();
         for (n, reference) in references.into_iter().enumerate() {
-            let recipient = self.addressee(tx, key, &format!("to[{n}]"), reference).await?;
+            let recipient = self.resolve_recipient(tx, key, &format!("to[{n}]"), reference).await?;
             if recipients.iter().all(|earlier| earlier.id != recipient.id) {
                 recipients.push(recipient);
             }

@@ -29,7 +29,7 @@ impl From<Session> for pb::Session {
     fn from(Session { id, origin, recipient, status, created_at, record }: Session) -> Self {
         Self {
             id: id.to_string(),
-            livemode: origin.space.is_live(),
+            livemode: origin.tenant.is_live(),
             project: origin.project.to_string(),
             project_name: origin.project_name,
             agent: origin.agent.map(|id| id.to_string()),

@@ -9,13 +9,13 @@ use liaison_proto::ask as pb;
 
 use crate::{
     Asks,
-    changes::record_session,
+    actor::{Actor, Key},
     error::{Error, Result},
     origin,
+    outbox::record_session,
     session::{Session, SessionStatus},
-    space::Once,
     store,
-    viewer::{Key, Viewer},
+    tenant::IdempotentRequest,
 };
 
 #[derive(serde::Serialize)]
@@ -26,12 +26,12 @@ pub struct Opening {
     pub external_id: Option<Text<255>>,
 }
 
-fn visible(viewer: &Viewer, session: Option<Session>) -> Result<Session> {
-    session.filter(|session| viewer.sees_session(session)).ok_or(Error::NotFound("session"))
+fn visible(actor: &Actor, session: Option<Session>) -> Result<Session> {
+    session.filter(|session| actor.sees_session(session)).ok_or(Error::NotFound("session"))
 }
 
-pub async fn lock(tx: &mut Tx, viewer: &Viewer, id: SessionId) -> Result<Session> {
-    visible(viewer, store::sessions::lock(tx, id).await?)
+pub async fn lock(tx: &mut Tx, actor: &Actor, id: SessionId) -> Result<Session> {
+    visible(actor, store::sessions::lock(tx, id).await?)
 }
 
 impl Session {
@@ -48,7 +48,12 @@ impl Asks {
         idempotency_key: Option<&str>,
     ) -> Result<Session> {
         let request = serde_json::json!(opening).to_string();
-        let once = Once { space: &key.space, caller: "session", key: idempotency_key, request: &[&request] };
+        let once = IdempotentRequest {
+            tenant: &key.tenant,
+            caller: "session",
+            key: idempotency_key,
+            request: &[&request],
+        };
         let id = SessionId::fresh();
         self.db
             .write(async |tx| {
@@ -64,7 +69,7 @@ impl Asks {
                 let mut session = Session {
                     id,
                     origin: source.origin,
-                    recipient: self.enrol(tx, &key.space, &key.api.default_to).await?.id,
+                    recipient: self.ensure_recipient(tx, &key.tenant, &key.api.default_to).await?.id,
                     status: SessionStatus::Running,
                     created_at: tx.now(),
                     record: pb::Session {
@@ -80,20 +85,20 @@ impl Asks {
             .await
     }
 
-    pub(crate) async fn find_session(&self, viewer: &Viewer, id: SessionId) -> Result<Session> {
-        visible(viewer, self.db.read(async |conn| store::sessions::find(conn, id).await).await?)
+    pub(crate) async fn find_session(&self, actor: &Actor, id: SessionId) -> Result<Session> {
+        visible(actor, self.db.read(async |conn| store::sessions::find(conn, id).await).await?)
     }
 
     pub(crate) async fn report_progress(
         &self,
-        viewer: &Viewer,
+        actor: &Actor,
         id: SessionId,
         headline: Option<Text<200>>,
         progress: Option<pb::Progress>,
     ) -> Result<Session> {
         self.db
             .write(async |tx| {
-                let mut session = lock(tx, viewer, id).await?.unless_ended()?;
+                let mut session = lock(tx, actor, id).await?.unless_ended()?;
                 let before = session.record.clone();
                 session.record.headline = headline.clone().map(String::from).or(session.record.headline);
                 session.record.progress = progress.clone().or(session.record.progress);
@@ -107,14 +112,14 @@ impl Asks {
 
     pub(crate) async fn close_session(
         &self,
-        viewer: &Viewer,
+        actor: &Actor,
         id: SessionId,
         outcome: Option<Text<40>>,
         summary: Option<Text<2000>>,
     ) -> Result<Session> {
         self.db
             .write(async |tx| {
-                let mut session = lock(tx, viewer, id).await?;
+                let mut session = lock(tx, actor, id).await?;
                 if session.status != SessionStatus::Ended {
                     session.status = SessionStatus::Ended;
                     session.record.outcome = outcome.clone().map(String::from);

@@ -17,15 +17,14 @@ use tokio::time::Instant;
 
 use crate::{
     Asks,
-    changes::record_session,
+    actor::Actor,
     error::{Error, Result, damaged},
     limits,
     message::Message,
+    outbox::record_session,
     session::SessionStatus,
-    sessions,
-    space::Once,
-    store,
-    viewer::Viewer,
+    sessions, store,
+    tenant::IdempotentRequest,
 };
 
 pub const STEERS: Family = Family("steer");
@@ -43,19 +42,24 @@ pub struct Instruction {
 impl Asks {
     pub(crate) async fn steer(
         &self,
-        viewer: &Viewer,
+        actor: &Actor,
         session: SessionId,
         instruction: &Instruction,
         idempotency_key: Option<&str>,
     ) -> Result<Message> {
         let (id, queue) = (MessageId::fresh(), session.to_string());
         let request = serde_json::json!(instruction).to_string();
-        let once = Once { space: viewer.space(), caller: &queue, key: idempotency_key, request: &[&request] };
+        let once = IdempotentRequest {
+            tenant: actor.tenant(),
+            caller: &queue,
+            key: idempotency_key,
+            request: &[&request],
+        };
         self.db
             .write(async |tx| {
-                let session = sessions::lock(tx, viewer, session).await?;
+                let session = sessions::lock(tx, actor, session).await?;
                 if let Some(earlier) = once.earlier(tx, id.0).await? {
-                    return self.lock(tx, viewer, MessageId(earlier)).await;
+                    return self.lock(tx, actor, MessageId(earlier)).await;
                 }
                 let session = session.unless_ended()?;
                 if instruction.control == Some(Control::Stop) {
@@ -66,7 +70,7 @@ impl Asks {
                 {
                     return Err(Error::Quota(limits::QUEUED_STEERS, "queued steers"));
                 }
-                let person = store::recipients::find(tx, viewer.space(), session.recipient).await?;
+                let person = store::recipients::find(tx, actor.tenant(), session.recipient).await?;
                 let content = serde_json::json!({"title": session.record.title, "body": instruction.text});
                 let content = Draft::parse(content.to_string().as_bytes())?;
                 let mut steer = Message::new(id, Kind::Steer, session.origin, content, tx.now());
@@ -83,19 +87,19 @@ impl Asks {
 
     pub(crate) async fn wait_for_steers(
         &self,
-        viewer: &Viewer,
+        actor: &Actor,
         session: SessionId,
         consumer: &str,
-        patience: Duration,
+        max_wait: Duration,
     ) -> Result<Vec<Message>> {
         let (_permit, deadline, queue) =
-            (self.admit_waiter()?, Instant::now() + patience, session.to_string());
+            (self.admit_waiter()?, Instant::now() + max_wait, session.to_string());
         let mut listener = STEERS.listen(self.db.bus(), &queue);
         loop {
-            let ended = self.find_session(viewer, session).await?.status == SessionStatus::Ended;
+            let ended = self.find_session(actor, session).await?.status == SessionStatus::Ended;
             if !self.db.read(async |conn| STEERS.ready(conn, &queue, 1).await).await?.is_empty() {
                 let leased =
-                    self.db.write(async |tx| self.take_queued(tx, viewer, session, consumer).await).await?;
+                    self.db.write(async |tx| self.take_queued(tx, actor, session, consumer).await).await?;
                 if !leased.is_empty() {
                     return Ok(leased);
                 }
@@ -111,11 +115,11 @@ impl Asks {
     async fn take_queued(
         &self,
         tx: &mut Tx,
-        viewer: &Viewer,
+        actor: &Actor,
         session: SessionId,
         consumer: &str,
     ) -> Result<Vec<Message>> {
-        sessions::lock(tx, viewer, session).await?;
+        sessions::lock(tx, actor, session).await?;
         let mut steers = queued(tx, session).await?;
         for steer in &mut steers {
             STEERS.claim(tx, steer.id.0, self.config.asks.steer_lease()).await?;
@@ -128,19 +132,19 @@ impl Asks {
     /// A late word still counts, for a steer that was queued again or given up on. A repeat changes nothing.
     pub(crate) async fn acknowledge(
         &self,
-        viewer: &Viewer,
+        actor: &Actor,
         id: MessageId,
         said: Status,
         note: Option<Text<2000>>,
     ) -> Result<Message> {
         use Status::{Applied, Leased, Queued, Received, Rejected, Uncertain};
         let session =
-            Some(self.find(viewer, id).await?).filter(|it| it.kind == Kind::Steer).and_then(|it| it.session);
+            Some(self.find(actor, id).await?).filter(|it| it.kind == Kind::Steer).and_then(|it| it.session);
         let session = session.ok_or_else(|| Error::WrongState("Only a steer can be acknowledged.".into()))?;
         self.db
             .write(async |tx| {
-                let mut session = sessions::lock(tx, viewer, session).await?;
-                let mut steer = self.lock(tx, viewer, id).await?;
+                let mut session = sessions::lock(tx, actor, session).await?;
+                let mut steer = self.lock(tx, actor, id).await?;
                 match steer.status {
                     now if now == said
                         || (said == Received && matches!(now, Applied | Rejected | Uncertain)) =>

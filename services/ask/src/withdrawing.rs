@@ -7,7 +7,8 @@ use liaison_platform::{Time, db::Tx, grpc::Scope};
 use liaison_proto::ask::MessageRecord;
 
 use crate::{
-    Asks, error::Result, media, message::Message, receipts::Witness, space::Once, store, viewer::Viewer,
+    Asks, actor::Actor, error::Result, media, message::Message, receipts::Responder, store,
+    tenant::IdempotentRequest,
 };
 
 const CANCEL_KEY_LIFETIME: Duration = Duration::from_hours(24);
@@ -15,18 +16,23 @@ const CANCEL_KEY_LIFETIME: Duration = Duration::from_hours(24);
 impl Asks {
     pub(crate) async fn cancel(
         &self,
-        viewer: &Viewer,
+        actor: &Actor,
         id: MessageId,
         reason: Option<&str>,
         idempotency_key: Option<&str>,
     ) -> Result<Message> {
         let request = [&id.to_string(), reason.unwrap_or_default()];
-        let once = Once { space: viewer.space(), caller: "cancel", key: idempotency_key, request: &request };
+        let once = IdempotentRequest {
+            tenant: actor.tenant(),
+            caller: "cancel",
+            key: idempotency_key,
+            request: &request,
+        };
         self.db
             .write(async |tx| {
-                let mut message = self.lock(tx, viewer, id).await?.unless_of_operation()?;
+                let mut message = self.lock(tx, actor, id).await?.unless_of_operation()?;
                 // The answer is the whole message, which only its sender may have without the right to read.
-                if let Viewer::Key(key) = viewer
+                if let Actor::Key(key) = actor
                     && message.record.key.as_ref() != Some(&key.api.id)
                 {
                     key.require(Scope::MessagesRead)?;
@@ -65,7 +71,9 @@ impl Asks {
             return Ok(());
         }
         match ask.question().and_then(|it| Some(it.judge(&Response::from(it.on_expire.clone()?), None))) {
-            Some(Ok(verdict)) => return Ok(self.resolve(tx, ask, &verdict, Witness::expiry(), None).await?),
+            Some(Ok(verdict)) => {
+                return Ok(self.resolve(tx, ask, &verdict, Responder::expiry(), None).await?);
+            }
             // It fitted when the ask was sent. The ask must still end, and with no resolution it allows nothing.
             Some(Err(_)) => {
                 tracing::error!(message_id = %ask.id, "the stored on_expire of an ask is damaged")
@@ -76,10 +84,10 @@ impl Asks {
         Ok(self.record(tx, ask, EventType::MessageExpired).await?)
     }
 
-    pub(crate) async fn erase(&self, viewer: &Viewer, id: MessageId) -> Result<()> {
+    pub(crate) async fn erase(&self, actor: &Actor, id: MessageId) -> Result<()> {
         self.db
             .write(async |tx| {
-                let mut message = self.lock(tx, viewer, id).await?.unless_of_operation()?;
+                let mut message = self.lock(tx, actor, id).await?.unless_of_operation()?;
                 self.erase_content(tx, &mut message).await
             })
             .await?;

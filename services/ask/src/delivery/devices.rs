@@ -8,8 +8,8 @@ use super::Channel;
 use crate::{
     Asks, access,
     error::{Error, Result},
-    space::Space,
     store,
+    tenant::Tenant,
 };
 
 pub struct Device {
@@ -23,7 +23,7 @@ pub struct Device {
 impl Asks {
     pub(crate) async fn set_device(
         &self,
-        space: &Space,
+        tenant: &Tenant,
         member: &str,
         channel: Channel,
         url: Url,
@@ -33,7 +33,7 @@ impl Asks {
         self.guard().admit(&url).await?;
         let device = Device { id: Id::random(), url, token, updated_at: Time::now() };
         let saving = self.db.write(async |tx| {
-            let recipient = self.enrol(tx, space, member).await?;
+            let recipient = self.ensure_recipient(tx, tenant, member).await?;
             access::require_not_just_ended(tx, recipient.id, token_id).await?;
             Ok::<_, Error>(store::devices::save(tx, recipient.id, channel, &device, token_id).await?)
         });

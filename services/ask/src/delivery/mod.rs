@@ -4,7 +4,7 @@
 //! what was erased meanwhile does not go out.
 
 mod channels;
-mod courier;
+mod client;
 mod devices;
 mod encryption;
 pub mod guard;

@@ -4,7 +4,7 @@ use liaison_asks_api::{Appearance, Draft, EventType, Kind, Priority, RecipientId
 use liaison_platform::{Id, Time};
 
 use super::{Delivery, Device, ntfy, status::State};
-use crate::{Asks, error::Result, message::Message, notice::Notice, presenting, store};
+use crate::{Asks, error::Result, message::Message, notice::Notice, store, view};
 
 pub struct Push {
     pub device: Device,
@@ -47,7 +47,7 @@ impl Asks {
     pub(super) async fn push(&self, delivery: &Delivery, message: Message) -> Result<Result<Push, State>> {
         let id = delivery.target_id()?;
         let found = self.db.read(async |conn| -> Result<_> {
-            let recipient = store::recipients::find(conn, &message.origin.space, id).await?;
+            let recipient = store::recipients::find(conn, &message.origin.tenant, id).await?;
             Ok(recipient.zip(store::devices::find(conn, id, delivery.channel).await?))
         });
         let Some((recipient, device)) = found.await?.filter(|_| message.is_to(id)) else {
@@ -56,7 +56,7 @@ impl Asks {
         if delivery.event != EventType::MessageCreated {
             return Ok(Ok(Push { device, tag: delivery.slot, notification: None }));
         }
-        let message = presenting::project(message, Some(&recipient))?;
+        let message = view::project(message, Some(&recipient))?;
         let notification = content(&message).map(|draft| {
             let whole = self.notification(&message, draft, id, device.id);
             // An answer link opens the whole ask. An ntfy server can read it, and so can whoever finds the topic.

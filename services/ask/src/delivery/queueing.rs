@@ -10,7 +10,7 @@ use super::{
     Channel, DELIVERIES, Delivery, DeliveryId, SubscriptionId, push,
     status::{self, Progress, State},
 };
-use crate::{Asks, error::damaged, message::Message, recipient::Recipient, store, viewer::Key};
+use crate::{Asks, actor::Key, error::damaged, message::Message, recipient::Recipient, store};
 
 const QUEUED: State = State(Progress::Queued, None);
 
@@ -56,7 +56,7 @@ impl Asks {
         use EventType::*;
         let occasion = Occasion(event, tx.now());
         let mut deliveries = match (message.kind, event) {
-            _ if !message.origin.space.is_live() => Vec::new(),
+            _ if !message.origin.tenant.is_live() => Vec::new(),
             (Kind::Ask | Kind::Notify, MessageCreated) => self.notifications(tx, message, occasion).await?,
             (Kind::Ask, MessageAnswered | MessageExpired | MessageCancelled)
             | (Kind::Notify, MessageErased) => self.clearings(message, occasion)?,
@@ -145,7 +145,7 @@ impl Asks {
         key: &Key,
         recipients: &[Recipient],
     ) -> Result<Vec<String>> {
-        if !key.space.is_live() {
+        if !key.tenant.is_live() {
             return Ok(vec!["A test key's message reaches no inbox and no device.".into()]);
         }
         let mut warnings = Vec::new();

@@ -12,7 +12,7 @@ use reqwest::StatusCode;
 
 use super::{
     Channel, DELIVERIES, Delivery,
-    courier::{Courier, Failure},
+    client::{DeliveryClient, Failure},
     ntfy,
     status::{self, Progress, State},
 };
@@ -82,17 +82,17 @@ impl Outcome {
 impl Asks {
     /// Sends what is queued. Every replica can run it.
     pub fn deliver(self) -> reqwest::Result<impl Future<Output = Infallible>> {
-        let courier = Courier::new(self.guard())?;
+        let client = DeliveryClient::new(self.guard())?;
         Ok(DELIVERIES.dispatch(self.db.clone(), LEASE, move |slot, claim| {
-            let (asks, courier) = (self.clone(), courier.clone());
-            async move { asks.try_slot(&courier, slot, claim).await }
+            let (asks, client) = (self.clone(), client.clone());
+            async move { asks.try_slot(&client, slot, claim).await }
         }))
     }
 
-    async fn try_slot(&self, courier: &Courier, slot: Id, claim: Claim) -> Result<()> {
+    async fn try_slot(&self, client: &DeliveryClient, slot: Id, claim: Claim) -> Result<()> {
         let waiting = self.db.read(async |conn| store::deliveries::next_two(conn, slot).await).await?;
         let outcome = match &waiting[..] {
-            [delivery] => self.try_delivery(courier, delivery, claim.attempt).await?,
+            [delivery] => self.try_delivery(client, delivery, claim.attempt).await?,
             [first, next, ..] if first.message != next.message => State::suppressed("replaced").into(),
             // One that is followed by its own clearing was marked when that was queued.
             _ => Outcome::default(),
@@ -110,7 +110,12 @@ impl Asks {
         Ok(finish.await?)
     }
 
-    async fn try_delivery(&self, courier: &Courier, delivery: &Delivery, attempt: i64) -> Result<Outcome> {
+    async fn try_delivery(
+        &self,
+        client: &DeliveryClient,
+        delivery: &Delivery,
+        attempt: i64,
+    ) -> Result<Outcome> {
         let message = self.db.read(async |conn| store::messages::find(conn, delivery.message).await).await?;
         let Some(message) = message else { return Ok(Outcome::default()) };
         let (rendered, success) = match delivery.channel {
@@ -119,7 +124,7 @@ impl Asks {
             Channel::WebPush => (self.web_push_request(delivery, message).await?, Progress::Sent),
         };
         let failure = match rendered {
-            Ok(request) => match courier.send(request).await {
+            Ok(request) => match client.send(request).await {
                 Ok(()) => return Ok(State(success, None).into()),
                 Err(failure) => failure,
             },

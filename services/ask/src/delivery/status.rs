@@ -78,7 +78,7 @@ pub fn update(message: &mut Message, delivery: &Delivery, state: &State, now: Ti
 ///
 /// The whole is as far as the furthest device. With no devices it is as far as the inbox.
 pub fn summary(message: &Message) -> pb::Delivery {
-    let State(inbox, reason) = match message.origin.space.is_live() {
+    let State(inbox, reason) = match message.origin.tenant.is_live() {
         true => State(Progress::Sent, None),
         false => State::suppressed("test_mode"),
     };

@@ -8,9 +8,8 @@ use super::{ReceiverKeys, guard};
 use crate::{
     Asks, access,
     error::{Error, Result},
-    limits,
-    space::Space,
-    store,
+    limits, store,
+    tenant::Tenant,
 };
 
 liaison_platform::prefixed_ids! {
@@ -36,7 +35,7 @@ impl Asks {
     /// A browser has one endpoint, whoever is signed in. It goes to the member who registered it last.
     pub(crate) async fn subscribe(
         &self,
-        space: &Space,
+        tenant: &Tenant,
         member: &str,
         endpoint: String,
         keys: ReceiverKeys,
@@ -47,7 +46,7 @@ impl Asks {
         self.guard().admit(&endpoint).await.map_err(of_endpoint)?;
         let new = Subscription { id: SubscriptionId::fresh(), endpoint, keys, created_at: Time::now() };
         let saving = self.db.write(async |tx| {
-            let owner = self.enrol(tx, space, member).await?.id;
+            let owner = self.ensure_recipient(tx, tenant, member).await?.id;
             access::require_not_just_ended(tx, owner, token_id).await?;
             let id = store::subscriptions::save(tx, &owner.to_string(), &new, token_id).await?;
             if store::subscriptions::list(tx, &owner.to_string()).await?.len() as i64 > limits::SUBSCRIPTIONS

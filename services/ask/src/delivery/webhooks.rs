@@ -9,21 +9,21 @@ use url::Url;
 
 use crate::{
     Asks,
+    actor::Key,
     error::{Error, Result},
     limits,
     message::Message,
-    origin::{normalised, open_space},
+    origin::{ensure_tenant, slug_of},
     paging::Window,
-    space::{Once, Space},
     store,
-    viewer::Key,
+    tenant::{IdempotentRequest, Tenant},
 };
 
 const IDEMPOTENCY_KEY_LIFETIME: Duration = Duration::from_hours(24);
 
 pub struct Webhook {
     pub id: WebhookId,
-    pub space: Space,
+    pub tenant: Tenant,
     pub url: Url,
     pub secret: Vec<u8>,
     /// Empty for all.
@@ -51,8 +51,8 @@ impl Webhook {
 
     /// A key manages the webhooks that see no more than it does.
     fn is_managed_by(&self, key: &Key) -> bool {
-        self.space == key.space
-            && key.api.project.as_deref().is_none_or(|project| self.project == Some(normalised(project)))
+        self.tenant == key.tenant
+            && key.api.project.as_deref().is_none_or(|project| self.project == Some(slug_of(project)))
             && key.agent().is_none_or(|agent| self.agent == Some(agent))
             && (!self.sees_operations || key.sees_operations())
     }
@@ -74,8 +74,8 @@ impl Asks {
         self.guard().admit(&url).await?;
         let request: Vec<_> = events.iter().map(|event| event.as_str()).chain([url.as_str()]).collect();
         // A repeat shows the secret again, so it must come from the same API key.
-        let (space, caller) = (&key.space, &format!("webhook/{}", key.api.id));
-        let once = Once { space, caller, key: idempotency_key, request: &request };
+        let (tenant, caller) = (&key.tenant, &format!("webhook/{}", key.api.id));
+        let once = IdempotentRequest { tenant, caller, key: idempotency_key, request: &request };
         let id = WebhookId::fresh();
         self.db
             .write(async |tx| {
@@ -84,18 +84,18 @@ impl Asks {
                         .await?
                         .ok_or(Error::NotFound("webhook"));
                 }
-                open_space(tx, space).await?;
-                store::spaces::lock(tx, space).await?;
-                if store::webhooks::all(tx, space).await?.len() as i64 >= limits::WEBHOOKS {
+                ensure_tenant(tx, tenant).await?;
+                store::tenants::lock(tx, tenant).await?;
+                if store::webhooks::all(tx, tenant).await?.len() as i64 >= limits::WEBHOOKS {
                     return Err(Error::Quota(limits::WEBHOOKS, "webhooks"));
                 }
                 let webhook = Webhook {
                     id,
-                    space: space.clone(),
+                    tenant: tenant.clone(),
                     url: url.clone(),
                     secret: keys::random::<32>().into(),
                     events: events.clone(),
-                    project: key.api.project.as_deref().map(normalised),
+                    project: key.api.project.as_deref().map(slug_of),
                     agent: key.agent(),
                     created_by: key.api.id.clone(),
                     created_at: tx.now(),
@@ -111,7 +111,7 @@ impl Asks {
 
     /// All from the window's start on.
     pub(crate) async fn webhooks(&self, key: &Key, window: &Window) -> Result<Vec<Webhook>> {
-        let mut webhooks = self.db.read(async |conn| store::webhooks::all(conn, &key.space).await).await?;
+        let mut webhooks = self.db.read(async |conn| store::webhooks::all(conn, &key.tenant).await).await?;
         let start = (window.time, window.id.clone());
         webhooks.retain(|webhook| {
             let place = (webhook.created_at, webhook.id.to_string());

@@ -14,12 +14,12 @@ use liaison_platform::{
 use super::projects;
 use crate::{
     Asks,
+    actor::Actor,
     error::Result,
     media,
     message::Message,
     steers::STEERS,
     store::{self, audit::Entry},
-    viewer::Viewer,
     withdrawing::erase_record,
 };
 
@@ -33,12 +33,12 @@ const BATCH: i64 = 100;
 const WOKEN_AT_ONCE: i64 = 1000;
 
 impl Asks {
-    pub(crate) async fn remove_project(&self, viewer: &Viewer, name: &str) -> Result<()> {
+    pub(crate) async fn remove_project(&self, actor: &Actor, name: &str) -> Result<()> {
         self.db
             .write(async |tx| {
-                let project = projects::lock(tx, viewer, name).await?.id;
+                let project = projects::lock(tx, actor, name).await?.id;
                 store::projects::mark_deleted(tx, project).await?;
-                for ask in store::purging::pending(tx, viewer.space(), project, WOKEN_AT_ONCE).await? {
+                for ask in store::purging::pending(tx, actor.tenant(), project, WOKEN_AT_ONCE).await? {
                     tx.wake(Message::topic(ask));
                 }
                 Ok(PURGES.enqueue(tx, QUEUE, project.0, 0).await?)
@@ -59,14 +59,14 @@ impl Asks {
 
 /// Returns whether there may be more.
 async fn purge_some(tx: &mut Tx, project: ProjectId) -> db::Result<bool> {
-    let Some(space) = store::purging::lock(tx, project).await? else { return Ok(false) };
+    let Some(tenant) = store::purging::lock(tx, project).await? else { return Ok(false) };
     let messages = store::purging::messages(tx, project, BATCH).await?;
     let had_messages = !messages.is_empty();
     for message in messages {
         match message.status {
             Status::Pending => tx.wake(Message::topic(message.id)),
             Status::Queued | Status::Leased | Status::Received => STEERS.remove(tx, message.id.0).await?,
-            _ if space.is_live() && message.record.resolution.is_some() => archive(tx, message).await?,
+            _ if tenant.is_live() && message.record.resolution.is_some() => archive(tx, message).await?,
             _ => {}
         }
     }
@@ -77,7 +77,7 @@ async fn purge_some(tx: &mut Tx, project: ProjectId) -> db::Result<bool> {
         return Ok(true);
     }
     let mut files = store::holds::release_in(tx, project, BATCH).await?;
-    files.extend(store::media::unused_in(tx, &space, project, BATCH).await?);
+    files.extend(store::media::unused_in(tx, &tenant, project, BATCH).await?);
     if files.is_empty() {
         return store::purging::project(tx, project).await.map(|()| false);
     }

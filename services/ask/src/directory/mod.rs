@@ -12,16 +12,15 @@ pub use recipients::RecipientChange;
 
 use crate::{
     Asks,
+    actor::{Actor, Key},
     error::{Error, Result},
-    media, origin,
-    space::Space,
-    store,
-    viewer::{Key, Viewer},
+    media, origin, store,
+    tenant::Tenant,
 };
 
 /// The projects and agents that a caller sees. Each part that is set narrows it.
-pub struct Sight<'a> {
-    pub space: &'a Space,
+pub struct Visibility<'a> {
+    pub tenant: &'a Tenant,
     pub project: Option<ProjectId>,
     /// An agent's key.
     pub agent: Option<String>,
@@ -29,14 +28,14 @@ pub struct Sight<'a> {
     pub recipient: Option<RecipientId>,
 }
 
-impl<'a> Sight<'a> {
+impl<'a> Visibility<'a> {
     /// `None` for a key whose project does not exist.
-    fn of(viewer: &'a Viewer) -> Option<Self> {
-        let all = Self { space: viewer.space(), project: None, agent: None, recipient: None };
-        match viewer {
-            Viewer::Key(key) if key.api.project.is_some() && key.project.is_none() => None,
-            Viewer::Key(key) => Some(Self { project: key.project, agent: key.agent(), ..all }),
-            Viewer::Person(person) => Some(Self { recipient: Some(person.recipient), ..all }),
+    fn of(actor: &'a Actor) -> Option<Self> {
+        let all = Self { tenant: actor.tenant(), project: None, agent: None, recipient: None };
+        match actor {
+            Actor::Key(key) if key.api.project.is_some() && key.project.is_none() => None,
+            Actor::Key(key) => Some(Self { project: key.project, agent: key.agent(), ..all }),
+            Actor::Person(person) => Some(Self { recipient: Some(person.recipient), ..all }),
         }
     }
 
@@ -47,8 +46,8 @@ impl<'a> Sight<'a> {
 }
 
 /// For changes that reach beyond any one project or agent.
-fn unbound(viewer: &Viewer) -> Result<&Key> {
-    let key = viewer.key(Scope::OrgWrite)?;
+fn unbound(actor: &Actor) -> Result<&Key> {
+    let key = actor.key(Scope::OrgWrite)?;
     if key.api.project.is_some() || key.api.agent.is_some() {
         return Err(Error::Forbidden("This takes a key that is bound to no project and no agent."));
     }
@@ -56,23 +55,27 @@ fn unbound(viewer: &Viewer) -> Result<&Key> {
 }
 
 impl Asks {
-    pub(crate) async fn org_appearance(&self, space: &Space) -> Result<Appearance> {
-        Ok(self.db.read(async |conn| store::spaces::appearance(conn, space).await).await?.unwrap_or_default())
+    pub(crate) async fn org_appearance(&self, tenant: &Tenant) -> Result<Appearance> {
+        Ok(self
+            .db
+            .read(async |conn| store::tenants::appearance(conn, tenant).await)
+            .await?
+            .unwrap_or_default())
     }
 
     pub(crate) async fn change_org(
         &self,
-        viewer: &Viewer,
+        actor: &Actor,
         appearance: Option<&Appearance>,
     ) -> Result<Appearance> {
-        let space = &unbound(viewer)?.space;
-        self.check_icon(viewer, appearance).await?;
-        let Some(appearance) = appearance else { return self.org_appearance(space).await };
+        let tenant = &unbound(actor)?.tenant;
+        self.check_icon(actor, appearance).await?;
+        let Some(appearance) = appearance else { return self.org_appearance(tenant).await };
         self.db
             .write(async |tx| {
-                origin::open_space(tx, space).await?;
-                store::spaces::set_appearance(tx, space, appearance).await?;
-                media::hold_icon(tx, space.name(), None, appearance).await
+                origin::ensure_tenant(tx, tenant).await?;
+                store::tenants::set_appearance(tx, tenant, appearance).await?;
+                media::hold_icon(tx, tenant.name(), None, appearance).await
             })
             .await?;
         Ok(appearance.clone())

@@ -5,12 +5,12 @@ use liaison_platform::{bounded::Filled, grpc::Scope};
 
 use crate::{
     Asks,
+    actor::{Actor, Key},
     error::{Error, Result},
     media,
     paging::Window,
     recipient::Recipient,
     store,
-    viewer::{Key, Viewer},
 };
 
 const UNKNOWN: Error = Error::NotFound("recipient");
@@ -23,36 +23,38 @@ pub struct RecipientChange {
 
 impl Asks {
     /// The recipient that a caller means, and their member if they are the caller's own, who is enrolled on first use.
-    fn meant<'a>(&self, viewer: &'a Viewer, reference: &str) -> Result<(RecipientId, Option<&'a str>)> {
-        let own = match viewer {
-            Viewer::Key(key) => &key.api.default_to,
-            Viewer::Person(_) => &viewer.signed_in()?.1.member,
+    fn meant<'a>(&self, actor: &'a Actor, reference: &str) -> Result<(RecipientId, Option<&'a str>)> {
+        let own = match actor {
+            Actor::Key(key) => &key.api.default_to,
+            Actor::Person(_) => &actor.signed_in()?.1.member,
         };
-        let own_id = self.recipient_id(viewer.space(), own);
+        let own_id = self.recipient_id(actor.tenant(), own);
         let id = match reference.strip_prefix("ext:") {
-            Some(member) => self.recipient_id(viewer.space(), member),
+            Some(member) => self.recipient_id(actor.tenant(), member),
             None if reference == "me" => own_id,
             None => reference.parse().map_err(|_| UNKNOWN)?,
         };
-        match viewer {
+        match actor {
             _ if id == own_id => Ok((id, Some(own))),
-            Viewer::Key(_) => Ok((id, None)),
-            Viewer::Person(_) => Err(UNKNOWN),
+            Actor::Key(_) => Ok((id, None)),
+            Actor::Person(_) => Err(UNKNOWN),
         }
     }
 
-    pub(crate) async fn recipient(&self, viewer: &Viewer, reference: &str) -> Result<Recipient> {
-        let (space, (id, own)) = (viewer.space(), self.meant(viewer, reference)?);
-        match (self.db.read(async |conn| store::recipients::find(conn, space, id).await).await?, own) {
+    pub(crate) async fn recipient(&self, actor: &Actor, reference: &str) -> Result<Recipient> {
+        let (tenant, (id, own)) = (actor.tenant(), self.meant(actor, reference)?);
+        match (self.db.read(async |conn| store::recipients::find(conn, tenant, id).await).await?, own) {
             (Some(known), _) => Ok(known),
-            (None, Some(member)) => Ok(self.db.write(async |tx| self.enrol(tx, space, member).await).await?),
+            (None, Some(member)) => {
+                Ok(self.db.write(async |tx| self.ensure_recipient(tx, tenant, member).await).await?)
+            }
             (None, None) => Err(UNKNOWN),
         }
     }
 
-    pub(crate) async fn recipients(&self, viewer: &Viewer, window: &Window) -> Result<Vec<Recipient>> {
-        let Viewer::Key(key) = viewer else { return Ok(vec![self.recipient(viewer, "me").await?]) };
-        Ok(self.db.read(async |conn| store::recipients::list(conn, &key.space, window).await).await?)
+    pub(crate) async fn recipients(&self, actor: &Actor, window: &Window) -> Result<Vec<Recipient>> {
+        let Actor::Key(key) = actor else { return Ok(vec![self.recipient(actor, "me").await?]) };
+        Ok(self.db.read(async |conn| store::recipients::list(conn, &key.tenant, window).await).await?)
     }
 
     /// A name that the recipient already has stays, so that this can be called before every message.
@@ -64,7 +66,7 @@ impl Asks {
     ) -> Result<Recipient> {
         self.db
             .write(async |tx| {
-                let mut recipient = self.enrol(tx, &key.space, member).await?;
+                let mut recipient = self.ensure_recipient(tx, &key.tenant, member).await?;
                 if recipient.name.is_none() && name.is_some() {
                     store::recipients::update(tx, recipient.id, name, None, None).await?;
                     recipient.name = name.map(String::from);
@@ -76,26 +78,26 @@ impl Asks {
 
     pub(crate) async fn change_recipient(
         &self,
-        viewer: &Viewer,
+        actor: &Actor,
         reference: &str,
         change: &RecipientChange,
     ) -> Result<Recipient> {
         let appearance = change.appearance.as_ref();
-        if let Viewer::Key(key) = viewer {
+        if let Actor::Key(key) = actor {
             key.require(Scope::MessagesWrite)?;
             if appearance.is_some() || change.silent.is_some() {
                 return Err(Error::Forbidden("Only the recipient sets their appearance and silent."));
             }
         }
-        let id = self.recipient(viewer, reference).await?.id;
-        self.check_icon(viewer, appearance).await?;
+        let id = self.recipient(actor, reference).await?.id;
+        self.check_icon(actor, appearance).await?;
         self.db
             .write(async |tx| {
                 store::recipients::update(tx, id, change.name.as_deref(), appearance, change.silent).await?;
                 if let Some(appearance) = appearance {
                     media::hold_icon(tx, &id.to_string(), None, appearance).await?;
                 }
-                store::recipients::find(tx, viewer.space(), id).await?.ok_or(UNKNOWN)
+                store::recipients::find(tx, actor.tenant(), id).await?.ok_or(UNKNOWN)
             })
             .await
     }

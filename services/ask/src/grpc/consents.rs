@@ -10,7 +10,7 @@ use crate::{
     Asks,
     consents::Consent,
     error::{Error, Result},
-    space::Space,
+    tenant::Tenant,
 };
 
 #[tonic::async_trait]
@@ -43,7 +43,7 @@ impl ConsentService for Asks {
     ) -> Reply<pb::ForgetConversationResponse> {
         let pb::ForgetConversationRequest { org, conversation_id, kept_operation_ids } = request.into_inner();
         let kept = kept_operation_ids.iter().map(|text| id("operation", text)).collect::<Result<_>>()?;
-        self.forget_asks_of(&Space::new(&org, true), id("conversation", &conversation_id)?, &kept).await?;
+        self.forget_asks_of(&Tenant::new(&org, true), id("conversation", &conversation_id)?, &kept).await?;
         Ok(Response::new(pb::ForgetConversationResponse {}))
     }
 }
@@ -73,7 +73,7 @@ fn consent(request: pb::OpenConsentRequest) -> Result<Consent> {
     Ok(Consent {
         requester,
         id: id("message", &message_id)?,
-        space: Space::new(&org, true),
+        tenant: Tenant::new(&org, true),
         members,
         assistant,
         conversation: id("conversation", &conversation_id)?,

@@ -20,8 +20,8 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::CreateWebhookRequest>,
     ) -> Reply<pb::CreateWebhookResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let key = viewer.key(Scope::WebhooksWrite)?;
+        let (actor, request) = self.split(request).await?;
+        let key = actor.key(Scope::WebhooksWrite)?;
         // A webhook reads messages on the key's behalf.
         key.require(Scope::MessagesRead)?;
         let (url, events) = (guard::parse(request.url)?, events(&request.events)?);
@@ -36,8 +36,8 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::ListWebhooksRequest>,
     ) -> Reply<pb::ListWebhooksResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let (key, window) = (viewer.key(Scope::WebhooksWrite)?, Window::new(request.page)?);
+        let (actor, request) = self.split(request).await?;
+        let (key, window) = (actor.key(Scope::WebhooksWrite)?, Window::new(request.page)?);
         let mut webhooks = self.webhooks(key, &window).await?;
         let next_cursor = window.cut(&mut webhooks, |webhook| (webhook.created_at, webhook.id));
         let webhooks = webhooks.into_iter().map(Into::into).collect();
@@ -48,8 +48,8 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::DeleteWebhookRequest>,
     ) -> Reply<pb::DeleteWebhookResponse> {
-        let (viewer, request) = self.split(request).await?;
-        self.remove_webhook(viewer.key(Scope::WebhooksWrite)?, id("webhook", &request.webhook_id)?).await?;
+        let (actor, request) = self.split(request).await?;
+        self.remove_webhook(actor.key(Scope::WebhooksWrite)?, id("webhook", &request.webhook_id)?).await?;
         Ok(Response::new(pb::DeleteWebhookResponse {}))
     }
 
@@ -57,8 +57,8 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::EnableWebhookRequest>,
     ) -> Reply<pb::EnableWebhookResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let (key, id) = (viewer.key(Scope::WebhooksWrite)?, id("webhook", &request.webhook_id)?);
+        let (actor, request) = self.split(request).await?;
+        let (key, id) = (actor.key(Scope::WebhooksWrite)?, id("webhook", &request.webhook_id)?);
         let webhook = Some(self.resume_webhook(key, id).await?.into());
         Ok(Response::new(pb::EnableWebhookResponse { webhook }))
     }
@@ -67,14 +67,14 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::SetNtfyTopicRequest>,
     ) -> Reply<pb::SetNtfyTopicResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let (person, caller) = viewer.signed_in()?;
+        let (actor, request) = self.split(request).await?;
+        let (person, caller) = actor.signed_in()?;
         let url = guard::parse(request.url)?;
         let token = bounded::<ntfy::Token>("token", request.token)?.map(String::from);
         let token_id = request.token_id.map(token_id).transpose()?;
         ntfy::check(&url, token.as_deref()).map_err(Error::from)?;
         let device = self
-            .set_device(&person.space, &caller.member, Channel::Ntfy, url, token, token_id.as_deref())
+            .set_device(&person.tenant, &caller.member, Channel::Ntfy, url, token, token_id.as_deref())
             .await?;
         Ok(Response::new(pb::SetNtfyTopicResponse { topic: Some(device.into()) }))
     }
@@ -83,8 +83,8 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::GetNtfyTopicRequest>,
     ) -> Reply<pb::GetNtfyTopicResponse> {
-        let (viewer, _) = self.split(request).await?;
-        let device = self.device(viewer.signed_in()?.0.recipient, Channel::Ntfy).await?;
+        let (actor, _) = self.split(request).await?;
+        let device = self.device(actor.signed_in()?.0.recipient, Channel::Ntfy).await?;
         let topic = Some(device.ok_or(Error::NotFound("topic"))?.into());
         Ok(Response::new(pb::GetNtfyTopicResponse { topic }))
     }
@@ -93,8 +93,8 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::DeleteNtfyTopicRequest>,
     ) -> Reply<pb::DeleteNtfyTopicResponse> {
-        let (viewer, _) = self.split(request).await?;
-        self.remove_device(viewer.signed_in()?.0.recipient, Channel::Ntfy).await?;
+        let (actor, _) = self.split(request).await?;
+        self.remove_device(actor.signed_in()?.0.recipient, Channel::Ntfy).await?;
         Ok(Response::new(pb::DeleteNtfyTopicResponse {}))
     }
 
@@ -102,12 +102,12 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::CreatePushSubscriptionRequest>,
     ) -> Reply<pb::CreatePushSubscriptionResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let (person, caller) = viewer.signed_in()?;
+        let (actor, request) = self.split(request).await?;
+        let (person, caller) = actor.signed_in()?;
         let keys = ReceiverKeys { p256dh: request.p256dh, auth: request.auth };
         let token_id = request.token_id.map(token_id).transpose()?;
         let added = self
-            .subscribe(&person.space, &caller.member, request.endpoint, keys, token_id.as_deref())
+            .subscribe(&person.tenant, &caller.member, request.endpoint, keys, token_id.as_deref())
             .await?;
         Ok(Response::new(pb::CreatePushSubscriptionResponse { subscription: Some(added.into()) }))
     }
@@ -116,8 +116,8 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::ListPushSubscriptionsRequest>,
     ) -> Reply<pb::ListPushSubscriptionsResponse> {
-        let (viewer, _) = self.split(request).await?;
-        let subscriptions = self.subscriptions(&viewer.signed_in()?.0.recipient.to_string()).await?;
+        let (actor, _) = self.split(request).await?;
+        let subscriptions = self.subscriptions(&actor.signed_in()?.0.recipient.to_string()).await?;
         Ok(Response::new(pb::ListPushSubscriptionsResponse {
             subscriptions: subscriptions.into_iter().map(Into::into).collect(),
             public_key: self.vapid.public_key().to_vec().into(),
@@ -128,8 +128,8 @@ impl DeliveryService for Asks {
         &self,
         request: Request<pb::DeletePushSubscriptionRequest>,
     ) -> Reply<pb::DeletePushSubscriptionResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let owner = viewer.signed_in()?.0.recipient.to_string();
+        let (actor, request) = self.split(request).await?;
+        let owner = actor.signed_in()?.0.recipient.to_string();
         match self.unsubscribe(&owner, id("subscription", &request.subscription_id)?).await? {
             true => Ok(Response::new(pb::DeletePushSubscriptionResponse {})),
             false => Err(Error::NotFound("subscription").into()),
@@ -137,8 +137,8 @@ impl DeliveryService for Asks {
     }
 
     async fn end_sign_in(&self, request: Request<pb::EndSignInRequest>) -> Reply<pb::EndSignInResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let (recipient, token_id) = (viewer.signed_in()?.0.recipient, token_id(request.token_id)?);
+        let (actor, request) = self.split(request).await?;
+        let (recipient, token_id) = (actor.signed_in()?.0.recipient, token_id(request.token_id)?);
         let ending =
             self.db.write(async |tx| access::end_tokens(tx, Subject::Token(recipient, &token_id)).await);
         ending.await.map_err(Error::from)?;
@@ -165,7 +165,7 @@ impl From<Webhook> for pb::Webhook {
     fn from(webhook: Webhook) -> Self {
         Self {
             id: webhook.id.to_string(),
-            livemode: webhook.space.is_live(),
+            livemode: webhook.tenant.is_live(),
             url: webhook.url.into(),
             events: webhook.events.iter().map(EventType::to_string).collect(),
             project: webhook.project,

@@ -13,6 +13,7 @@ use tonic::{Request, Response};
 use super::{Reply, id};
 use crate::{
     Asks,
+    actor::Actor,
     consents::check_not_reserved,
     directory::{ProjectChange, RecipientChange},
     error::{Error, Result, bounded, required},
@@ -21,7 +22,6 @@ use crate::{
     paging::Window,
     recipient::Recipient,
     store::json,
-    viewer::Viewer,
 };
 
 fn appearance(json: Option<Bytes>) -> Result<Option<Appearance>> {
@@ -34,24 +34,24 @@ fn appearance(json: Option<Bytes>) -> Result<Option<Appearance>> {
 fn aliases(pb::Aliases { slugs }: pb::Aliases) -> Result<Vec<String>> {
     let most = limits::ALIASES;
     Fault::unless(slugs.len() <= most, "aliases", format_args!("must have at most {most} items"))?;
-    let normalised = |(n, slug)| {
+    let slug_of = |(n, slug)| {
         let param = format!("aliases[{n}]");
         let slug: Text<64> = required(&param, slug)?;
         check_not_reserved(&param, &slug)?;
         key_of(&param, &slug)
     };
-    slugs.into_iter().enumerate().map(normalised).collect()
+    slugs.into_iter().enumerate().map(slug_of).collect()
 }
 
-fn org(viewer: &Viewer, appearance: Appearance) -> pb::Org {
-    let space = viewer.space();
-    pb::Org { id: space.org().into(), livemode: space.is_live(), appearance: json(&appearance).into() }
+fn org(actor: &Actor, appearance: Appearance) -> pb::Org {
+    let tenant = actor.tenant();
+    pb::Org { id: tenant.org().into(), livemode: tenant.is_live(), appearance: json(&appearance).into() }
 }
 
-fn project(viewer: &Viewer, (project, aliases): (Project, Vec<String>)) -> pb::Project {
+fn project(actor: &Actor, (project, aliases): (Project, Vec<String>)) -> pb::Project {
     pb::Project {
         id: project.id.to_string(),
-        livemode: viewer.space().is_live(),
+        livemode: actor.tenant().is_live(),
         name: project.name,
         slug: project.key,
         aliases,
@@ -60,10 +60,10 @@ fn project(viewer: &Viewer, (project, aliases): (Project, Vec<String>)) -> pb::P
     }
 }
 
-fn agent(viewer: &Viewer, agent: Agent) -> pb::Agent {
+fn agent(actor: &Actor, agent: Agent) -> pb::Agent {
     pb::Agent {
         id: agent.id.to_string(),
-        livemode: viewer.space().is_live(),
+        livemode: actor.tenant().is_live(),
         project: agent.project.to_string(),
         name: agent.name,
         slug: agent.key,
@@ -72,10 +72,10 @@ fn agent(viewer: &Viewer, agent: Agent) -> pb::Agent {
     }
 }
 
-fn recipient(viewer: &Viewer, recipient: Recipient) -> pb::Recipient {
+fn recipient(actor: &Actor, recipient: Recipient) -> pb::Recipient {
     pb::Recipient {
         id: recipient.id.to_string(),
-        livemode: viewer.space().is_live(),
+        livemode: actor.tenant().is_live(),
         external_id: recipient.member,
         name: recipient.name,
         appearance: json(&recipient.appearance).into(),
@@ -107,98 +107,98 @@ impl DirectoryService for Asks {
     }
 
     async fn get_org(&self, request: Request<pb::GetOrgRequest>) -> Reply<pb::GetOrgResponse> {
-        let (viewer, _) = self.split(request).await?;
-        viewer.may_browse()?;
-        let appearance = self.org_appearance(viewer.space()).await?;
-        Ok(Response::new(pb::GetOrgResponse { org: Some(org(&viewer, appearance)) }))
+        let (actor, _) = self.split(request).await?;
+        actor.may_browse()?;
+        let appearance = self.org_appearance(actor.tenant()).await?;
+        Ok(Response::new(pb::GetOrgResponse { org: Some(org(&actor, appearance)) }))
     }
 
     async fn update_org(&self, request: Request<pb::UpdateOrgRequest>) -> Reply<pb::UpdateOrgResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let changed = self.change_org(&viewer, appearance(request.appearance)?.as_ref()).await?;
-        Ok(Response::new(pb::UpdateOrgResponse { org: Some(org(&viewer, changed)) }))
+        let (actor, request) = self.split(request).await?;
+        let changed = self.change_org(&actor, appearance(request.appearance)?.as_ref()).await?;
+        Ok(Response::new(pb::UpdateOrgResponse { org: Some(org(&actor, changed)) }))
     }
 
     async fn list_projects(
         &self,
         request: Request<pb::ListProjectsRequest>,
     ) -> Reply<pb::ListProjectsResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
         let window = Window::new(request.page)?;
-        let mut found = self.projects(&viewer, &window).await?;
+        let mut found = self.projects(&actor, &window).await?;
         let next_cursor = window.cut(&mut found, |(it, _)| (it.created_at, it.id));
-        let projects = found.into_iter().map(|it| project(&viewer, it)).collect();
+        let projects = found.into_iter().map(|it| project(&actor, it)).collect();
         Ok(Response::new(pb::ListProjectsResponse { projects, next_cursor }))
     }
 
     async fn get_project(&self, request: Request<pb::GetProjectRequest>) -> Reply<pb::GetProjectResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
-        let found = self.project(&viewer, &request.project).await?;
-        Ok(Response::new(pb::GetProjectResponse { project: Some(project(&viewer, found)) }))
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
+        let found = self.project(&actor, &request.project).await?;
+        Ok(Response::new(pb::GetProjectResponse { project: Some(project(&actor, found)) }))
     }
 
     async fn update_project(
         &self,
         request: Request<pb::UpdateProjectRequest>,
     ) -> Reply<pb::UpdateProjectResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.key(Scope::OrgWrite)?;
+        let (actor, request) = self.split(request).await?;
+        actor.key(Scope::OrgWrite)?;
         let change = ProjectChange {
             name: bounded("name", request.name)?,
             aliases: request.aliases.map(aliases).transpose()?,
             appearance: appearance(request.appearance)?,
         };
         change.name.iter().try_for_each(|name| check_not_reserved("name", name))?;
-        let changed = self.change_project(&viewer, &request.project, &change).await?;
-        Ok(Response::new(pb::UpdateProjectResponse { project: Some(project(&viewer, changed)) }))
+        let changed = self.change_project(&actor, &request.project, &change).await?;
+        Ok(Response::new(pb::UpdateProjectResponse { project: Some(project(&actor, changed)) }))
     }
 
     async fn delete_project(
         &self,
         request: Request<pb::DeleteProjectRequest>,
     ) -> Reply<pb::DeleteProjectResponse> {
-        let (viewer, request) = self.split(request).await?;
-        self.remove_project(&viewer, &request.project).await?;
+        let (actor, request) = self.split(request).await?;
+        self.remove_project(&actor, &request.project).await?;
         Ok(Response::new(pb::DeleteProjectResponse {}))
     }
 
     async fn list_agents(&self, request: Request<pb::ListAgentsRequest>) -> Reply<pb::ListAgentsResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
         let window = Window::new(request.page)?;
-        let mut found = self.agents(&viewer, request.project.as_deref(), &window).await?;
+        let mut found = self.agents(&actor, request.project.as_deref(), &window).await?;
         let next_cursor = window.cut(&mut found, |it| (it.created_at, it.id));
-        let agents = found.into_iter().map(|it| agent(&viewer, it)).collect();
+        let agents = found.into_iter().map(|it| agent(&actor, it)).collect();
         Ok(Response::new(pb::ListAgentsResponse { agents, next_cursor }))
     }
 
     async fn get_agent(&self, request: Request<pb::GetAgentRequest>) -> Reply<pb::GetAgentResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
-        let found = self.agent(&viewer, id("agent", &request.agent_id)?).await?;
-        Ok(Response::new(pb::GetAgentResponse { agent: Some(agent(&viewer, found)) }))
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
+        let found = self.agent(&actor, id("agent", &request.agent_id)?).await?;
+        Ok(Response::new(pb::GetAgentResponse { agent: Some(agent(&actor, found)) }))
     }
 
     async fn update_agent(&self, request: Request<pb::UpdateAgentRequest>) -> Reply<pb::UpdateAgentResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.key(Scope::OrgWrite)?;
+        let (actor, request) = self.split(request).await?;
+        actor.key(Scope::OrgWrite)?;
         let (id, appearance) = (id("agent", &request.agent_id)?, appearance(request.appearance)?);
-        let changed = self.change_agent(&viewer, id, appearance.as_ref()).await?;
-        Ok(Response::new(pb::UpdateAgentResponse { agent: Some(agent(&viewer, changed)) }))
+        let changed = self.change_agent(&actor, id, appearance.as_ref()).await?;
+        Ok(Response::new(pb::UpdateAgentResponse { agent: Some(agent(&actor, changed)) }))
     }
 
     async fn list_recipients(
         &self,
         request: Request<pb::ListRecipientsRequest>,
     ) -> Reply<pb::ListRecipientsResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
         let window = Window::new(request.page)?;
-        let mut found = self.recipients(&viewer, &window).await?;
+        let mut found = self.recipients(&actor, &window).await?;
         let next_cursor = window.cut(&mut found, |it| (it.created_at, it.id));
-        let recipients = found.into_iter().map(|it| recipient(&viewer, it)).collect();
+        let recipients = found.into_iter().map(|it| recipient(&actor, it)).collect();
         Ok(Response::new(pb::ListRecipientsResponse { recipients, next_cursor }))
     }
 
@@ -206,35 +206,35 @@ impl DirectoryService for Asks {
         &self,
         request: Request<pb::CreateRecipientRequest>,
     ) -> Reply<pb::CreateRecipientResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let key = viewer.key(Scope::MessagesWrite)?;
+        let (actor, request) = self.split(request).await?;
+        let key = actor.key(Scope::MessagesWrite)?;
         text::check_name(&request.external_id).map_err(|problem| Error::invalid("external_id", problem))?;
         let name: Option<Filled<120>> = bounded("name", request.name)?;
         let added = self.add_recipient(key, &request.external_id, name.as_deref()).await?;
-        Ok(Response::new(pb::CreateRecipientResponse { recipient: Some(recipient(&viewer, added)) }))
+        Ok(Response::new(pb::CreateRecipientResponse { recipient: Some(recipient(&actor, added)) }))
     }
 
     async fn get_recipient(
         &self,
         request: Request<pb::GetRecipientRequest>,
     ) -> Reply<pb::GetRecipientResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
-        let found = self.recipient(&viewer, &request.recipient).await?;
-        Ok(Response::new(pb::GetRecipientResponse { recipient: Some(recipient(&viewer, found)) }))
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
+        let found = self.recipient(&actor, &request.recipient).await?;
+        Ok(Response::new(pb::GetRecipientResponse { recipient: Some(recipient(&actor, found)) }))
     }
 
     async fn update_recipient(
         &self,
         request: Request<pb::UpdateRecipientRequest>,
     ) -> Reply<pb::UpdateRecipientResponse> {
-        let (viewer, request) = self.split(request).await?;
+        let (actor, request) = self.split(request).await?;
         let change = RecipientChange {
             name: bounded("name", request.name)?,
             appearance: appearance(request.appearance)?,
             silent: request.silent,
         };
-        let changed = self.change_recipient(&viewer, &request.recipient, &change).await?;
-        Ok(Response::new(pb::UpdateRecipientResponse { recipient: Some(recipient(&viewer, changed)) }))
+        let changed = self.change_recipient(&actor, &request.recipient, &change).await?;
+        Ok(Response::new(pb::UpdateRecipientResponse { recipient: Some(recipient(&actor, changed)) }))
     }
 }

@@ -15,18 +15,18 @@ impl EventService for Asks {
     type FollowEventsStream = BoxStream<'static, Result<pb::FollowEventsResponse, Status>>;
 
     async fn list_events(&self, request: Request<pb::ListEventsRequest>) -> Reply<pb::ListEventsResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
-        Ok(Response::new(self.page_of_events(&viewer, &request.page.unwrap_or_default()).await?))
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
+        Ok(Response::new(self.page_of_events(&actor, &request.page.unwrap_or_default()).await?))
     }
 
     async fn follow_events(
         &self,
         request: Request<pb::FollowEventsRequest>,
     ) -> Reply<Self::FollowEventsStream> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
-        let (subscription, cursor) = self.follow(viewer, request.after.as_deref()).await?;
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
+        let (subscription, cursor) = self.follow(actor, request.after.as_deref()).await?;
         let rest = stream::try_unfold(subscription, async |mut subscription| {
             Ok(subscription.next().await?.map(|batch| (batch, subscription)))
         });

@@ -22,8 +22,8 @@ impl MediaService for Asks {
         &self,
         request: Request<pb::CreateUploadRequest>,
     ) -> Reply<pb::CreateUploadResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let key = viewer.key(Scope::MessagesWrite)?;
+        let (actor, request) = self.split(request).await?;
+        let key = actor.key(Scope::MessagesWrite)?;
         let pb::CreateUploadRequest {
             filename,
             content_type,
@@ -43,9 +43,9 @@ impl MediaService for Asks {
     }
 
     async fn get_media(&self, request: Request<pb::GetMediaRequest>) -> Reply<pb::GetMediaResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
-        let media = self.describe_upload(&viewer, id("media", &request.media_id)?).await?;
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
+        let media = self.describe_upload(&actor, id("media", &request.media_id)?).await?;
         Ok(Response::new(pb::GetMediaResponse { media: Some(media) }))
     }
 

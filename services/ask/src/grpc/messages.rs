@@ -9,11 +9,11 @@ use tonic::{Request, Response};
 use super::{Reply, id};
 use crate::{
     Asks,
+    actor::Actor,
     answering::Surface,
     error::{Error, bounded, word},
     paging::{self, Window},
-    reading::{Wish, patience},
-    viewer::Viewer,
+    reading::{ListFilter, max_wait},
 };
 
 #[tonic::async_trait]
@@ -22,49 +22,49 @@ impl MessageService for Asks {
         &self,
         request: Request<pb::CreateMessageRequest>,
     ) -> Reply<pb::CreateMessageResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let (key, patience) = (viewer.key(Scope::MessagesWrite)?, patience(request.wait_seconds)?);
+        let (actor, request) = self.split(request).await?;
+        let (key, max_wait) = (actor.key(Scope::MessagesWrite)?, max_wait(request.wait_seconds)?);
         let draft = self.draft(key, &request.draft)?;
         let mut message = Box::pin(self.send(key, &draft, request.idempotency_key.as_deref())).await?;
         // The key may be bound to a project that this very message created.
-        let viewer = Viewer::Key(crate::viewer::Key { project: Some(message.origin.project), ..key.clone() });
-        if message.is_overdue() || (message.status == Status::Pending && !patience.is_zero()) {
+        let actor = Actor::Key(crate::actor::Key { project: Some(message.origin.project), ..key.clone() });
+        if message.is_overdue() || (message.status == Status::Pending && !max_wait.is_zero()) {
             // The message is sent, so a wait that fails must not make it look otherwise, unless its project is gone.
-            message = match self.wait_for(&viewer, message.id, patience).await {
+            message = match self.wait_for(&actor, message.id, max_wait).await {
                 Err(deleted @ Error::NotFound(_)) => return Err(deleted.into()),
                 outcome => outcome.unwrap_or(message),
             };
         }
-        Ok(Response::new(pb::CreateMessageResponse { message: self.present_one(&viewer, message).await? }))
+        Ok(Response::new(pb::CreateMessageResponse { message: self.present_one(&actor, message).await? }))
     }
 
     async fn preview_message(
         &self,
         request: Request<pb::PreviewMessageRequest>,
     ) -> Reply<pb::PreviewMessageResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let key = viewer.key(Scope::MessagesWrite)?;
+        let (actor, request) = self.split(request).await?;
+        let key = actor.key(Scope::MessagesWrite)?;
         Ok(Response::new(self.preview(key, self.draft(key, &request.draft)?).await?))
     }
 
     async fn get_message(&self, request: Request<pb::GetMessageRequest>) -> Reply<pb::GetMessageResponse> {
-        let (viewer, request) = self.split(request).await?;
-        if let Viewer::Key(key) = &viewer {
+        let (actor, request) = self.split(request).await?;
+        if let Actor::Key(key) = &actor {
             key.require(Scope::MessagesRead)?;
         }
         let message = self
-            .wait_for(&viewer, id("message", &request.message_id)?, patience(request.wait_seconds)?)
+            .wait_for(&actor, id("message", &request.message_id)?, max_wait(request.wait_seconds)?)
             .await?;
-        Ok(Response::new(pb::GetMessageResponse { message: self.present_one(&viewer, message).await? }))
+        Ok(Response::new(pb::GetMessageResponse { message: self.present_one(&actor, message).await? }))
     }
 
     async fn list_messages(
         &self,
         request: Request<pb::ListMessagesRequest>,
     ) -> Reply<pb::ListMessagesResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
-        let wish = Wish {
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
+        let requested = ListFilter {
             project: request.project.as_deref(),
             agent: request.agent.as_deref(),
             session: request.session.as_deref(),
@@ -73,7 +73,7 @@ impl MessageService for Asks {
             cutover: request.cutover,
         };
         let window = Window::new(request.page)?;
-        let mut messages = self.present(&viewer, self.list(&viewer, &wish, &window).await?).await?;
+        let mut messages = self.present(&actor, self.list(&actor, &requested, &window).await?).await?;
         let length =
             paging::fitting(messages.iter().map(pb::Message::encoded_len)).min(window.limit as usize);
         let next_cursor = paging::cut_at(length, &mut messages, |it| {
@@ -83,11 +83,11 @@ impl MessageService for Asks {
     }
 
     async fn respond(&self, request: Request<pb::RespondRequest>) -> Reply<pb::RespondResponse> {
-        let (viewer, request) = self.split(request).await?;
+        let (actor, request) = self.split(request).await?;
         let response = liaison_asks_api::read(&request.response).map_err(Error::from)?;
         let (ask, recipient) = self
             .answer(
-                &viewer,
+                &actor,
                 id("message", &request.message_id)?,
                 &response,
                 if request.via_mcp { Surface::Mcp } else { Surface::App },
@@ -103,21 +103,21 @@ impl MessageService for Asks {
         &self,
         request: Request<pb::CancelMessageRequest>,
     ) -> Reply<pb::CancelMessageResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.key(Scope::MessagesWrite)?;
+        let (actor, request) = self.split(request).await?;
+        actor.key(Scope::MessagesWrite)?;
         let reason: Option<Text<200>> = bounded("reason", request.reason)?;
         let id = id("message", &request.message_id)?;
-        let message = self.cancel(&viewer, id, reason.as_deref(), request.idempotency_key.as_deref()).await?;
-        Ok(Response::new(pb::CancelMessageResponse { message: self.present_one(&viewer, message).await? }))
+        let message = self.cancel(&actor, id, reason.as_deref(), request.idempotency_key.as_deref()).await?;
+        Ok(Response::new(pb::CancelMessageResponse { message: self.present_one(&actor, message).await? }))
     }
 
     async fn erase_message(
         &self,
         request: Request<pb::EraseMessageRequest>,
     ) -> Reply<pb::EraseMessageResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.key(Scope::MessagesWrite)?;
-        self.erase(&viewer, id("message", &request.message_id)?).await?;
+        let (actor, request) = self.split(request).await?;
+        actor.key(Scope::MessagesWrite)?;
+        self.erase(&actor, id("message", &request.message_id)?).await?;
         Ok(Response::new(pb::EraseMessageResponse {}))
     }
 

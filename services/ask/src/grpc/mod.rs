@@ -23,7 +23,7 @@ use liaison_proto::ask::{
 };
 use tonic::{Request, Response, Status};
 
-use crate::{Asks, error::Error, viewer::Viewer};
+use crate::{Asks, actor::Actor, error::Error};
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -46,9 +46,9 @@ impl Asks {
         });
     }
 
-    async fn split<T>(&self, request: Request<T>) -> Result<(Viewer, T), Status> {
+    async fn split<T>(&self, request: Request<T>) -> Result<(Actor, T), Status> {
         let (principal, request) = Principal::split(request)?;
-        Ok((self.viewer(principal).await?, request))
+        Ok((self.actor(principal).await?, request))
     }
 }
 

@@ -7,9 +7,9 @@ use tonic::{Request, Response};
 use super::Reply;
 use crate::{
     Asks,
+    actor::Actor,
     error::{Error, required},
     passkeys::Passkey,
-    viewer::Viewer,
 };
 
 #[tonic::async_trait]
@@ -18,7 +18,7 @@ impl PasskeyService for Asks {
         &self,
         request: Request<pb::ListPasskeysRequest>,
     ) -> Reply<pb::ListPasskeysResponse> {
-        let (Viewer::Person(person), _) = self.split(request).await? else {
+        let (Actor::Person(person), _) = self.split(request).await? else {
             return Err(Error::Forbidden("This takes a member's own token, or an answer link.").into());
         };
         let passkeys = self.passkeys(person.recipient).await?.into_iter().map(Into::into).collect();
@@ -29,10 +29,10 @@ impl PasskeyService for Asks {
         &self,
         request: Request<pb::CreatePasskeyChallengeRequest>,
     ) -> Reply<pb::CreatePasskeyChallengeResponse> {
-        let (viewer, _) = self.split(request).await?;
-        let (person, caller) = viewer.signed_in()?;
+        let (actor, _) = self.split(request).await?;
+        let (person, caller) = actor.signed_in()?;
         Ok(Response::new(pb::CreatePasskeyChallengeResponse {
-            challenge: self.passkey_challenge(&person.space, &caller.member).await?.into(),
+            challenge: self.passkey_challenge(&person.tenant, &caller.member).await?.into(),
             rp_id: self.relying_party.id.clone(),
             user_id: person.recipient.to_string().into(),
             user_name: caller.member.clone(),
@@ -43,8 +43,8 @@ impl PasskeyService for Asks {
         &self,
         request: Request<pb::CreatePasskeyRequest>,
     ) -> Reply<pb::CreatePasskeyResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let (person, _) = viewer.signed_in()?;
+        let (actor, request) = self.split(request).await?;
+        let (person, _) = actor.signed_in()?;
         required::<PasskeyName>("name", request.name.clone())?;
         let (fits, most) = ((1..=CredentialId::MAX).contains(&request.id.len()), CredentialId::MAX);
         Fault::unless(fits, "id", format_args!("must be 1 to {most} bytes")).map_err(Error::from)?;
@@ -56,8 +56,8 @@ impl PasskeyService for Asks {
         &self,
         request: Request<pb::DeletePasskeyRequest>,
     ) -> Reply<pb::DeletePasskeyResponse> {
-        let (viewer, request) = self.split(request).await?;
-        self.remove_passkey(viewer.signed_in()?.0.recipient, &request).await?;
+        let (actor, request) = self.split(request).await?;
+        self.remove_passkey(actor.signed_in()?.0.recipient, &request).await?;
         Ok(Response::new(pb::DeletePasskeyResponse {}))
     }
 }

@@ -11,13 +11,13 @@ use tonic::{Request, Response};
 use super::{Reply, id};
 use crate::{
     Asks,
+    actor::Actor,
     error::{Error, Result, bounded, required, word},
     paging::Window,
-    reading::patience,
+    reading::max_wait,
     sessions::Opening,
     steers::Instruction,
     store,
-    viewer::Viewer,
 };
 
 #[tonic::async_trait]
@@ -26,8 +26,8 @@ impl SessionService for Asks {
         &self,
         request: Request<pb::CreateSessionRequest>,
     ) -> Reply<pb::CreateSessionResponse> {
-        let (viewer, request) = self.split(request).await?;
-        let key = viewer.key(Scope::MessagesWrite)?;
+        let (actor, request) = self.split(request).await?;
+        let key = actor.key(Scope::MessagesWrite)?;
         let opening = Opening {
             title: required("title", request.title)?,
             project: bounded("project", request.project)?,
@@ -39,9 +39,9 @@ impl SessionService for Asks {
     }
 
     async fn get_session(&self, request: Request<pb::GetSessionRequest>) -> Reply<pb::GetSessionResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
-        let session = self.find_session(&viewer, id("session", &request.session_id)?).await?;
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
+        let session = self.find_session(&actor, id("session", &request.session_id)?).await?;
         Ok(Response::new(pb::GetSessionResponse { session: Some(session.into()) }))
     }
 
@@ -49,12 +49,12 @@ impl SessionService for Asks {
         &self,
         request: Request<pb::ListSessionsRequest>,
     ) -> Reply<pb::ListSessionsResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.may_browse()?;
+        let (actor, request) = self.split(request).await?;
+        actor.may_browse()?;
         let (status, window) = (word("status", request.status.as_deref())?, Window::new(request.page)?);
         let external_id: Option<Text<255>> = bounded("external_id", request.external_id)?;
         let page = self.db.read(async |conn| {
-            store::sessions::list(conn, &viewer, status, external_id.as_deref(), &window).await
+            store::sessions::list(conn, &actor, status, external_id.as_deref(), &window).await
         });
         let mut sessions = page.await.map_err(Error::from)?;
         let next_cursor = window.cut(&mut sessions, |session| (session.created_at, session.id));
@@ -68,29 +68,29 @@ impl SessionService for Asks {
         &self,
         request: Request<pb::UpdateSessionRequest>,
     ) -> Reply<pb::UpdateSessionResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.key(Scope::MessagesWrite)?;
+        let (actor, request) = self.split(request).await?;
+        actor.key(Scope::MessagesWrite)?;
         request.progress.iter().try_for_each(check_progress)?;
         let (id, headline) = (id("session", &request.session_id)?, bounded("headline", request.headline)?);
-        let session = self.report_progress(&viewer, id, headline, request.progress).await?;
+        let session = self.report_progress(&actor, id, headline, request.progress).await?;
         Ok(Response::new(pb::UpdateSessionResponse { session: Some(session.into()) }))
     }
 
     async fn end_session(&self, request: Request<pb::EndSessionRequest>) -> Reply<pb::EndSessionResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.key(Scope::MessagesWrite)?;
+        let (actor, request) = self.split(request).await?;
+        actor.key(Scope::MessagesWrite)?;
         let (outcome, summary) = (bounded("outcome", request.outcome)?, bounded("summary", request.summary)?);
         let session =
-            self.close_session(&viewer, id("session", &request.session_id)?, outcome, summary).await?;
+            self.close_session(&actor, id("session", &request.session_id)?, outcome, summary).await?;
         Ok(Response::new(pb::EndSessionResponse { session: Some(session.into()) }))
     }
 
     async fn create_steer(&self, request: Request<pb::CreateSteerRequest>) -> Reply<pb::CreateSteerResponse> {
-        let (viewer, request) = self.split(request).await?;
-        match &viewer {
+        let (actor, request) = self.split(request).await?;
+        match &actor {
             // A test key stands in for the person, who never sees its sessions.
-            Viewer::Key(key) if !key.space.is_live() => key.require(Scope::MessagesWrite)?,
-            _ => viewer.signed_in().map(drop)?,
+            Actor::Key(key) if !key.tenant.is_live() => key.require(Scope::MessagesWrite)?,
+            _ => actor.signed_in().map(drop)?,
         }
         let instruction = Instruction {
             text: bounded("text", request.text)?,
@@ -100,28 +100,28 @@ impl SessionService for Asks {
         Fault::unless(says_something, "text", "is required, unless there is a control")
             .map_err(Error::from)?;
         let session = id("session", &request.session_id)?;
-        let steer = self.steer(&viewer, session, &instruction, request.idempotency_key.as_deref()).await?;
-        Ok(Response::new(pb::CreateSteerResponse { message: self.present_one(&viewer, steer).await? }))
+        let steer = self.steer(&actor, session, &instruction, request.idempotency_key.as_deref()).await?;
+        Ok(Response::new(pb::CreateSteerResponse { message: self.present_one(&actor, steer).await? }))
     }
 
     async fn lease_steers(&self, request: Request<pb::LeaseSteersRequest>) -> Reply<pb::LeaseSteersResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.key(Scope::MessagesWrite)?;
+        let (actor, request) = self.split(request).await?;
+        actor.key(Scope::MessagesWrite)?;
         let consumer: Filled<120> = required("consumer", request.consumer)?;
-        let (session, patience) = (id("session", &request.session_id)?, patience(request.wait_seconds)?);
-        let steers = self.wait_for_steers(&viewer, session, &consumer, patience).await?;
-        Ok(Response::new(pb::LeaseSteersResponse { messages: self.present(&viewer, steers).await? }))
+        let (session, max_wait) = (id("session", &request.session_id)?, max_wait(request.wait_seconds)?);
+        let steers = self.wait_for_steers(&actor, session, &consumer, max_wait).await?;
+        Ok(Response::new(pb::LeaseSteersResponse { messages: self.present(&actor, steers).await? }))
     }
 
     async fn ack_steer(&self, request: Request<pb::AckSteerRequest>) -> Reply<pb::AckSteerResponse> {
-        let (viewer, request) = self.split(request).await?;
-        viewer.key(Scope::MessagesWrite)?;
+        let (actor, request) = self.split(request).await?;
+        actor.key(Scope::MessagesWrite)?;
         let said = request.status.parse().ok().filter(|said| crate::steers::ACKS.contains(said));
         let said = said.ok_or_else(|| Error::invalid("status", "must be received, applied or rejected"))?;
         let steer = self
-            .acknowledge(&viewer, id("message", &request.message_id)?, said, bounded("note", request.note)?)
+            .acknowledge(&actor, id("message", &request.message_id)?, said, bounded("note", request.note)?)
             .await?;
-        Ok(Response::new(pb::AckSteerResponse { message: self.present_one(&viewer, steer).await? }))
+        Ok(Response::new(pb::AckSteerResponse { message: self.present_one(&actor, steer).await? }))
     }
 }
 

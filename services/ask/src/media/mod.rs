@@ -2,7 +2,7 @@
 //!
 //! The files service keeps the bytes. Here it is known whose they are, and what holds them.
 
-mod holding;
+mod gc;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -10,7 +10,7 @@ use std::{
 };
 
 use futures_util::future::{join_all, try_join_all};
-pub use holding::{discard_unheld, hold, hold_icon, release};
+pub use gc::{discard_unheld, hold, hold_icon, release};
 use liaison_asks_api::{Appearance, Draft, Fault, MediaId, MediaPurpose, ProjectId};
 use liaison_platform::{
     db::Tx,
@@ -25,11 +25,10 @@ use tonic::Code;
 
 use crate::{
     Asks,
+    actor::{Actor, Key},
     error::{Error, Result},
-    limits, origin,
-    space::Once,
-    store,
-    viewer::{Key, Viewer},
+    limits, origin, store,
+    tenant::IdempotentRequest,
 };
 
 const UPLOADING: &str = "uploading";
@@ -39,7 +38,7 @@ const UNKNOWN: &str = "is not an upload of this org and mode, or it has been del
 /// The most files that the files service signs for in one call.
 const PER_SIGNING: usize = 1000;
 /// How long a reader waits for URLs before going without.
-const SIGNING_PATIENCE: Duration = Duration::from_secs(3);
+const SIGNING_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Upload {
     pub id: MediaId,
@@ -81,7 +80,7 @@ impl Asks {
             MediaId(file.id.parse().map_err(|_| Error::Files(tonic::Status::internal("it gave no id")))?);
         let media = pb::Media {
             id: id.to_string(),
-            livemode: key.space.is_live(),
+            livemode: key.tenant.is_live(),
             status: UPLOADING.into(),
             content_type: file.content_type,
             filename: Some(declared.filename),
@@ -101,10 +100,14 @@ impl Asks {
                 media.sha256
             ])
             .to_string();
-            let once =
-                Once { space: &key.space, caller: "upload", key: idempotency_key, request: &[&request] };
+            let once = IdempotentRequest {
+                tenant: &key.tenant,
+                caller: "upload",
+                key: idempotency_key,
+                request: &[&request],
+            };
             if let Some(earlier) = once.earlier(tx, id.0).await? {
-                match store::media::find(tx, &key.space, MediaId(earlier)).await? {
+                match store::media::find(tx, &key.tenant, MediaId(earlier)).await? {
                     Some(earlier) => return Ok(earlier),
                     // An upload that was swept must not block its key for good.
                     None => once.replace(tx, id.0).await?,
@@ -113,7 +116,7 @@ impl Asks {
             make_room(tx, key).await?;
             let media = pb::Media { project: project.to_string(), ..media.clone() };
             let upload = Upload { id, project, purpose, media };
-            store::media::insert(tx, &key.space, &upload).await?;
+            store::media::insert(tx, &key.tenant, &upload).await?;
             Ok::<_, Error>(upload)
         });
         let earlier = match stored.await {
@@ -132,8 +135,8 @@ impl Asks {
     }
 
     /// With its URL, once it is ready.
-    pub(crate) async fn describe_upload(&self, viewer: &Viewer, id: MediaId) -> Result<pb::Media> {
-        let mut upload = self.find_upload(viewer, id).await?.ok_or(Error::NotFound("media"))?;
+    pub(crate) async fn describe_upload(&self, actor: &Actor, id: MediaId) -> Result<pb::Media> {
+        let mut upload = self.find_upload(actor, id).await?.ok_or(Error::NotFound("media"))?;
         match self.complete(&mut upload).await? {
             Ok(()) => self.sign_media(vec![&mut upload.media]).await,
             Err(Unready::NoBytes) => {}
@@ -144,11 +147,11 @@ impl Asks {
     }
 
     /// A person finds their org's avatars. They get attachments with their messages.
-    async fn find_upload(&self, viewer: &Viewer, id: MediaId) -> Result<Option<Upload>> {
-        let found = self.db.read(async |conn| store::media::find(conn, viewer.space(), id).await).await?;
-        Ok(found.filter(|upload| match viewer {
-            Viewer::Key(key) => key.api.project.is_none() || key.project == Some(upload.project),
-            Viewer::Person(_) => upload.purpose == MediaPurpose::Avatar && upload.media.status == READY,
+    async fn find_upload(&self, actor: &Actor, id: MediaId) -> Result<Option<Upload>> {
+        let found = self.db.read(async |conn| store::media::find(conn, actor.tenant(), id).await).await?;
+        Ok(found.filter(|upload| match actor {
+            Actor::Key(key) => key.api.project.is_none() || key.project == Some(upload.project),
+            Actor::Person(_) => upload.purpose == MediaPurpose::Avatar && upload.media.status == READY,
         }))
     }
 
@@ -179,10 +182,10 @@ impl Asks {
     }
 
     /// The ready upload that the field `param` names.
-    async fn usable(&self, viewer: &Viewer, param: String, id: &str) -> Result<Upload> {
+    async fn usable(&self, actor: &Actor, param: String, id: &str) -> Result<Upload> {
         let unknown = || Error::invalid(&param, UNKNOWN);
         let mut upload =
-            self.find_upload(viewer, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
+            self.find_upload(actor, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
         match self.complete(&mut upload).await? {
             Ok(()) => Ok(upload),
             Err(Unready::NoBytes) => {
@@ -193,9 +196,9 @@ impl Asks {
         }
     }
 
-    pub(crate) async fn check_icon(&self, viewer: &Viewer, appearance: Option<&Appearance>) -> Result<()> {
+    pub(crate) async fn check_icon(&self, actor: &Actor, appearance: Option<&Appearance>) -> Result<()> {
         let Some(icon) = appearance.and_then(|appearance| appearance.icon.as_deref()) else { return Ok(()) };
-        let purpose = Box::pin(self.usable(viewer, ICON.into(), icon)).await?.purpose;
+        let purpose = Box::pin(self.usable(actor, ICON.into(), icon)).await?.purpose;
         Ok(Fault::unless(
             purpose == MediaPurpose::Avatar,
             ICON,
@@ -205,10 +208,10 @@ impl Asks {
 
     /// The draft's attachments, each uploaded and checked. Its icon is checked too.
     pub(crate) async fn attachments_of(&self, key: &Key, draft: &Draft) -> Result<Vec<pb::Attachment>> {
-        let (viewer, named) = (Viewer::Key(key.clone()), draft.attachments.as_deref().unwrap_or_default());
-        self.check_icon(&viewer, draft.appearance.as_ref()).await?;
+        let (actor, named) = (Actor::Key(key.clone()), draft.attachments.as_deref().unwrap_or_default());
+        self.check_icon(&actor, draft.appearance.as_ref()).await?;
         let uploads: Vec<_> =
-            (0..named.len()).map(|n| self.usable(&viewer, attachment_param(n), &named[n].media)).collect();
+            (0..named.len()).map(|n| self.usable(&actor, attachment_param(n), &named[n].media)).collect();
         let mut attachments = Vec::new();
         // All are awaited, so the fault that is reported is the first in the draft.
         for (upload, named) in join_all(uploads).await.into_iter().zip(named) {
@@ -226,8 +229,7 @@ impl Asks {
             return;
         }
         let ids: BTreeSet<_> = media.iter().map(|media| file_id(media).to_owned()).collect();
-        match tokio::time::timeout(SIGNING_PATIENCE, Box::pin(self.download_urls(Vec::from_iter(ids)))).await
-        {
+        match tokio::time::timeout(SIGNING_TIMEOUT, Box::pin(self.download_urls(Vec::from_iter(ids)))).await {
             Ok(Ok(urls)) => {
                 media.into_iter().for_each(|media| media.download = urls.get(file_id(media)).cloned())
             }
@@ -248,8 +250,8 @@ impl Asks {
 }
 
 async fn make_room(tx: &mut Tx, key: &Key) -> Result<()> {
-    store::spaces::lock(tx, &key.space).await?;
-    if store::media::count_unused(tx, &key.space).await? >= limits::UNUSED_MEDIA {
+    store::tenants::lock(tx, &key.tenant).await?;
+    if store::media::count_unused(tx, &key.tenant).await? >= limits::UNUSED_MEDIA {
         return Err(Error::Quota(limits::UNUSED_MEDIA, "uploads that are not attached"));
     }
     Ok(())

@@ -40,23 +40,23 @@ pub async fn audit(
         let (last, mut asks) = (messages.last().map(|last| last.id), Vec::new());
         let mut known = HashMap::new();
         for ask in messages.into_iter().filter(|it| it.kind == Kind::Ask) {
-            let space = &ask.space;
-            if !wanted(space.org(), ask.created_at, ask.settled_at) {
+            let tenant = &ask.tenant;
+            if !wanted(tenant.org(), ask.created_at, ask.settled_at) {
                 continue;
             }
             let mut members = HashMap::new();
             for to in &ask.record.to {
                 if !known.contains_key(to) {
                     let id = to.parse().map_err(|_| damaged("recipient of an ask"))?;
-                    known.insert(to.clone(), store::recipients::find(conn, space, id).await?);
+                    known.insert(to.clone(), store::recipients::find(conn, tenant, id).await?);
                 }
                 members
                     .extend(known.get(to).and_then(Option::as_ref).map(|it| (to.clone(), it.member.clone())));
             }
             asks.push(Audited {
                 id: ask.id,
-                org: space.org().into(),
-                livemode: space.is_live(),
+                org: tenant.org().into(),
+                livemode: tenant.is_live(),
                 project: ask.project_name,
                 status: ask.status.as_str(),
                 created_at: ask.created_at,

@@ -8,12 +8,12 @@ use liaison_proto::ask::{MessageRecord, Resolution, Session};
 
 use crate::{
     Asks, access,
-    changes::record_session,
     error::{Result, damaged},
     media,
+    outbox::record_session,
     session::SessionStatus,
-    space::Space,
-    store::{self, ended_access::Subject, scanning::Outline},
+    store::{self, ended_access::Subject, scanning::MessageSummary},
+    tenant::Tenant,
 };
 
 const PAGE: i64 = 200;
@@ -55,23 +55,23 @@ impl Share {
     }
 }
 
-fn spaces(org: &str) -> [Space; 2] {
-    [Space::new(org, true), Space::new(org, false)]
+fn tenants(org: &str) -> [Tenant; 2] {
+    [Tenant::new(org, true), Tenant::new(org, false)]
 }
 
 impl Asks {
     pub async fn preview_erasure(&self, org: &str, member: &str) -> Result<ErasurePreview> {
         let mut preview = ErasurePreview::default();
-        for space in spaces(org) {
-            let recipient = self.recipient_id(&space, member);
+        for tenant in tenants(org) {
+            let recipient = self.recipient_id(&tenant, member);
             let owned =
-                self.db.read(async |conn| store::recipients::count_belongings(conn, recipient).await).await?;
+                self.db.read(async |conn| store::recipients::count_owned(conn, recipient).await).await?;
             preview.sessions += owned.sessions;
             preview.devices += owned.devices;
             preview.passkeys += owned.passkeys;
             preview.grants += owned.grants;
             let id = recipient.to_string();
-            let count = async |Outline { status, record, .. }: Outline| {
+            let count = async |MessageSummary { status, record, .. }: MessageSummary| {
                 let Some(share) = Share::of(&record, &id, member) else { return Ok(()) };
                 match share {
                     Share::Whole => preview.messages_erased += 1,
@@ -81,16 +81,16 @@ impl Asks {
                 preview.asks_withdrawn += usize::from(status == Status::Pending && is_last);
                 Ok(())
             };
-            self.each_message(&space, count).await?;
+            self.each_message(&tenant, count).await?;
         }
         Ok(preview)
     }
 
     /// The conversation and the id of each operation to which the member gave words of their own, in an answer.
     pub async fn operations_answered_by(&self, org: &str, member: &str) -> Result<Vec<(Id, Id)>> {
-        let space = Space::new(org, true);
-        let (recipient, mut found) = (self.recipient_id(&space, member).to_string(), Vec::new());
-        let note = async |Outline { session, mut record, .. }: Outline| {
+        let tenant = Tenant::new(org, true);
+        let (recipient, mut found) = (self.recipient_id(&tenant, member).to_string(), Vec::new());
+        let note = async |MessageSummary { session, mut record, .. }: MessageSummary| {
             let Some((conversation, operation)) = session.zip(record.operation.take()) else { return Ok(()) };
             if let Some(resolution) = answered_by(&mut record, &recipient) {
                 let Answer { text, values, edited_args, comment, .. } = answer_in(resolution)?;
@@ -103,7 +103,7 @@ impl Asks {
             }
             Ok(())
         };
-        self.each_message(&space, note).await?;
+        self.each_message(&tenant, note).await?;
         Ok(found)
     }
 
@@ -115,13 +115,13 @@ impl Asks {
         mut progress: impl FnMut(u64),
     ) -> Result<usize> {
         let mut count = 0;
-        for space in spaces(org) {
-            let recipient = self.recipient_id(&space, member);
+        for tenant in tenants(org) {
+            let recipient = self.recipient_id(&tenant, member);
             // First, so that no notification goes out about what follows.
             self.db.write_in_turn(async |tx| forget_recipient(tx, recipient).await).await?;
-            self.erase_sessions(&space, recipient).await?;
+            self.erase_sessions(&tenant, recipient).await?;
             let id = recipient.to_string();
-            let erase = async |Outline { id: message, record, .. }: Outline| {
+            let erase = async |MessageSummary { id: message, record, .. }: MessageSummary| {
                 if Share::of(&record, &id, member).is_some() {
                     self.db
                         .write_in_turn(async |tx| self.erase_share(tx, message, &id, member).await)
@@ -131,25 +131,27 @@ impl Asks {
                 progress(1);
                 Ok(())
             };
-            self.each_message(&space, erase).await?;
+            self.each_message(&tenant, erase).await?;
         }
         self.finish_deletions().await.map(|()| count)
     }
 
-    /// Who asked for an operation is in no index, so this reads all of the space's messages, without their content.
+    /// Who asked for an operation is in no index, so this reads all of the tenant's messages, without their content.
     async fn each_message(
         &self,
-        space: &Space,
-        mut visit: impl AsyncFnMut(Outline) -> Result<()>,
+        tenant: &Tenant,
+        mut visit: impl AsyncFnMut(MessageSummary) -> Result<()>,
     ) -> Result<()> {
         let mut after = (Time::from_unix_micros(0), String::new());
         loop {
-            let page =
-                self.db.read(async |conn| store::scanning::outlines(conn, space, &after, PAGE).await).await?;
+            let page = self
+                .db
+                .read(async |conn| store::scanning::summaries(conn, tenant, &after, PAGE).await)
+                .await?;
             let Some(last) = page.last() else { return Ok(()) };
             after = (last.created_at, last.id.to_string());
-            for outline in page {
-                visit(outline).await?;
+            for summary in page {
+                visit(summary).await?;
             }
         }
     }
@@ -172,12 +174,12 @@ impl Asks {
         Ok(())
     }
 
-    async fn erase_sessions(&self, space: &Space, recipient: RecipientId) -> Result<()> {
+    async fn erase_sessions(&self, tenant: &Tenant, recipient: RecipientId) -> Result<()> {
         let mut after = (Time::from_unix_micros(0), String::new());
         loop {
             let page = self
                 .db
-                .read(async |conn| store::scanning::sessions(conn, space, recipient, &after, PAGE).await);
+                .read(async |conn| store::scanning::sessions(conn, tenant, recipient, &after, PAGE).await);
             let page = page.await?;
             let Some((created_at, id)) = page.last() else { return Ok(()) };
             after = (*created_at, id.to_string());

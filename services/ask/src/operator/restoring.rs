@@ -54,10 +54,10 @@ impl Asks {
     /// Makes every steer that has not ended `uncertain`, and returns how many those were.
     pub async fn give_up_steers(&self) -> Result<usize> {
         let mut total = 0;
-        for space in self.db.read(async |conn| scanning::spaces(conn).await).await? {
+        for tenant in self.db.read(async |conn| scanning::tenants(conn).await).await? {
             let mut after = None;
             loop {
-                let open = self.db.read(async |conn| scanning::open_steers(conn, &space, after, PAGE).await);
+                let open = self.db.read(async |conn| scanning::open_steers(conn, &tenant, after, PAGE).await);
                 let open = open.await?;
                 let Some(last) = open.last() else { break };
                 after = Some(*last);

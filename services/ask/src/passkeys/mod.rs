@@ -1,4 +1,4 @@
-//! A recipient's passkeys. Once there is one, a token alone can neither add nor remove any.
+//! A recipient's passkeys. IdempotentRequest there is one, a token alone can neither add nor remove any.
 
 mod webauthn;
 
@@ -18,8 +18,8 @@ use crate::{
     error::{Error, Result},
     limits,
     message::Message,
-    space::Space,
     store,
+    tenant::Tenant,
 };
 
 pub struct Passkey {
@@ -34,7 +34,7 @@ pub struct Passkey {
 
 /// For the operator, when a member has lost theirs. Returns how many there were.
 pub async fn reset_passkeys(db: &Db, org: &str, member: &str) -> db::Result<u64> {
-    db.write(async |tx| store::passkeys::delete_all(tx, &Space::new(org, true), member).await).await
+    db.write(async |tx| store::passkeys::delete_all(tx, &Tenant::new(org, true), member).await).await
 }
 
 fn refusal(fault: Fault) -> Error {
@@ -49,10 +49,10 @@ impl Asks {
             .await?)
     }
 
-    pub(crate) async fn passkey_challenge(&self, space: &Space, member: &str) -> Result<Vec<u8>> {
+    pub(crate) async fn passkey_challenge(&self, tenant: &Tenant, member: &str) -> Result<Vec<u8>> {
         let challenge = random::<32>();
         let saving = self.db.write(async |tx| {
-            let owner = self.enrol(tx, space, member).await?.id;
+            let owner = self.ensure_recipient(tx, tenant, member).await?.id;
             store::recipients::lock(tx, owner).await?;
             let expires_at = tx.now() + limits::CHALLENGE;
             store::passkeys::add_challenge(tx, owner, &challenge, expires_at, limits::CHALLENGES).await

@@ -6,7 +6,7 @@ use liaison_platform::{
     db::{Conn, Result, Row, Tx},
 };
 
-use crate::{directory::Sight, origin::Agent, paging::Window, space::Space};
+use crate::{directory::Visibility, origin::Agent, paging::Window, tenant::Tenant};
 
 fn read(row: Row) -> Result<Agent> {
     Ok(Agent {
@@ -19,10 +19,10 @@ fn read(row: Row) -> Result<Agent> {
     })
 }
 
-pub async fn find(conn: &mut Conn, space: &Space, id: AgentId) -> Result<Option<Agent>> {
+pub async fn find(conn: &mut Conn, tenant: &Tenant, id: AgentId) -> Result<Option<Agent>> {
     let sql = "SELECT id, project_id, name, key, appearance, created_at FROM ask_agents WHERE id = $1 AND space = $2
                AND EXISTS (SELECT 1 FROM ask_projects p WHERE p.id = project_id AND p.deleted_at IS NULL)";
-    conn.optional(sql, args![id, space.name()]).await?.map(read).transpose()
+    conn.optional(sql, args![id, tenant.name()]).await?.map(read).transpose()
 }
 
 pub async fn named(conn: &mut Conn, project: ProjectId, key: &str) -> Result<Option<Agent>> {
@@ -30,31 +30,35 @@ pub async fn named(conn: &mut Conn, project: ProjectId, key: &str) -> Result<Opt
     conn.optional(sql, args![project, key]).await?.map(read).transpose()
 }
 
-pub struct Census {
+pub struct AgentCounts {
     pub agents: i64,
     pub names: i64,
     /// Whether any project has an agent of the name asked about.
     pub has_name: bool,
 }
 
-pub async fn census(conn: &mut Conn, space: &Space, key: &str) -> Result<Census> {
+pub async fn counts(conn: &mut Conn, tenant: &Tenant, key: &str) -> Result<AgentCounts> {
     let sql =
         "SELECT COUNT(*) AS agents, COUNT(DISTINCT key) AS names, COUNT(*) FILTER (WHERE key = $2) AS same
                FROM ask_agents WHERE space = $1
                AND project_id NOT IN (SELECT id FROM ask_projects WHERE space = $1 AND deleted_at IS NOT NULL)";
-    let row = conn.one(sql, args![space.name(), key]).await?;
-    Ok(Census { agents: row.get("agents")?, names: row.get("names")?, has_name: row.get::<i64>("same")? > 0 })
+    let row = conn.one(sql, args![tenant.name(), key]).await?;
+    Ok(AgentCounts {
+        agents: row.get("agents")?,
+        names: row.get("names")?,
+        has_name: row.get::<i64>("same")? > 0,
+    })
 }
 
-pub async fn insert(tx: &mut Tx, space: &Space, agent: &Agent) -> Result<()> {
+pub async fn insert(tx: &mut Tx, tenant: &Tenant, agent: &Agent) -> Result<()> {
     let sql = "INSERT INTO ask_agents (id, space, project_id, name, key, created_at) VALUES ($1, $2, $3, $4, $5, $6)";
-    tx.execute(sql, args![agent.id, space.name(), agent.project, &agent.name, &agent.key, agent.created_at])
+    tx.execute(sql, args![agent.id, tenant.name(), agent.project, &agent.name, &agent.key, agent.created_at])
         .await
         .map(drop)
 }
 
-pub async fn list(conn: &mut Conn, sight: &Sight<'_>, window: &Window) -> Result<Vec<Agent>> {
-    let sql = super::both_ways!(
+pub async fn list(conn: &mut Conn, visibility: &Visibility<'_>, window: &Window) -> Result<Vec<Agent>> {
+    let sql = super::paged!(
         "SELECT a.id, a.project_id, a.name, a.key, a.appearance, a.created_at FROM ask_agents a CROSS JOIN ask_projects p
          WHERE a.space = $4 AND p.id = a.project_id AND p.deleted_at IS NULL
          AND ($5 IS NULL OR a.project_id = $5) AND ($6 IS NULL OR a.key = $6)
@@ -62,9 +66,9 @@ pub async fn list(conn: &mut Conn, sight: &Sight<'_>, window: &Window) -> Result
                                     WHERE c.project_id = a.project_id AND c.recipient_id = $7 AND c.agent_key = a.key))",
         "a"
     );
-    let Sight { space, project, agent, recipient } = sight;
+    let Visibility { tenant, project, agent, recipient } = visibility;
     let args =
-        args![window.time, &window.id, window.rows(), space.name(), *project, agent.as_ref(), *recipient];
+        args![window.time, &window.id, window.rows(), tenant.name(), *project, agent.as_ref(), *recipient];
     conn.all(sql[usize::from(window.oldest_first)], args).await?.into_iter().map(read).collect()
 }
 

@@ -8,11 +8,11 @@ use liaison_platform::{
 use liaison_proto::ask::MessageRecord;
 use prost::Message as _;
 
-use crate::space::Space;
+use crate::tenant::Tenant;
 
 pub struct Entry {
     pub id: MessageId,
-    pub space: Space,
+    pub tenant: Tenant,
     pub project_name: String,
     pub kind: Kind,
     pub status: Status,
@@ -25,7 +25,7 @@ pub struct Entry {
 pub(super) fn read(row: Row) -> Result<Entry> {
     Ok(Entry {
         id: row.get("id")?,
-        space: row.parse("space", Space::stored)?,
+        tenant: row.parse("space", Tenant::stored)?,
         project_name: super::project_name(&row)?,
         kind: row.get("kind")?,
         status: row.get("status")?,
@@ -58,6 +58,6 @@ pub async fn archive(tx: &mut Tx, ask: &Entry) -> Result<()> {
         "INSERT INTO ask_archived_asks (id, space, project_name, status, created_at, settled_at, record)
                VALUES ($1, $2, $3, $4, $5, $6, $7)";
     let (Entry { id, status, created_at, settled_at, .. }, record) = (ask, ask.record.encode_to_vec());
-    let args = args![*id, ask.space.name(), &ask.project_name, *status, *created_at, *settled_at, &record];
+    let args = args![*id, ask.tenant.name(), &ask.project_name, *status, *created_at, *settled_at, &record];
     tx.execute(sql, args).await.map(drop)
 }

@@ -9,7 +9,7 @@ use liaison_proto::ask::Resolution;
 use prost::Message as _;
 
 use super::messages::{read, select};
-use crate::{grants::Binding, message::Message, paging::Window};
+use crate::{grants::GrantKey, message::Message, paging::Window};
 
 /// Selects the asks whose grants still hold at `$1`. One ends with its ask's content, without which nobody could
 /// see what it approves.
@@ -27,7 +27,7 @@ macro_rules! giving {
 /// Also clears out grants that have run out, so they need no sweep.
 pub async fn save(
     tx: &mut Tx,
-    binding: &Binding,
+    grant_key: &GrantKey,
     ask: MessageId,
     until: Time,
     origin: &Resolution,
@@ -36,18 +36,19 @@ pub async fn save(
     let sql = "INSERT INTO ask_grants (session_id, sender, action_digest, recipient_id, expires_at, resolution, message_id)
                VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (session_id, sender, action_digest, recipient_id)
                DO UPDATE SET expires_at = $5, resolution = $6, message_id = $7";
-    let (Binding { session, sender, action_digest }, by) =
-        (binding, origin.responded_by.as_ref().map(|by| &by.id));
+    let (GrantKey { session, sender, action_digest }, by) =
+        (grant_key, origin.responded_by.as_ref().map(|by| &by.id));
     tx.execute(sql, args![session, sender, action_digest, by, until, &origin.encode_to_vec(), ask])
         .await
         .map(drop)
 }
 
 /// The answers whose grants still hold.
-pub async fn standing(conn: &mut Conn, binding: &Binding) -> Result<Vec<Resolution>> {
+pub async fn standing(conn: &mut Conn, grant_key: &GrantKey) -> Result<Vec<Resolution>> {
     let sql = giving!("g.session_id = $2 AND g.sender = $3 AND g.action_digest = $4");
-    let rows =
-        conn.all(sql, args![Time::now(), &binding.session, &binding.sender, &binding.action_digest]).await?;
+    let rows = conn
+        .all(sql, args![Time::now(), &grant_key.session, &grant_key.sender, &grant_key.action_digest])
+        .await?;
     rows.into_iter().filter_map(|row| read(row).map(|ask| ask.record.resolution).transpose()).collect()
 }
 

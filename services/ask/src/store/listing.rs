@@ -7,7 +7,7 @@ use liaison_platform::{
 };
 
 use super::messages::{read, select};
-use crate::{consents, message::Message, paging::Window, space::Space};
+use crate::{consents, message::Message, paging::Window, tenant::Tenant};
 
 pub struct Filter {
     /// Only this person's inbox, which hides notices that have expired.
@@ -92,7 +92,12 @@ macro_rules! pages {
     };
 }
 
-pub async fn page(conn: &mut Conn, space: &Space, filter: &Filter, window: &Window) -> Result<Vec<Message>> {
+pub async fn page(
+    conn: &mut Conn,
+    tenant: &Tenant,
+    filter: &Filter,
+    window: &Window,
+) -> Result<Vec<Message>> {
     let Filter { recipient, project, session, kind, status, since, .. } = *filter;
     let is_rare = status.is_some_and(|status| !matches!(status, Status::Answered | Status::Sent));
     let by_agent = filter.agent.as_ref().is_some_and(|key| !key.is_empty() || project.is_none());
@@ -112,9 +117,9 @@ pub async fn page(conn: &mut Conn, space: &Space, filter: &Filter, window: &Wind
         None if kind.is_some() => pages!("m.kind = $6"),
         None => pages!("TRUE"),
     }[usize::from(window.oldest_first)];
-    let (space, agent, now) = (space.name(), filter.agent.as_ref(), Time::now());
+    let (tenant, agent, now) = (tenant.name(), filter.agent.as_ref(), Time::now());
     let args = args![
-        space,
+        tenant,
         recipient,
         project,
         agent,

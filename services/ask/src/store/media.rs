@@ -7,24 +7,24 @@ use liaison_platform::{
 };
 use prost::Message as _;
 
-use crate::{media::Upload, space::Space};
+use crate::{media::Upload, tenant::Tenant};
 
 /// A file of a deleted project is found only if something outside that holds it.
-pub async fn find(conn: &mut Conn, space: &Space, id: MediaId) -> Result<Option<Upload>> {
+pub async fn find(conn: &mut Conn, tenant: &Tenant, id: MediaId) -> Result<Option<Upload>> {
     let sql = "SELECT project_id, purpose, record FROM ask_media m WHERE id = $1 AND space = $2 AND (
                    EXISTS (SELECT 1 FROM ask_projects p WHERE p.id = m.project_id AND p.deleted_at IS NULL)
                    OR EXISTS (SELECT 1 FROM ask_holds h LEFT JOIN ask_projects p ON p.id = h.project_id
                               WHERE h.media_id = m.id AND p.deleted_at IS NULL))";
-    let Some(row) = conn.optional(sql, args![id, space.name()]).await? else { return Ok(None) };
+    let Some(row) = conn.optional(sql, args![id, tenant.name()]).await? else { return Ok(None) };
     let media = row.message("record")?.unwrap_or_default();
     Ok(Some(Upload { id, project: row.get("project_id")?, purpose: row.get("purpose")?, media }))
 }
 
-pub async fn insert(tx: &mut Tx, space: &Space, upload: &Upload) -> Result<()> {
+pub async fn insert(tx: &mut Tx, tenant: &Tenant, upload: &Upload) -> Result<()> {
     let sql = "INSERT INTO ask_media (id, space, project_id, purpose, used, created_at, record)
                VALUES ($1, $2, $3, $4, FALSE, $5, $6)";
     let (now, record) = (tx.now(), upload.media.encode_to_vec());
-    tx.execute(sql, args![upload.id, space.name(), upload.project, upload.purpose, now, &record])
+    tx.execute(sql, args![upload.id, tenant.name(), upload.project, upload.purpose, now, &record])
         .await
         .map(drop)
 }
@@ -34,9 +34,9 @@ pub async fn save(tx: &mut Tx, upload: &Upload) -> Result<()> {
     tx.execute(sql, args![upload.id, &upload.media.encode_to_vec()]).await.map(drop)
 }
 
-pub async fn count_unused(conn: &mut Conn, space: &Space) -> Result<i64> {
+pub async fn count_unused(conn: &mut Conn, tenant: &Tenant) -> Result<i64> {
     let sql = "SELECT COUNT(*) AS files FROM ask_media WHERE space = $1 AND NOT used";
-    conn.one(sql, args![space.name()]).await?.get("files")
+    conn.one(sql, args![tenant.name()]).await?.get("files")
 }
 
 pub async fn unused_since(conn: &mut Conn, since: Time, limit: i64) -> Result<Vec<MediaId>> {
@@ -46,12 +46,12 @@ pub async fn unused_since(conn: &mut Conn, since: Time, limit: i64) -> Result<Ve
 
 pub async fn unused_in(
     conn: &mut Conn,
-    space: &Space,
+    tenant: &Tenant,
     project: ProjectId,
     limit: i64,
 ) -> Result<Vec<MediaId>> {
     let sql = "SELECT id FROM ask_media WHERE NOT used AND space = $1 AND project_id = $2 LIMIT $3";
-    conn.all(sql, args![space.name(), project, limit]).await?.iter().map(|row| row.get("id")).collect()
+    conn.all(sql, args![tenant.name(), project, limit]).await?.iter().map(|row| row.get("id")).collect()
 }
 
 /// True if it was deleted. The lock is a statement of its own, so that the next sees the holds that it waited for.

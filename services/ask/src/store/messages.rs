@@ -69,9 +69,10 @@ pub async fn insert(tx: &mut Tx, message: &Message) -> Result<()> {
     let sql = "INSERT INTO ask_messages (id, space, project_id, agent_id, agent_key, session_id, kind, status, version,
                                          created_at, updated_at, expires_at, record, content)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12, $13)";
-    let (space, project, agent, key) = (origin.space.name(), origin.project, origin.agent, &origin.agent_key);
+    let (tenant, project, agent, key) =
+        (origin.tenant.name(), origin.project, origin.agent, &origin.agent_key);
     let args = args![
-        id, space, project, agent, key, session, kind, status, version, created_at, expires_at, &record,
+        id, tenant, project, agent, key, session, kind, status, version, created_at, expires_at, &record,
         &content
     ];
     tx.execute(sql, args).await?;

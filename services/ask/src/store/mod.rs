@@ -17,14 +17,14 @@ pub mod purging;
 pub mod recipients;
 pub mod scanning;
 pub mod sessions;
-pub mod spaces;
 pub mod subscriptions;
+pub mod tenants;
 pub mod webhooks;
 
 use liaison_asks_api::Appearance;
 use liaison_platform::db::{Result, Row};
 
-use crate::{consents::shown_project_name, origin::Origin, space::Space};
+use crate::{consents::shown_project_name, origin::Origin, tenant::Tenant};
 
 pub fn json(value: &impl serde::Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("its keys are all strings")
@@ -40,7 +40,7 @@ fn project_name(row: &Row) -> Result<String> {
 
 fn origin(row: &Row) -> Result<Origin> {
     Ok(Origin {
-        space: row.parse("space", Space::stored)?,
+        tenant: row.parse("space", Tenant::stored)?,
         project: row.get("project_id")?,
         project_name: project_name(row)?,
         agent: row.get_optional("agent_id")?,
@@ -49,12 +49,9 @@ fn origin(row: &Row) -> Result<Origin> {
 }
 
 /// A query for one page of the table named `$of`: newest first, and oldest first. `$1` to `$3` are its `Window`.
-macro_rules! both_ways {
+macro_rules! paged {
     ($query:literal, $of:literal) => {
-        [
-            $crate::store::both_ways!($query, $of, "<", " DESC"),
-            $crate::store::both_ways!($query, $of, ">", ""),
-        ]
+        [$crate::store::paged!($query, $of, "<", " DESC"), $crate::store::paged!($query, $of, ">", "")]
     };
     ($query:literal, $of:literal, $beyond:literal, $order:literal) => {
         concat!(
@@ -78,4 +75,4 @@ macro_rules! both_ways {
         )
     };
 }
-use both_ways;
+use paged;

@@ -6,7 +6,7 @@ use liaison_platform::{
     db::{Conn, Result, Row, Tx},
 };
 
-use crate::{passkeys::Passkey, space::Space};
+use crate::{passkeys::Passkey, tenant::Tenant};
 
 fn read(row: Row) -> Result<Passkey> {
     Ok(Passkey {
@@ -52,9 +52,9 @@ pub async fn delete(tx: &mut Tx, owner: RecipientId, rp_id: &str, id: &[u8]) -> 
 }
 
 /// Returns how many there were. The recipient's lock keeps one that is being added from surviving.
-pub async fn delete_all(tx: &mut Tx, space: &Space, member: &str) -> Result<u64> {
+pub async fn delete_all(tx: &mut Tx, tenant: &Tenant, member: &str) -> Result<u64> {
     let sql = "SELECT id FROM ask_recipients WHERE space = $1 AND member = $2 FOR UPDATE";
-    let Some(row) = tx.optional(sql, args![space.name(), member]).await? else { return Ok(0) };
+    let Some(row) = tx.optional(sql, args![tenant.name(), member]).await? else { return Ok(0) };
     tx.execute("DELETE FROM ask_passkeys WHERE recipient_id = $1", args![row.get::<RecipientId>("id")?]).await
 }
 

@@ -8,10 +8,10 @@ use liaison_platform::{
 
 use crate::{
     consents::shown_project_name,
-    directory::Sight,
-    origin::{Project, normalised},
+    directory::Visibility,
+    origin::{Project, slug_of},
     paging::Window,
-    space::Space,
+    tenant::Tenant,
 };
 
 fn read(row: Row) -> Result<Project> {
@@ -26,22 +26,22 @@ fn read(row: Row) -> Result<Project> {
 }
 
 /// By its id, its slug or an alias, however that is spelt.
-pub async fn named(conn: &mut Conn, space: &Space, name: &str) -> Result<Option<Project>> {
-    with_key(conn, space, &normalised(name)).await
+pub async fn named(conn: &mut Conn, tenant: &Tenant, name: &str) -> Result<Option<Project>> {
+    with_key(conn, tenant, &slug_of(name)).await
 }
 
-pub async fn with_key(conn: &mut Conn, space: &Space, key: &str) -> Result<Option<Project>> {
+pub async fn with_key(conn: &mut Conn, tenant: &Tenant, key: &str) -> Result<Option<Project>> {
     let sql = "SELECT p.id, p.name, p.key, p.appearance, p.created_at
                FROM ask_project_keys k JOIN ask_projects p ON p.id = k.project_id WHERE k.space = $1 AND k.key = $2";
-    conn.optional(sql, args![space.name(), key]).await?.map(read).transpose()
+    conn.optional(sql, args![tenant.name(), key]).await?.map(read).transpose()
 }
 
 /// The same, and the project is not deleted before this transaction ends. So nothing is added to a deleted one.
-pub async fn keep(tx: &mut Tx, space: &Space, name: &str) -> Result<Option<Project>> {
+pub async fn keep(tx: &mut Tx, tenant: &Tenant, name: &str) -> Result<Option<Project>> {
     let sql = "SELECT p.id, p.name, p.key, p.appearance, p.created_at
                FROM ask_project_keys k JOIN ask_projects p ON p.id = k.project_id
                WHERE k.space = $1 AND k.key = $2 AND p.deleted_at IS NULL FOR KEY SHARE OF p";
-    tx.optional(sql, args![space.name(), &normalised(name)]).await?.map(read).transpose()
+    tx.optional(sql, args![tenant.name(), &slug_of(name)]).await?.map(read).transpose()
 }
 
 /// False if it is deleted.
@@ -53,10 +53,10 @@ pub async fn lock(tx: &mut Tx, id: ProjectId) -> Result<bool> {
 /// Each comes with its aliases.
 pub async fn list(
     conn: &mut Conn,
-    sight: &Sight<'_>,
+    visibility: &Visibility<'_>,
     window: &Window,
 ) -> Result<Vec<(Project, Vec<String>)>> {
-    let sql = super::both_ways!(
+    let sql = super::paged!(
         "SELECT p.id, p.name, p.key, p.appearance, p.created_at,
                 (SELECT string_agg(k.key, ' ') FROM ask_project_keys k WHERE k.project_id = p.id) AS names
          FROM ask_projects p WHERE p.space = $4 AND p.deleted_at IS NULL AND ($5 IS NULL OR p.id = $5)
@@ -64,12 +64,12 @@ pub async fn list(
          AND ($7 IS NULL OR EXISTS (SELECT 1 FROM ask_contacts c WHERE c.project_id = p.id AND c.recipient_id = $7))",
         "p"
     );
-    let Sight { space, project, agent, recipient } = sight;
+    let Visibility { tenant, project, agent, recipient } = visibility;
     let args =
-        args![window.time, &window.id, window.rows(), space.name(), *project, agent.as_ref(), *recipient];
+        args![window.time, &window.id, window.rows(), tenant.name(), *project, agent.as_ref(), *recipient];
     let with_aliases = |row: Row| {
         let (names, project) = (row.get::<String>("names")?, read(row)?);
-        let id = normalised(&project.id.to_string());
+        let id = slug_of(&project.id.to_string());
         let mut aliases: Vec<_> =
             names.split(' ').filter(|key| *key != id && *key != project.key).map(String::from).collect();
         aliases.sort();
@@ -78,17 +78,17 @@ pub async fn list(
     conn.all(sql[usize::from(window.oldest_first)], args).await?.into_iter().map(with_aliases).collect()
 }
 
-pub async fn count(conn: &mut Conn, space: &Space) -> Result<i64> {
+pub async fn count(conn: &mut Conn, tenant: &Tenant) -> Result<i64> {
     let sql = "SELECT COUNT(*) AS projects FROM ask_projects WHERE space = $1 AND deleted_at IS NULL";
-    conn.one(sql, args![space.name()]).await?.get("projects")
+    conn.one(sql, args![tenant.name()]).await?.get("projects")
 }
 
-pub async fn insert(tx: &mut Tx, space: &Space, project: &Project) -> Result<()> {
+pub async fn insert(tx: &mut Tx, tenant: &Tenant, project: &Project) -> Result<()> {
     let Project { id, name, key, created_at, .. } = project;
     let sql = "INSERT INTO ask_projects (id, space, name, key, created_at) VALUES ($1, $2, $3, $4, $5)";
-    tx.execute(sql, args![*id, space.name(), name, key, *created_at]).await?;
+    tx.execute(sql, args![*id, tenant.name(), name, key, *created_at]).await?;
     let sql = "INSERT INTO ask_project_keys (space, project_id, key) VALUES ($1, $2, $3), ($1, $2, $4)";
-    tx.execute(sql, args![space.name(), *id, key, &normalised(&id.to_string())]).await.map(drop)
+    tx.execute(sql, args![tenant.name(), *id, key, &slug_of(&id.to_string())]).await.map(drop)
 }
 
 /// Changes what is given.
@@ -104,13 +104,13 @@ pub async fn update(
 
 pub async fn clear_aliases(tx: &mut Tx, project: &Project) -> Result<()> {
     let sql = "DELETE FROM ask_project_keys WHERE project_id = $1 AND key NOT IN ($2, $3)";
-    tx.execute(sql, args![project.id, &project.key, &normalised(&project.id.to_string())]).await.map(drop)
+    tx.execute(sql, args![project.id, &project.key, &slug_of(&project.id.to_string())]).await.map(drop)
 }
 
-/// The caller holds the space's lock.
-pub async fn add_alias(tx: &mut Tx, space: &Space, id: ProjectId, key: &str) -> Result<()> {
+/// The caller holds the tenant's lock.
+pub async fn add_alias(tx: &mut Tx, tenant: &Tenant, id: ProjectId, key: &str) -> Result<()> {
     let sql = "INSERT INTO ask_project_keys (space, project_id, key) VALUES ($1, $2, $3)";
-    tx.execute(sql, args![space.name(), id, key]).await.map(drop)
+    tx.execute(sql, args![tenant.name(), id, key]).await.map(drop)
 }
 
 /// Hides the project, and frees its names. The caller holds its lock.

@@ -7,25 +7,25 @@ use liaison_platform::{
 };
 
 use super::audit::{self, Entry};
-use crate::space::Space;
+use crate::tenant::Tenant;
 
 /// `None` once nothing is left of the project.
-pub async fn lock(tx: &mut Tx, project: ProjectId) -> Result<Option<Space>> {
+pub async fn lock(tx: &mut Tx, project: ProjectId) -> Result<Option<Tenant>> {
     let sql = "SELECT space FROM ask_projects WHERE id = $1 AND deleted_at IS NOT NULL FOR UPDATE";
-    tx.optional(sql, args![project]).await?.map(|row| row.parse("space", Space::stored)).transpose()
+    tx.optional(sql, args![project]).await?.map(|row| row.parse("space", Tenant::stored)).transpose()
 }
 
 /// The newest of the asks that may have waiters.
 pub async fn pending(
     conn: &mut Conn,
-    space: &Space,
+    tenant: &Tenant,
     project: ProjectId,
     limit: i64,
 ) -> Result<Vec<MessageId>> {
     // The concatenation keeps the planner off the project's index, which has every message that it ever had.
     let sql = "SELECT id FROM ask_messages WHERE space = $1 AND status = 'pending' AND project_id || '' = $2
                ORDER BY created_at DESC LIMIT $3";
-    conn.all(sql, args![space.name(), project, limit]).await?.iter().map(|row| row.get("id")).collect()
+    conn.all(sql, args![tenant.name(), project, limit]).await?.iter().map(|row| row.get("id")).collect()
 }
 
 /// Returns them without their content.

@@ -6,7 +6,7 @@ use liaison_platform::{
     db::{Conn, Result, Row, Tx},
 };
 
-use crate::{paging::Window, recipient::Recipient, space::Space};
+use crate::{paging::Window, recipient::Recipient, tenant::Tenant};
 
 fn read(row: Row) -> Result<Recipient> {
     Ok(Recipient {
@@ -19,9 +19,9 @@ fn read(row: Row) -> Result<Recipient> {
     })
 }
 
-pub async fn find(conn: &mut Conn, space: &Space, id: RecipientId) -> Result<Option<Recipient>> {
+pub async fn find(conn: &mut Conn, tenant: &Tenant, id: RecipientId) -> Result<Option<Recipient>> {
     let sql = "SELECT id, member, name, appearance, silent, created_at FROM ask_recipients WHERE id = $1 AND space = $2";
-    conn.optional(sql, args![id, space.name()]).await?.map(read).transpose()
+    conn.optional(sql, args![id, tenant.name()]).await?.map(read).transpose()
 }
 
 /// Puts changes to the recipient's passkeys and devices in a row.
@@ -29,25 +29,26 @@ pub async fn lock(tx: &mut Tx, id: RecipientId) -> Result<()> {
     tx.all("SELECT id FROM ask_recipients WHERE id = $1 FOR UPDATE", args![id]).await.map(drop)
 }
 
-pub async fn space_of(conn: &mut Conn, id: RecipientId) -> Result<Option<Space>> {
+pub async fn tenant_of(conn: &mut Conn, id: RecipientId) -> Result<Option<Tenant>> {
     let row = conn.optional("SELECT space FROM ask_recipients WHERE id = $1", args![id]).await?;
-    row.map(|row| row.parse("space", Space::stored)).transpose()
+    row.map(|row| row.parse("space", Tenant::stored)).transpose()
 }
 
 /// False if another transaction was quicker.
-pub async fn insert(tx: &mut Tx, space: &Space, recipient: &Recipient) -> Result<bool> {
+pub async fn insert(tx: &mut Tx, tenant: &Tenant, recipient: &Recipient) -> Result<bool> {
     let sql =
         "INSERT INTO ask_recipients (id, space, member, silent, created_at) VALUES ($1, $2, $3, FALSE, $4)
                ON CONFLICT DO NOTHING";
-    Ok(tx.execute(sql, args![recipient.id, space.name(), &recipient.member, recipient.created_at]).await? > 0)
+    Ok(tx.execute(sql, args![recipient.id, tenant.name(), &recipient.member, recipient.created_at]).await?
+        > 0)
 }
 
-pub async fn list(conn: &mut Conn, space: &Space, window: &Window) -> Result<Vec<Recipient>> {
-    let sql = super::both_ways!(
+pub async fn list(conn: &mut Conn, tenant: &Tenant, window: &Window) -> Result<Vec<Recipient>> {
+    let sql = super::paged!(
         "SELECT id, member, name, appearance, silent, created_at FROM ask_recipients r WHERE space = $4",
         "r"
     );
-    let args = args![window.time, &window.id, window.rows(), space.name()];
+    let args = args![window.time, &window.id, window.rows(), tenant.name()];
     conn.all(sql[usize::from(window.oldest_first)], args).await?.into_iter().map(read).collect()
 }
 
@@ -65,21 +66,21 @@ pub async fn update(
     tx.execute(sql, args![id, name, appearance.map(super::json).as_ref(), silent]).await.map(drop)
 }
 
-pub struct Belongings {
+pub struct OwnedCounts {
     pub sessions: i64,
     pub devices: i64,
     pub passkeys: i64,
     pub grants: i64,
 }
 
-pub async fn count_belongings(conn: &mut Conn, id: RecipientId) -> Result<Belongings> {
+pub async fn count_owned(conn: &mut Conn, id: RecipientId) -> Result<OwnedCounts> {
     let sql = "SELECT (SELECT COUNT(*) FROM ask_sessions WHERE recipient_id = $1) AS sessions,
                       (SELECT COUNT(*) FROM ask_devices WHERE recipient_id = $1)
                       + (SELECT COUNT(*) FROM ask_push_subscriptions WHERE recipient_id = $1) AS devices,
                       (SELECT COUNT(*) FROM ask_passkeys WHERE recipient_id = $1) AS passkeys,
                       (SELECT COUNT(*) FROM ask_grants WHERE recipient_id = $1 AND expires_at > $2) AS grants";
     let row = conn.one(sql, args![id, Time::now()]).await?;
-    Ok(Belongings {
+    Ok(OwnedCounts {
         sessions: row.get("sessions")?,
         devices: row.get("devices")?,
         passkeys: row.get("passkeys")?,

@@ -8,9 +8,9 @@ use liaison_platform::{
 use prost::Message as _;
 
 use crate::{
+    actor::Actor,
     paging::Window,
     session::{Session, SessionStatus},
-    viewer::Viewer,
 };
 
 /// Sessions of a deleted project are left out.
@@ -69,15 +69,15 @@ pub async fn lock(tx: &mut Tx, id: SessionId) -> Result<Option<Session>> {
 
 pub async fn list(
     conn: &mut Conn,
-    viewer: &Viewer,
+    actor: &Actor,
     status: Option<SessionStatus>,
     external_id: Option<&str>,
     window: &Window,
 ) -> Result<Vec<Session>> {
-    let (recipient, project, agent) = match viewer {
-        Viewer::Key(key) if key.api.project.is_some() && key.project.is_none() => return Ok(Vec::new()),
-        Viewer::Key(key) => (None, key.project, key.agent()),
-        Viewer::Person(person) => (Some(person.recipient), None, None),
+    let (recipient, project, agent) = match actor {
+        Actor::Key(key) if key.api.project.is_some() && key.project.is_none() => return Ok(Vec::new()),
+        Actor::Key(key) => (None, key.project, key.agent()),
+        Actor::Person(person) => (Some(person.recipient), None, None),
     };
     let sql = match () {
         () if external_id.is_some() => pages!("s.external_id = $5"),
@@ -86,8 +86,8 @@ pub async fn list(
         () if project.is_some() => pages!("s.project_id = $2"),
         () => pages!("TRUE"),
     }[usize::from(window.oldest_first)];
-    let (space, agent, rows) = (viewer.space().name(), agent.as_ref(), window.rows());
-    let args = args![space, project, agent, status, external_id, recipient, window.time, &window.id, rows];
+    let (tenant, agent, rows) = (actor.tenant().name(), agent.as_ref(), window.rows());
+    let args = args![tenant, project, agent, status, external_id, recipient, window.time, &window.id, rows];
     conn.all(sql, args).await?.into_iter().map(read).collect()
 }
 
@@ -98,10 +98,11 @@ pub async fn save(tx: &mut Tx, session: &Session) -> Result<()> {
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (id) DO UPDATE SET status = $8, record = $10";
     let (origin, external_id, record) =
         (&session.origin, session.record.external_id.as_ref(), session.record.encode_to_vec());
-    let (space, project, agent, key) = (origin.space.name(), origin.project, origin.agent, &origin.agent_key);
+    let (tenant, project, agent, key) =
+        (origin.tenant.name(), origin.project, origin.agent, &origin.agent_key);
     tx.execute(
         sql,
-        args![id, space, project, agent, key, recipient, external_id, status, created_at, &record],
+        args![id, tenant, project, agent, key, recipient, external_id, status, created_at, &record],
     )
     .await
     .map(drop)

@@ -8,7 +8,7 @@ use liaison_platform::{
 use liaison_proto::ask::WebhookFailure;
 use prost::Message as _;
 
-use crate::{delivery::Webhook, origin::Origin, space::Space};
+use crate::{delivery::Webhook, origin::Origin, tenant::Tenant};
 
 macro_rules! select {
     ($rest:literal) => {
@@ -24,7 +24,7 @@ macro_rules! select {
 fn read(row: Row) -> Result<Webhook> {
     Ok(Webhook {
         id: row.get("id")?,
-        space: row.parse("space", Space::stored)?,
+        tenant: row.parse("space", Tenant::stored)?,
         url: row.parse("url", |url| url.parse().ok())?,
         secret: row.get("secret")?,
         events: row
@@ -44,9 +44,9 @@ pub async fn find(conn: &mut Conn, id: WebhookId) -> Result<Option<Webhook>> {
 }
 
 /// Oldest first. The quota keeps them few.
-pub async fn all(conn: &mut Conn, space: &Space) -> Result<Vec<Webhook>> {
+pub async fn all(conn: &mut Conn, tenant: &Tenant) -> Result<Vec<Webhook>> {
     let sql = select!("space = $1 ORDER BY created_at, id");
-    conn.all(sql, args![space.name()]).await?.into_iter().map(read).collect()
+    conn.all(sql, args![tenant.name()]).await?.into_iter().map(read).collect()
 }
 
 /// Those made by a key that reaches `origin`.
@@ -56,12 +56,12 @@ pub async fn reaching(conn: &mut Conn, origin: &Origin) -> Result<Vec<Webhook>> 
              SELECT 1 FROM ask_project_keys k WHERE k.space = $1 AND k.key = w.project_key AND k.project_id = $2
          )) AND created_by NOT IN (SELECT id FROM ask_revoked_keys) ORDER BY created_at, id"
     );
-    let rows = conn.all(sql, args![origin.space.name(), origin.project, &origin.agent_key]).await?;
+    let rows = conn.all(sql, args![origin.tenant.name(), origin.project, &origin.agent_key]).await?;
     rows.into_iter().map(read).collect()
 }
 
 pub async fn insert(tx: &mut Tx, webhook: &Webhook) -> Result<()> {
-    let Webhook { id, space, url, secret, events, project, agent, created_by, created_at, .. } = webhook;
+    let Webhook { id, tenant, url, secret, events, project, agent, created_by, created_at, .. } = webhook;
     let sql = "INSERT INTO ask_webhooks (id, space, url, secret, events, project_key, agent_key, created_by, created_at,
                                          sees_operations)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
@@ -69,7 +69,7 @@ pub async fn insert(tx: &mut Tx, webhook: &Webhook) -> Result<()> {
     let (project, agent) = (project.as_ref(), agent.as_ref());
     let args = args![
         *id,
-        space.name(),
+        tenant.name(),
         url.as_str(),
         secret,
         &events,

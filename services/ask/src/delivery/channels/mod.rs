@@ -4,7 +4,7 @@ pub mod ntfy;
 pub mod web_push;
 mod webhook;
 
-use super::{courier::Request, status::State};
+use super::{client::Request, status::State};
 
 /// The request, or why none is made.
 pub type Rendered = Result<Request, State>;

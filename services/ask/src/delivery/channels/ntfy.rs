@@ -9,7 +9,7 @@ use url::Url;
 use crate::{
     delivery::{
         Device,
-        courier::{Body, Request},
+        client::{Body, Request},
         guard,
         push::{Notification, Push, Reply},
     },

@@ -18,14 +18,14 @@ use crate::{
     Asks,
     delivery::{
         Delivery,
-        courier::{Body, Request},
+        client::{Body, Request},
         encryption::MAX_PLAINTEXT_BYTES,
         push::{self, Notification},
         status::{Progress, State},
     },
     error::{Result, damaged},
     message::Message,
-    presenting, store,
+    store, view,
 };
 
 /// Half of the most that RFC 8292 allows, which leaves room for clocks that differ.
@@ -72,14 +72,14 @@ impl Asks {
         let owner = delivery.target_id()?;
         let id = delivery.subscription.ok_or_else(|| damaged("subscription of a delivery"))?;
         let found = self.db.read(async |conn| -> Result<_> {
-            let recipient = store::recipients::find(conn, &message.origin.space, owner).await?;
+            let recipient = store::recipients::find(conn, &message.origin.tenant, owner).await?;
             Ok(recipient.zip(store::subscriptions::find(conn, &delivery.target, id).await?))
         });
         let Some((recipient, subscription)) = found.await?.filter(|_| message.is_to(owner)) else {
             return Ok(Err(State::suppressed("removed")));
         };
         let ttl = message.expires_at.map_or(LONGEST_TTL, |end| end.remaining().min(LONGEST_TTL));
-        let message = presenting::project(message, Some(&recipient))?;
+        let message = view::project(message, Some(&recipient))?;
         let notification = match push::content(&message) {
             Ok(draft) => self.notification(&message, draft, owner, id.0),
             Err(state) => return Ok(Err(state)),

@@ -12,7 +12,7 @@ use crate::{
     Asks,
     delivery::{
         Delivery, Webhook,
-        courier::{Body, Request},
+        client::{Body, Request},
         status::{Progress, State},
     },
     error::Result,

@@ -4,30 +4,31 @@ use liaison_asks_api::Appearance;
 use liaison_proto::ask as pb;
 
 use crate::{
-    Asks, delivery,
+    Asks,
+    actor::Actor,
+    delivery,
     error::{Result, damaged},
     message::Message,
     recipient::Recipient,
     store,
-    viewer::Viewer,
 };
 
 impl Asks {
-    pub(crate) async fn present(&self, viewer: &Viewer, messages: Vec<Message>) -> Result<Vec<pb::Message>> {
-        let Viewer::Person(person) = viewer else { return self.present_to(None, messages).await };
+    pub(crate) async fn present(&self, actor: &Actor, messages: Vec<Message>) -> Result<Vec<pb::Message>> {
+        let Actor::Person(person) = actor else { return self.present_to(None, messages).await };
         if messages.is_empty() {
             return Ok(Vec::new());
         }
         let found =
-            self.db.read(async |conn| store::recipients::find(conn, &person.space, person.recipient).await);
+            self.db.read(async |conn| store::recipients::find(conn, &person.tenant, person.recipient).await);
         Ok(match found.await? {
             Some(recipient) => self.present_to(Some(&recipient), messages).await?,
             None => Vec::new(),
         })
     }
 
-    pub(crate) async fn present_one(&self, viewer: &Viewer, message: Message) -> Result<Option<pb::Message>> {
-        Ok(self.present(viewer, vec![message]).await?.pop())
+    pub(crate) async fn present_one(&self, actor: &Actor, message: Message) -> Result<Option<pb::Message>> {
+        Ok(self.present(actor, vec![message]).await?.pop())
     }
 
     /// With no recipient, it is the sender's whole view.
@@ -77,7 +78,7 @@ fn show(message: Message, recipient: Option<&Recipient>) -> Result<pb::Message> 
     let Message { origin, record, .. } = message;
     Ok(pb::Message {
         id: message.id.to_string(),
-        livemode: origin.space.is_live(),
+        livemode: origin.tenant.is_live(),
         project: origin.project.to_string(),
         project_name: origin.project_name,
         version: message.version,

@@ -14,19 +14,19 @@ use crate::{
     message::Message,
     origin::{Origin, agent_key},
     session::Session,
-    space::Space,
     store,
+    tenant::Tenant,
 };
 
 #[derive(Clone)]
-pub enum Viewer {
+pub enum Actor {
     Key(Key),
     Person(Person),
 }
 
 #[derive(Clone)]
 pub struct Key {
-    pub space: Space,
+    pub tenant: Tenant,
     pub api: Box<ApiKey>,
     /// The project that it is bound to, if that exists.
     pub project: Option<ProjectId>,
@@ -34,45 +34,45 @@ pub struct Key {
 
 #[derive(Clone)]
 pub struct Person {
-    pub space: Space,
+    pub tenant: Tenant,
     pub recipient: RecipientId,
-    pub proof: Proof,
+    pub credential: Credential,
 }
 
 #[derive(Clone)]
-pub enum Proof {
+pub enum Credential {
     SignedIn(Caller),
     /// An answer link, which opens this message and nothing else.
     Link(Claims),
 }
 
 impl Asks {
-    pub(crate) async fn viewer(&self, principal: Principal) -> Result<Viewer> {
+    pub(crate) async fn actor(&self, principal: Principal) -> Result<Actor> {
         Ok(match principal {
             Principal::Member(caller) => {
-                let space = Space::new(&caller.org, true);
-                let recipient = self.recipient_id(&space, &caller.member);
-                Viewer::Person(Person { space, recipient, proof: Proof::SignedIn(caller) })
+                let tenant = Tenant::new(&caller.org, true);
+                let recipient = self.recipient_id(&tenant, &caller.member);
+                Actor::Person(Person { tenant, recipient, credential: Credential::SignedIn(caller) })
             }
-            Principal::Link(token) => Viewer::Person(self.link_holder(&token).await?),
+            Principal::Link(token) => Actor::Person(self.link_holder(&token).await?),
             Principal::Key(api) => {
-                let space = Space::new(&api.org, api.livemode);
+                let tenant = Tenant::new(&api.org, api.livemode);
                 let project = match &api.project {
                     Some(name) => {
-                        self.db.read(async |conn| store::projects::named(conn, &space, name).await).await?
+                        self.db.read(async |conn| store::projects::named(conn, &tenant, name).await).await?
                     }
                     None => None,
                 };
-                Viewer::Key(Key { space, api, project: project.map(|project| project.id) })
+                Actor::Key(Key { tenant, api, project: project.map(|project| project.id) })
             }
         })
     }
 }
 
-impl Viewer {
-    pub fn space(&self) -> &Space {
-        let (Self::Key(Key { space, .. }) | Self::Person(Person { space, .. })) = self;
-        space
+impl Actor {
+    pub fn tenant(&self) -> &Tenant {
+        let (Self::Key(Key { tenant, .. }) | Self::Person(Person { tenant, .. })) = self;
+        tenant
     }
 
     /// For what only keys do.
@@ -86,13 +86,19 @@ impl Viewer {
     /// For what only a person does, with their own token.
     pub fn signed_in(&self) -> Result<(&Person, &Caller)> {
         match self {
-            Self::Person(person @ Person { proof: Proof::SignedIn(caller), .. }) => Ok((person, caller)),
+            Self::Person(person @ Person { credential: Credential::SignedIn(caller), .. }) => {
+                Ok((person, caller))
+            }
             _ => Err(Error::Forbidden("This takes a member's own token.")),
         }
     }
 
     pub fn link(&self) -> Option<Claims> {
-        if let Self::Person(Person { proof: Proof::Link(link), .. }) = self { Some(*link) } else { None }
+        if let Self::Person(Person { credential: Credential::Link(link), .. }) = self {
+            Some(*link)
+        } else {
+            None
+        }
     }
 
     /// For reading anything but one message.
@@ -108,7 +114,9 @@ impl Viewer {
             Self::Key(key) => {
                 key.reaches(&message.origin) && (message.record.operation.is_none() || key.sees_operations())
             }
-            Self::Person(Person { proof: Proof::Link(link), .. }) if link.ask != message.id => false,
+            Self::Person(Person { credential: Credential::Link(link), .. }) if link.ask != message.id => {
+                false
+            }
             Self::Person(person) => message.is_to(person.recipient),
         }
     }
@@ -137,7 +145,7 @@ impl Key {
     }
 
     pub fn reaches(&self, origin: &Origin) -> bool {
-        origin.space == self.space
+        origin.tenant == self.tenant
             && (self.api.project.is_none() || self.project == Some(origin.project))
             && self.agent().is_none_or(|agent| agent == origin.agent_key)
     }
@@ -147,7 +155,7 @@ impl Key {
         let Some(name) = self.api.project.as_ref().filter(|_| self.project.is_none()) else {
             return Ok(self.reaches(origin));
         };
-        let project = store::projects::named(conn, &self.space, name).await?.map(|project| project.id);
+        let project = store::projects::named(conn, &self.tenant, name).await?.map(|project| project.id);
         Ok(Self { project, ..self.clone() }.reaches(origin))
     }
 

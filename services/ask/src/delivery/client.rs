@@ -60,12 +60,12 @@ impl Failure {
 }
 
 #[derive(Clone)]
-pub struct Courier {
+pub struct DeliveryClient {
     client: Client,
     guard: Guard,
 }
 
-impl Courier {
+impl DeliveryClient {
     pub fn new(guard: Guard) -> reqwest::Result<Self> {
         let client = Client::builder()
             .dns_resolver(guard)

@@ -10,12 +10,12 @@ use liaison_platform::{
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Space(String);
+pub struct Tenant(String);
 
 const LIVE: &str = "live/";
 const TEST: &str = "test/";
 
-impl Space {
+impl Tenant {
     pub fn new(org: &str, livemode: bool) -> Self {
         Self([if livemode { LIVE } else { TEST }, org].concat())
     }
@@ -43,15 +43,15 @@ impl Space {
 }
 
 /// A request that may be a repeat.
-pub struct Once<'a> {
-    pub space: &'a Space,
-    /// Whose keys these are. A space's API keys share theirs.
+pub struct IdempotentRequest<'a> {
+    pub tenant: &'a Tenant,
+    /// Whose keys these are. A tenant's API keys share theirs.
     pub caller: &'a str,
     pub key: Option<&'a str>,
     pub request: &'a [&'a str],
 }
 
-impl Once<'_> {
+impl IdempotentRequest<'_> {
     /// What the request made the first time, or `None` if this is the first time and it makes `result`.
     pub async fn earlier(&self, tx: &mut Tx, result: Id) -> Result<Option<Id>> {
         self.earlier_within(tx, result, None).await
@@ -66,7 +66,7 @@ impl Once<'_> {
     ) -> Result<Option<Id>> {
         let Some(key) = self.key else { return Ok(None) };
         text::check(key, text::MAX_NAME).map_err(|problem| Error::invalid("Idempotency-Key", problem))?;
-        let key = idempotency::Key { scope: &self.space.feed(), caller: self.caller, key };
+        let key = idempotency::Key { scope: &self.tenant.feed(), caller: self.caller, key };
         match idempotency::record_for(tx, key, self.request, result, lifetime).await? {
             Seen::Never => Ok(None),
             Seen::Before(earlier) => Ok(Some(earlier)),
@@ -77,7 +77,7 @@ impl Once<'_> {
     /// For a repeat whose first result is gone, and that makes `result` in its place.
     pub async fn replace(&self, tx: &mut Tx, result: Id) -> Result<()> {
         let Some(key) = self.key else { return Ok(()) };
-        let key = idempotency::Key { scope: &self.space.feed(), caller: self.caller, key };
+        let key = idempotency::Key { scope: &self.tenant.feed(), caller: self.caller, key };
         Ok(idempotency::reassign(tx, key, result).await?)
     }
 }

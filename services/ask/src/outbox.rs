@@ -4,7 +4,7 @@ use liaison_asks_api::EventType;
 use liaison_platform::db::{Result, Tx};
 use liaison_proto::ask::Change;
 
-use crate::{Asks, message::Message, recipient::inbox, session::Session, space::Space, store};
+use crate::{Asks, message::Message, recipient::inbox, session::Session, store, tenant::Tenant};
 
 impl Asks {
     pub(crate) async fn record_new(&self, tx: &mut Tx, message: &mut Message) -> Result<()> {
@@ -24,7 +24,7 @@ impl Asks {
 
     async fn announce(&self, tx: &mut Tx, message: &mut Message, event: EventType) -> Result<()> {
         let change = change(tx, event, message.id, message.version);
-        append(tx, &message.origin.space, &message.record.to, &change);
+        append(tx, &message.origin.tenant, &message.record.to, &change);
         if message.record.operation.is_some() && message.settled_at.is_some() {
             tx.stream(liaison_platform::log::SETTLED_CONSENTS.into()).append(&change);
         }
@@ -47,7 +47,7 @@ pub async fn record_session(tx: &mut Tx, session: &mut Session, event: EventType
     session.record.version += 1;
     session.record.updated_at = Some(tx.now().into());
     let change = change(tx, event, session.id, session.record.version);
-    append(tx, &session.origin.space, &[session.recipient.to_string()], &change);
+    append(tx, &session.origin.tenant, &[session.recipient.to_string()], &change);
     store::sessions::save(tx, session).await
 }
 
@@ -60,10 +60,10 @@ fn change(tx: &Tx, event: EventType, subject: impl ToString, version: i64) -> Ch
     }
 }
 
-fn append(tx: &mut Tx, space: &Space, recipients: &[String], change: &Change) {
-    tx.stream(space.feed()).append(change);
+fn append(tx: &mut Tx, tenant: &Tenant, recipients: &[String], change: &Change) {
+    tx.stream(tenant.feed()).append(change);
     // No person can follow a test inbox.
-    for recipient in recipients.iter().filter(|_| space.is_live()) {
+    for recipient in recipients.iter().filter(|_| tenant.is_live()) {
         tx.stream(inbox(recipient)).append(change);
     }
 }
