@@ -1,21 +1,12 @@
 //! The `liaison` binary: the command line, the configuration, and the wiring of the services.
 
-mod ask;
-mod chat;
+mod admin;
 mod client;
 mod config;
-mod key;
-mod member;
-mod operate;
-mod operation;
-mod pair;
-mod passkey;
+mod parse;
 mod serve;
 mod signals;
 mod store;
-mod table;
-mod token;
-mod verify;
 
 use std::{
     io::{IsTerminal, stdin},
@@ -39,41 +30,10 @@ struct Cli {
 enum Command {
     /// Run the server: every service, or some of them
     Serve(Box<config::ServeArgs>),
-    /// Talk to an assistant in the terminal
-    Chat(chat::Args),
-    /// Ask a person, wait for the answer, and exit with 0 only if it is a yes
-    Ask(Box<ask::AskArgs>),
-    /// Tell a person something, and print the message's id
-    Notify(Box<ask::NotifyArgs>),
-    /// Ask a person whether Claude Code may use a tool, as one of its hooks
-    Hook(Box<ask::hook::Args>),
-    /// Check that a receipt is genuine, and that a message is the one it was signed for
-    Verify(verify::Args),
-    /// Print a link that signs a phone or a browser in, and its QR code
-    Pair(pair::Args),
-    /// Clear the passkeys of a member who has lost them
-    #[command(subcommand)]
-    Passkey(passkey::Command),
-    /// Make and revoke access tokens
-    #[command(subcommand)]
-    Token(token::Command),
-    /// Manage the key that signs access tokens
-    #[command(subcommand)]
-    TokenKey(token::KeyCommand),
-    /// Disable, enable or erase a member
-    #[command(subcommand)]
-    Member(member::Command),
-    /// Make, list and revoke API keys
-    #[command(subcommand)]
-    Key(key::Command),
-    /// List tool calls that are under way, and resolve those whose outcome is unknown
-    #[command(subcommand)]
-    Operation(operation::Command),
-    /// Manage the key that signs receipts
-    #[command(subcommand)]
-    ReceiptKey(key::ReceiptCommand),
     #[command(flatten)]
-    Operate(operate::Command),
+    Client(client::Command),
+    #[command(flatten)]
+    Admin(admin::Command),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -94,7 +54,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::try_parse() {
         Ok(cli) => block_on(cli.command),
         Err(error) if is_hook && error.use_stderr() => {
-            ask::hook::deny(error.to_string().lines().next().unwrap_or_default())
+            client::ask::hook::deny(error.to_string().lines().next().unwrap_or_default())
         }
         Err(error) => error.exit(),
     };
@@ -120,20 +80,8 @@ fn block_on(command: Command) -> Result<(), Failure> {
 async fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Serve(args) => serve::run(config::Config::load(*args).map_err(Failure::Usage)?).await,
-        Command::Chat(args) => chat::run(args).await,
-        Command::Ask(args) => ask::ask(*args).await,
-        Command::Notify(args) => ask::notify(*args).await,
-        Command::Hook(args) => ask::hook::run(*args).await,
-        Command::Verify(args) => verify::run(args).await,
-        Command::Pair(args) => pair::run(args).await,
-        Command::Passkey(command) => passkey::run(command).await,
-        Command::Token(command) => token::run(command).await,
-        Command::TokenKey(command) => token::rotate(command).await,
-        Command::Member(command) => member::run(command).await,
-        Command::Key(command) => key::run(command).await,
-        Command::Operation(command) => operation::run(command).await,
-        Command::ReceiptKey(command) => key::rotate(command).await,
-        Command::Operate(command) => operate::run(command).await,
+        Command::Client(command) => client::run(command).await,
+        Command::Admin(command) => admin::run(command).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "liaison", &mut script);

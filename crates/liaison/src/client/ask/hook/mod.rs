@@ -25,7 +25,7 @@ use super::{
 use crate::{
     Failure,
     client::{Server, print},
-    token,
+    parse,
 };
 
 const MAX_INPUT_BYTES: u64 = 64 << 20;
@@ -44,7 +44,7 @@ pub struct Args {
     #[command(flatten)]
     address: Address,
     /// How long the person has. Keep it 30s below the hook's timeout
-    #[arg(long, value_name = "TIME", value_parser = token::duration, default_value = "9m")]
+    #[arg(long, value_name = "TIME", value_parser = parse::duration, default_value = "9m")]
     expires_in: Duration,
     #[command(flatten)]
     server: Server,

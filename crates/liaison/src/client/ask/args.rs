@@ -11,7 +11,7 @@ use liaison_asks_api::{Arguments, Draft, Fault, Priority, QuestionType, Recipien
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use crate::{client::Server, token};
+use crate::{client::Server, parse};
 
 const EXIT_CODES: &str = "\
 The API key is read from LIAISON_API_KEY. Standard output has only the answer.
@@ -50,7 +50,7 @@ const FLAGS: [(&str, &str); 18] = [
 #[derive(clap::Args)]
 pub struct Address {
     /// A member, or a recipient's id. Repeat it for several [default: the key's recipient]
-    #[arg(long, value_name = "WHO", value_parser = token::name)]
+    #[arg(long, value_name = "WHO", value_parser = parse::name)]
     to: Vec<String>,
     /// The project's slug or id
     #[arg(long)]
@@ -97,10 +97,10 @@ pub struct MessageArgs {
     #[arg(long, value_name = "FILE")]
     pub log: Option<PathBuf>,
     /// When an ask runs out (1h by default), or a notice is hidden: seconds, or a number with s, m, h or d
-    #[arg(long, value_name = "TIME", value_parser = token::duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse::duration)]
     expires_in: Option<Duration>,
     /// A rerun with the same key and arguments finds the same message, and sends no other
-    #[arg(long, value_name = "KEY", value_parser = token::name)]
+    #[arg(long, value_name = "KEY", value_parser = parse::name)]
     pub idempotency_key: Option<String>,
     /// Print the whole message as JSON, and nothing else
     #[arg(long)]

@@ -14,9 +14,9 @@ use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use similar::TextDiff;
 
-use crate::{
+use crate::client::{
     ask::{args::Address, excerpt::Kind, outgoing::Enclosures, source::Source},
-    client::one_line,
+    one_line,
 };
 
 /// The tool with which Claude Code asks to have its plan approved.

@@ -3,7 +3,7 @@
 use clap::Subcommand;
 use liaison_platform::grpc::Caller;
 
-use crate::{Failure, config::StoreArgs, token::name};
+use crate::{Failure, config::StoreArgs, parse::name};
 
 #[derive(Subcommand)]
 pub enum Command {

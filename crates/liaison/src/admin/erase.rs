@@ -20,7 +20,7 @@ use super::{
     progress::Progress,
     require,
 };
-use crate::{Failure, config::Config, token::name};
+use crate::{Failure, config::Config, parse::name};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -17,11 +17,11 @@ use super::{
     progress::Progress,
     require,
     staging::{self, Staging},
+    table,
 };
 use crate::{
     Failure,
     store::{self, DATABASE_FILE, Store},
-    table,
 };
 
 #[derive(clap::Args)]

@@ -5,7 +5,8 @@ use clap::Subcommand;
 use liaison_ask::Ended;
 use liaison_platform::{db::Db, grpc::Caller};
 
-use crate::{Failure, config::StoreArgs, operate::erase, token::name};
+use super::erase;
+use crate::{Failure, config::StoreArgs, parse::name};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -19,7 +20,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(value_parser = crate::token::member)]
+    #[arg(value_parser = crate::parse::member)]
     member: String,
     /// The member's org
     #[arg(long, default_value = Caller::DEFAULT_ORG, value_parser = name)]

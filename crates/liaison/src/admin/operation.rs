@@ -6,7 +6,8 @@ use liaison_conversation::operator::{self, Listed, Note, Status};
 use liaison_platform::{Id, grpc};
 use serde_json::{Value, json};
 
-use crate::{Failure, config::StoreArgs, table};
+use super::table;
+use crate::{Failure, config::StoreArgs};
 
 #[derive(Subcommand)]
 pub enum Command {

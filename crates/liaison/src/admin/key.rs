@@ -14,7 +14,8 @@ use liaison_platform::{
 use liaison_proto::identity::ApiKey;
 use serde_json::{Value, json};
 
-use crate::{Failure, config::StoreArgs, table, token::name};
+use super::table;
+use crate::{Failure, config::StoreArgs, parse::name};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -8,17 +8,17 @@ use liaison_platform::grpc::Caller;
 use qrcode::{EcLevel, QrCode, render::unicode::Dense1x2};
 use url::Url;
 
+use super::member::note_if_disabled;
 use crate::{
     Failure, client,
     config::{self, DEFAULT_LISTEN, StoreArgs},
-    member::note_if_disabled,
-    token::{duration, name},
+    parse::{duration, name},
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The member whom the device signs in as
-    #[arg(value_parser = crate::token::member)]
+    #[arg(value_parser = crate::parse::member)]
     member: String,
     /// The member's org
     #[arg(long, default_value = Caller::DEFAULT_ORG, value_parser = name)]

@@ -9,10 +9,15 @@ use liaison_identity::{Error, Holder};
 use liaison_platform::{
     grpc::{Caller, Client, Principal},
     hash,
-    text::{self, InvalidText},
 };
 
-use crate::{Failure, client::printable, config::StoreArgs, member::note_if_disabled};
+use super::member::note_if_disabled;
+use crate::{
+    Failure,
+    client::printable,
+    config::StoreArgs,
+    parse::{duration, member, name},
+};
 
 const MAX_INPUT_BYTES: u64 = 16 << 10;
 
@@ -146,24 +151,4 @@ pub async fn rotate(KeyCommand::Rotate { store }: KeyCommand) -> Result<(), Fail
     println!("{}", rotating.await.map_err(Failure::Runtime)?);
     eprintln!("note: all of Liaison's own tokens have ended, so members must sign in again.");
     Ok(())
-}
-
-pub fn name(text: &str) -> Result<String, InvalidText> {
-    text::check_name(text).map(|()| text.into())
-}
-
-pub fn duration(text: &str) -> anyhow::Result<Duration> {
-    let units = [("s", 1), ("m", 60), ("h", 3600), ("d", 86_400), ("", 1)];
-    let seconds = units
-        .iter()
-        .find_map(|(unit, seconds)| Some(u64::from(text.strip_suffix(unit)?.parse::<u32>().ok()?) * seconds));
-    seconds
-        .filter(|seconds| *seconds > 0)
-        .map(Duration::from_secs)
-        .context("write a time such as 90, 15m, 12h or 30d")
-}
-
-pub fn member(text: &str) -> anyhow::Result<String> {
-    ensure!(!Principal::is_key_id(text), "a member cannot have the id of an API key");
-    Ok(name(text)?)
 }

@@ -50,7 +50,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     conversation: Option<String>,
     /// Whom to chat as on a local server, when LIAISON_TOKEN is not set
-    #[arg(long, default_value = LOCAL_MEMBER, value_parser = crate::token::name)]
+    #[arg(long, default_value = LOCAL_MEMBER, value_parser = crate::parse::name)]
     member: String,
     #[command(flatten)]
     store: StoreArgs,

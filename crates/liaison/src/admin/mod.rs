@@ -1,16 +1,23 @@
-//! The commands that look after a whole installation.
+//! The operator's commands, which work directly on the database.
 
 mod audit;
 mod backup;
 mod epoch;
-pub mod erase;
+mod erase;
 mod installation;
+mod key;
 mod manifest;
+mod member;
 mod migrate;
 mod moving;
+mod operation;
+mod pair;
+mod passkey;
 mod progress;
 mod restore;
 mod staging;
+mod table;
+mod token;
 
 use clap::Subcommand;
 
@@ -18,6 +25,29 @@ use crate::{Failure, config::StoreArgs};
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Print a link that signs a phone or a browser in, and its QR code
+    Pair(pair::Args),
+    /// Clear the passkeys of a member who has lost them
+    #[command(subcommand)]
+    Passkey(passkey::Command),
+    /// Make and revoke access tokens
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Manage the key that signs access tokens
+    #[command(subcommand)]
+    TokenKey(token::KeyCommand),
+    /// Disable, enable or erase a member
+    #[command(subcommand)]
+    Member(member::Command),
+    /// Make, list and revoke API keys
+    #[command(subcommand)]
+    Key(key::Command),
+    /// List tool calls that are under way, and resolve those whose outcome is unknown
+    #[command(subcommand)]
+    Operation(operation::Command),
+    /// Manage the key that signs receipts
+    #[command(subcommand)]
+    ReceiptKey(key::ReceiptCommand),
     /// Create the database's tables, or bring them up to date. A server also does this when it starts
     Migrate(StoreArgs),
     /// Copy the SQLite database, its keys and all files to a new folder, while the server runs
@@ -35,6 +65,14 @@ pub enum Command {
 
 pub async fn run(command: Command) -> Result<(), Failure> {
     match command {
+        Command::Pair(args) => pair::run(args).await,
+        Command::Passkey(command) => passkey::run(command).await,
+        Command::Token(command) => token::run(command).await,
+        Command::TokenKey(command) => token::rotate(command).await,
+        Command::Member(command) => member::run(command).await,
+        Command::Key(command) => key::run(command).await,
+        Command::Operation(command) => operation::run(command).await,
+        Command::ReceiptKey(command) => key::rotate(command).await,
         Command::Migrate(args) => migrate::run(args).await,
         Command::Backup(args) => backup::run(args).await,
         Command::Restore(args) => restore::run(args).await,

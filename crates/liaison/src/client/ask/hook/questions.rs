@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::call::Call;
-use crate::{
+use crate::client::{
     ask::{args::Address, excerpt::Kind, outgoing::Enclosures, source::Source},
-    client::one_line,
+    one_line,
 };
 
 pub const TOOL: &str = "AskUserQuestion";

@@ -10,7 +10,7 @@ use liaison_platform::{Time, db::Db};
 use serde_json::{Value, json};
 
 use super::{failed, progress::Progress, require};
-use crate::{Failure, config::StoreArgs, token::name};
+use crate::{Failure, config::StoreArgs, parse::name};
 
 #[derive(clap::Args)]
 pub struct Args {
