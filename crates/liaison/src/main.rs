@@ -44,8 +44,8 @@ enum Failure {
     Usage(anyhow::Error),
     /// The server, the database or the network failed.
     Runtime(anyhow::Error),
-    /// Nothing broke, but the answer is no. The command has said why, and this is its exit code.
-    Negative(u8),
+    /// The command worked and has printed a negative result, such as a denied ask. This is its exit code.
+    Exit(u8),
 }
 
 fn main() -> ExitCode {
@@ -60,9 +60,9 @@ fn main() -> ExitCode {
     };
     let (code, error) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::Negative(code)) => return ExitCode::from(code),
+        Err(Failure::Exit(code)) => return ExitCode::from(code),
         Err(Failure::Usage(error)) => (2, error),
-        Err(Failure::Runtime(error)) if error.is::<store::Refusal>() => (2, error),
+        Err(Failure::Runtime(error)) if error.is::<store::UnusableStore>() => (2, error),
         Err(Failure::Runtime(error)) => (3, error),
     };
     eprintln!("error: {error:#}");

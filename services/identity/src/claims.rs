@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 
-/// How far ahead of ours an issuer's clock may be. A token's end gets no such grace, since streams end then.
+/// Allowed clock skew for `nbf`. None is allowed for `exp`, since streams end exactly then.
 const CLOCK_SKEW_SECONDS: u64 = 60;
 
 /// The claims of a token whose signature, issuer, audience and start were checked.
@@ -94,7 +94,7 @@ impl Claims {
                 Some(claim) => required(claim)?,
                 None => self.name("org")?.unwrap_or_else(|| Caller::DEFAULT_ORG.into()),
             },
-            // An unusable name is no reason to lock somebody out.
+            // An invalid display name is dropped, and does not fail the sign-in.
             display_name: self.name("name").unwrap_or_default(),
             groups: self.list(names.groups).map(String::from).collect(),
             expire_time: Some(self.expiry().into()),

@@ -1,4 +1,4 @@
-//! Liaison as a client of the OIDC issuer: the back half of the code flow that a page began.
+//! Exchanges an OIDC authorization code for tokens.
 
 use std::time::Duration;
 
@@ -18,18 +18,18 @@ use crate::{
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 /// Anybody can send a code, and each one costs the issuer a request.
-const AT_ONCE: usize = 32;
+const MAX_CONCURRENT_EXCHANGES: usize = 32;
 
 pub struct OidcClient {
     pub id: String,
     secret: Option<String>,
     http: reqwest::Client,
-    turns: Semaphore,
+    permits: Semaphore,
 }
 
 /// A token endpoint's answer, whether it grants or refuses.
 #[derive(Deserialize)]
-pub struct Granted {
+pub struct TokenResponse {
     pub access_token: Option<String>,
     pub id_token: Option<String>,
     pub scope: Option<String>,
@@ -38,24 +38,34 @@ pub struct Granted {
 
 impl OidcClient {
     pub fn new(id: String, secret: Option<String>) -> reqwest::Result<Self> {
-        // A redirect would take the code and the secret along.
+        // Following a redirect would send the code and the secret to another URL.
         let http = reqwest::Client::builder().redirect(redirect::Policy::none()).timeout(TIMEOUT).build()?;
-        Ok(Self { id, secret, http, turns: Semaphore::new(AT_ONCE) })
+        Ok(Self { id, secret, http, permits: Semaphore::new(MAX_CONCURRENT_EXCHANGES) })
     }
 
-    pub async fn exchange(&self, endpoints: &Endpoints, code: &str, flow: &CodeFlow) -> Result<Granted> {
-        let _turn = self.turns.try_acquire().map_err(|_| Error::IssuerUnavailable)?;
+    pub async fn exchange(
+        &self,
+        endpoints: &Endpoints,
+        code: &str,
+        flow: &CodeFlow,
+    ) -> Result<TokenResponse> {
+        let _permit = self.permits.try_acquire().map_err(|_| Error::IssuerUnavailable)?;
         let granted = self.post(endpoints, code, flow).await.map_err(|error| {
             tracing::warn!(%error, "could not redeem a code at the issuer");
             Error::IssuerUnavailable
         })?;
         let Some(error) = granted.error else { return Ok(granted) };
-        // Only what looks like an OAuth error code is repeated.
+        // The error is shown to the client, so only a plain OAuth error code is passed on.
         let is_code = error.len() <= 64 && error.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
         Err(Error::CodeRefused(if is_code { error } else { "no reason given".into() }))
     }
 
-    async fn post(&self, endpoints: &Endpoints, code: &str, flow: &CodeFlow) -> Result<Granted, FetchError> {
+    async fn post(
+        &self,
+        endpoints: &Endpoints,
+        code: &str,
+        flow: &CodeFlow,
+    ) -> Result<TokenResponse, FetchError> {
         let mut request = self.http.post(endpoints.token_endpoint.clone());
         let mut form = vec![
             ("grant_type", "authorization_code"),

@@ -1,4 +1,4 @@
-//! The tokens on gRPC calls. Both ends remember their work, so a call costs no signature.
+//! Signs and checks the tokens of gRPC calls. Both are cached, so a call needs no cryptography.
 
 use std::{sync::Arc, time::Duration};
 
@@ -14,8 +14,8 @@ use tonic::{Code, Status};
 use crate::{Error, Tokens};
 
 const LIFETIME: Duration = Duration::from_hours(1);
-const REMEMBERED_TOKENS: usize = 256;
-/// How long processes take each other's tokens of a retired key, since they do not all hear of it at once.
+const CACHE_CAPACITY: usize = 256;
+/// How long process tokens of a retired key stay valid, since processes learn of a rotation at different times.
 const ROTATION_GRACE: Duration = Duration::from_secs(10);
 
 /// One process's service token, and its check of the tokens that it is called with.
@@ -35,12 +35,12 @@ struct Verified {
     client: Client,
     credential: Arc<Credential>,
     signing_key: Target,
-    is_of_process: bool,
+    is_process_token: bool,
 }
 
 impl ProcessCredentials {
     pub fn new(tokens: Arc<Tokens>) -> Self {
-        Self { tokens, own: Mutex::default(), verified: Cache::new(REMEMBERED_TOKENS) }
+        Self { tokens, own: Mutex::default(), verified: Cache::new(CACHE_CAPACITY) }
     }
 
     async fn verify(&self, token: &str) -> Result<Arc<Verified>, Error> {
@@ -51,8 +51,8 @@ impl ProcessCredentials {
             issued_at: signed.claims.issued_at(),
             expires_at: Some(signed.claims.expiry()),
         });
-        let (client, is_of_process) = (signed.client()?, signed.is_of_process());
-        let verified = Arc::new(Verified { client, credential, signing_key, is_of_process });
+        let (client, is_process_token) = (signed.client()?, signed.is_process_token());
+        let verified = Arc::new(Verified { client, credential, signing_key, is_process_token });
         self.verified.insert(token.into(), verified.clone());
         Ok(verified)
     }
@@ -80,11 +80,11 @@ impl Credentials for ProcessCredentials {
                 error => grpc::status(Code::Unauthenticated, "token_required", error),
             })?,
         };
-        let Verified { client, credential, signing_key, is_of_process } = verified.as_ref();
+        let Verified { client, credential, signing_key, is_process_token } = verified.as_ref();
         if credential.expires_at.is_some_and(|end| end <= Time::now()) {
             return Err(Denial::Expired.of_caller());
         }
-        if !is_of_process {
+        if !is_process_token {
             self.revocations().check(credential).await.map_err(Denial::of_caller)?;
             return Ok(Admitted { client: client.clone(), credential: Some(credential.clone()) });
         }

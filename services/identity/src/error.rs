@@ -28,7 +28,7 @@ pub enum Error {
     NoCodeFlow,
     #[error("The issuer could not be reached.")]
     IssuerUnavailable,
-    #[error("subject must be 1 to {} bytes.", crate::allowance::MAX_SUBJECT_BYTES)]
+    #[error("subject must be 1 to {} bytes.", crate::rate_limit::MAX_SUBJECT_BYTES)]
     InvalidSubject,
     #[error("requests_per_minute must be at least 1.")]
     InvalidLimit,

@@ -9,7 +9,7 @@ use liaison_proto::identity::{
 };
 use tonic::{Request, Response, Status};
 
-use crate::{ApiKeys, Error, Identity, Tokens, revoking};
+use crate::{ApiKeys, Error, Identity, Tokens, revoke};
 
 const MAX_TOKEN_BYTES: usize = 16 << 10;
 
@@ -23,7 +23,7 @@ impl Identity {
             return Err(Error::BadToken(format!("is longer than {MAX_TOKEN_BYTES} bytes")));
         }
         let who = match &self.issuer {
-            Some(issuer) if !Tokens::claims_to_be_own(token) => issuer.member(token).await?,
+            Some(issuer) if !Tokens::has_own_issuer(token) => issuer.member(token).await?,
             _ => self.tokens.verify(token).await?.member()?,
         };
         self.tokens.revocations().check(&Credential::of_member(token, &who)).await?;
@@ -61,14 +61,14 @@ impl IdentityService for Identity {
 
     async fn sign_in(&self, request: Request<SignInRequest>) -> Result<Response<SignInResponse>, Status> {
         let SignInRequest { code, code_flow } = request.into_inner();
-        let token = self.trade(&code, code_flow.as_ref()).await?;
+        let token = self.redeem_code(&code, code_flow.as_ref()).await?;
         Ok(Response::new(SignInResponse { holder: Some(self.member(&token).await?), token }))
     }
 
     async fn sign_out(&self, request: Request<SignOutRequest>) -> Result<Response<SignOutResponse>, Status> {
         let token = request.into_inner().token;
         let expires_at = self.member(&token).await?.expire_time.unwrap_or_default().into();
-        let ending = self.db.write(async |tx| revoking::block(tx, &Target::token(&token), expires_at).await);
+        let ending = self.db.write(async |tx| revoke::block(tx, &Target::token(&token), expires_at).await);
         ending.await.map_err(Error::from)?;
         Ok(Response::new(SignOutResponse {}))
     }

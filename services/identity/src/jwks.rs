@@ -1,4 +1,4 @@
-//! An issuer's public keys and endpoints: found by discovery, kept for a while, and fetched again when it rotates them.
+//! Discovers and caches an OIDC issuer's public keys and endpoints.
 
 use std::{error::Error as StdError, time::Duration};
 
@@ -68,7 +68,7 @@ impl KeyCache {
 
     /// The issuer's name and its key `kid`. A token that names no key may use the only one.
     pub async fn find(&self, kid: Option<&str>) -> Result<(String, DecodingKey)> {
-        let key = self.fresh(|state| {
+        let key = self.get_or_fetch(|state| {
             let fits = |id: &Option<String>| id.as_deref() == kid || (kid.is_none() && state.keys.len() == 1);
             state.keys.iter().find(|(id, _)| fits(id)).map(|(_, key)| (state.issuer.clone(), key.clone()))
         });
@@ -76,7 +76,7 @@ impl KeyCache {
     }
 
     pub async fn endpoints(&self) -> Result<Endpoints> {
-        self.fresh(|state| state.endpoints.clone()).await?.ok_or_else(|| {
+        self.get_or_fetch(|state| state.endpoints.clone()).await?.ok_or_else(|| {
             tracing::warn!(
                 issuer = self.issuer,
                 "the issuer names no usable authorization and token endpoints"
@@ -85,17 +85,17 @@ impl KeyCache {
         })
     }
 
-    /// What `pick` finds, after a fetch if it is old or missing. `None` means that the issuer does not have it.
-    async fn fresh<T: Clone>(&self, pick: impl Fn(&State) -> Option<T>) -> Result<Option<T>> {
+    /// Reads from the cache, fetching first if it is stale or lacks the value. `None` if the issuer lacks it too.
+    async fn get_or_fetch<T: Clone>(&self, select: impl Fn(&State) -> Option<T>) -> Result<Option<T>> {
         let asked_at = Instant::now();
-        let known = pick(&self.state.lock());
-        let _turn = match &known {
+        let known = select(&self.state.lock());
+        let _permit = match &known {
             Some(known) if self.last_fetch().is_some_and(|(at, _)| at.elapsed() < MAX_AGE) => {
                 return Ok(Some(known.clone()));
             }
             // One caller refreshes old keys, and the others go on with them meanwhile.
             Some(known) => match self.fetching.try_lock() {
-                Ok(turn) => turn,
+                Ok(guard) => guard,
                 Err(_) => return Ok(Some(known.clone())),
             },
             None => self.fetching.lock().await,
@@ -105,7 +105,7 @@ impl KeyCache {
             self.refresh().await;
         }
         let state = self.state.lock();
-        match (pick(&state), state.last_fetch) {
+        match (select(&state), state.last_fetch) {
             (None, None | Some((_, false))) => Err(Error::IssuerUnavailable),
             (found, _) => Ok(found),
         }
@@ -147,7 +147,7 @@ impl KeyCache {
         if Url::parse(&discovery.issuer)?.as_str().trim_end_matches('/') != self.issuer {
             return Err(format!("its discovery document names the issuer {:?}", discovery.issuer).into());
         }
-        // Keys are read one by one, so that one of an unknown type does not cost the others.
+        // Keys are parsed one by one, so that one of an unknown type is skipped.
         let usable = |key| {
             let key: Jwk = serde_json::from_value(key).ok()?;
             let signs = key.common.public_key_use.as_ref().is_none_or(|to| *to == PublicKeyUse::Signature);
@@ -155,7 +155,7 @@ impl KeyCache {
         };
         let keys =
             self.get::<KeySet>(&discovery.jwks_uri).await?.keys.into_iter().filter_map(usable).collect();
-        // A page goes to this URL, so it must not be one that runs a script.
+        // Browsers navigate to this URL, so `javascript:` and the like are refused.
         let endpoints =
             discovery.endpoints.filter(|it| matches!(it.authorization_endpoint.scheme(), "http" | "https"));
         Ok(State { issuer: discovery.issuer, keys, endpoints, last_fetch: None })

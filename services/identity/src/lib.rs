@@ -1,29 +1,28 @@
-//! Who holds a token: Liaison's own tokens, those of the operator's OIDC issuer, and API keys. Which of
-//! them are revoked. And how many more requests each caller may make.
+//! The identity service: tokens, API keys, sign-in, revocations and rate limit counters.
 
-mod allowance;
+mod api_keys;
 mod claims;
 mod code_flow;
 mod credentials;
 mod error;
 mod grpc;
 mod jwks;
-mod keys;
 mod oidc;
 mod polling;
-mod revoking;
+mod rate_limit;
+mod revoke;
 mod sign_in;
 mod store;
 mod tokens;
 
 use std::sync::Arc;
 
+pub use api_keys::{ApiKeys, KeyRecord};
 pub use credentials::ProcessCredentials;
 pub use error::Error;
-pub use keys::{ApiKeys, KeyRecord};
 use liaison_platform::db::{Db, Schema};
 pub use oidc::{Issuer, IssuerConfig};
-pub use revoking::{
+pub use revoke::{
     disable_member, enable_member, end_member_tokens, is_disabled, revoke_token, rotate_token_key,
 };
 pub use sign_in::SignInLinks;

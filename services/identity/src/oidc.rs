@@ -49,7 +49,7 @@ impl Issuer {
     }
 
     pub(crate) async fn member(&self, token: &str) -> Result<AuthenticateResponse> {
-        self.admit(&self.verify(token, &self.config.audience).await?, None)
+        self.member_from_claims(&self.verify(token, &self.config.audience).await?, None)
     }
 
     /// What a page needs to begin the code flow, if there is a client for it.
@@ -77,7 +77,7 @@ impl Issuer {
         match (self.member(granted.access_token.as_deref().unwrap_or_default()).await, &granted.id_token) {
             // Many issuers' access tokens are opaque, or are for their own API.
             (Err(Error::BadToken(_)), Some(id_token)) => {
-                self.admit(&self.verify(id_token, &client.id).await?, granted.scope.as_deref())
+                self.member_from_claims(&self.verify(id_token, &client.id).await?, granted.scope.as_deref())
             }
             (outcome, _) => outcome,
         }
@@ -96,7 +96,11 @@ impl Issuer {
     }
 
     /// An ID token names no scopes, so those that the token endpoint stated with it count too.
-    fn admit(&self, claims: &Claims, stated_scopes: Option<&str>) -> Result<AuthenticateResponse> {
+    fn member_from_claims(
+        &self,
+        claims: &Claims,
+        stated_scopes: Option<&str>,
+    ) -> Result<AuthenticateResponse> {
         let config = &self.config;
         let granted = claims.list("scope").chain(claims.list("scp")).chain(stated_scopes);
         let granted: Vec<_> = granted.flat_map(str::split_whitespace).collect();

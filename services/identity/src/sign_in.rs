@@ -12,9 +12,9 @@ use crate::{
     store,
 };
 
-const AFTER_LINK: Duration = Duration::from_hours(30 * 24);
-/// The issuer does not tell when it removes a member, so they go back to it this often.
-const AFTER_ISSUER: Duration = Duration::from_hours(12);
+const LINK_TOKEN_LIFETIME: Duration = Duration::from_hours(30 * 24);
+/// Short, because the issuer does not report removed members.
+const OIDC_TOKEN_LIFETIME: Duration = Duration::from_hours(12);
 
 /// Only a hash of a link's code is stored; a code is random enough to need no salt.
 pub struct SignInLinks<'a>(pub &'a Db);
@@ -35,7 +35,7 @@ impl SignInLinks<'_> {
 
     async fn redeem(&self, code: &str) -> Result<Caller> {
         let hash = hash::sha256(code.as_bytes());
-        // Anybody can send a code, so a wrong one must not cost a write.
+        // This needs no authentication, so a wrong code must not cause a write.
         if !self.0.read(async |conn| store::links::exists(conn, &hash).await).await? {
             return Err(Error::BadLink);
         }
@@ -45,15 +45,18 @@ impl SignInLinks<'_> {
 
 impl Identity {
     /// Returns a member's token. With no `flow`, the code is a link's.
-    pub(crate) async fn trade(&self, code: &str, flow: Option<&CodeFlow>) -> Result<String> {
-        // Before the code is used, so that a sign-in which races with a revocation does not get past it.
+    pub(crate) async fn redeem_code(&self, code: &str, flow: Option<&CodeFlow>) -> Result<String> {
+        // The signer is taken before the code is used, so that a concurrent revocation covers the new token.
         self.tokens.revocations().refresh().await?;
         let signer = self.tokens.signer();
         let (who, lifetime) = match flow {
-            None => (SignInLinks(&self.db).redeem(code).await?, AFTER_LINK),
+            None => (SignInLinks(&self.db).redeem(code).await?, LINK_TOKEN_LIFETIME),
             Some(flow) => {
                 let who = self.issuer.as_ref().ok_or(Error::NoCodeFlow)?.redeem(code, flow).await?;
-                (Caller { member: who.member, org: who.org, display_name: who.display_name }, AFTER_ISSUER)
+                (
+                    Caller { member: who.member, org: who.org, display_name: who.display_name },
+                    OIDC_TOKEN_LIFETIME,
+                )
             }
         };
         signer.issue(&Holder::Member(who), lifetime)

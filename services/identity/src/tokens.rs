@@ -36,12 +36,12 @@ pub enum Holder {
 }
 
 pub struct Tokens {
-    /// Newest first, and never empty. What a retired one signed is refused by that key's revocation.
+    /// Newest first, and never empty. Tokens of a retired key verify, and then fail the revocation check.
     keys: RwLock<Vec<Arc<Es256>>>,
     revocations: Revocations,
 }
 
-/// Issues tokens as of the moment when it was made, so whatever ends tokens after that ends these too.
+/// A signing key and a fixed issue time, so that any revocation after that time covers its tokens.
 pub(crate) struct Signer {
     pub key: Arc<Es256>,
     now: Time,
@@ -85,16 +85,16 @@ impl Tokens {
     }
 
     /// Whether a token claims to be one of these. It may still be forged.
-    pub(crate) fn claims_to_be_own(token: &str) -> bool {
+    pub(crate) fn has_own_issuer(token: &str) -> bool {
         insecure_decode_claims::<Value>(token).is_ok_and(|claims| claims["iss"] == LIAISON)
     }
 
-    /// Checks the signature and the expiry. A key that is unknown may be one that was made a moment ago.
+    /// Checks the signature and the expiry. An unknown key may be new, so the keys are reloaded once.
     pub(crate) async fn verify(&self, token: &str) -> Result<Signed> {
-        let signed = match self.open(token) {
-            Err(Error::ForeignToken) if Self::claims_to_be_own(token) => {
+        let signed = match self.decode(token) {
+            Err(Error::ForeignToken) if Self::has_own_issuer(token) => {
                 self.revocations.refresh().await?;
-                self.open(token)?
+                self.decode(token)?
             }
             opened => opened?,
         };
@@ -104,8 +104,8 @@ impl Tokens {
 
     /// Whom a token was made for, and when it expires or expired.
     pub(crate) fn identify(&self, token: &str) -> Result<(Holder, Time)> {
-        let signed = self.open(token)?;
-        let holder = if signed.is_of_process() {
+        let signed = self.decode(token)?;
+        let holder = if signed.is_process_token() {
             return Err(Error::bad_token("is a running process's own, which only a new token key ends"));
         } else if signed.typ.as_deref() == Some(MEMBER) {
             let AuthenticateResponse { member, org, display_name, .. } = signed.member()?;
@@ -116,7 +116,7 @@ impl Tokens {
         Ok((holder, signed.claims.expiry()))
     }
 
-    fn open(&self, token: &str) -> Result<Signed> {
+    fn decode(&self, token: &str) -> Result<Signed> {
         let header = jsonwebtoken::decode_header(token)?;
         let key = self.keys.read().iter().find(|key| header.kid.as_ref() == Some(&key.id)).cloned();
         let key = key.ok_or(Error::ForeignToken)?;
@@ -146,7 +146,7 @@ impl Signer {
     fn sign(&self, typ: &str, mut claims: Value, lifetime: Duration) -> Result<String> {
         claims["iss"] = LIAISON.into();
         claims["aud"] = LIAISON.into();
-        // Or two tokens of one second would be revoked as one.
+        // Without it, two tokens issued in the same second would be identical, and revoked together.
         claims["jti"] = Id::random().to_string().into();
         claims["iat"] = self.now.unix_seconds().into();
         claims["exp"] = (self.now + lifetime).unix_seconds().into();
@@ -170,7 +170,7 @@ impl Signed {
         }
     }
 
-    pub fn is_of_process(&self) -> bool {
+    pub fn is_process_token(&self) -> bool {
         self.typ.as_deref() == Some(SERVICE) && self.claims.list("sub").eq([PROCESS])
     }
 }

@@ -1,4 +1,4 @@
-//! `liaison audit`. It holds one page at a time, however much there is.
+//! `liaison audit`. It streams page by page, in constant memory.
 
 use std::io::{self, BufWriter, Write};
 
@@ -9,7 +9,7 @@ use liaison_conversation::operator::Listed;
 use liaison_platform::{Time, db::Db};
 use serde_json::{Value, json};
 
-use super::{failed, progress::Progress, require};
+use super::{ensure_usage, progress::Progress, runtime_error};
 use crate::{Failure, config::StoreArgs, parse::name};
 
 #[derive(clap::Args)]
@@ -37,19 +37,19 @@ fn time(text: &str) -> Result<Time> {
 }
 
 pub async fn run(args: Args) -> Result<(), Failure> {
-    require(
+    ensure_usage(
         args.since.zip(args.until).is_none_or(|(since, until)| since < until),
         "--since must be before --until",
     )?;
     let store = args.store.existing().map_err(Failure::Usage)?;
     match store.inspect(async |db, _| args.export(db, &mut BufWriter::new(io::stdout())).await).await {
-        // The reader has all that it wants, as with `| head`.
+        // The reader closed the pipe, as `| head` does.
         Err(error)
             if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
         {
             Ok(())
         }
-        outcome => outcome.map_err(failed),
+        outcome => outcome.map_err(runtime_error),
     }
 }
 
@@ -64,7 +64,7 @@ impl Args {
         };
         let mut after = None;
         loop {
-            let wanted = |org: &str, asked_at, settled_at| self.wants(org, [Some(asked_at), settled_at]);
+            let wanted = |org: &str, asked_at, settled_at| self.matches(org, [Some(asked_at), settled_at]);
             let (asks, last) = liaison_ask::operator::audit(db, after, wanted).await?;
             asks.into_iter().try_for_each(|ask| write(self.ask(ask)))?;
             let Some(last) = last else { break };
@@ -77,7 +77,7 @@ impl Args {
             after = Some(last.operation.id.parse()?);
             for listed in page {
                 let it = &listed.operation;
-                if self.wants(&it.org, [it.create_time, it.update_time].map(|time| time.map(Time::from))) {
+                if self.matches(&it.org, [it.create_time, it.update_time].map(|time| time.map(Time::from))) {
                     write(self.operation(listed))?;
                 }
             }
@@ -85,7 +85,7 @@ impl Args {
         Ok(out.flush()?)
     }
 
-    fn wants(&self, org: &str, times: [Option<Time>; 2]) -> bool {
+    fn matches(&self, org: &str, times: [Option<Time>; 2]) -> bool {
         let is_within = |time| {
             self.since.is_none_or(|since| since <= time) && self.until.is_none_or(|until| time < until)
         };
@@ -98,19 +98,19 @@ impl Args {
         let (sender, resolution) = (record.sender.clone().unwrap_or_default(), record.resolution.as_ref());
         let mut line = json!({
             "type": "ask", "id": ask.id.to_string(), "org": ask.org, "livemode": ask.livemode, "project": ask.project,
-            "asked_at": stamp(Some(ask.created_at)),
+            "asked_at": timestamp(Some(ask.created_at)),
             "asked_by": {"id": sender.id, "name": sender.name, "key": record.key, "requester": record.requester},
             "to": record.to.iter().map(person).collect::<Value>(), "operation": record.operation,
-            "digest": record.digest, "status": ask.status, "settled_at": stamp(ask.settled_at),
+            "digest": record.digest, "status": ask.status, "settled_at": timestamp(ask.settled_at),
             "decision": resolution.map(|it| &it.decision),
             "decided_by": resolution.and_then(|it| Some(person(&it.responded_by.as_ref()?.id))),
             "via": resolution.map(|it| &it.via), "assurance": resolution.map(|it| &it.assurance),
             "asserted_by": resolution.and_then(|it| it.asserted_by.as_ref()),
-            "receipt": resolution.map(|it| &it.receipt), "erased_at": stamp(record.erased_at.map(Time::from)),
+            "receipt": resolution.map(|it| &it.receipt), "erased_at": timestamp(record.erased_at.map(Time::from)),
         });
         if self.content {
-            line["request"] = parsed(ask.content.as_deref().unwrap_or_default());
-            line["answer"] = resolution.map_or(Value::Null, |it| parsed(&it.answer));
+            line["request"] = parse_json(ask.content.as_deref().unwrap_or_default());
+            line["answer"] = resolution.map_or(Value::Null, |it| parse_json(&it.answer));
         }
         line
     }
@@ -118,24 +118,24 @@ impl Args {
     fn operation(&self, Listed { assistant, status, note, operation: it }: Listed) -> Value {
         let mut line = json!({
             "type": "operation", "id": it.id, "org": it.org, "assistant": assistant, "conversation": it.conversation_id,
-            "tool": it.capability, "requester": it.requester, "asked_at": stamp(it.create_time.map(Time::from)),
-            "status": status, "changed_at": stamp(it.update_time.map(Time::from)), "edited": it.edited,
+            "tool": it.capability, "requester": it.requester, "asked_at": timestamp(it.create_time.map(Time::from)),
+            "status": status, "changed_at": timestamp(it.update_time.map(Time::from)), "edited": it.edited,
             "receipt": it.receipt, "note": note,
         });
         if self.content {
-            line["arguments"] = parsed(&it.arguments);
+            line["arguments"] = parse_json(&it.arguments);
             line["result"] =
-                json!(it.result.map(|result| json!({"text": result.text, "data": parsed(&result.data)})));
+                json!(it.result.map(|result| json!({"text": result.text, "data": parse_json(&result.data)})));
         }
         line
     }
 }
 
-fn stamp(time: Option<Time>) -> Option<Timestamp> {
+fn timestamp(time: Option<Time>) -> Option<Timestamp> {
     Timestamp::from_microsecond(time?.unix_micros()).ok()
 }
 
 /// Null if there is none.
-fn parsed(json: &[u8]) -> Value {
+fn parse_json(json: &[u8]) -> Value {
     serde_json::from_slice(json).unwrap_or_default()
 }

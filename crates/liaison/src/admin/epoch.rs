@@ -10,10 +10,9 @@ use liaison_identity::Tokens;
 use liaison_platform::{db::Db, log};
 
 use super::{
-    failed,
-    installation::{self, Place},
+    installation::{self, InstallationArgs},
     progress::Progress,
-    staging,
+    runtime_error, staging,
 };
 use crate::{
     Failure,
@@ -29,7 +28,7 @@ pub enum Command {
     Keep(StoreArgs),
 }
 
-pub struct Raised {
+pub struct EpochReport {
     epoch: i64,
     given_up: GivenUp,
     steers: usize,
@@ -40,16 +39,16 @@ pub struct Raised {
 pub async fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Raise(args) => {
-            let config = Place::from(args).existing()?;
+            let config = InstallationArgs::from(args).existing()?;
             require_no_server(&config.store)?;
             let raised =
                 config.store.with_unchecked(async |db, tokens| raise(&config, db, tokens).await).await;
-            println!("Raised the epoch of {}.\n{}", config.store.name(), raised.map_err(failed)?);
+            println!("Raised the epoch of {}.\n{}", config.store.name(), raised.map_err(runtime_error)?);
         }
         Command::Keep(args) => {
             let store = args.existing().map_err(Failure::Usage)?;
             require_no_server(&store)?;
-            store.with_unchecked(async |db, _| Ok(db.adopt().await?)).await.map_err(failed)?;
+            store.with_unchecked(async |db, _| Ok(db.adopt().await?)).await.map_err(runtime_error)?;
             println!(
                 "A server can now start on {}, and goes on as it was. Serve no other copy.",
                 store.name()
@@ -65,7 +64,7 @@ fn require_no_server(store: &Store) -> Result<(), Failure> {
 }
 
 /// Each step can be repeated. The database is adopted last, so a server still refuses it if this is cut off.
-pub async fn raise(config: &Config, db: &Db, tokens: Tokens) -> Result<Raised> {
+pub async fn raise(config: &Config, db: &Db, tokens: Tokens) -> Result<EpochReport> {
     let mut progress = Progress::start("Ending the work that was under way");
     let epoch = db.write(async |tx| log::raise_epoch(tx).await).await?;
     let given_up = liaison_conversation::give_up_unfinished(db, |count| progress.add(count)).await?;
@@ -73,10 +72,10 @@ pub async fn raise(config: &Config, db: &Db, tokens: Tokens) -> Result<Raised> {
     let (steers, asks) = (service.give_up_steers().await?, service.give_up_asks().await?);
     let grants = db.write(async |tx| Asks::end_all_grants(tx).await).await?;
     db.adopt().await?;
-    Ok(Raised { epoch, given_up, steers, asks, grants })
+    Ok(EpochReport { epoch, given_up, steers, asks, grants })
 }
 
-impl fmt::Display for Raised {
+impl fmt::Display for EpochReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { epoch, given_up: GivenUp { turns, operations }, steers, asks, grants } = self;
         writeln!(f, "The epoch is now {epoch}.")?;

@@ -1,5 +1,4 @@
-//! `liaison member erase`. Each service erases its own data. This puts the steps in an order in which nothing is
-//! forgotten before the steps that need it are done, so that a second run finishes a first.
+//! `liaison member erase`. Each service erases its own data, in an order that lets a second run finish an interrupted one.
 
 use std::collections::HashMap;
 
@@ -15,10 +14,10 @@ use liaison_identity::ApiKeys;
 use liaison_platform::{Id, bus::Bus, db::Db, grpc::Caller};
 
 use super::{
-    failed,
-    installation::{self, Place},
+    ensure_usage,
+    installation::{self, InstallationArgs},
     progress::Progress,
-    require,
+    runtime_error,
 };
 use crate::{Failure, config::Config, parse::name};
 
@@ -33,42 +32,44 @@ pub struct Args {
     #[arg(long)]
     yes: bool,
     #[command(flatten)]
-    place: Place,
+    args: InstallationArgs,
 }
 
 #[derive(Default)]
-struct Tally {
+struct ErasedCounts {
     conversations: usize,
     turns: usize,
     versions: usize,
 }
 
-pub async fn run(Args { member, org, yes, place }: Args) -> Result<(), Failure> {
-    let config = place.existing()?;
-    let (db, tokens) = config.store.open(Bus::local()).await.map_err(failed)?;
+pub async fn run(Args { member, org, yes, args }: Args) -> Result<(), Failure> {
+    let config = args.existing()?;
+    let (db, tokens) = config.store.open(Bus::local()).await.map_err(runtime_error)?;
     installation::storage(&config, &db).await?;
     let files =
         Files::open(db.clone(), config.files.clone(), config.storage_url.as_ref(), &config.store.data_dir);
-    let files = files.await.map_err(failed)?;
-    let asks = installation::asks(&config, &db, tokens, Some(&files)).await.map_err(failed)?;
+    let files = files.await.map_err(runtime_error)?;
+    let asks = installation::asks(&config, &db, tokens, Some(&files)).await.map_err(runtime_error)?;
 
     eprintln!("This erases {member} of the org {org} from {}, for good.", config.store.name());
     eprintln!(
         "{}",
-        preview(&Erasure { db: &db, org: &org, member: &member }, &asks, &files).await.map_err(failed)?
+        preview(&Erasure { db: &db, org: &org, member: &member }, &asks, &files)
+            .await
+            .map_err(runtime_error)?
     );
     if !yes {
         eprint!("Type their id to go on: ");
         let mut typed = String::new();
-        std::io::stdin().read_line(&mut typed).map_err(failed)?;
-        require(
+        std::io::stdin().read_line(&mut typed).map_err(runtime_error)?;
+        ensure_usage(
             typed.trim() == member.trim(),
             "that is not their id, so nothing was erased; a script can give --yes",
         )?;
     }
     let erased = erase(&config, &db, &asks, &files, &Caller { member, org, display_name: None }).await;
     db.close().await;
-    erased.context("the erasure is not complete; run the command again").map_err(failed)
+    erased.context("the erasure is not complete; run the command again").map_err(runtime_error)
 }
 
 async fn preview(erasure: &Erasure<'_>, asks: &Asks, files: &Files) -> Result<String> {
@@ -95,7 +96,7 @@ async fn preview(erasure: &Erasure<'_>, asks: &Asks, files: &Files) -> Result<St
 
 async fn erase(config: &Config, db: &Db, asks: &Asks, files: &Files, who: &Caller) -> Result<()> {
     let Caller { member, org, .. } = who;
-    // First, so that they add nothing behind the steps that follow.
+    // Tokens end first, so that the member cannot add data during the erasure.
     liaison_identity::end_member_tokens(db, org, member).await?;
 
     let progress = Progress::start("Looking for their answers");
@@ -105,7 +106,7 @@ async fn erase(config: &Config, db: &Db, asks: &Asks, files: &Files, who: &Calle
     }
     drop(progress);
     let artifacts = Artifacts::new(db.clone(), config.artifacts.clone());
-    let tally = erase_conversations(&Erasure { db, org, member }, &artifacts, &answered).await?;
+    let counts = erase_conversations(&Erasure { db, org, member }, &artifacts, &answered).await?;
     liaison_streaming::erase_member(db, who, config.assistants.keys()).await?;
 
     let mut progress = Progress::start("Going through asks, notices and steers");
@@ -115,7 +116,7 @@ async fn erase(config: &Config, db: &Db, asks: &Asks, files: &Files, who: &Calle
     db.scrub().await?;
     drop(progress);
 
-    let Tally { conversations, turns, versions } = tally;
+    let ErasedCounts { conversations, turns, versions } = counts;
     println!("Erased {member} of the org {org}.");
     println!(
         "Conversations deleted: {conversations}. Turns blanked: {turns}. Artifact versions blanked: {versions}."
@@ -136,9 +137,9 @@ async fn erase_conversations(
     erasure: &Erasure<'_>,
     artifacts: &Artifacts,
     answered: &HashMap<Id, Vec<Id>>,
-) -> Result<Tally> {
+) -> Result<ErasedCounts> {
     let mut progress = Progress::start("Going through conversations");
-    let (mut tally, mut after) = (Tally::default(), None);
+    let (mut counts, mut after) = (ErasedCounts::default(), None);
     while let (page, Some(last)) = erasure.page(after).await? {
         after = Some(last);
         let Some(first) = page.first() else { continue };
@@ -147,11 +148,11 @@ async fn erase_conversations(
             let operations = answered.get(&listed.id).map_or(&[][..], Vec::as_slice);
             if listed.has_member || edited.contains(&listed.id) || !operations.is_empty() {
                 match erasure.leave(listed.id, operations).await? {
-                    Left::Deleted => tally.conversations += 1,
+                    Left::Deleted => counts.conversations += 1,
                     Left::Shared(turns) => {
-                        tally.versions +=
+                        counts.versions +=
                             artifacts.erase_member(listed.id, erasure.member, &turns.inputs()).await?;
-                        tally.turns += erasure.blank(turns).await?;
+                        counts.turns += erasure.blank(turns).await?;
                     }
                 }
             }
@@ -163,5 +164,5 @@ async fn erase_conversations(
         artifacts.purge(deleted).await?;
     }
     erasure.finish().await?;
-    Ok(tally)
+    Ok(counts)
 }

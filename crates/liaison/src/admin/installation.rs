@@ -1,4 +1,4 @@
-//! An installation as its server would see it: the settings, the storage, and services that run in this process.
+//! Gives a command the settings, file storage and services that the server would have.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use liaison_platform::{db::Db, grpc::Server};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::{failed, require};
+use super::{ensure_usage, runtime_error};
 use crate::{
     Failure,
     config::{Config, ServeArgs, StoreArgs},
@@ -19,7 +19,7 @@ use crate::{
 
 /// The flags with which a command finds the server's database and its files.
 #[derive(clap::Args)]
-pub struct Place {
+pub struct InstallationArgs {
     #[command(flatten)]
     store: StoreArgs,
     /// Where the server keeps uploads [default: a folder in the data folder]
@@ -28,21 +28,22 @@ pub struct Place {
 }
 
 #[derive(Parser)]
-struct Variables {
+struct Environment {
     #[command(flatten)]
     args: ServeArgs,
 }
 
-impl From<StoreArgs> for Place {
+impl From<StoreArgs> for InstallationArgs {
     fn from(store: StoreArgs) -> Self {
         Self { store, storage_url: None }
     }
 }
 
-impl Place {
-    /// What `serve` would make of these flags, the variables and the file.
+impl InstallationArgs {
+    /// Loads the configuration as `serve` does, from these flags, the variables and the file.
     pub fn config(self) -> Result<Config, Failure> {
-        let args = Variables::try_parse_from(["liaison"]).map_err(|error| Failure::Usage(error.into()))?.args;
+        let args =
+            Environment::try_parse_from(["liaison"]).map_err(|error| Failure::Usage(error.into()))?.args;
         let storage_url = self.storage_url.or(args.storage_url);
         Config::load(ServeArgs { store: self.store, storage_url, ..args }).map_err(Failure::Usage)
     }
@@ -54,13 +55,13 @@ impl Place {
     }
 }
 
-/// Refuses the default folder if the files are plainly elsewhere, since the command would then pass them over.
+/// Opens the file storage. It refuses a default folder that belongs to another database, since files would be missed.
 pub async fn storage(config: &Config, db: &Db) -> Result<FileStorage, Failure> {
     let storage = FileStorage::open(config.storage_url.as_ref(), &config.store.data_dir);
     let storage = storage.map_err(|error| Failure::Usage(error.into()))?;
     let folder = config.store.data_dir.join(liaison_files::FOLDER);
-    require(
-        config.storage_url.is_some() || storage.belongs_to(db).await.map_err(failed)?,
+    ensure_usage(
+        config.storage_url.is_some() || storage.belongs_to(db).await.map_err(runtime_error)?,
         format_args!("the database's files are not in {}; give the server's --storage-url", folder.display()),
     )?;
     Ok(storage)

@@ -1,4 +1,4 @@
-//! The file that makes a folder a backup. It is written last, and says what the rest must be.
+//! A backup's manifest: its format and checksums. It is written last.
 
 use std::{fs, io::Read, path::Path};
 
@@ -19,7 +19,7 @@ pub struct Manifest {
     pub taken_at: jiff::Timestamp,
     pub database_sha256: String,
     pub files: u64,
-    /// Of all their keys and bytes.
+    /// One checksum over the keys and contents of all files.
     pub files_sha256: String,
 }
 

@@ -9,7 +9,7 @@ mod key;
 mod manifest;
 mod member;
 mod migrate;
-mod moving;
+mod move_to_postgres;
 mod operation;
 mod pair;
 mod passkey;
@@ -58,7 +58,7 @@ pub enum Command {
     #[command(subcommand)]
     Epoch(epoch::Command),
     /// Copy a stopped SQLite installation into an empty PostgreSQL database, and its files into a bucket
-    Move(moving::Args),
+    Move(move_to_postgres::Args),
     /// Print every ask and operation, with who decided what, as JSON Lines
     Audit(audit::Args),
 }
@@ -77,17 +77,17 @@ pub async fn run(command: Command) -> Result<(), Failure> {
         Command::Backup(args) => backup::run(args).await,
         Command::Restore(args) => restore::run(args).await,
         Command::Epoch(command) => epoch::run(command).await,
-        Command::Move(args) => moving::run(args).await,
+        Command::Move(args) => move_to_postgres::run(args).await,
         Command::Audit(args) => audit::run(args).await,
     }
 }
 
-/// For `map_err`, where the cause is not in what the operator gave.
-fn failed(cause: impl Into<anyhow::Error>) -> Failure {
+/// For `map_err`, where the arguments are not at fault.
+fn runtime_error(cause: impl Into<anyhow::Error>) -> Failure {
     Failure::Runtime(cause.into())
 }
 
-/// Refuses the command unless `holds`.
-fn require(holds: bool, why_not: impl std::fmt::Display) -> Result<(), Failure> {
-    if holds { Ok(()) } else { Err(Failure::Usage(anyhow::anyhow!("{why_not}"))) }
+/// Fails with a usage error unless `condition` holds.
+fn ensure_usage(condition: bool, message: impl std::fmt::Display) -> Result<(), Failure> {
+    if condition { Ok(()) } else { Err(Failure::Usage(anyhow::anyhow!("{message}"))) }
 }

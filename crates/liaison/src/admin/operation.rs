@@ -27,7 +27,7 @@ pub enum Command {
         /// The operation's id
         id: Id,
         /// What the tool's own records show
-        outcome: Outcome,
+        outcome: Resolution,
         /// What you found, for the audit
         #[arg(long)]
         note: Option<String>,
@@ -40,7 +40,7 @@ pub enum Command {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Outcome {
+pub enum Resolution {
     Succeeded,
     Failed,
     Cancelled,
@@ -55,26 +55,26 @@ pub async fn run(command: Command) -> Result<(), Failure> {
                 .inspect(async |db, _| Ok(operator::list(db, status).await))
                 .await
                 .map_err(Failure::Runtime)?;
-            let rows: Vec<_> = listed.map_err(refusal)?.into_iter().map(describe).collect();
+            let rows: Vec<_> = listed.map_err(failure)?.into_iter().map(describe).collect();
             table::print(&rows, &["id", "status", "assistant", "tool", "org", "requester", "since"], json);
         }
         Command::Resolve { id, outcome, note, share, store } => {
             let note = Note { text: note.unwrap_or_default(), is_shared: share };
             let status = match outcome {
-                Outcome::Succeeded => Status::Succeeded,
-                Outcome::Failed => Status::Failed,
-                Outcome::Cancelled => Status::Cancelled,
+                Resolution::Succeeded => Status::Succeeded,
+                Resolution::Failed => Status::Failed,
+                Resolution::Cancelled => Status::Cancelled,
             };
             let store = store.existing().map_err(Failure::Usage)?;
             let resolved = store.with(async |db, _| Ok(operator::resolve(db, id, status, &note).await)).await;
-            resolved.map_err(Failure::Runtime)?.map_err(refusal)?;
+            resolved.map_err(Failure::Runtime)?.map_err(failure)?;
             println!("Operation {id} is now {status}.");
         }
     }
     Ok(())
 }
 
-fn refusal(status: tonic::Status) -> Failure {
+fn failure(status: tonic::Status) -> Failure {
     let error = anyhow!("{}", status.message());
     if grpc::is_transient(&status) || status.code() == tonic::Code::Internal {
         Failure::Runtime(error)

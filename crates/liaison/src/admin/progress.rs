@@ -1,4 +1,4 @@
-//! How far a long step has come, on standard error.
+//! Reports the progress of a long step on standard error.
 
 use std::time::{Duration, Instant};
 
@@ -28,7 +28,7 @@ impl Progress {
         }
     }
 
-    /// The work goes on if nobody reads this.
+    /// Write errors are ignored.
     fn show(&self, state: &str) {
         let line = format!("{}{state}", self.what);
         let _ = match self.term.is_term() {

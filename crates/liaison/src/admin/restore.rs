@@ -1,5 +1,4 @@
-//! `liaison restore`. The database gets its name last, so no server can start on one that is not ready.
-//! Until then the folder is marked, so none starts a new installation there either.
+//! `liaison restore`. A marker keeps servers out of the data folder, and the database is renamed into place last.
 
 use std::{
     fs,
@@ -11,17 +10,17 @@ use liaison_files::{Copied, FOLDER, FileStorage, PREFIXES};
 use liaison_platform::{bus::Bus, db::generation};
 
 use super::{
-    backup, epoch, failed,
-    installation::Place,
+    backup, ensure_usage, epoch,
+    installation::InstallationArgs,
     manifest::{self, Manifest},
     progress::Progress,
-    require,
+    runtime_error,
     staging::{self, Staging},
 };
 use crate::{
     Failure,
     config::Config,
-    store::{self, DATABASE_FILE, Refusal, UNFINISHED_RESTORE},
+    store::{self, DATABASE_FILE, UNFINISHED_RESTORE, UnusableStore},
 };
 
 #[derive(clap::Args)]
@@ -29,43 +28,43 @@ pub struct Args {
     /// A folder that `liaison backup` made. It is left as it is
     backup: PathBuf,
     #[command(flatten)]
-    place: Place,
+    args: InstallationArgs,
 }
 
-pub async fn run(Args { backup, place }: Args) -> Result<(), Failure> {
-    let config = place.config()?;
-    require(
+pub async fn run(Args { backup, args }: Args) -> Result<(), Failure> {
+    let config = args.config()?;
+    ensure_usage(
         config.store.folder().is_some(),
         "this restores SQLite; restore PostgreSQL with pg_restore and then run `liaison epoch raise`",
     )?;
     let manifest = Manifest::read(&backup).map_err(Failure::Usage)?;
     let data_dir = &config.store.data_dir;
-    store::create_folder(data_dir).map_err(failed)?;
+    store::create_folder(data_dir).map_err(runtime_error)?;
     let _lock = staging::lock(data_dir)?;
     for name in [DATABASE_FILE, &format!("{DATABASE_FILE}-wal")] {
-        require(!data_dir.join(name).exists(), holds_data(data_dir, name))?;
+        ensure_usage(!data_dir.join(name).exists(), not_empty(data_dir, name))?;
     }
-    let raised = restore(&backup, &manifest, &config).await.map_err(failed)?;
+    let raised = restore(&backup, &manifest, &config).await.map_err(runtime_error)?;
     println!("Restored the backup of {:.0} to {}.\n{raised}", manifest.taken_at, data_dir.display());
     Ok(())
 }
 
-fn holds_data(data_dir: &Path, name: &str) -> Refusal {
-    Refusal(format!(
+fn not_empty(data_dir: &Path, name: &str) -> UnusableStore {
+    UnusableStore(format!(
         "{} holds data already ({name}); move that away, or give another --data-dir",
         data_dir.display()
     ))
 }
 
-async fn restore(backup: &Path, manifest: &Manifest, config: &Config) -> Result<epoch::Raised> {
+async fn restore(backup: &Path, manifest: &Manifest, config: &Config) -> Result<epoch::EpochReport> {
     let data_dir = &config.store.data_dir;
-    let mark = data_dir.join(UNFINISHED_RESTORE);
-    let staging = Staging::create(mark.join("data"))?;
+    let marker = data_dir.join(UNFINISHED_RESTORE);
+    let staging = Staging::create(marker.join("data"))?;
     {
         let _progress = Progress::start("Copying the database");
         let source = backup.join(DATABASE_FILE);
         fs::copy(&source, staging.database()).with_context(|| format!("cannot copy {}", source.display()))?;
-        staging.seal()?;
+        staging.sync_private()?;
         ensure!(
             manifest::sha256(&staging.database())? == manifest.database_sha256,
             "the backup is damaged: its {DATABASE_FILE} does not have the checksum that it was written with"
@@ -74,7 +73,7 @@ async fn restore(backup: &Path, manifest: &Manifest, config: &Config) -> Result<
     let (db, tokens) = staging.store()?.open_unchecked(Bus::local()).await?;
     // Files that the backup knows are left from an earlier try, or from the database that it replaces.
     if data_dir.join(FOLDER).exists() && FileStorage::open(None, data_dir)?.holds_others_than(&db).await? {
-        return Err(holds_data(data_dir, FOLDER).into());
+        return Err(not_empty(data_dir, FOLDER).into());
     }
     let source = FileStorage::open(None, backup)?;
     if config.storage_url.is_some() {
@@ -86,14 +85,14 @@ async fn restore(backup: &Path, manifest: &Manifest, config: &Config) -> Result<
     check_files(&backup::copy_files(&source, &db, &target).await?, manifest)?;
     let raised = epoch::raise(config, &db, tokens).await?;
     staging.close(db).await?;
-    staging.seal()?;
+    staging.sync_private()?;
 
     if config.storage_url.is_none() {
         publish_files(&staging.path().join(FOLDER), &data_dir.join(FOLDER))?;
     }
     generation::forget(&data_dir.join(DATABASE_FILE))?;
     staging::publish(&staging.database(), &data_dir.join(DATABASE_FILE))?;
-    fs::remove_dir_all(&mark).with_context(|| format!("cannot remove {}", mark.display()))?;
+    fs::remove_dir_all(&marker).with_context(|| format!("cannot remove {}", marker.display()))?;
     Ok(raised)
 }
 
@@ -115,11 +114,11 @@ fn check_files(found: &Copied, manifest: &Manifest) -> Result<()> {
 fn publish_files(from: &Path, to: &Path) -> Result<()> {
     store::create_folder(to)?;
     for prefix in PREFIXES.into_iter().filter(|prefix| from.join(prefix).exists()) {
-        let place = to.join(prefix);
-        if place.exists() {
-            fs::remove_dir_all(&place).with_context(|| format!("cannot remove {}", place.display()))?;
+        let target = to.join(prefix);
+        if target.exists() {
+            fs::remove_dir_all(&target).with_context(|| format!("cannot remove {}", target.display()))?;
         }
-        staging::publish(&from.join(prefix), &place)?;
+        staging::publish(&from.join(prefix), &target)?;
     }
     Ok(())
 }

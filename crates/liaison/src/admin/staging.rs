@@ -1,4 +1,4 @@
-//! A private folder in which a copy is put together, so that nothing half-written has the name of a whole one.
+//! A temporary folder in which a copy is assembled, and then renamed into place.
 
 use std::{
     fs::{self, File},
@@ -39,23 +39,23 @@ impl Staging {
         Store::new(Some(&self.0), None)
     }
 
-    /// Takes in the database of `data_dir`, as it is at one moment.
+    /// Copies a consistent snapshot of the database in `data_dir`.
     pub async fn snapshot(&self, data_dir: &Path) -> Result<()> {
         let _progress = Progress::start("Copying the database");
         let copied = db::copy::snapshot(&data_dir.join(DATABASE_FILE), &self.database()).await;
         copied.with_context(|| format!("cannot copy the database to {}", self.0.display()))
     }
 
-    /// Leaves all of the database in its one file.
+    /// Checkpoints and closes the database, so that it is a single file.
     pub async fn close(&self, db: Db) -> Result<()> {
         db.scrub().await?;
         db.close().await;
         Ok(fs::remove_file(self.database().with_added_extension("lock"))?)
     }
 
-    /// Makes all that is in it private and durable.
-    pub fn seal(&self) -> Result<()> {
-        seal(&self.0).with_context(|| format!("cannot write {}", self.0.display()))
+    /// Restricts the contents to their owner, and syncs them to disk.
+    pub fn sync_private(&self) -> Result<()> {
+        sync_private(&self.0).with_context(|| format!("cannot write {}", self.0.display()))
     }
 }
 
@@ -65,10 +65,10 @@ impl Drop for Staging {
     }
 }
 
-fn seal(path: &Path) -> io::Result<()> {
+fn sync_private(path: &Path) -> io::Result<()> {
     let is_folder = path.is_dir();
     if is_folder {
-        fs::read_dir(path)?.try_for_each(|entry| seal(&entry?.path()))?;
+        fs::read_dir(path)?.try_for_each(|entry| sync_private(&entry?.path()))?;
     }
     #[cfg(unix)]
     fs::set_permissions(
@@ -78,7 +78,7 @@ fn seal(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
 
-/// A rename that outlasts a power cut.
+/// Renames, and syncs the parent folder.
 pub fn publish(from: &Path, to: &Path) -> Result<()> {
     let synced = |()| to.parent().map_or(Ok(()), |parent| File::open(parent)?.sync_all());
     fs::rename(from, to).and_then(synced).with_context(|| format!("cannot create {}", to.display()))

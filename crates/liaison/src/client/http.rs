@@ -40,7 +40,7 @@ pub fn http() -> ClientBuilder {
     Client::builder().connect_timeout(Duration::from_secs(5))
 }
 
-pub fn extended(base: &Url, segments: &[&str]) -> Url {
+pub fn join_path(base: &Url, segments: &[&str]) -> Url {
     let mut url = base.clone();
     if let Ok(mut path) = url.path_segments_mut() {
         path.pop_if_empty().extend(segments);
@@ -48,12 +48,12 @@ pub fn extended(base: &Url, segments: &[&str]) -> Url {
     url
 }
 
-/// Only the root cause. The rest repeats it, and can hold a signed URL.
-pub fn cause(error: reqwest::Error) -> String {
+/// The outer errors only repeat the root cause, and may hold a signed URL.
+pub fn root_cause(error: reqwest::Error) -> String {
     anyhow::Error::new(error.without_url()).root_cause().to_string()
 }
 
-pub fn unreachable(server: &Url, cause: &str) -> String {
+pub fn unreachable_message(server: &Url, cause: &str) -> String {
     let mut shown = server.clone();
     // This fails only for a URL that can have no password.
     let _ = shown.set_password(None);
@@ -61,7 +61,7 @@ pub fn unreachable(server: &Url, cause: &str) -> String {
 }
 
 /// The server's reason for an answer that is not a success.
-pub fn refusal(status: StatusCode, body: &Value) -> String {
+pub fn error_message(status: StatusCode, body: &Value) -> String {
     let detail = body["detail"].as_str().or(body["detail"][0]["msg"].as_str()).unwrap_or_default();
     format!("the server answered {status}. {}", printable(detail)).trim_end().into()
 }

@@ -9,7 +9,7 @@ mod verify;
 use clap::Subcommand;
 
 use self::{
-    http::{Server, cause, extended, http, refusal, unreachable},
+    http::{Server, error_message, http, join_path, root_cause, unreachable_message},
     text::{decode, one_line, printable_json},
 };
 pub use self::{

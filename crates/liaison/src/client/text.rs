@@ -1,13 +1,13 @@
-//! Text from files and from other people, on its way to a terminal or a script.
+//! Decodes input, and makes untrusted text safe to print.
 
 use std::io::{self, Write};
 
-/// Without the control characters that could command a terminal.
+/// Removes control characters, which a terminal would interpret.
 pub fn printable(text: &str) -> String {
     text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
 }
 
-/// For text inside a line of ours, which must not be able to start another.
+/// Also collapses white space, so that the text cannot start a new line.
 pub fn one_line(text: &str) -> String {
     printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }

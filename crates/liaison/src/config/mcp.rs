@@ -13,10 +13,10 @@ use liaison_platform::{
 use serde::Deserialize;
 use url::Url;
 
-use super::{assistants::check_name, web_url};
+use super::{kinds::check_name, web_url};
 
-const USUAL_TIMEOUT: Duration = Duration::from_secs(120);
-const USUAL_WAIT: Duration = Duration::from_secs(30);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -94,8 +94,8 @@ impl Mcp {
         Ok(McpServer {
             name: name.into(),
             transport,
-            timeout: self.timeout_seconds.map_or(USUAL_TIMEOUT, Within::seconds),
-            wait: self.wait_seconds.map_or(USUAL_WAIT, Within::seconds),
+            timeout: self.timeout_seconds.map_or(DEFAULT_TIMEOUT, Within::seconds),
+            wait: self.wait_seconds.map_or(DEFAULT_WAIT, Within::seconds),
         })
     }
 }

@@ -1,9 +1,9 @@
 //! The configuration of `serve`. A flag wins over its variable, and a variable over the file.
 
 mod assistant;
-mod assistants;
 mod client;
 mod consent;
+mod kinds;
 mod limits;
 mod mcp;
 mod sources;
@@ -69,11 +69,11 @@ impl Config {
         let file = args.store.read_file()?;
         let model_url = args.model_url.or(file.model_url.clone());
         let assistants =
-            assistants::resolve(file.assistant.clone(), model_url, args.model.or(file.model.clone()))?;
+            kinds::resolve(file.assistant.clone(), model_url, args.model.or(file.model.clone()))?;
         let mut store = args.store.locate(&file)?;
-        if let Some(most) = args.database_connections.or(file.database_connections) {
-            within("database_connections", most, 1..=1000)?;
-            store.limit_connections(most);
+        if let Some(max) = args.database_connections.or(file.database_connections) {
+            within("database_connections", max, 1..=1000)?;
+            store.limit_connections(max);
         }
         let tls = topology::tls(
             args.grpc_tls_cert.or(file.grpc_tls_cert),
@@ -107,14 +107,12 @@ impl Config {
                 tls,
             )?,
             gateway: liaison_gateway::Config {
-                kinds: assistants::kinds_by_name(&assistants)?,
-                assistants: assistants::each(&assistants, |assistant| {
-                    assistant.for_gateway().map(Into::into)
-                })?,
+                kinds: kinds::kinds_by_name(&assistants)?,
+                assistants: kinds::each(&assistants, |assistant| assistant.for_gateway().map(Into::into))?,
                 cors_origins: origins.iter().map(|text| origin(text.trim())).collect::<Result<_>>()?,
                 public_url: public_url.map(|url| url.as_str().trim_end_matches('/').into()),
                 body_memory_mib,
-                issuer: file.auth.as_ref().map(advertised),
+                issuer: file.auth.as_ref().map(public_issuer),
                 ask_requests_per_minute: file.asks.requests_per_minute,
             },
             asks: file.asks,
@@ -151,7 +149,7 @@ impl Config {
         let public_url = self.gateway.public_url.clone();
         liaison_ask::Config {
             asks: self.asks.clone(),
-            base_url: public_url.clone().unwrap_or_else(|| format!("http://{}", reachable(http))),
+            base_url: public_url.clone().unwrap_or_else(|| format!("http://{}", local_address(http))),
             pages_url: public_url.clone().unwrap_or_else(|| local_pages(http)),
             public_url: public_url.as_deref().and_then(|url| url.parse().ok()),
             issuer: public_url.unwrap_or_else(|| "liaison".into()),
@@ -163,21 +161,21 @@ impl Config {
     pub fn for_conversations(&self) -> Result<liaison_conversation::Config> {
         Ok(liaison_conversation::Config {
             lease: self.turn_lease,
-            policies: assistants::each(&self.assistants, Assistant::for_conversations)?,
+            policies: kinds::each(&self.assistants, Assistant::for_conversations)?,
         })
     }
 
     pub fn for_workers(&self) -> Result<HashMap<String, Option<WorkerConfig>>> {
-        assistants::each(&self.assistants, Assistant::for_worker)
+        kinds::each(&self.assistants, Assistant::for_worker)
     }
 
-    pub fn session_caps(&self) -> HashMap<String, NonZeroU32> {
-        assistants::session_caps(&self.assistants)
+    pub fn session_limits(&self) -> HashMap<String, NonZeroU32> {
+        kinds::session_limits(&self.assistants)
     }
 }
 
 /// Where this machine reaches a server that listens on `address`.
-pub fn reachable(mut address: SocketAddr) -> SocketAddr {
+pub fn local_address(mut address: SocketAddr) -> SocketAddr {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
@@ -186,7 +184,7 @@ pub fn reachable(mut address: SocketAddr) -> SocketAddr {
 
 /// Where a browser on this machine opens the pages. Passkeys need a domain, and an address is none.
 pub fn local_pages(listen: SocketAddr) -> String {
-    match reachable(listen) {
+    match local_address(listen) {
         address if address.ip() == Ipv4Addr::LOCALHOST || address.ip() == Ipv6Addr::LOCALHOST => {
             format!("http://localhost:{}", address.port())
         }
@@ -221,8 +219,8 @@ fn within(key: &str, value: u32, range: RangeInclusive<u32>) -> Result<()> {
     Ok(())
 }
 
-fn seconds(key: &str, value: u32, least: u32) -> Result<Duration> {
-    within(key, value, least..=3600).map(|()| Duration::from_secs(value.into()))
+fn seconds(key: &str, value: u32, min: u32) -> Result<Duration> {
+    within(key, value, min..=3600).map(|()| Duration::from_secs(value.into()))
 }
 
 pub fn web_url(key: &str, url: &Url) -> Result<()> {
@@ -231,7 +229,7 @@ pub fn web_url(key: &str, url: &Url) -> Result<()> {
 }
 
 /// Parsing gave a bare origin a closing slash, which is no part of an issuer's name.
-fn advertised(auth: &IssuerConfig) -> liaison_gateway::Issuer {
+fn public_issuer(auth: &IssuerConfig) -> liaison_gateway::Issuer {
     let url = if auth.issuer.path() == "/" {
         &auth.issuer[..url::Position::AfterPort]
     } else {

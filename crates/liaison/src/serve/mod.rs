@@ -1,8 +1,8 @@
 //! `liaison serve`: starts the services that run in this process, and stops them in order.
 
+mod banner;
 mod logging;
 mod traces;
-mod welcome;
 
 use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
 
@@ -41,7 +41,7 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long the gateway waits at start-up for the workers of its own process.
 const DECLARE_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// The tasks of the process, by when they end.
+/// The tasks of the process, in the order in which they stop.
 #[derive(Default)]
 struct Tasks {
     /// Readiness goes off and workers wind down. Everything still serves, because they need it to.
@@ -51,12 +51,12 @@ struct Tasks {
     stopping: CancellationToken,
     servers: JoinSet<anyhow::Result<()>>,
     /// These never end by themselves.
-    upkeep: JoinSet<Infallible>,
+    background: JoinSet<Infallible>,
 }
 
 pub async fn run(config: Config) -> Result<(), Failure> {
     logging::start(config.log_format, config.log_level);
-    allow_many_connections();
+    raise_open_file_limit();
     let traces = config.otlp_url.as_ref().map(|url| Traces::start(url, &config.topology.local));
     let traces = traces.transpose().context("otlp_url").map_err(Failure::Usage)?;
     let mut signals = Signals::new().map_err(|error| Failure::Runtime(error.into()))?;
@@ -89,7 +89,7 @@ pub async fn run(config: Config) -> Result<(), Failure> {
 }
 
 /// Each stream is an open file, and a shell often starts a program with room for only 1,024.
-fn allow_many_connections() {
+fn raise_open_file_limit() {
     #[cfg(unix)]
     {
         use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
@@ -100,7 +100,7 @@ fn allow_many_connections() {
 
 async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) -> Result<(), Failure> {
     let topology = &config.topology;
-    // The ports are taken before any work is, so a second server started by mistake does nothing.
+    // The ports are bound first, so that a second server started by mistake takes no work.
     let http = match topology.runs(Service::Gateway) {
         true => Some(bind(config.listen, "--listen").await?),
         false => None,
@@ -109,7 +109,7 @@ async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) 
     let probes = config.probe_listen.map(|address| bind(address, "--probe-listen"));
     let probes = OptionFuture::from(probes).await.transpose()?;
 
-    tasks.upkeep.spawn(tokens.clone().poll_revocations(db.clone()));
+    tasks.background.spawn(tokens.clone().poll_revocations(db.clone()));
     let credentials: Arc<dyn Credentials> = Arc::new(ProcessCredentials::new(tokens.clone()));
     let mut server = Server::new(credentials.clone());
     // Calls go one way, so each service is added before those that call it.
@@ -122,12 +122,12 @@ async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) 
         let issuer = config.issuer().map_err(Failure::Usage)?;
         let identity = Identity::new(db.clone(), tokens, issuer);
         identity.register(&mut server);
-        tasks.upkeep.spawn(identity.sweep_windows());
+        tasks.background.spawn(identity.sweep_windows());
     }
     if topology.runs(Service::Artifact) {
         let artifacts = Artifacts::new(db.clone(), config.artifacts.clone());
         artifacts.register(&mut server);
-        tasks.upkeep.spawn(artifacts.sweep());
+        tasks.background.spawn(artifacts.sweep());
     }
     if topology.runs(Service::Files) {
         let files = Files::open(
@@ -141,7 +141,7 @@ async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) 
             _ => Failure::Usage(error.into()),
         })?;
         files.register(&mut server);
-        tasks.upkeep.spawn(files.sweep());
+        tasks.background.spawn(files.sweep());
     }
     let (artifact, files) = (peer(&server, Service::Artifact), peer(&server, Service::Files));
     if topology.runs(Service::Ask) {
@@ -150,12 +150,12 @@ async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) 
         let asks = asks.context("cannot load the signing keys").map_err(Failure::Runtime)?;
         asks.register(&mut server);
         let delivering = asks.clone().deliver().context("could not set up the HTTP client");
-        tasks.upkeep.spawn(delivering.map_err(Failure::Runtime)?);
-        tasks.upkeep.spawn(asks.clone().poll_settled());
-        tasks.upkeep.spawn(asks.clone().purge_projects());
-        tasks.upkeep.spawn(asks.clone().delete_files());
-        tasks.upkeep.spawn(asks.clone().sweep_media());
-        tasks.upkeep.spawn(asks.sweep());
+        tasks.background.spawn(delivering.map_err(Failure::Runtime)?);
+        tasks.background.spawn(asks.clone().poll_settled());
+        tasks.background.spawn(asks.clone().purge_projects());
+        tasks.background.spawn(asks.clone().delete_files());
+        tasks.background.spawn(asks.clone().sweep_media());
+        tasks.background.spawn(asks.sweep());
     }
     let ask = peer(&server, Service::Ask);
     if topology.runs(Service::Conversation) {
@@ -167,25 +167,25 @@ async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) 
         };
         let conversations = Conversations::new(db.clone(), settings, peers, tasks.stopping.clone());
         conversations.register(&mut server);
-        tasks.upkeep.spawn(conversations.clone().purge_artifacts());
-        tasks.upkeep.spawn(conversations.clone().tend_requests());
-        tasks.upkeep.spawn(conversations.clone().sweep_files());
-        tasks.upkeep.spawn(conversations.clone().hold_media());
-        tasks.upkeep.spawn(conversations.reap_leases());
+        tasks.background.spawn(conversations.clone().purge_artifacts());
+        tasks.background.spawn(conversations.clone().tend_requests());
+        tasks.background.spawn(conversations.clone().sweep_files());
+        tasks.background.spawn(conversations.clone().hold_media());
+        tasks.background.spawn(conversations.reap_leases());
     }
     let conversation = peer(&server, Service::Conversation);
     if topology.runs(Service::Streaming) {
-        let caps = config.session_caps();
+        let caps = config.session_limits();
         let streaming = Streaming::new(db.clone(), conversation.clone(), caps, tasks.stopping.clone());
         streaming.register(&mut server);
-        tasks.upkeep.spawn(streaming.clone().record_presence());
-        tasks.upkeep.spawn(streaming.sweep_sessions());
+        tasks.background.spawn(streaming.clone().record_presence());
+        tasks.background.spawn(streaming.sweep_sessions());
     }
     if [Service::Ask, Service::Conversation, Service::Streaming].iter().any(|service| topology.runs(*service))
     {
-        tasks.upkeep.spawn(log::poll_heads(db.clone()));
+        tasks.background.spawn(log::poll_heads(db.clone()));
     }
-    tasks.upkeep.spawn(db.clone().follow_failovers());
+    tasks.background.spawn(db.clone().follow_failovers());
     let mut workers = Vec::new();
     if topology.runs(Service::Assistant) {
         for (kind, settings) in config.for_workers().map_err(Failure::Usage)? {
@@ -196,8 +196,8 @@ async fn start(config: Config, db: &Db, tokens: Arc<Tokens>, tasks: &mut Tasks) 
     }
 
     let http_address = http.as_ref().map(|(_, address)| *address);
-    let link = welcome::sign_in_link(&config, db, http_address).await.map_err(Failure::Runtime)?;
-    welcome::print(&config, http_address, grpc_address, link);
+    let link = banner::sign_in_link(&config, db, http_address).await.map_err(Failure::Runtime)?;
+    banner::print(&config, http_address, grpc_address, link);
 
     let declared = join_all(workers.iter().map(Worker::declared).collect::<Vec<_>>());
     for worker in workers {
@@ -232,12 +232,12 @@ async fn bind(address: SocketAddr, flag: &str) -> Result<(TcpListener, SocketAdd
 }
 
 impl Tasks {
-    /// A process that has lost a part of itself exits, so that whatever runs it can start it again whole.
+    /// Waits for any task to fail. The process then exits, so that its supervisor restarts it.
     async fn first_failure(&mut self) -> anyhow::Error {
         tokio::select! {
             Some(Ok(Err(error))) = self.servers.join_next() => error,
             Some(Err(panic)) = self.workers.join_next() => panic.into(),
-            Some(Err(panic)) = self.upkeep.join_next() => panic.into(),
+            Some(Err(panic)) = self.background.join_next() => panic.into(),
             else => anyhow!("nothing is left running"),
         }
     }

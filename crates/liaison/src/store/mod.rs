@@ -1,6 +1,6 @@
 //! Finding and opening the database.
 
-mod admission;
+mod checks;
 
 use std::{
     fs::DirBuilder,
@@ -14,7 +14,7 @@ use liaison_platform::{
     db::{self, Db, Location, Schema, identity::Provenance},
 };
 
-pub use self::admission::{Refusal, admit};
+pub use self::checks::{UnusableStore, check_database};
 
 pub const DEFAULT_DATA_DIR: &str = "liaison-data";
 pub const DATABASE_FILE: &str = "liaison.db";
@@ -50,10 +50,10 @@ impl Store {
         Ok(Self { location: Location::postgres(url), data_dir })
     }
 
-    /// SQLite's connections are fixed.
-    pub fn limit_connections(&mut self, most: u32) {
+    /// Applies only to PostgreSQL.
+    pub fn limit_connections(&mut self, max: u32) {
         if let Location::Postgres { connections, .. } = &mut self.location {
-            *connections = most;
+            *connections = max;
         }
     }
 
@@ -70,11 +70,11 @@ impl Store {
     /// For a server: the same as [`Self::open_unchecked`], but it refuses a database that could run something twice.
     pub async fn open(&self, bus: Bus) -> Result<(Db, Tokens)> {
         let (db, tokens) = self.open_unchecked(bus).await?;
-        let admitted = async { admit(&db, db.provenance().await?, &self.name()).await }.await;
-        if admitted.is_err() {
+        let checked = async { check_database(&db, db.provenance().await?, &self.name()).await }.await;
+        if checked.is_err() {
             db.close().await;
         }
-        admitted.map(|()| (db, tokens))
+        checked.map(|()| (db, tokens))
     }
 
     /// Creates and migrates the database as needed, and loads the signing key from it.
@@ -87,7 +87,7 @@ impl Store {
     /// Creates and migrates the database as needed.
     pub async fn migrated(&self, bus: Bus) -> Result<Db> {
         if let Some(folder) = self.folder() {
-            admission::check_folder(folder)?;
+            checks::check_folder(folder)?;
             create_folder(folder)?;
         }
         Db::open(&self.location, SCHEMAS, bus).await.with_context(|| format!("cannot open {}", self.name()))
@@ -104,7 +104,7 @@ impl Store {
     /// revocation would seem to work and reach no server.
     pub async fn with<T>(&self, work: impl AsyncFnOnce(&Db, Tokens) -> Result<T>) -> Result<T> {
         self.with_unchecked(async |db, tokens| {
-            ensure!(db.provenance().await? != Provenance::Moved, admission::moved(&self.name()));
+            ensure!(db.provenance().await? != Provenance::Moved, checks::moved(&self.name()));
             work(db, tokens).await
         })
         .await
@@ -134,14 +134,14 @@ impl Store {
         self.with(async |_, tokens| Ok(tokens)).await
     }
 
-    /// Never the URL, which may hold a password.
+    /// Names the store in messages. It leaves out the URL, which may hold a password.
     pub fn name(&self) -> String {
         self.folder()
             .map_or("the PostgreSQL database".into(), |folder| format!("the data in {}", folder.display()))
     }
 }
 
-/// For its owner alone. It does nothing to one that exists.
+/// Creates a folder that only its owner can read. An existing one is left as it is.
 pub fn create_folder(folder: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]

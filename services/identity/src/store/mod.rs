@@ -1,6 +1,6 @@
 //! The SQL, one module for each table.
 
-pub mod keys;
+pub mod api_keys;
 pub mod links;
 pub mod revocations;
 pub mod windows;

@@ -5,9 +5,9 @@ use liaison_platform::{
     db::{Result, Tx},
 };
 
-use crate::allowance::Window;
+use crate::rate_limit::Window;
 
-/// Locks the subject's window, which is `fresh` if it had none.
+/// Locks the subject's window, inserting `fresh` if there is none.
 pub async fn lock_window(tx: &mut Tx, subject: &[u8], fresh: Window) -> Result<Window> {
     let sql = "INSERT INTO rate_windows (subject, leased, ends_at) VALUES ($1, $2, $3)
                ON CONFLICT (subject) DO UPDATE SET leased = rate_windows.leased RETURNING leased, ends_at";

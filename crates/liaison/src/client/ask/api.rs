@@ -16,16 +16,16 @@ use url::Url;
 use super::{args::in_flags, status};
 use crate::{
     Failure,
-    client::{self, extended, one_line, printable},
+    client::{self, join_path, one_line, printable},
 };
 
-/// How long a server that has never answered gets, as one may that is just starting.
-const FIRST_CONTACT: Duration = Duration::from_secs(3);
-/// How long an answer may take, beyond the time for which the server was asked to hold it.
-const SLOWEST: Duration = Duration::from_secs(20);
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(3);
-/// A 500 is seldom over in a moment, so it is not tried for as long as an outage is.
+/// How long to wait for the first response, since the server may be starting.
+const STARTUP_TIMEOUT: Duration = Duration::from_secs(3);
+/// Added to a long poll's wait.
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(20);
+const INITIAL_BACKOFF: Duration = Duration::from_millis(100);
+const MAX_BACKOFF: Duration = Duration::from_secs(3);
+/// A 500 is rarely transient, so it gets fewer retries than an outage.
 const MAX_INTERNAL_ERRORS: u32 = 5;
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 
@@ -33,8 +33,8 @@ pub struct Api {
     pub http: Client,
     pub server: Url,
     key: String,
-    /// When an outage stops being waited out.
-    give_up: Cell<Instant>,
+    /// When retries stop.
+    deadline: Cell<Instant>,
 }
 
 /// A successful answer.
@@ -46,7 +46,7 @@ pub struct Reply {
 }
 
 /// Why one try failed.
-pub enum Trouble {
+pub enum RequestError {
     /// No whole answer came.
     Network(String),
     Refused {
@@ -70,85 +70,85 @@ impl Api {
         // A redirect would turn a POST into a GET.
         let http = client::http().redirect(redirect::Policy::none()).build();
         let http = http.map_err(|error| Failure::Runtime(error.into()))?;
-        Ok(Self { http, server: server.clone(), key, give_up: Cell::new(Instant::now()) })
+        Ok(Self { http, server: server.clone(), key, deadline: Cell::new(Instant::now()) })
     }
 
-    /// Tells a wrong address from an outage: only a server that has answered once is waited for.
-    pub async fn reach(&self) -> Result<(), Failure> {
-        let give_up = Instant::now() + FIRST_CONTACT;
+    /// Fails fast on a wrong address. Requests are retried only once the server has answered.
+    pub async fn check_reachable(&self) -> Result<(), Failure> {
+        let deadline = Instant::now() + STARTUP_TIMEOUT;
         loop {
-            let probe = self.http.get(extended(&self.server, &["health"])).timeout(FIRST_CONTACT * 2);
-            match exchange(probe).await {
-                Err(trouble) if trouble.is_outage() && Instant::now() > give_up => {
-                    return Err(Failure::Runtime(anyhow!(client::unreachable(
+            let probe = self.http.get(join_path(&self.server, &["health"])).timeout(STARTUP_TIMEOUT * 2);
+            match send_once(probe).await {
+                Err(error) if error.is_outage() && Instant::now() > deadline => {
+                    return Err(Failure::Runtime(anyhow!(client::unreachable_message(
                         &self.server,
-                        &trouble.reason()
+                        &error.reason()
                     ))));
                 }
-                Err(trouble) if trouble.is_outage() => sleep(FIRST_PAUSE).await,
+                Err(error) if error.is_outage() => sleep(INITIAL_BACKOFF).await,
                 _ => return Ok(()),
             }
         }
     }
 
-    pub fn wait_out_outages_for(&self, patience: Duration) {
-        self.give_up.set(Instant::now() + patience);
+    pub fn set_retry_timeout(&self, retry_timeout: Duration) {
+        self.deadline.set(Instant::now() + retry_timeout);
     }
 
     /// Sends the message, or finds the one that `key` sent. The server holds a pending ask for `wait`.
     pub async fn create(&self, draft: &str, key: &str, wait: Duration) -> Result<Reply, Failure> {
-        let mut url = extended(&self.server, &["v2", "messages"]);
+        let mut url = join_path(&self.server, &["v2", "messages"]);
         url.set_query(Some(&format!("wait={}", wait.as_secs())));
-        let request = || self.post(url.clone(), key, draft.into()).timeout(wait + SLOWEST);
-        self.persist(async || exchange(request()).await).await
+        let request = || self.post(url.clone(), key, draft.into()).timeout(wait + RESPONSE_TIMEOUT);
+        self.with_retries(async || send_once(request()).await).await
     }
 
     pub async fn cancel(&self, id: &str, key: &str) -> Result<Reply, Failure> {
-        let url = extended(&self.server, &["v2", "messages", id, "cancel"]);
+        let url = join_path(&self.server, &["v2", "messages", id, "cancel"]);
         let body = json!({"reason": "The command that asked was interrupted."}).to_string();
-        self.persist(async || exchange(self.post(url.clone(), key, body.clone())).await).await
+        self.with_retries(async || send_once(self.post(url.clone(), key, body.clone())).await).await
     }
 
     pub fn post(&self, url: Url, idempotency_key: &str, json: String) -> RequestBuilder {
         let request = self.http.post(url).bearer_auth(&self.key).header("idempotency-key", idempotency_key);
-        request.header(CONTENT_TYPE, "application/json").body(json).timeout(SLOWEST)
+        request.header(CONTENT_TYPE, "application/json").body(json).timeout(RESPONSE_TIMEOUT)
     }
 
-    pub async fn persist<T>(&self, attempt: impl AsyncFn() -> Result<T, Trouble>) -> Result<T, Failure> {
-        let (mut pause, mut internal_errors, mut noted) = (FIRST_PAUSE, 0, false);
+    pub async fn with_retries<T>(
+        &self,
+        attempt: impl AsyncFn() -> Result<T, RequestError>,
+    ) -> Result<T, Failure> {
+        let (mut pause, mut internal_errors, mut noted) = (INITIAL_BACKOFF, 0, false);
         loop {
-            let trouble = match attempt().await {
+            let error = match attempt().await {
                 Ok(done) => return Ok(done),
-                Err(trouble) => trouble,
+                Err(error) => error,
             };
-            internal_errors += u32::from(trouble.status() == Some(StatusCode::INTERNAL_SERVER_ERROR));
-            if !trouble.may_pass() || internal_errors == MAX_INTERNAL_ERRORS {
-                return Err(trouble.into());
+            internal_errors += u32::from(error.status() == Some(StatusCode::INTERNAL_SERVER_ERROR));
+            if !error.is_transient() || internal_errors == MAX_INTERNAL_ERRORS {
+                return Err(error.into());
             }
-            let left = self.give_up.get().saturating_duration_since(Instant::now());
+            let left = self.deadline.get().saturating_duration_since(Instant::now());
             if left.is_zero() {
-                return Err(Failure::Runtime(anyhow!(
-                    "gave up waiting for the server: {}",
-                    trouble.reason()
-                )));
+                return Err(Failure::Runtime(anyhow!("gave up waiting for the server: {}", error.reason())));
             }
             if !std::mem::replace(&mut noted, true) {
-                status::note(&format!("Trying again for up to {}: {}", status::time(left), trouble.reason()));
+                status::note(&format!("Trying again for up to {}: {}", status::time(left), error.reason()));
             }
-            sleep(pause.max(trouble.retry_after()).min(left)).await;
-            pause = (pause * 2).min(LONGEST_PAUSE);
+            sleep(pause.max(error.retry_after()).min(left)).await;
+            pause = (pause * 2).min(MAX_BACKOFF);
         }
     }
 }
 
 /// One try. The body is read here, so that a connection lost halfway through it is tried again too.
-pub async fn exchange(request: RequestBuilder) -> Result<Reply, Trouble> {
+pub async fn send_once(request: RequestBuilder) -> Result<Reply, RequestError> {
     let mut response = request.send().await?;
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         bytes.extend(chunk);
         if bytes.len() > MAX_ANSWER_BYTES {
-            return Err(Trouble::unexpected("is too large"));
+            return Err(RequestError::unexpected("is too large"));
         }
     }
     let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
@@ -159,19 +159,19 @@ pub async fn exchange(request: RequestBuilder) -> Result<Reply, Trouble> {
     match (response.status(), header(LOCATION)) {
         (status, _) if status.is_success() => Ok(Reply { text, value, date }),
         (status, Some(location)) if status.is_redirection() => {
-            Err(Trouble::unexpected(&format!("is a redirect to {}", one_line(location))))
+            Err(RequestError::unexpected(&format!("is a redirect to {}", one_line(location))))
         }
         (status, _) => {
             let retry_after = header(RETRY_AFTER).and_then(|after| match after.parse() {
                 Ok(seconds) => Some(Duration::from_secs(seconds)),
                 Err(_) => time(after)?.duration_since(date?).try_into().ok(),
             });
-            Err(Trouble::Refused { status, problem: value, retry_after })
+            Err(RequestError::Refused { status, problem: value, retry_after })
         }
     }
 }
 
-impl Trouble {
+impl RequestError {
     pub fn unexpected(what: &str) -> Self {
         Self::Fatal(Failure::Runtime(anyhow!("the server's answer {what}. Is LIAISON_URL right?")))
     }
@@ -188,7 +188,7 @@ impl Trouble {
         matches!(self, Self::Network(_)) || self.status().is_some_and(|it| matches!(it.as_u16(), 502..=504))
     }
 
-    fn may_pass(&self) -> bool {
+    fn is_transient(&self) -> bool {
         match self {
             Self::Refused { problem, .. } if problem["code"] == "quota_exceeded" => false,
             Self::Refused { status, .. } if matches!(status.as_u16(), 408 | 429 | 500) => true,
@@ -199,36 +199,38 @@ impl Trouble {
     fn reason(&self) -> String {
         match self {
             Self::Network(cause) => cause.clone(),
-            Self::Refused { status, problem, .. } => client::refusal(*status, problem),
+            Self::Refused { status, problem, .. } => client::error_message(*status, problem),
             Self::Fatal(_) => "the server's answer makes no sense".into(),
         }
     }
 }
 
-impl From<reqwest::Error> for Trouble {
+impl From<reqwest::Error> for RequestError {
     fn from(error: reqwest::Error) -> Self {
         match error.is_builder() {
-            true => Self::Fatal(Failure::Runtime(anyhow!(client::cause(error)))),
-            false => Self::Network(client::cause(error)),
+            true => Self::Fatal(Failure::Runtime(anyhow!(client::root_cause(error)))),
+            false => Self::Network(client::root_cause(error)),
         }
     }
 }
 
-impl From<Trouble> for Failure {
-    fn from(trouble: Trouble) -> Self {
-        let reason = trouble.reason();
-        match trouble {
-            Trouble::Fatal(failure) => failure,
-            Trouble::Refused { problem, .. } if problem["code"] == "idempotency_key_reused" => {
+impl From<RequestError> for Failure {
+    fn from(error: RequestError) -> Self {
+        let reason = error.reason();
+        match error {
+            RequestError::Fatal(failure) => failure,
+            RequestError::Refused { problem, .. } if problem["code"] == "idempotency_key_reused" => {
                 Self::Usage(anyhow!("--idempotency-key: it was used before, with other arguments or files"))
             }
-            Trouble::Refused { status, problem, .. } if matches!(status.as_u16(), 400 | 413 | 415 | 422) => {
+            RequestError::Refused { status, problem, .. }
+                if matches!(status.as_u16(), 400 | 413 | 415 | 422) =>
+            {
                 Self::Usage(anyhow!(match (problem["param"].as_str(), problem["detail"].as_str()) {
                     (Some(param), Some(detail)) => printable(&in_flags(param, detail)),
                     _ => reason,
                 }))
             }
-            Trouble::Refused { status: StatusCode::UNAUTHORIZED, .. } => {
+            RequestError::Refused { status: StatusCode::UNAUTHORIZED, .. } => {
                 Self::Runtime(anyhow!("LIAISON_API_KEY was not accepted: {reason}"))
             }
             _ => Self::Runtime(anyhow!(reason)),

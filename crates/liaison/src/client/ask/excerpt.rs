@@ -1,4 +1,4 @@
-//! A diff, a log or a command as a block. Whatever the block cannot show truly, it says so, and the whole is attached.
+//! Turns a diff, a log or a command into a block. If it is cut or altered, the block says so and the original is attached.
 
 use anyhow::Result;
 use console::AnsiCodeIterator;
@@ -12,9 +12,9 @@ const WINDOW_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
-    /// Read from its start.
+    /// A diff. Its start is shown.
     Diff,
-    /// What matters is at its end.
+    /// A log. Its end is shown.
     Log,
     /// A diff that is about to be applied. An escape code in it is part of the change.
     Change,

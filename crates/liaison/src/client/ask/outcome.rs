@@ -3,7 +3,7 @@
 use liaison_asks_api::{Decision, QuestionType};
 use serde_json::Value;
 
-use super::api::Trouble;
+use super::api::RequestError;
 use crate::client::{one_line, printable, printable_json};
 
 pub const YES: u8 = 0;
@@ -12,7 +12,7 @@ pub const EDITED: u8 = 11;
 const EXPIRED: u8 = 20;
 pub const CANCELLED: u8 = 21;
 
-pub struct Outcome {
+pub struct AskResult {
     pub code: u8,
     /// For standard output.
     pub answer: Option<String>,
@@ -20,15 +20,15 @@ pub struct Outcome {
     pub summary: String,
 }
 
-impl Outcome {
-    pub fn of(message: &Value, asked: QuestionType) -> Result<Self, Trouble> {
+impl AskResult {
+    pub fn of(message: &Value, asked: QuestionType) -> Result<Self, RequestError> {
         let unanswered = |code, summary| Ok(Self { code, answer: None, summary });
         match (message["status"].as_str().unwrap_or_default(), message["cancel_reason"].as_str()) {
             ("answered", _) => Ok(Self::answered(&message["resolution"], asked)),
             ("expired", _) => unanswered(EXPIRED, "Expired with no answer.".into()),
             ("cancelled", None) => unanswered(CANCELLED, "Cancelled.".into()),
             ("cancelled", Some(reason)) => unanswered(CANCELLED, format!("Cancelled: {}", one_line(reason))),
-            _ => Err(Trouble::unexpected("has a status that no ask has")),
+            _ => Err(RequestError::unexpected("has a status that no ask has")),
         }
     }
 
@@ -59,8 +59,8 @@ impl Outcome {
             Some(Decision::Ignore) => (NO, "Ignored", None),
             Some(Decision::Approve) | None => (NO, "Not approved: an unknown decision was made", None),
         };
-        let person = &resolution["responded_by"];
-        let name = one_line(person["name"].as_str().or(person["id"].as_str()).unwrap_or("someone"));
+        let recipient = &resolution["responded_by"];
+        let name = one_line(recipient["name"].as_str().or(recipient["id"].as_str()).unwrap_or("someone"));
         let summary = match resolution["comment"].as_str() {
             Some(comment) => format!("{verb} by {name}: {}", one_line(comment)),
             None => format!("{verb} by {name}."),

@@ -1,4 +1,4 @@
-//! A message with its files, made ready to be sent any number of times.
+//! A message whose files are uploaded, and which can be sent repeatedly.
 
 use std::{path::PathBuf, time::Duration};
 
@@ -7,7 +7,7 @@ use liaison_asks_api::{Block, Draft};
 use liaison_platform::{Id, hash};
 
 use super::{
-    api::{Api, Reply, Trouble},
+    api::{Api, Reply, RequestError},
     args::MessageArgs,
     excerpt::{Excerpt, Kind},
     source::{Source, is_stdin},
@@ -24,25 +24,25 @@ pub struct Outgoing {
 
 /// The blocks to show, and the files to attach.
 #[derive(Default)]
-pub struct Enclosures {
+pub struct Attachments {
     blocks: Vec<Block>,
     sources: Vec<Source>,
 }
 
 impl Outgoing {
-    /// Makes contact, and uploads. From then on an outage is waited out for `patience`.
+    /// Checks that the server is reachable, and uploads the files. Later requests are retried for `retry_timeout`.
     pub async fn prepare(
         api: &Api,
         mut draft: Draft,
-        Enclosures { blocks, sources }: Enclosures,
+        Attachments { blocks, sources }: Attachments,
         key: Option<&str>,
-        patience: Duration,
+        retry_timeout: Duration,
     ) -> Result<Self, Failure> {
-        api.reach().await?;
+        api.check_reachable().await?;
         let key = key.map_or_else(|| Id::random().to_string(), String::from);
         let mut attachments = Vec::new();
         for (n, source) in sources.iter().enumerate() {
-            api.wait_out_outages_for(patience);
+            api.set_retry_timeout(retry_timeout);
             let key = derived_key(&key, &[&n.to_string(), &source.name, &source.sha256]);
             let about = || format!("cannot attach {}", source.name);
             attachments.push(upload(api, source, draft.project.as_deref(), &key).await.map_err(
@@ -53,7 +53,7 @@ impl Outgoing {
                 },
             )?);
         }
-        api.wait_out_outages_for(patience);
+        api.set_retry_timeout(retry_timeout);
 
         let misfit = |problem| Failure::Usage(anyhow!("{problem}"));
         draft.blocks = (!blocks.is_empty()).then(|| blocks.try_into()).transpose().map_err(misfit)?;
@@ -67,7 +67,7 @@ impl Outgoing {
     pub async fn send(&self, api: &Api, wait: Duration) -> Result<(String, Reply), Failure> {
         let message = api.create(&self.json, &self.key, wait).await?;
         let id = message.value["id"].as_str().filter(|_| message.value["object"] == "message");
-        let id = id.ok_or_else(|| Trouble::unexpected("is not a message"))?;
+        let id = id.ok_or_else(|| RequestError::unexpected("is not a message"))?;
         Ok((one_line(id), message))
     }
 
@@ -80,8 +80,8 @@ fn derived_key(key: &str, parts: &[&str]) -> String {
     hash::hex(hash::of_parts([key].iter().chain(parts)))
 }
 
-impl Enclosures {
-    pub async fn named_in(args: &MessageArgs) -> Result<Self, Failure> {
+impl Attachments {
+    pub async fn from_args(args: &MessageArgs) -> Result<Self, Failure> {
         let (diff, log, attach) = (args.diff.clone(), args.log.clone(), args.attach.clone());
         let read = tokio::task::spawn_blocking(|| Self::read(diff, log, attach)).await;
         read.map_err(|error| Failure::Runtime(error.into()))?.map_err(Failure::Usage)
@@ -97,20 +97,20 @@ impl Enclosures {
     fn read(diff: Option<PathBuf>, log: Option<PathBuf>, attach: Vec<PathBuf>) -> Result<Self> {
         let piped = diff.iter().chain(&log).chain(&attach).filter(|path| is_stdin(path)).count();
         ensure!(piped <= 1, "only one of --diff, --log and --attach can read standard input");
-        let mut enclosures = Self::default();
+        let mut attachments = Self::default();
         for (path, kind, piped_name) in [(diff, Kind::Diff, "changes.diff"), (log, Kind::Log, "output.log")] {
             let Some(path) = path else { continue };
-            enclosures.show(Source::open(&path, piped_name)?, kind)?;
+            attachments.show(Source::open(&path, piped_name)?, kind)?;
         }
         ensure!(
-            enclosures.sources.len() + attach.len() <= MAX_ATTACHMENTS,
+            attachments.sources.len() + attach.len() <= MAX_ATTACHMENTS,
             "--attach: a message has at most {MAX_ATTACHMENTS} files, counting a long diff or log"
         );
         for path in attach {
             let source = Source::open(&path, "attachment")?;
             ensure!(source.size > 0, "cannot attach {}: it is empty", path.display());
-            enclosures.sources.push(source);
+            attachments.sources.push(source);
         }
-        Ok(enclosures)
+        Ok(attachments)
     }
 }

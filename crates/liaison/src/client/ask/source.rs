@@ -57,16 +57,16 @@ impl Source {
         Ok(Self { name: name.into(), size, sha256, file: Arc::new(file.into()) })
     }
 
-    /// At most `most` bytes, from `offset` on.
-    pub fn read(&self, offset: u64, most: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; most.min(self.size.saturating_sub(offset)) as usize];
+    /// At most `max` bytes, from `offset` on.
+    pub fn read(&self, offset: u64, max: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; max.min(self.size.saturating_sub(offset)) as usize];
         let mut file = self.file.lock();
         file.seek(SeekFrom::Start(offset))?;
         file.read_exact(&mut bytes).map(|()| bytes)
     }
 
     /// Whether all that was hashed is still there.
-    pub fn is_whole(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.read(self.size.saturating_sub(1), 1).is_ok()
     }
 

@@ -1,4 +1,4 @@
-//! Sees an ask through to its end: an answer, its deadline, or a signal.
+//! Waits for an ask to be answered, to expire, or to be interrupted by a signal.
 
 use std::time::Duration;
 
@@ -8,55 +8,55 @@ use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use super::{
     api::{Api, Reply},
-    outgoing::{Enclosures, Outgoing},
+    outgoing::{Attachments, Outgoing},
     status,
 };
 use crate::{Failure, signals::Signals};
 
 const LONG_POLL: Duration = Duration::from_secs(25);
 /// Keeps a server that does not hold requests from being asked in a tight loop.
-const SHORTEST_POLL: Duration = Duration::from_secs(1);
-/// How long past an ask's deadline an outage is waited out, for a last word on how it ended.
-const GRACE: Duration = Duration::from_secs(3);
+const MIN_POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// How long requests are retried after the ask's deadline, to learn how it ended.
+const EXPIRY_GRACE: Duration = Duration::from_secs(3);
 /// Within the ten seconds that supervisors commonly leave between SIGTERM and SIGKILL.
-const WITHDRAW_PATIENCE: Duration = Duration::from_secs(5);
+const WITHDRAW_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub enum Ending {
+pub enum WaitResult {
     Settled(Reply),
-    /// By a signal, or at `give_up_at`. This is the ask as it was last seen, if it was made.
+    /// By a signal, or at `deadline`. This is the ask as it was last seen, if it was made.
     Interrupted(Option<Reply>),
 }
 
 /// With an idempotency `key`, a signal leaves the ask open for the next run. Without one it is withdrawn.
-pub async fn see_through(
+pub async fn wait_for_answer(
     api: &Api,
     draft: Draft,
-    enclosures: impl Future<Output = Result<Enclosures, Failure>>,
+    attachments: impl Future<Output = Result<Attachments, Failure>>,
     key: Option<&str>,
-    give_up_at: Option<Instant>,
-) -> Result<Ending, Failure> {
+    deadline: Option<Instant>,
+) -> Result<WaitResult, Failure> {
     let mut signals = Signals::new().map_err(|error| Failure::Runtime(error.into()))?;
-    let patience = draft.lifetime().unwrap_or_default() + GRACE;
+    let retry_timeout = draft.lifetime().unwrap_or_default() + EXPIRY_GRACE;
     let outgoing = tokio::select! {
         biased;
-        () = interruption(&mut signals, give_up_at) => {
+        () = interruption(&mut signals, deadline) => {
             status::note("Interrupted before anything was asked.");
-            return Ok(Ending::Interrupted(None));
+            return Ok(WaitResult::Interrupted(None));
         }
-        outgoing = async { Outgoing::prepare(api, draft, enclosures.await?, key, patience).await } => outgoing?,
+        outgoing = async { Outgoing::prepare(api, draft, attachments.await?, key, retry_timeout).await } => outgoing?,
     };
     let mut latest = None;
     tokio::select! {
         biased;
-        () = interruption(&mut signals, give_up_at) => {}
-        settled = wait(api, &outgoing, &mut latest) => return settled.map(Ending::Settled),
+        () = interruption(&mut signals, deadline) => {}
+        settled = wait(api, &outgoing, &mut latest) => return settled.map(WaitResult::Settled),
     }
     if key.is_some() {
         status::note("Interrupted. The ask stays open, and the same command will find it.");
     } else {
         latest = withdraw(api, &outgoing, latest, &mut signals).await;
     }
-    Ok(Ending::Interrupted(latest.map(|(_, message)| message)))
+    Ok(WaitResult::Interrupted(latest.map(|(_, message)| message)))
 }
 
 async fn interruption(signals: &mut Signals, deadline: Option<Instant>) {
@@ -66,26 +66,26 @@ async fn interruption(signals: &mut Signals, deadline: Option<Instant>) {
     }
 }
 
-/// Sends the ask again and again, under one key, until it is settled. `latest` keeps what was last seen of it.
+/// Long-polls by repeating the create request with one idempotency key. `latest` holds the last response.
 async fn wait(
     api: &Api,
     outgoing: &Outgoing,
     latest: &mut Option<(String, Reply)>,
 ) -> Result<Reply, Failure> {
-    // The first answer is not held, since withdrawing needs the id and the countdown the deadline.
+    // The first request does not wait, since withdrawing needs the id and the countdown needs the deadline.
     let (id, message) = outgoing.send(api, Duration::ZERO).await?;
     if message.value["status"] != "pending" {
         return Ok(message);
     }
     let left = time_left(&message);
-    api.wait_out_outages_for(left + GRACE);
+    api.set_retry_timeout(left + EXPIRY_GRACE);
     let mode = if message.value["livemode"] == false { " in test mode, which reaches no device" } else { "" };
     status::note(&format!("Asked as {id}{mode}. It expires in {}.", status::time(left)));
     *latest = Some((id, message));
 
     let poll = async {
         loop {
-            let earliest = Instant::now() + SHORTEST_POLL;
+            let earliest = Instant::now() + MIN_POLL_INTERVAL;
             let (_, message) = outgoing.send(api, LONG_POLL).await?;
             if message.value["status"] != "pending" {
                 return Ok(message);
@@ -114,7 +114,7 @@ async fn withdraw(
     latest: Option<(String, Reply)>,
     signals: &mut Signals,
 ) -> Option<(String, Reply)> {
-    api.wait_out_outages_for(WITHDRAW_PATIENCE);
+    api.set_retry_timeout(WITHDRAW_TIMEOUT);
     let attempt = async {
         // A request that was cut off may have made the ask, and only a repeat can tell its id.
         let id = match &latest {
@@ -124,7 +124,7 @@ async fn withdraw(
         outgoing.withdraw(api, &id).await.ok().map(|message| (id, message))
     };
     let withdrawn = tokio::select! {
-        withdrawn = timeout(WITHDRAW_PATIENCE, attempt) => withdrawn.ok().flatten(),
+        withdrawn = timeout(WITHDRAW_TIMEOUT, attempt) => withdrawn.ok().flatten(),
         () = signals.next() => None,
     };
     status::note(match &withdrawn {

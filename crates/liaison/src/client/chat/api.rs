@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 use url::Url;
 
-use crate::client::{self, extended, printable};
+use crate::client::{self, join_path, printable};
 
 pub const SESSION_HEADER: &str = "anvil-session-id";
 /// Three keep-alives missed.
-const SILENCE: Duration = Duration::from_secs(45);
+const READ_TIMEOUT: Duration = Duration::from_secs(45);
 /// How long to wait for a server that has gone.
-const PATIENCE: Duration = Duration::from_mins(10);
-const RETRY_PAUSE: Duration = Duration::from_millis(300);
+const RETRY_TIMEOUT: Duration = Duration::from_mins(10);
+const RETRY_DELAY: Duration = Duration::from_millis(300);
 const SAFETY_ERROR: i64 = -32002;
 
 pub struct Conversation {
@@ -42,18 +42,18 @@ pub enum Sent {
 impl Conversation {
     /// Starts a conversation, or finds the one named. A server that is not there is reported at once.
     pub async fn open(server: &Url, token: String, kind: &str, id: Option<&str>) -> Result<Self> {
-        let http = client::http().read_timeout(SILENCE).build()?;
-        let all = extended(server, &["api", "v1", "assistant", kind, "conversations"]);
+        let http = client::http().read_timeout(READ_TIMEOUT).build()?;
+        let all = join_path(server, &["api", "v1", "assistant", kind, "conversations"]);
         let request = match id {
-            Some(id) => http.get(extended(&all, &[id])),
+            Some(id) => http.get(join_path(&all, &[id])),
             None => http.post(all.clone()).json(&json!({})),
         };
         let response = request.bearer_auth(&token).send().await;
-        let response =
-            response.map_err(|error| anyhow!(client::unreachable(server, &client::cause(error))))?;
-        let summary: Value = accepted(response).await?.json().await?;
+        let response = response
+            .map_err(|error| anyhow!(client::unreachable_message(server, &client::root_cause(error))))?;
+        let summary: Value = error_for_status(response).await?.json().await?;
         let id = summary["id"].as_str().context("the server's answer has no conversation id")?;
-        let [rpc_url, messages_url] = ["rpc", "messages"].map(|last| extended(&all, &[id, last]));
+        let [rpc_url, messages_url] = ["rpc", "messages"].map(|last| join_path(&all, &[id, last]));
         Ok(Self { id: id.into(), http, token, server: server.clone(), rpc_url, messages_url })
     }
 
@@ -79,7 +79,7 @@ impl Conversation {
     /// Whether one of the newest messages answers `input_id`.
     pub async fn has_reply(&self, input_id: &str) -> Result<bool> {
         let request = || self.http.get(self.messages_url.clone()).header("accept-nodes", "plain_text:1");
-        let page: Value = accepted(self.persist(request).await?).await?.json().await?;
+        let page: Value = error_for_status(self.with_retries(request).await?).await?.json().await?;
         Ok(page["messages"].as_array().into_iter().flatten().any(|message| message["inputId"] == input_id))
     }
 
@@ -89,18 +89,18 @@ impl Conversation {
 
     /// `None` if the ask is not addressed to this member.
     pub async fn ask(&self, id: &str) -> Result<Option<Value>> {
-        let url = extended(&self.server, &["v2", "messages", id]);
-        match self.persist(|| self.http.get(url.clone())).await? {
+        let url = join_path(&self.server, &["v2", "messages", id]);
+        match self.with_retries(|| self.http.get(url.clone())).await? {
             response if response.status() == StatusCode::NOT_FOUND => Ok(None),
-            response => Ok(Some(accepted(response).await?.json().await?)),
+            response => Ok(Some(error_for_status(response).await?.json().await?)),
         }
     }
 
     /// What the thread says of an ask that is somebody else's, which names them.
     pub async fn reason_for(&self, ask_id: &str) -> Result<Option<String>> {
-        let url = extended(&self.server, &["api", "v2", "act", "threads", &self.id]);
+        let url = join_path(&self.server, &["api", "v2", "act", "threads", &self.id]);
         let thread: Value =
-            accepted(self.persist(|| self.http.get(url.clone())).await?).await?.json().await?;
+            error_for_status(self.with_retries(|| self.http.get(url.clone())).await?).await?.json().await?;
         let mut requests = thread["requests"].as_array().into_iter().flatten();
         let request = requests.find(|it| it["request"].as_str() == ask_id.strip_prefix("msg_"));
         Ok(request.and_then(|it| it["reason"].as_str()).map(String::from))
@@ -109,18 +109,19 @@ impl Conversation {
     /// Returns the server's reason, if it refused the answer and the ask is still open.
     pub async fn answer(&self, ask_id: &str, answer: &impl Serialize) -> Result<Option<String>> {
         let (url, key) =
-            (extended(&self.server, &["v2", "messages", ask_id, "responses"]), Id::random().to_string());
-        let response =
-            self.persist(|| self.http.post(url.clone()).header("idempotency-key", &key).json(answer)).await?;
+            (join_path(&self.server, &["v2", "messages", ask_id, "responses"]), Id::random().to_string());
+        let response = self
+            .with_retries(|| self.http.post(url.clone()).header("idempotency-key", &key).json(answer))
+            .await?;
         let status = response.status();
         let body: Value = response.json().await.unwrap_or_default();
         Ok((!status.is_success() && body["code"] != "already_settled")
-            .then(|| client::refusal(status, &body)))
+            .then(|| client::error_message(status, &body)))
     }
 
     /// The response may be a refusal.
     pub async fn subscribe(&self, session: &str, last_event_id: Option<&str>) -> Result<Response> {
-        self.persist(|| {
+        self.with_retries(|| {
             let request = self.http.get(self.rpc_url.clone()).header(SESSION_HEADER, session);
             last_event_id.into_iter().fold(request, |request, id| request.header("last-event-id", id))
         })
@@ -129,18 +130,18 @@ impl Conversation {
 
     async fn call(&self, method: &str, params: Value) -> Result<Response> {
         let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        accepted(self.persist(|| self.http.post(self.rpc_url.clone()).json(&body)).await?).await
+        error_for_status(self.with_retries(|| self.http.post(self.rpc_url.clone()).json(&body)).await?).await
     }
 
-    async fn persist(&self, request: impl Fn() -> RequestBuilder) -> Result<Response> {
-        let give_up = Instant::now() + PATIENCE;
+    async fn with_retries(&self, request: impl Fn() -> RequestBuilder) -> Result<Response> {
+        let deadline = Instant::now() + RETRY_TIMEOUT;
         loop {
             match request().bearer_auth(&self.token).send().await {
                 Ok(response) if !matches!(response.status().as_u16(), 502..=504) => return Ok(response),
-                outcome if Instant::now() > give_up => {
+                outcome if Instant::now() > deadline => {
                     return outcome.context("the server has not come back");
                 }
-                _ => sleep(RETRY_PAUSE).await,
+                _ => sleep(RETRY_DELAY).await,
             }
         }
     }
@@ -152,10 +153,10 @@ fn reason(answer: &Value) -> String {
 }
 
 /// Turns a refusal into an error that gives the server's reason.
-pub async fn accepted(response: Response) -> Result<Response> {
+pub async fn error_for_status(response: Response) -> Result<Response> {
     let status = response.status();
     if status.is_success() {
         return Ok(response);
     }
-    bail!(client::refusal(status, &response.json().await.unwrap_or_default()))
+    bail!(client::error_message(status, &response.json().await.unwrap_or_default()))
 }

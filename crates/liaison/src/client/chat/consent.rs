@@ -59,13 +59,13 @@ impl<'a> Asks<'a> {
         self.open.is_empty()
     }
 
-    pub fn want_an_answer(&self) -> bool {
+    pub fn needs_answer(&self) -> bool {
         self.next().is_some()
     }
 
     /// Whether the turn waits for something that this chat will not give it.
-    pub fn are_left_waiting(&self) -> bool {
-        !self.want_an_answer() && self.open.iter().any(|ask| ask.state == State::Left)
+    pub fn is_blocked(&self) -> bool {
+        !self.needs_answer() && self.open.iter().any(|ask| ask.state == State::Left)
     }
 
     pub async fn add(&mut self, block: liaison_blocks::Ask, can_answer: bool) -> Result<()> {
@@ -87,7 +87,7 @@ impl<'a> Asks<'a> {
         } else if !can_answer {
             ask.describe();
             ask.leave();
-        } else if !self.want_an_answer() {
+        } else if !self.needs_answer() {
             ask.prompt();
         }
         self.open.push(ask);
@@ -111,12 +111,12 @@ impl<'a> Asks<'a> {
             return Ok(line);
         };
         let Some(ask) = unanswered.next() else { return Ok(line) };
-        let refusal = match ask.read(command) {
+        let error_message = match ask.read(command) {
             Some(answer) => self.conversation.answer(&ask.block.ask_id, &answer).await?,
             None => Some(ask.help().into()),
         };
-        match refusal {
-            Some(refusal) => eprintln!("{refusal}"),
+        match error_message {
+            Some(error_message) => eprintln!("{error_message}"),
             None => {
                 ask.state = State::Answered;
                 unanswered.next().inspect(|ask| ask.prompt());

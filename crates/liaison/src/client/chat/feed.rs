@@ -9,12 +9,12 @@ use reqwest::StatusCode;
 
 use liaison_assistant_api::Received as Frame;
 
-use super::api::{Conversation, accepted};
+use super::api::{Conversation, error_for_status};
 
 /// Keeps a stream that ends at once from being asked for in a tight loop.
-const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
+const RECONNECT_DELAY: Duration = Duration::from_millis(100);
 
-pub enum News {
+pub enum FeedEvent {
     Frame(Frame),
     Disconnected,
 }
@@ -39,23 +39,23 @@ impl<'a> Feed<'a> {
         Ok(feed)
     }
 
-    pub async fn next(&mut self) -> Result<News> {
+    pub async fn next(&mut self) -> Result<FeedEvent> {
         loop {
             let Some(events) = &mut self.events else {
-                tokio::time::sleep(RECONNECT_PAUSE).await;
+                tokio::time::sleep(RECONNECT_DELAY).await;
                 self.connect().await?;
                 continue;
             };
             let Some(event) = events.next().await.flatten() else {
                 self.events = None;
-                return Ok(News::Disconnected);
+                return Ok(FeedEvent::Disconnected);
             };
             if !event.id.is_empty() {
                 self.last_event_id = Some(event.id);
             }
             // Frames that the chat has no use for do not parse.
             if let Ok(frame) = serde_json::from_str(&event.data) {
-                return Ok(News::Frame(frame));
+                return Ok(FeedEvent::Frame(frame));
             }
         }
     }
@@ -68,7 +68,8 @@ impl<'a> Feed<'a> {
             let from = self.last_event_id.as_deref().unwrap_or("0");
             response = self.conversation.subscribe(&self.session, Some(from)).await?;
         }
-        self.events = Some(accepted(response).await?.bytes_stream().eventsource().map(Result::ok).boxed());
+        self.events =
+            Some(error_for_status(response).await?.bytes_stream().eventsource().map(Result::ok).boxed());
         Ok(())
     }
 }

@@ -22,7 +22,7 @@ use tokio::signal::ctrl_c;
 use self::{
     api::{Conversation, Sent},
     consent::Asks,
-    feed::{Feed, News},
+    feed::{Feed, FeedEvent},
     keyboard::Keyboard,
     reply::{End, Reply},
     screen::Screen,
@@ -61,7 +61,7 @@ pub async fn run(args: Args) -> Result<(), Failure> {
         Some(token) => token,
         None => local_token(&args).await.map_err(Failure::Usage)?,
     };
-    converse(&args, token).await.map_err(Failure::Runtime)
+    chat(&args, token).await.map_err(Failure::Runtime)
 }
 
 /// Whoever can read the server's data can sign for any member, so on its machine no token need be copied.
@@ -78,7 +78,7 @@ async fn local_token(args: &Args) -> Result<String> {
     Ok(store.tokens().await?.issue(&Holder::Member(member), LOCAL_TOKEN_LIFETIME)?)
 }
 
-async fn converse(args: &Args, token: String) -> Result<()> {
+async fn chat(args: &Args, token: String) -> Result<()> {
     let conversation =
         Conversation::open(&args.server.url, token, &args.assistant, args.conversation.as_deref()).await?;
     let terminal = stdout().is_terminal();
@@ -87,7 +87,7 @@ async fn converse(args: &Args, token: String) -> Result<()> {
         // A script that captures the answer must never get a part of one that was withdrawn.
         let screen = if terminal { Screen::terminal() } else { Screen::whole() };
         let mut keyboard = if stdin().is_terminal() { Keyboard::new() } else { Keyboard::absent() };
-        return match exchange(&conversation, &mut feed, &mut keyboard, message, screen).await? {
+        return match send_and_show(&conversation, &mut feed, &mut keyboard, message, screen).await? {
             End::Failed(reason) => Err(anyhow!(reason)),
             End::CutOff(reason) => Err(anyhow!("the reply was cut off ({})", printable(&reason))),
             End::Answered | End::Stopped | End::Waiting => Ok(()),
@@ -113,7 +113,7 @@ async fn converse(args: &Args, token: String) -> Result<()> {
             continue;
         }
         let screen = if terminal { Screen::terminal() } else { Screen::pipe() };
-        match exchange(&conversation, &mut feed, &mut keyboard, &line, screen).await? {
+        match send_and_show(&conversation, &mut feed, &mut keyboard, &line, screen).await? {
             // A reply that was cut off ends with a notice of its own.
             End::Answered | End::Waiting | End::CutOff(_) => {}
             End::Stopped => eprintln!("(stopped)"),
@@ -127,7 +127,7 @@ async fn converse(args: &Args, token: String) -> Result<()> {
 }
 
 /// Sends one message, and shows the reply as it comes.
-async fn exchange(
+async fn send_and_show(
     conversation: &Conversation,
     feed: &mut Feed<'_>,
     keyboard: &mut Keyboard,
@@ -171,10 +171,10 @@ async fn show_reply(
     mut screen: Screen,
 ) -> Result<End> {
     let (mut reply, mut asks, mut parked) = (Reply::to(input_id.into()), Asks::new(conversation), false);
-    while !(parked && asks.are_left_waiting()) {
+    while !(parked && asks.is_blocked()) {
         let news = tokio::select! {
             news = feed.next() => news?,
-            line = keyboard.line(), if asks.want_an_answer() => {
+            line = keyboard.line(), if asks.needs_answer() => {
                 if let Some(message) = asks.take_answer(line?).await? {
                     keyboard.put_back(message);
                 }
@@ -182,12 +182,14 @@ async fn show_reply(
             }
         };
         match news {
-            News::Frame(Frame::Block { message_id, block: Block::Ask(ask) }) if reply.is_in(&message_id) => {
+            FeedEvent::Frame(Frame::Block { message_id, block: Block::Ask(ask) })
+                if reply.is_in(&message_id) =>
+            {
                 screen.finish(&reply.take_text())?;
                 asks.add(ask, keyboard.is_free()).await?;
             }
-            News::Frame(Frame::AskUpdated { ask_id }) => asks.remove(&ask_id),
-            News::Frame(frame) => match reply.apply(frame) {
+            FeedEvent::Frame(Frame::AskUpdated { ask_id }) => asks.remove(&ask_id),
+            FeedEvent::Frame(frame) => match reply.apply(frame) {
                 None => screen.show(&reply.text())?,
                 Some(end) => {
                     screen.finish(&reply.take_text())?;
@@ -197,7 +199,7 @@ async fn show_reply(
                     }
                 }
             },
-            News::Disconnected => screen.note(&reply.text(), "(the connection was lost; resuming)")?,
+            FeedEvent::Disconnected => screen.note(&reply.text(), "(the connection was lost; resuming)")?,
         }
     }
     Ok(End::Waiting)
@@ -212,7 +214,7 @@ async fn show_prepared_reply(
     screen: Screen,
 ) -> Result<()> {
     let input_id = loop {
-        if let News::Frame(Frame::Rejected { input_id, user_message }) = feed.next().await?
+        if let FeedEvent::Frame(Frame::Rejected { input_id, user_message }) = feed.next().await?
             && printable(&user_message) == reason
         {
             break input_id;

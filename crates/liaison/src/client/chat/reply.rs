@@ -55,7 +55,7 @@ impl Reply {
                 if input_id.as_ref() == Some(&self.input_id) =>
             {
                 *self =
-                    Self { message_id: Some(message_id), notice: message_type == "update", ..self.afresh() };
+                    Self { message_id: Some(message_id), notice: message_type == "update", ..self.reset() };
             }
             // After a missed delta the rest would leave a hole, so the text waits for its block.
             Frame::Delta { message_id, offset, text } if mine(&message_id) && offset == self.open_chars => {
@@ -67,7 +67,7 @@ impl Reply {
                 self.blocks += "\n\n";
                 (self.open, self.open_chars) = (String::new(), 0);
             }
-            Frame::Removed { message_id } if mine(&message_id) => *self = self.afresh(),
+            Frame::Removed { message_id } if mine(&message_id) => *self = self.reset(),
             Frame::Complete { message_id, stopped, finish_reason } if mine(&message_id) => {
                 self.open.clear();
                 return Some(match (self.notice, stopped) {
@@ -81,7 +81,7 @@ impl Reply {
         None
     }
 
-    fn afresh(&self) -> Self {
+    fn reset(&self) -> Self {
         Self::to(self.input_id.clone())
     }
 }

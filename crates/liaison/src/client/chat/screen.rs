@@ -40,7 +40,7 @@ impl Screen {
         }
     }
 
-    /// Shows a passing remark, which on a terminal the next text replaces.
+    /// Shows a status line. On a terminal, the next text replaces it.
     pub fn note(&mut self, text: &str, note: &str) -> io::Result<()> {
         match self.kind {
             Kind::Terminal => self.print(format!("{text}\n{note}").trim_start()),

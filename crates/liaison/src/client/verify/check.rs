@@ -7,7 +7,7 @@ use liaison_asks_api::{Receipt, digest};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// How much of a message the receipt was held against.
+/// How much of the message was compared with the receipt.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Compared {
@@ -72,7 +72,7 @@ pub fn message(receipt: &Receipt, message: &Value) -> Result<Compared> {
     }
 
     let (request, answer) = (digest::of_message(message), digest::of_resolution(resolution));
-    // Saying that it is erased is not enough, or any content could be slipped past the digests.
+    // The content must really be gone, or a message marked as erased could bypass the digests.
     let is_blank = request == digest::of_message(&json!({})) && answer == digest::of_resolution(&json!({}));
     if is_blank && !message["erased_at"].is_null() {
         return Ok(Compared::Digest);

@@ -12,10 +12,10 @@ use liaison_platform::bounded::Entries;
 use serde_json::{Value, value::RawValue};
 use url::Url;
 
-use crate::client::{self, decode, extended};
+use crate::client::{self, decode, join_path};
 
 const MAX_BYTES: u64 = 16 << 20;
-const FETCH_TIME: Duration = Duration::from_secs(10);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The text of a file, or of standard input for `-`.
 pub fn read(path: &Path) -> Result<String> {
@@ -72,9 +72,12 @@ pub fn read_keys(path: &Path) -> Result<Vec<Value>> {
 
 pub async fn fetch_keys(server: &Url) -> Result<Vec<Value>> {
     let request =
-        client::http().timeout(FETCH_TIME).build()?.get(extended(server, &[".well-known", "jwks.json"]));
+        client::http().timeout(FETCH_TIMEOUT).build()?.get(join_path(server, &[".well-known", "jwks.json"]));
     let mut response = request.send().await.map_err(|error| {
-        anyhow!("{} To verify offline, give --jwks FILE", client::unreachable(server, &client::cause(error)))
+        anyhow!(
+            "{} To verify offline, give --jwks FILE",
+            client::unreachable_message(server, &client::root_cause(error))
+        )
     })?;
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? {
@@ -82,7 +85,7 @@ pub async fn fetch_keys(server: &Url) -> Result<Vec<Value>> {
         ensure!(bytes.len() as u64 <= MAX_BYTES, "the server's key set is larger than 16 MiB");
     }
     if !response.status().is_success() {
-        bail!(client::refusal(response.status(), &serde_json::from_slice(&bytes).unwrap_or_default()));
+        bail!(client::error_message(response.status(), &serde_json::from_slice(&bytes).unwrap_or_default()));
     }
     keys(&decode(&bytes)).context("cannot use the server's answer")
 }

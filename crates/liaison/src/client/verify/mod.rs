@@ -47,7 +47,7 @@ pub struct Args {
 }
 
 /// What was handed in, as text.
-struct Evidence {
+struct Input {
     receipt: Option<String>,
     message: Option<String>,
 }
@@ -60,12 +60,12 @@ struct Verified {
 }
 
 pub async fn run(args: Args) -> Result<(), Failure> {
-    let evidence = Evidence::read(&args).map_err(Failure::Usage)?;
+    let input = Input::read(&args).map_err(Failure::Usage)?;
     let keys = match &args.jwks {
         Some(path) => input::read_keys(path).map_err(Failure::Usage)?,
         None => input::fetch_keys(&args.server.url).await.map_err(Failure::Runtime)?,
     };
-    let verified = evidence.verify(&keys);
+    let verified = input.verify(&keys);
     let problem = match &verified {
         Ok(verified) => verified.lacks_approval().filter(|_| args.require_approval),
         Err(error) => Some(one_line(&format!("{error:#}"))),
@@ -86,10 +86,10 @@ pub async fn run(args: Args) -> Result<(), Failure> {
     }
     let Some(problem) = problem else { return Ok(()) };
     eprintln!("{}: {problem}.", if verified.is_some() { "Not an approval" } else { "Not verified" });
-    Err(Failure::Negative(NOT_VERIFIED))
+    Err(Failure::Exit(NOT_VERIFIED))
 }
 
-impl Evidence {
+impl Input {
     fn read(args: &Args) -> Result<Self> {
         let from_stdin = |path: &Option<PathBuf>| path.as_deref().is_some_and(|path| path == "-");
         let implied = args.input.is_none() && args.message.is_none();

@@ -15,7 +15,7 @@ use serde_json::{Value, json, value::RawValue};
 use similar::TextDiff;
 
 use crate::client::{
-    ask::{args::Address, excerpt::Kind, outgoing::Enclosures, source::Source},
+    ask::{args::Address, excerpt::Kind, outgoing::Attachments, source::Source},
     one_line,
 };
 
@@ -23,8 +23,8 @@ use crate::client::{
 pub const PLAN_TOOL: &str = "ExitPlanMode";
 /// A larger file is shown as replaced whole.
 const MAX_COMPARED_BYTES: u64 = 8 << 20;
-/// Past this, a diff is still true but no longer the shortest.
-const DIFF_TIME: Duration = Duration::from_secs(2);
+/// After this the diff is still correct, but may not be minimal.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 pub struct Call {
@@ -48,7 +48,7 @@ impl Call {
         address.draft(draft)
     }
 
-    pub fn ask(&self, address: &Address, lifetime: Duration) -> Result<(Draft, Enclosures)> {
+    pub fn ask(&self, address: &Address, lifetime: Duration) -> Result<(Draft, Attachments)> {
         let input = self.input()?;
         let plan = input["plan"].as_str().filter(|_| self.tool_name == PLAN_TOOL);
         let arguments = serde_json::from_str::<Arguments>(self.tool_input.get()).ok();
@@ -76,20 +76,20 @@ impl Call {
             }),
         )?;
 
-        let mut enclosures = Enclosures::default();
-        let mut show = |text: &str, name, kind| enclosures.show(Source::spool(text.as_bytes(), name)?, kind);
+        let mut attachments = Attachments::default();
+        let mut show = |text: &str, name, kind| attachments.show(Source::spool(text.as_bytes(), name)?, kind);
         match (tool.as_str(), input["command"].as_str(), self.diff(&input)) {
             ("Bash", Some(command), _) => show(command, "command.txt", Kind::Code("bash"))?,
             ("PowerShell", Some(command), _) => show(command, "command.txt", Kind::Code("powershell"))?,
             (.., Some(diff)) => show(&diff, "changes.diff", Kind::Change)?,
             _ => plan.map_or(Ok(()), |plan| show(plan, "plan.md", Kind::Code("markdown")))?,
         }
-        // All of the input is before the person, one way or the other.
+        // The person sees the whole input, in a block or as an attachment.
         if arguments.is_none() {
             show(&serde_json::to_string_pretty(&input)?, "input.json", Kind::Code("json"))?;
         }
         draft.action.iter_mut().for_each(|action| action.args = arguments.clone());
-        Ok((draft, enclosures))
+        Ok((draft, attachments))
     }
 
     fn title(&self, tool: &str, input: &Value) -> String {
@@ -109,7 +109,7 @@ impl Call {
     fn diff(&self, input: &Value) -> Option<String> {
         let path = input["file_path"].as_str()?;
         let replacement = |edit: &Value| {
-            // A fragment need not end its line, and a remark on that would mislead.
+            // A fragment may lack a final newline, and the usual remark on that would mislead.
             let line = |key| edit[key].as_str().map(|text| format!("{text}\n"));
             let scope = if edit["replace_all"] == true { "Wherever it occurs:\n" } else { "" };
             Some(format!("{scope}{}", hunks(&line("old_string")?, &line("new_string")?, usize::MAX / 4)))
@@ -134,7 +134,7 @@ impl Call {
 
 fn hunks(old: &str, new: &str, context: usize) -> String {
     TextDiff::configure()
-        .timeout(DIFF_TIME)
+        .timeout(DIFF_TIMEOUT)
         .diff_lines(old, new)
         .unified_diff()
         .context_radius(context)

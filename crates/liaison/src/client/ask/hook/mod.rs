@@ -18,9 +18,9 @@ use self::call::{Call, PLAN_TOOL};
 use super::{
     api::Api,
     args::Address,
-    outcome::{EDITED, Outcome, YES},
-    outgoing::Enclosures,
-    waiting::{Ending, see_through},
+    outcome::{AskResult, EDITED, YES},
+    outgoing::Attachments,
+    waiting::{WaitResult, wait_for_answer},
 };
 use crate::{
     Failure,
@@ -29,10 +29,10 @@ use crate::{
 };
 
 const MAX_INPUT_BYTES: u64 = 64 << 20;
-/// An outage can delay the ask, and so its end. This long after it was due to end, it is withdrawn.
-const OVERTIME: Duration = Duration::from_secs(20);
+/// How long after its deadline a pending ask is withdrawn. An outage may have delayed its creation.
+const WITHDRAW_DELAY: Duration = Duration::from_secs(20);
 /// The least time that a server lets an ask have by default.
-const SHORTEST_EXPIRY: Duration = Duration::from_mins(1);
+const MIN_EXPIRY: Duration = Duration::from_mins(1);
 
 const HELP: &str = "\
 It reads a PreToolUse or PermissionRequest hook's JSON from standard input, and the API key from LIAISON_API_KEY.
@@ -69,7 +69,7 @@ pub async fn run(args: Args) -> Result<(), Failure> {
         Ok(Some(verdict)) => verdict,
         // With no decision, Claude Code asks in its terminal.
         Ok(None) => return print("{}").map_err(Failure::Usage),
-        Err(Failure::Usage(error) | Failure::Runtime(error)) => Verdict::unasked(&format!("{error:#}")),
+        Err(Failure::Usage(error) | Failure::Runtime(error)) => Verdict::not_asked(&format!("{error:#}")),
         Err(negative) => return Err(negative),
     };
     verdict.print(event)
@@ -77,7 +77,7 @@ pub async fn run(args: Args) -> Result<(), Failure> {
 
 /// For a command line that cannot be read. A PermissionRequest hook would pay no heed to the exit code.
 pub fn deny(cause: &str) -> Result<(), Failure> {
-    Verdict::unasked(cause).print(read()?.0)
+    Verdict::not_asked(cause).print(read()?.0)
 }
 
 /// Without the event, no answer can be given but exit code 2, which blocks the tool.
@@ -101,17 +101,22 @@ fn read() -> Result<(Event, Vec<u8>), Failure> {
 async fn decide(args: &Args, json: Vec<u8>) -> Result<Option<Verdict>, Failure> {
     let call: Call = serde_json::from_slice(&json).context("the hook's JSON").map_err(Failure::Usage)?;
     let input = call.input().map_err(Failure::Usage)?;
-    let person = Person { api: Api::new(&args.server.url)?, due_at: Instant::now() + args.expires_in };
+    let recipient = Recipient { api: Api::new(&args.server.url)?, due_at: Instant::now() + args.expires_in };
     match call.tool_name.as_str() {
-        questions::TOOL => put_questions(args, &person, &call, &input).await.map(Some),
+        questions::TOOL => ask_questions(args, &recipient, &call, &input).await.map(Some),
         PLAN_TOOL if input["plan"].as_str().is_none_or(|plan| plan.trim().is_empty()) => Ok(None),
-        _ => seek_approval(args, &person, &call, input).await.map(Some),
+        _ => request_approval(args, &recipient, &call, input).await.map(Some),
     }
 }
 
-async fn seek_approval(args: &Args, person: &Person, call: &Call, input: Value) -> Result<Verdict, Failure> {
-    let message = person.ask(call.ask(&args.address, args.expires_in).map_err(Failure::Usage)?).await?;
-    let Outcome { code, summary, .. } = Outcome::of(&message, QuestionType::Confirm)?;
+async fn request_approval(
+    args: &Args,
+    recipient: &Recipient,
+    call: &Call,
+    input: Value,
+) -> Result<Verdict, Failure> {
+    let message = recipient.ask(call.ask(&args.address, args.expires_in).map_err(Failure::Usage)?).await?;
+    let AskResult { code, summary, .. } = AskResult::of(&message, QuestionType::Confirm)?;
     let updated_input = match code {
         EDITED => Some(message["resolution"]["edited_args"].clone()),
         // Claude Code takes a plan as approved only with its input handed back.
@@ -122,36 +127,41 @@ async fn seek_approval(args: &Args, person: &Person, call: &Call, input: Value) 
 }
 
 /// One ask after another. The input is made anew, so that no answer in it can be the agent's own.
-async fn put_questions(args: &Args, person: &Person, call: &Call, input: &Value) -> Result<Verdict, Failure> {
+async fn ask_questions(
+    args: &Args,
+    recipient: &Recipient,
+    call: &Call,
+    input: &Value,
+) -> Result<Verdict, Failure> {
     let (mut answers, mut lifetime) = (Map::new(), args.expires_in);
     for question in questions::parse(input).map_err(Failure::Usage)? {
         let message =
-            person.ask(question.ask(call, &args.address, lifetime).map_err(Failure::Usage)?).await?;
+            recipient.ask(question.ask(call, &args.address, lifetime).map_err(Failure::Usage)?).await?;
         let Some(answer) = question.answer(&message["resolution"]) else {
-            let reason = Outcome::of(&message, QuestionType::Choice)?.summary;
+            let reason = AskResult::of(&message, QuestionType::Choice)?.summary;
             return Ok(Verdict { allows: false, reason, updated_input: None });
         };
         answers.insert(question.text, answer.into());
-        lifetime = person.due_at.duration_since(Instant::now()).max(SHORTEST_EXPIRY).min(lifetime);
+        lifetime = recipient.due_at.duration_since(Instant::now()).max(MIN_EXPIRY).min(lifetime);
     }
     let updated_input = Some(json!({"questions": input["questions"], "answers": answers}));
     Ok(Verdict { allows: true, reason: "Answered.".into(), updated_input })
 }
 
-/// Whoever is asked, and when all their answers are due.
-struct Person {
+/// The client through which the person is asked, and the deadline for all their answers.
+struct Recipient {
     api: Api,
     due_at: Instant,
 }
 
-impl Person {
+impl Recipient {
     /// Returns the message once it is settled.
-    async fn ask(&self, (draft, enclosures): (Draft, Enclosures)) -> Result<Value, Failure> {
-        let give_up_at = self.due_at + OVERTIME;
+    async fn ask(&self, (draft, attachments): (Draft, Attachments)) -> Result<Value, Failure> {
+        let deadline = self.due_at + WITHDRAW_DELAY;
         let cause =
-            match see_through(&self.api, draft, async { Ok(enclosures) }, None, Some(give_up_at)).await? {
-                Ending::Settled(message) => return Ok(message.value),
-                _ if Instant::now() < give_up_at => "the hook was interrupted",
+            match wait_for_answer(&self.api, draft, async { Ok(attachments) }, None, Some(deadline)).await? {
+                WaitResult::Settled(message) => return Ok(message.value),
+                _ if Instant::now() < deadline => "the hook was interrupted",
                 _ => "no answer came in time",
             };
         Err(Failure::Runtime(anyhow!(cause)))
@@ -159,7 +169,7 @@ impl Person {
 }
 
 impl Verdict {
-    fn unasked(cause: &str) -> Self {
+    fn not_asked(cause: &str) -> Self {
         Self {
             allows: false,
             reason: format!("Liaison could not get a decision: {cause}"),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::call::Call;
 use crate::client::{
-    ask::{args::Address, excerpt::Kind, outgoing::Enclosures, source::Source},
+    ask::{args::Address, excerpt::Kind, outgoing::Attachments, source::Source},
     one_line,
 };
 
@@ -51,13 +51,13 @@ pub fn parse(input: &Value) -> Result<Vec<Question>> {
 }
 
 impl Question {
-    pub fn ask(&self, call: &Call, address: &Address, lifetime: Duration) -> Result<(Draft, Enclosures)> {
-        let mut is_whole = self.options.iter().all(|option| option.preview.is_none());
+    pub fn ask(&self, call: &Call, address: &Address, lifetime: Duration) -> Result<(Draft, Attachments)> {
+        let mut is_complete = self.options.iter().all(|option| option.preview.is_none());
         let mut fit = |text: &str, room: usize| {
             let line = one_line(text);
             let fitted =
                 if line.chars().count() > room { format!("{}…", cut(&line, room - 1)) } else { line };
-            is_whole &= fitted == text;
+            is_complete &= fitted == text;
             fitted
         };
         let title = fit(&self.text, TITLE_CHARS);
@@ -70,14 +70,15 @@ impl Question {
             json!({"type": "choice", "options": options, "multiple": self.multi_select, "allow_other": true});
         let draft = call.draft(address, lifetime, json!({"title": title, "ask": ask}))?;
 
-        let mut enclosures = Enclosures::default();
-        if !is_whole {
-            enclosures.show(Source::spool(self.in_full().as_bytes(), "question.txt")?, Kind::Code("text"))?;
+        let mut attachments = Attachments::default();
+        if !is_complete {
+            attachments
+                .show(Source::spool(self.full_text().as_bytes(), "question.txt")?, Kind::Code("text"))?;
         }
-        Ok((draft, enclosures))
+        Ok((draft, attachments))
     }
 
-    fn in_full(&self) -> String {
+    fn full_text(&self) -> String {
         let mut text = self.text.clone();
         for (Choice { label, description, preview }, position) in self.options.iter().zip(1..) {
             text += &format!("\n\n{position}. {label}\n{description}");

@@ -90,7 +90,7 @@ pub fn each<T>(
 }
 
 /// The cap on a member's sessions, for each kind that has one.
-pub fn session_caps(assistants: &Assistants) -> HashMap<String, NonZeroU32> {
+pub fn session_limits(assistants: &Assistants) -> HashMap<String, NonZeroU32> {
     let cap = |assistant: &Assistant| NonZeroU32::new(assistant.limits.concurrent_sessions);
     assistants.iter().filter_map(|(kind, assistant)| Some((kind.clone(), cap(assistant)?))).collect()
 }

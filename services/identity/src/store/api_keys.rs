@@ -6,7 +6,7 @@ use liaison_platform::{
 };
 use liaison_proto::identity::ApiKey;
 
-use crate::keys::KeyRecord;
+use crate::api_keys::KeyRecord;
 
 fn read(row: Row) -> Result<KeyRecord> {
     let key = ApiKey {

@@ -1,4 +1,4 @@
-//! What start-up prints: where the server is, and commands to try next that work as they stand.
+//! Prints the server's address at start-up, and commands to try next.
 
 use std::{
     net::SocketAddr,
@@ -11,7 +11,7 @@ use liaison_identity::SignInLinks;
 use liaison_platform::{db::Db, grpc::Caller};
 
 use crate::{
-    config::{AgentKind, Config, DEFAULT_KIND, DEFAULT_LISTEN, LOCAL_MEMBER, local_pages, reachable},
+    config::{AgentKind, Config, DEFAULT_KIND, DEFAULT_LISTEN, LOCAL_MEMBER, local_address, local_pages},
     store::DEFAULT_DATA_DIR,
 };
 
@@ -29,7 +29,7 @@ pub async fn sign_in_link(config: &Config, db: &Db, http: Option<SocketAddr>) ->
 pub fn print(config: &Config, http: Option<SocketAddr>, grpc: SocketAddr, link: Option<String>) {
     let services: Vec<_> = config.topology.local.iter().map(ToString::to_string).collect();
     tracing::info!(services = services.join(","), http = http.map(tracing::field::display), %grpc, "listening");
-    let Some(http) = http.map(reachable) else { return };
+    let Some(http) = http.map(local_address) else { return };
 
     println!("\nLiaison is at http://{http} (gRPC on {grpc}), with {}.", config.store.name());
     for (kind, assistant) in &config.assistants {

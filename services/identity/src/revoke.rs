@@ -15,12 +15,12 @@ use tokio::time::sleep;
 
 use crate::{Holder, Tokens, error::Result, store, tokens::SIGNING_KEY};
 
-/// How long a revocation outlasts what it ends: for calls that are still open, and clocks that differ.
-const MARGIN: Duration = Duration::from_hours(1);
+/// How long a revocation is kept after its token expires, to cover open calls and clock skew.
+const RETENTION_MARGIN: Duration = Duration::from_hours(1);
 
-/// Blocks a target that is refused for another reason from `refused_from` on.
+/// Blocks `target` until `refused_from`, when it becomes invalid anyway.
 pub(crate) async fn block(tx: &mut Tx, target: &Target, refused_from: Time) -> db::Result<()> {
-    let expires_at = Some(refused_from.max(tx.now()) + MARGIN);
+    let expires_at = Some(refused_from.max(tx.now()) + RETENTION_MARGIN);
     let revocation = Revocation { cutoff: tx.now(), blocked: true, expires_at };
     store::revocations::save(tx, target, revocation).await
 }
@@ -52,12 +52,12 @@ pub async fn rotate_token_key(db: &Db) -> Result<String> {
 /// Ends the tokens and sign-in links that a member has now, the issuer's tokens too. Later ones work, unless the
 /// member is disabled.
 pub async fn end_member_tokens(db: &Db, org: &str, member: &str) -> Result<()> {
-    cut_off(db, org, member, false).await
+    cut_off(db, org, member, NewTokens::Allowed).await
 }
 
 /// The same, and refuses later ones until `enable_member`.
 pub async fn disable_member(db: &Db, org: &str, member: &str) -> Result<()> {
-    cut_off(db, org, member, true).await
+    cut_off(db, org, member, NewTokens::Refused).await
 }
 
 /// Returns whether the member was disabled. Their tokens from before that stay ended.
@@ -83,7 +83,13 @@ pub async fn is_disabled(db: &Db, org: &str, member: &str) -> Result<bool> {
     Ok(revocation.is_some_and(|revocation| revocation.blocked))
 }
 
-async fn cut_off(db: &Db, org: &str, member: &str, disable: bool) -> Result<()> {
+#[derive(PartialEq)]
+enum NewTokens {
+    Allowed,
+    Refused,
+}
+
+async fn cut_off(db: &Db, org: &str, member: &str, new_tokens: NewTokens) -> Result<()> {
     let target = Target::member(org, member);
     let ending = db.write(async |tx| {
         store::revocations::lock(tx).await?;
@@ -91,8 +97,8 @@ async fn cut_off(db: &Db, org: &str, member: &str, disable: bool) -> Result<()> 
         let next_second = Time::from_unix_seconds(tx.now().unix_seconds() + 1);
         let revocation = Revocation {
             cutoff: earlier.map_or(next_second, |earlier| earlier.cutoff.max(next_second)),
-            blocked: disable || earlier.is_some_and(|earlier| earlier.blocked),
-            // Nothing says how long the issuer's tokens last.
+            blocked: new_tokens == NewTokens::Refused || earlier.is_some_and(|earlier| earlier.blocked),
+            // The lifetime of OIDC tokens is unknown, so this is kept for ever.
             expires_at: None,
         };
         store::links::delete_of(tx, org, member).await?;

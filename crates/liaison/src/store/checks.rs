@@ -1,4 +1,4 @@
-//! Whether a folder or a database may be used as it is found, and what to tell the operator if not.
+//! Refuses a data folder or database that is a backup, is incomplete, or could repeat work that has already run.
 
 use std::{fmt, fs, path::Path};
 
@@ -15,23 +15,23 @@ use liaison_platform::{
 
 use super::{BACKUP_MANIFEST, DATABASE_FILE, UNFINISHED_RESTORE};
 
-/// Nothing broke, but the operator must decide something first.
+/// The operator must act before the store can be used. The text says how.
 #[derive(Debug)]
-pub struct Refusal(pub String);
+pub struct UnusableStore(pub String);
 
-impl fmt::Display for Refusal {
+impl fmt::Display for UnusableStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for UnusableStore {}
 
 /// Refuses a backup, which any write would spoil, and a folder that has part of an installation but no database.
-pub fn check_folder(folder: &Path) -> Result<(), Refusal> {
+pub fn check_folder(folder: &Path) -> Result<(), UnusableStore> {
     let name = folder.display();
     if folder.join(BACKUP_MANIFEST).exists() {
-        return Err(Refusal(format!(
+        return Err(UnusableStore(format!(
             "{name} is a backup, since it has a {BACKUP_MANIFEST}. Fill a data folder from it with \
              `liaison restore {name} --data-dir FOLDER`"
         )));
@@ -49,18 +49,18 @@ pub fn check_folder(folder: &Path) -> Result<(), Refusal> {
     } else {
         return Ok(());
     };
-    // Looked at last, since another process may be making the installation just now.
+    // Checked last, since another process may be creating the installation right now.
     if fs::metadata(folder.join(DATABASE_FILE)).is_ok_and(|database| database.len() > 0) {
         return Ok(());
     }
-    Err(Refusal(format!(
+    Err(UnusableStore(format!(
         "{name} has {remains}, and no database. Put {DATABASE_FILE} back, run `liaison restore BACKUP`, or give the \
          installation's --database-url. For a new installation, give an empty --data-dir"
     )))
 }
 
-pub fn moved(name: &str) -> Refusal {
-    Refusal(format!(
+pub fn moved(name: &str) -> UnusableStore {
+    UnusableStore(format!(
         "{name} was moved to PostgreSQL, and would repeat what has run there. Give that database's --database-url.\n\
          To come back to this one, stop every server on PostgreSQL, and run one of these with this --data-dir:\n\
          \x20 liaison epoch keep    if no server ever started there, or the move did not finish\n\
@@ -68,16 +68,16 @@ pub fn moved(name: &str) -> Refusal {
     ))
 }
 
-fn suspect(name: &str, finding: &str) -> Refusal {
-    Refusal(format!(
+fn may_repeat_work(name: &str, finding: &str) -> UnusableStore {
+    UnusableStore(format!(
         "{name} {finding}, so it could run something a second time. Stop every server, and run one of these with the same --data-dir or --database-url:\n\
          \x20 liaison epoch raise   if it went back in time, or the original may have run on. What was under way is given up\n\
          \x20 liaison epoch keep    if it is the only copy, and was taken after the last server stopped. It goes on as it was"
     ))
 }
 
-/// Makes `db` fit to be served, or refuses it. Several processes may do this at once.
-pub async fn admit(db: &Db, provenance: Provenance, name: &str) -> Result<()> {
+/// Adopts `db` if that is safe, and refuses it otherwise. Several processes may do this at once.
+pub async fn check_database(db: &Db, provenance: Provenance, name: &str) -> Result<()> {
     let finding = match provenance {
         Provenance::Original => return Ok(()),
         Provenance::Unrecorded => return Ok(db.adopt().await?),
@@ -86,18 +86,18 @@ pub async fn admit(db: &Db, provenance: Provenance, name: &str) -> Result<()> {
             return Ok(db.adopt().await?);
         }
         Provenance::Moved => bail!(moved(name)),
-        Provenance::RolledBack => bail!(suspect(name, "was replaced by an older state of itself")),
-        Provenance::Reloaded => bail!(suspect(name, "was restored from a dump, or copied")),
+        Provenance::RolledBack => bail!(may_repeat_work(name, "was replaced by an older state of itself")),
+        Provenance::Reloaded => bail!(may_repeat_work(name, "was restored from a dump, or copied")),
         Provenance::Copied => "is a copy",
         Provenance::Recovered => "was recovered from a backup, or failed over while no server ran",
     };
     let is_idle = !Conversations::has_unfinished_work(db).await? && !Asks::has_unfinished_work(db).await?;
-    // Another replica may have been quicker, and the work may be what it has begun since.
+    // Another replica may have adopted the database meanwhile, and started the work that was found.
     if db.provenance().await? == Provenance::Original {
         return Ok(());
     }
     if !is_idle {
-        bail!(suspect(name, &format!("{finding}, and has work under way")));
+        bail!(may_repeat_work(name, &format!("{finding}, and has work under way")));
     }
     // The original may have given out later event numbers, and ended grants. Recording locks out other replicas.
     let identity = Identity::of(db).await?;

@@ -1,4 +1,4 @@
-//! The count behind rate limits: each subject's requests for a minute, leased to gateways in batches.
+//! Counts each subject's requests per minute. Gateways lease them in batches.
 
 use std::{convert::Infallible, time::Duration};
 
@@ -13,7 +13,7 @@ use crate::{
 pub const MAX_SUBJECT_BYTES: usize = 64;
 /// It starts with a subject's first request, so that refused clients do not all come back on the minute.
 const WINDOW: Duration = Duration::from_mins(1);
-/// A lease takes at most one of this many shares of what is left, so that every gateway finds some.
+/// A lease takes at most `1 / SHARES` of what is left, so that other gateways still get some.
 const SHARES: u32 = 10;
 const SWEEP_INTERVAL: Duration = Duration::from_mins(10);
 const SWEEP_BATCH: i64 = 1000;
@@ -33,7 +33,7 @@ impl Window {
         if self.ends_at <= now {
             *self = Self::starting(now);
         }
-        // Nothing is left of a limit that was lowered below what is already out.
+        // The limit may have been lowered below what is already leased.
         let left = u32::try_from(i64::from(limit) - self.leased).unwrap_or(0);
         let granted = wanted.max(1).min(left.div_ceil(SHARES));
         self.leased += i64::from(granted);
