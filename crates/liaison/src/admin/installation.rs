@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clap::Parser;
 use liaison_ask::Asks;
 use liaison_files::{FileStorage, Files};
 use liaison_identity::{ProcessCredentials, Tokens};
@@ -14,7 +13,7 @@ use url::Url;
 use super::{ensure_usage, runtime_error};
 use crate::{
     Failure,
-    config::{Config, ServeArgs, StoreArgs},
+    config::{Config, Overrides, StoreArgs},
 };
 
 /// The flags with which a command finds the server's database and its files.
@@ -27,12 +26,6 @@ pub struct InstallationArgs {
     storage_url: Option<Url>,
 }
 
-#[derive(Parser)]
-struct Environment {
-    #[command(flatten)]
-    args: ServeArgs,
-}
-
 impl From<StoreArgs> for InstallationArgs {
     fn from(store: StoreArgs) -> Self {
         Self { store, storage_url: None }
@@ -42,10 +35,12 @@ impl From<StoreArgs> for InstallationArgs {
 impl InstallationArgs {
     /// Loads the configuration as `serve` does, from these flags, the variables and the file.
     pub fn config(self) -> Result<Config, Failure> {
-        let args =
-            Environment::try_parse_from(["liaison"]).map_err(|error| Failure::Usage(error.into()))?.args;
-        let storage_url = self.storage_url.or(args.storage_url);
-        Config::load(ServeArgs { store: self.store, storage_url, ..args }).map_err(Failure::Usage)
+        let load = || {
+            let mut settings = Overrides::from_environment()?.apply_to(self.store.read_file()?)?;
+            settings.storage_url = self.storage_url.or(settings.storage_url);
+            Config::new(self.store, settings)
+        };
+        load().map_err(Failure::Usage)
     }
 
     /// The same, for commands that would make no sense on a new, empty database.

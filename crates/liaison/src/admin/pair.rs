@@ -11,7 +11,7 @@ use url::Url;
 use super::member::note_if_disabled;
 use crate::{
     Failure, client,
-    config::{self, DEFAULT_LISTEN, StoreArgs},
+    config::{self, StoreArgs},
     parse::{duration, name},
 };
 
@@ -71,7 +71,7 @@ pub async fn run(args: Args) -> Result<(), Failure> {
 
 fn base_url(args: &Args) -> Result<Url> {
     let file = args.store.read_file()?;
-    let listen = args.listen.or(file.listen).unwrap_or(DEFAULT_LISTEN.parse()?);
+    let listen = args.listen.unwrap_or(file.listen);
     let url = args
         .public_url
         .clone()

@@ -1,4 +1,4 @@
-//! The configuration of `serve`. A flag wins over its variable, and a variable over the file.
+//! Validates the settings, and gives each service its part of them.
 
 mod assistant;
 mod client;
@@ -6,6 +6,7 @@ mod consent;
 mod kinds;
 mod limits;
 mod mcp;
+mod settings;
 mod sources;
 mod topology;
 
@@ -27,7 +28,8 @@ use liaison_files::FilesConfig;
 use liaison_identity::{Issuer, IssuerConfig};
 use liaison_platform::Time;
 pub use limits::Limits;
-pub use sources::{LogFormat, LogLevel, ServeArgs, StoreArgs};
+pub use settings::{LogFormat, LogLevel, Settings};
+pub use sources::{Overrides, StoreArgs};
 pub use topology::{Service, Topology};
 use url::Url;
 
@@ -37,7 +39,14 @@ pub const DEFAULT_KIND: &str = "default";
 /// Who the operator is on their own machine, in the terminal and in the browser alike.
 pub const LOCAL_MEMBER: &str = "me";
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
-const DEFAULT_GRPC_LISTEN: &str = "127.0.0.1:50051";
+
+#[derive(clap::Args)]
+pub struct ServeArgs {
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    overrides: Overrides,
+}
 
 pub struct Config {
     pub listen: SocketAddr,
@@ -65,71 +74,53 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn load(args: ServeArgs) -> Result<Self> {
-        let file = args.store.read_file()?;
-        let model_url = args.model_url.or(file.model_url.clone());
-        let assistants =
-            kinds::resolve(file.assistant.clone(), model_url, args.model.or(file.model.clone()))?;
-        let mut store = args.store.locate(&file)?;
-        if let Some(max) = args.database_connections.or(file.database_connections) {
-            within("database_connections", max, 1..=1000)?;
-            store.limit_connections(max);
-        }
-        let tls = topology::tls(
-            args.grpc_tls_cert.or(file.grpc_tls_cert),
-            args.grpc_tls_key.or(file.grpc_tls_key),
-            args.grpc_tls_ca.or(file.grpc_tls_ca),
-        )?;
-        let body_memory_mib = args.body_memory_mib.or(file.body_memory_mib).unwrap_or(128);
-        within("body_memory_mib", body_memory_mib, 8..=65_536)?;
-        let otlp_url = args.otlp_url.or(file.otlp_url);
-        otlp_url.iter().try_for_each(|url| web_url("otlp_url", url))?;
-        let origins = args.cors_origins.or(file.cors_origins).unwrap_or_default();
-        let public_url = args.public_url.or(file.public_url);
-        public_url.iter().try_for_each(|url| web_url("public_url", url))?;
-        file.auth.iter().try_for_each(check_auth)?;
+    pub fn load(ServeArgs { store, overrides }: ServeArgs) -> Result<Self> {
+        let settings = overrides.apply_to(store.read_file()?)?;
+        Self::new(store, settings)
+    }
+
+    pub fn new(store_args: StoreArgs, settings: Settings) -> Result<Self> {
+        within("database_connections", settings.database_connections, 1..=1000)?;
+        within("body_memory_mib", settings.body_memory_mib, 8..=65_536)?;
+        settings.otlp_url.iter().try_for_each(|url| web_url("otlp_url", url))?;
+        settings.public_url.iter().try_for_each(|url| web_url("public_url", url))?;
+        settings.auth.iter().try_for_each(check_auth)?;
+
+        let mut store = store_args.locate(&settings)?;
+        store.limit_connections(settings.database_connections);
+        let assistants = kinds::resolve(settings.assistant, settings.model_url, settings.model)?;
+        let tls = topology::tls(settings.grpc_tls_cert, settings.grpc_tls_key, settings.grpc_tls_ca)?;
+        let origins = settings.cors_origins.iter().flatten().map(|text| origin(text.trim()));
         Ok(Self {
-            listen: args.listen.or(file.listen).unwrap_or(DEFAULT_LISTEN.parse()?),
-            grpc_listen: args.grpc_listen.or(file.grpc_listen).unwrap_or(DEFAULT_GRPC_LISTEN.parse()?),
-            probe_listen: args.probe_listen.or(file.probe_listen),
-            otlp_url,
+            listen: settings.listen,
+            grpc_listen: settings.grpc_listen,
+            probe_listen: settings.probe_listen,
+            otlp_url: settings.otlp_url,
             store,
-            store_args: args.store,
-            redis_url: args.redis_url.or(file.redis_url).filter(|url| !url.is_empty()),
-            storage_url: args.storage_url.or(file.storage_url),
-            artifacts: file.artifacts,
-            allow_private_urls: args.allow_private_urls.or(file.allow_private_urls).unwrap_or_default(),
-            cutover: cutover(args.hitl_cutover, file.hitl_cutover)?,
-            files: file.files,
-            topology: Topology::new(
-                args.only.or(file.only),
-                args.peer.or(file.peer).unwrap_or_default(),
-                tls,
-            )?,
+            store_args,
+            redis_url: settings.redis_url.filter(|url| !url.is_empty()),
+            storage_url: settings.storage_url,
+            artifacts: settings.artifacts,
+            allow_private_urls: settings.allow_private_urls,
+            cutover: cutover(settings.hitl_cutover)?,
+            files: settings.files,
+            topology: Topology::new(settings.only, settings.peer.unwrap_or_default(), tls)?,
             gateway: liaison_gateway::Config {
                 kinds: kinds::kinds_by_name(&assistants)?,
                 assistants: kinds::each(&assistants, |assistant| assistant.for_gateway().map(Into::into))?,
-                cors_origins: origins.iter().map(|text| origin(text.trim())).collect::<Result<_>>()?,
-                public_url: public_url.map(|url| url.as_str().trim_end_matches('/').into()),
-                body_memory_mib,
-                issuer: file.auth.as_ref().map(public_issuer),
-                ask_requests_per_minute: file.asks.requests_per_minute,
+                cors_origins: origins.collect::<Result<_>>()?,
+                public_url: settings.public_url.map(|url| url.as_str().trim_end_matches('/').into()),
+                body_memory_mib: settings.body_memory_mib,
+                issuer: settings.auth.as_ref().map(public_issuer),
+                ask_requests_per_minute: settings.asks.requests_per_minute,
             },
-            asks: file.asks,
-            auth: file.auth,
+            asks: settings.asks,
+            auth: settings.auth,
             assistants,
-            turn_lease: seconds(
-                "turn_lease_seconds",
-                args.turn_lease_seconds.or(file.turn_lease_seconds).unwrap_or(10),
-                1,
-            )?,
-            shutdown_grace: seconds(
-                "shutdown_grace_seconds",
-                args.shutdown_grace_seconds.or(file.shutdown_grace_seconds).unwrap_or(3),
-                0,
-            )?,
-            log_format: args.log_format.or(file.log_format),
-            log_level: args.log_level.or(file.log_level).unwrap_or(LogLevel::Info),
+            turn_lease: seconds("turn_lease_seconds", settings.turn_lease_seconds, 1)?,
+            shutdown_grace: seconds("shutdown_grace_seconds", settings.shutdown_grace_seconds, 0)?,
+            log_format: settings.log_format,
+            log_level: settings.log_level,
         })
     }
 
@@ -201,14 +192,8 @@ fn check_auth(auth: &IssuerConfig) -> Result<()> {
     web_url("auth.issuer", &auth.issuer)
 }
 
-/// `KABU_HITL_CUTOVER` is the name that the Asks API's own documentation gives operators.
-fn cutover(flag: Option<String>, in_file: Option<toml::Value>) -> Result<Option<Time>> {
-    let in_file = in_file.map(|value| match value {
-        toml::Value::Datetime(time) => time.to_string(),
-        other => other.as_str().unwrap_or("?").into(),
-    });
-    let text =
-        flag.or_else(|| std::env::var("KABU_HITL_CUTOVER").ok()).or(in_file).filter(|text| !text.is_empty());
+fn cutover(text: Option<String>) -> Result<Option<Time>> {
+    let text = text.filter(|text| !text.is_empty());
     let time = text.map(|text| text.trim().parse::<jiff::Timestamp>()).transpose();
     let time = time.context("hitl_cutover must be a time such as 2026-01-31T09:00:00Z")?;
     Ok(time.map(|time| Time::from_unix_micros(time.as_microsecond())))
