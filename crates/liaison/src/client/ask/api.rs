@@ -4,6 +4,7 @@ use std::{cell::Cell, time::Duration};
 
 use anyhow::{Context, anyhow};
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
+use liaison_types::Backoff;
 use reqwest::{
     Client, RequestBuilder, StatusCode,
     header::{CONTENT_TYPE, DATE, HeaderValue, LOCATION, RETRY_AFTER},
@@ -23,8 +24,7 @@ use crate::{
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(3);
 /// Added to a long poll's wait.
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(20);
-const INITIAL_BACKOFF: Duration = Duration::from_millis(100);
-const MAX_BACKOFF: Duration = Duration::from_secs(3);
+const BACKOFF: Backoff = Backoff::exponential(Duration::from_millis(100), Duration::from_secs(3));
 /// A 500 is rarely transient, so it gets fewer retries than an outage.
 const MAX_INTERNAL_ERRORS: u32 = 5;
 const MAX_ANSWER_BYTES: usize = 16 << 20;
@@ -85,7 +85,7 @@ impl Api {
                         &error.reason()
                     ))));
                 }
-                Err(error) if error.is_outage() => sleep(INITIAL_BACKOFF).await,
+                Err(error) if error.is_outage() => sleep(BACKOFF.delay(1)).await,
                 _ => return Ok(()),
             }
         }
@@ -118,7 +118,7 @@ impl Api {
         &self,
         attempt: impl AsyncFn() -> Result<T, RequestError>,
     ) -> Result<T, Failure> {
-        let (mut pause, mut internal_errors, mut noted) = (INITIAL_BACKOFF, 0, false);
+        let (mut failures, mut internal_errors) = (0, 0);
         loop {
             let error = match attempt().await {
                 Ok(done) => return Ok(done),
@@ -132,11 +132,11 @@ impl Api {
             if left.is_zero() {
                 return Err(Failure::Runtime(anyhow!("gave up waiting for the server: {}", error.reason())));
             }
-            if !std::mem::replace(&mut noted, true) {
+            failures += 1;
+            if failures == 1 {
                 status::note(&format!("Trying again for up to {}: {}", status::time(left), error.reason()));
             }
-            sleep(pause.max(error.retry_after()).min(left)).await;
-            pause = (pause * 2).min(MAX_BACKOFF);
+            sleep(BACKOFF.delay(failures).max(error.retry_after()).min(left)).await;
         }
     }
 }

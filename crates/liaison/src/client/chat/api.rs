@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use liaison_platform::Id;
+use liaison_types::Backoff;
 use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -17,7 +18,7 @@ pub const SESSION_HEADER: &str = "anvil-session-id";
 const READ_TIMEOUT: Duration = Duration::from_secs(45);
 /// How long to wait for a server that has gone.
 const RETRY_TIMEOUT: Duration = Duration::from_mins(10);
-const RETRY_DELAY: Duration = Duration::from_millis(300);
+const BACKOFF: Backoff = Backoff::constant(Duration::from_millis(300));
 const SAFETY_ERROR: i64 = -32002;
 
 pub struct Conversation {
@@ -141,7 +142,7 @@ impl Conversation {
                 outcome if Instant::now() > deadline => {
                     return outcome.context("the server has not come back");
                 }
-                _ => sleep(RETRY_DELAY).await,
+                _ => sleep(BACKOFF.delay(1)).await,
             }
         }
     }
