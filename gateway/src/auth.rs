@@ -18,10 +18,10 @@ use liaison_proto::identity::{
 use quick_cache::sync::Cache;
 use tonic::Status;
 
-const REMEMBERED_TOKENS: usize = 10_000;
+const CACHE_CAPACITY: usize = 10_000;
 /// How late a key that the OIDC issuer has withdrawn can take effect here.
-const REMEMBER_FOR: Duration = Duration::from_secs(30);
-const REMEMBER_KEY_FOR: Duration = Duration::from_secs(1);
+const MEMBER_TTL: Duration = Duration::from_secs(30);
+const KEY_TTL: Duration = Duration::from_secs(1);
 
 /// A person with a valid token.
 pub struct Member {
@@ -57,7 +57,7 @@ impl InUse {
 }
 
 #[derive(Clone)]
-struct KnownKey {
+struct CachedKey {
     key: Box<ApiKey>,
     credential: Arc<Credential>,
     until: Time,
@@ -66,20 +66,20 @@ struct KnownKey {
 pub struct Authenticator {
     pub revocations: Revocations,
     identity: Peer,
-    known: Cache<String, (Arc<Member>, Time)>,
-    keys: Cache<String, KnownKey>,
+    members: Cache<String, (Arc<Member>, Time)>,
+    keys: Cache<String, CachedKey>,
 }
 
 impl Authenticator {
     pub fn new(identity: Peer, revocations: Revocations) -> Self {
-        let (known, keys) = (Cache::new(REMEMBERED_TOKENS), Cache::new(REMEMBERED_TOKENS));
-        Self { revocations, identity, known, keys }
+        let (members, keys) = (Cache::new(CACHE_CAPACITY), Cache::new(CACHE_CAPACITY));
+        Self { revocations, identity, members, keys }
     }
 
     /// For routes that also take API keys and answer links.
     pub async fn principal(&self, token: &str) -> Result<(Principal, Option<Arc<Credential>>), Status> {
         if token.starts_with(Principal::KEY_PREFIX) {
-            let KnownKey { key, credential, .. } = self.key(token).await?;
+            let CachedKey { key, credential, .. } = self.key(token).await?;
             Ok((Principal::Key(key), Some(credential)))
         } else if token.starts_with(Principal::LINK_PREFIX) {
             Ok((Principal::Link(token.into()), None))
@@ -94,23 +94,23 @@ impl Authenticator {
         self.revocations.lapse(credential).map(drop)
     }
 
-    async fn key(&self, token: &str) -> Result<KnownKey, Status> {
+    async fn key(&self, token: &str) -> Result<CachedKey, Status> {
         // Requests that arrive together share one call.
-        self.keys.remove_if(token, |known| known.until <= Time::now());
+        self.keys.remove_if(token, |cached| cached.until <= Time::now());
         let check = async {
             let request = AuthenticateKeyRequest { token: token.into() };
             let answer = IdentityServiceClient::new(self.identity.clone()).authenticate_key(request).await?;
             let key = answer.into_inner().key.ok_or_else(|| Status::internal("the answer names no key"))?;
             let credential = Credential::of_api_key(&key.id).into();
-            Ok::<_, Status>(KnownKey { key: key.into(), credential, until: Time::now() + REMEMBER_KEY_FOR })
+            Ok::<_, Status>(CachedKey { key: key.into(), credential, until: Time::now() + KEY_TTL })
         };
-        let known = self.keys.get_or_insert_async(token, check).await?;
-        self.revocations.check(&known.credential).await?;
-        Ok(known)
+        let cached = self.keys.get_or_insert_async(token, check).await?;
+        self.revocations.check(&cached.credential).await?;
+        Ok(cached)
     }
 
     pub async fn member(&self, token: &str) -> Result<Arc<Member>, Status> {
-        let member = match self.known.get(token).filter(|(_, until)| Time::now() < *until) {
+        let member = match self.members.get(token).filter(|(_, until)| Time::now() < *until) {
             Some((member, _)) => member,
             None => self.authenticate(token).await?,
         };
@@ -122,7 +122,7 @@ impl Authenticator {
         let request = AuthenticateRequest { token: token.into() };
         let who = IdentityServiceClient::new(self.identity.clone()).authenticate(request).await?.into_inner();
         let member = Arc::new(Member::new(token, who));
-        self.known.insert(token.into(), (member.clone(), member.expires_at.min(Time::now() + REMEMBER_FOR)));
+        self.members.insert(token.into(), (member.clone(), member.expires_at.min(Time::now() + MEMBER_TTL)));
         Ok(member)
     }
 }

@@ -8,46 +8,46 @@ use bytes::Bytes;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 pub const SMALL_BYTES: usize = 64 << 10;
-pub const SPENT: &str = "The server holds too many large bodies. Try again shortly.";
+pub const EXHAUSTED: &str = "The server holds too many large bodies. Try again shortly.";
 
 /// In KiB.
 #[derive(Clone)]
-pub struct Budget {
+pub struct MemoryBudget {
     left: Arc<Semaphore>,
     total: u32,
 }
 
 /// Room that is given back when this is dropped.
-pub struct Share(Option<OwnedSemaphorePermit>);
+pub struct Permit(Option<OwnedSemaphorePermit>);
 
-impl Budget {
+impl MemoryBudget {
     pub fn new(mib: u32) -> Self {
         Self { left: Semaphore::new(mib as usize * 1024).into(), total: mib * 1024 }
     }
 
     /// `None` if there is no room. A body that is larger than the whole budget can have it to itself.
-    pub fn take(&self, bytes: usize) -> Option<Share> {
+    pub fn take(&self, bytes: usize) -> Option<Permit> {
         if bytes <= SMALL_BYTES {
-            return Some(Share(None));
+            return Some(Permit(None));
         }
         let kib = bytes.div_ceil(1024).min(self.total as usize) as u32;
-        self.left.clone().try_acquire_many_owned(kib).ok().map(|permit| Share(Some(permit)))
+        self.left.clone().try_acquire_many_owned(kib).ok().map(|permit| Permit(Some(permit)))
     }
 }
 
-impl Share {
+impl Permit {
     /// Holds the room for as long as anything holds the bytes.
     pub fn attach(self, bytes: Bytes) -> Bytes {
-        if self.0.is_some() { Bytes::from_owner(Counted { bytes, _share: self }) } else { bytes }
+        if self.0.is_some() { Bytes::from_owner(CountedBytes { bytes, _permit: self }) } else { bytes }
     }
 }
 
-struct Counted {
+struct CountedBytes {
     bytes: Bytes,
-    _share: Share,
+    _permit: Permit,
 }
 
-impl AsRef<[u8]> for Counted {
+impl AsRef<[u8]> for CountedBytes {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
     }

@@ -18,64 +18,72 @@ use liaison_platform::text;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::budget::{self, Budget};
+use crate::budget::{self, MemoryBudget};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long a body may bring no byte at all.
-const READ_STALL: Duration = Duration::from_secs(10);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a refused body is drained.
-const LINGER: Duration = Duration::from_secs(5);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
 /// Some editors put this at the start of a file, and `curl -d @file` sends it along.
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
-type Refusal = (StatusCode, String);
+type BodyError = (StatusCode, String);
 
 /// The bytes of a JSON body. No body at all counts as `{}`.
-pub async fn json_body(request: Request, max_bytes: usize) -> Result<Bytes, Refusal> {
-    let budget = request.extensions().get::<Budget>().expect("every request is given the budget").clone();
+pub async fn json_body(request: Request, max_bytes: usize) -> Result<Bytes, BodyError> {
+    let budget =
+        request.extensions().get::<MemoryBudget>().expect("every request is given the budget").clone();
     let mut body = request.into_body().into_data_stream();
-    match gather(&mut body, max_bytes, &budget).await {
+    match read_body(&mut body, max_bytes, &budget).await {
         Ok(bytes) if bytes.is_empty() => Ok(Bytes::from_static(b"{}")),
         Ok(bytes) => Ok(bytes.slice(if bytes.starts_with(BOM) { BOM.len() } else { 0 }..)),
-        Err(refusal) => {
+        Err(error) => {
             drain(body);
-            Err(refusal)
+            Err(error)
         }
     }
 }
 
 /// Reads and drops the rest of a refused body. Closing on it unread could lose the client its answer.
 pub fn drain(mut body: BodyDataStream) {
-    tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = body.next().await {} }));
+    tokio::spawn(timeout(DRAIN_TIMEOUT, async move { while let Some(Ok(_)) = body.next().await {} }));
 }
 
 /// Room is taken as the bytes come, since a length costs a client nothing to declare.
-async fn gather(body: &mut BodyDataStream, max_bytes: usize, budget: &Budget) -> Result<Bytes, Refusal> {
+async fn read_body(
+    body: &mut BodyDataStream,
+    max_bytes: usize,
+    budget: &MemoryBudget,
+) -> Result<Bytes, BodyError> {
     let too_large = || (StatusCode::PAYLOAD_TOO_LARGE, format!("The body is larger than {max_bytes} bytes."));
     let too_slow = |_| (StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive.".to_owned());
     if HttpBody::size_hint(body).lower() > max_bytes as u64 {
         return Err(too_large());
     }
-    let (mut bytes, mut share, deadline) = (Vec::new(), None, Instant::now() + READ_TIMEOUT);
-    while let Some(piece) =
-        timeout_at(deadline.min(Instant::now() + READ_STALL), body.next()).await.map_err(too_slow)?
+    let (mut bytes, mut permit, deadline) = (Vec::new(), None, Instant::now() + READ_TIMEOUT);
+    while let Some(chunk) =
+        timeout_at(deadline.min(Instant::now() + IDLE_TIMEOUT), body.next()).await.map_err(too_slow)?
     {
-        let piece = piece.map_err(|_| (StatusCode::BAD_REQUEST, "The body could not be read.".to_owned()))?;
-        let size = bytes.len() + piece.len();
+        let chunk = chunk.map_err(|_| (StatusCode::BAD_REQUEST, "The body could not be read.".to_owned()))?;
+        let size = bytes.len() + chunk.len();
         if size > max_bytes {
             return Err(too_large());
         }
         if size > bytes.capacity() {
-            let room = size.next_power_of_two().min(max_bytes);
-            drop(share.take());
-            share =
-                Some(budget.take(room).ok_or((StatusCode::SERVICE_UNAVAILABLE, budget::SPENT.to_owned()))?);
-            bytes.reserve_exact(room - bytes.len());
+            let capacity = size.next_power_of_two().min(max_bytes);
+            drop(permit.take());
+            permit = Some(
+                budget
+                    .take(capacity)
+                    .ok_or((StatusCode::SERVICE_UNAVAILABLE, budget::EXHAUSTED.to_owned()))?,
+            );
+            bytes.reserve_exact(capacity - bytes.len());
         }
-        bytes.extend_from_slice(&piece);
+        bytes.extend_from_slice(&chunk);
     }
-    Ok(match share {
-        Some(share) => share.attach(bytes.into()),
+    Ok(match permit {
+        Some(permit) => permit.attach(bytes.into()),
         None => bytes.into(),
     })
 }

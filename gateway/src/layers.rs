@@ -29,25 +29,25 @@ use crate::{
     Config, Shared, asks,
     assistant::{Problem, SESSION_ID},
     auth::InUse,
-    budget::{self, Budget},
+    budget::{self, MemoryBudget},
     mcp, threads,
 };
 
 pub fn wrap(router: Router<Shared>, config: &Config, revocations: Revocations) -> Router<Shared> {
     router
-        .fallback(async |uri: Uri| refuse(&uri, StatusCode::NOT_FOUND, "There is no such route."))
+        .fallback(async |uri: Uri| error_response(&uri, StatusCode::NOT_FOUND, "There is no such route."))
         .method_not_allowed_fallback(async |uri: Uri| {
-            refuse(&uri, StatusCode::METHOD_NOT_ALLOWED, "The route has no such method.")
+            error_response(&uri, StatusCode::METHOD_NOT_ALLOWED, "The route has no such method.")
         })
         .layer(CatchPanicLayer::custom(|_| Problem::internal().into_response()))
         .layer(middleware::from_fn_with_state(revocations, until_revoked))
-        .layer(middleware::from_fn_with_state(Budget::new(config.body_memory_mib), within_budget))
+        .layer(middleware::from_fn_with_state(MemoryBudget::new(config.body_memory_mib), within_budget))
         .layer(cors(&config.cors_origins))
         .layer(middleware::from_fn(observe))
 }
 
 /// In the shape of the API that the path belongs to.
-fn refuse(uri: &Uri, status: StatusCode, detail: &str) -> Response {
+fn error_response(uri: &Uri, status: StatusCode, detail: &str) -> Response {
     match uri.path() {
         path if threads::owns(path) || path == mcp::PATH => {
             threads::Refusal::of_status(status, detail).into_response()
@@ -81,11 +81,11 @@ async fn until_revoked(State(revocations): State<Revocations>, mut request: Requ
         Denial::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::UNAUTHORIZED,
     };
-    refuse(&uri, status, &denial.to_string())
+    error_response(&uri, status, &denial.to_string())
 }
 
 /// A response that is whole in memory stays there until the client has taken it. A stream is sent piece by piece.
-async fn within_budget(State(budget): State<Budget>, mut request: Request, next: Next) -> Response {
+async fn within_budget(State(budget): State<MemoryBudget>, mut request: Request, next: Next) -> Response {
     request.extensions_mut().insert(budget.clone());
     let (uri, is_read) = (request.uri().clone(), request.method().is_safe());
     let (head, body) = next.run(request).await.into_parts();
@@ -93,12 +93,13 @@ async fn within_budget(State(budget): State<Budget>, mut request: Request, next:
     if size <= budget::SMALL_BYTES {
         return Response::from_parts(head, body);
     }
-    let spent = || refuse(&uri, StatusCode::SERVICE_UNAVAILABLE, budget::SPENT);
+    let exhausted = || error_response(&uri, StatusCode::SERVICE_UNAVAILABLE, budget::EXHAUSTED);
     match budget.take(size) {
-        Some(share) => body::to_bytes(body, size)
-            .await
-            .map_or_else(|_| spent(), |bytes| Response::from_parts(head, Body::from(share.attach(bytes)))),
-        None if is_read => spent(),
+        Some(permit) => body::to_bytes(body, size).await.map_or_else(
+            |_| exhausted(),
+            |bytes| Response::from_parts(head, Body::from(permit.attach(bytes))),
+        ),
+        None if is_read => exhausted(),
         // The change is made, and a refusal would have the client make it again.
         None => Response::from_parts(head, body),
     }
@@ -108,7 +109,8 @@ async fn within_budget(State(budget): State<Budget>, mut request: Request, next:
 async fn observe(request: Request, next: Next) -> Response {
     let (context, began) = (Context::from_headers(request.headers()), Instant::now());
     let id = context.request_id().clone();
-    let (method, route) = (name_of(request.method()), request.extensions().get::<MatchedPath>().cloned());
+    let (method, route) =
+        (method_label(request.method()), request.extensions().get::<MatchedPath>().cloned());
     let route = route.as_ref().map_or("other", MatchedPath::as_str);
     let is_probe = matches!(route, "/health" | "/ready");
     let mut span = if is_probe {
@@ -140,7 +142,7 @@ async fn observe(request: Request, next: Next) -> Response {
 }
 
 /// A client can make up a method, and must not make up a label.
-fn name_of(method: &Method) -> &'static str {
+fn method_label(method: &Method) -> &'static str {
     let known = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
     known.into_iter().find(|name| method == name).unwrap_or("other")
 }

@@ -17,7 +17,7 @@ use tokio::sync::Mutex;
 use tonic::Status;
 
 /// A subject that is forgotten loses what was leased for it here, and gains nothing.
-const REMEMBERED_SUBJECTS: usize = 100_000;
+const CACHE_CAPACITY: usize = 100_000;
 /// Later batches ask for as many as the window has had so far: a busy subject needs few, and a quiet one
 /// strands little.
 const FIRST_BATCH: u32 = 16;
@@ -57,7 +57,7 @@ struct Allowance {
 
 impl RateLimiter {
     pub fn new(identity: Peer) -> Self {
-        Self { identity, allowances: Cache::new(REMEMBERED_SUBJECTS) }
+        Self { identity, allowances: Cache::new(CACHE_CAPACITY) }
     }
 
     /// Counts one request. If it needs a lease and none can be had, it fails: an outage lifts no limit.
@@ -101,7 +101,7 @@ impl Allowance {
             (self.leased, self.unspent, self.exhausted) = (0, 0, false);
         }
         if self.unspent == 0 {
-            return self.exhausted.then(|| refusal(self.ends_at - now));
+            return self.exhausted.then(|| rejected(self.ends_at - now));
         }
         self.unspent -= 1;
         Some(Verdict::Admitted)
@@ -113,12 +113,12 @@ impl Allowance {
         self.leased = self.leased.saturating_add(granted);
         self.unspent = granted.saturating_sub(1);
         self.exhausted = granted == 0;
-        if self.exhausted { refusal(window_left) } else { Verdict::Admitted }
+        if self.exhausted { rejected(window_left) } else { Verdict::Admitted }
     }
 }
 
 /// The wait is rounded up, so that a client that keeps to it is not refused again.
-fn refusal(wait: Duration) -> Verdict {
+fn rejected(wait: Duration) -> Verdict {
     Verdict::Refused { retry_after_seconds: (wait.as_secs_f64().ceil() as u64).max(1) }
 }
 

@@ -25,7 +25,7 @@ use crate::{
 
 /// Unlike a `Client`, it outlasts its token's revocation, and is not rate-limited: whoever has stolen the token
 /// could otherwise keep it alive by using up the limit.
-pub struct Leaver {
+pub struct SignOutCaller {
     gateway: Shared,
     caller: Caller,
     token: String,
@@ -33,7 +33,9 @@ pub struct Leaver {
 }
 
 /// The devices go first, because a client cannot try again once its token has ended.
-pub async fn sign_out(Leaver { gateway, caller, token, expires_at }: Leaver) -> Result<NoContent, Problem> {
+pub async fn sign_out(
+    SignOutCaller { gateway, caller, token, expires_at }: SignOutCaller,
+) -> Result<NoContent, Problem> {
     let request = caller.request(EndSignInRequest { token_id: hash::token_id(&token) });
     DeliveryServiceClient::new(gateway.peers.ask.clone()).end_sign_in(request).await?;
     identity(&gateway).sign_out(SignOutRequest { token: token.clone() }).await?;
@@ -43,7 +45,7 @@ pub async fn sign_out(Leaver { gateway, caller, token, expires_at }: Leaver) -> 
     Ok(NoContent)
 }
 
-impl FromRequestParts<Shared> for Leaver {
+impl FromRequestParts<Shared> for SignOutCaller {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> Result<Self, Problem> {
@@ -65,7 +67,7 @@ impl FromRequestParts<Shared> for Leaver {
     }
 }
 
-impl Describe for Leaver {
+impl Describe for SignOutCaller {
     fn describe(operation: &mut Operation) {
         operation.needs_token();
     }

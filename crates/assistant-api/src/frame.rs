@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use crate::{
     JsonRpcVersion, Message, Timestamp,
     message::{Author, MessageKind},
-    order::Provisional,
+    order::ProvisionalSupport,
 };
 
 /// The `data` of one server-sent event.
@@ -164,7 +164,7 @@ impl<'a> Frame<'a> {
         conversation_id: &'a str,
         capabilities: Capabilities,
     ) -> serde_json::Result<Option<Self>> {
-        let provisional = Provisional::of(capabilities);
+        let provisional = ProvisionalSupport::of(capabilities);
         let key = |message_id, shown_seq| format!("{message_id}-{shown_seq}");
         Ok(Some(match event {
             Kind::MessageCreated(message) => Self::Created {
@@ -194,20 +194,20 @@ impl<'a> Frame<'a> {
             },
             Kind::ProvisionalBlockAdded(added) => {
                 let (message_id, block) = (&added.message_id, downgrade_json(&added.block, capabilities)?);
-                if provisional == Provisional::Unknown {
+                if provisional == ProvisionalSupport::Unknown {
                     Self::Block { conversation_id, message_id, block_seq: added.shown_seq, block }
                 } else {
                     let provisional_key = key(message_id, added.shown_seq);
                     Self::ProvisionalBlock { conversation_id, message_id, provisional_key, block }
                 }
             }
-            Kind::BlockPinned(pinned) if provisional == Provisional::Pinned => Self::BlockAdopted {
+            Kind::BlockPinned(pinned) if provisional == ProvisionalSupport::Pinned => Self::BlockAdopted {
                 conversation_id,
                 message_id: &pinned.message_id,
                 provisional_key: key(&pinned.message_id, pinned.shown_seq),
                 block_seq: pinned.shown_seq,
             },
-            Kind::BlockAdopted(adopted) if provisional == Provisional::Placed => Self::BlockAdopted {
+            Kind::BlockAdopted(adopted) if provisional == ProvisionalSupport::Placed => Self::BlockAdopted {
                 conversation_id,
                 message_id: &adopted.message_id,
                 provisional_key: key(&adopted.message_id, adopted.shown_seq),

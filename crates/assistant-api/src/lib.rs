@@ -12,6 +12,6 @@ mod scalar;
 pub use frame::{Frame, Notification};
 pub use line::one_line;
 pub use message::Message;
-pub use order::places;
+pub use order::placed_order;
 pub use received::Received;
 pub use scalar::{JsonRpcVersion, Timestamp};

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::{Timestamp, order::Provisional};
+use crate::{Timestamp, order::ProvisionalSupport};
 
 /// Something that a member or the assistant said.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -97,7 +97,7 @@ impl Message {
                 pb::MessageState::Complete | pb::MessageState::Unspecified => MessageState::Complete,
             },
             author,
-            blocks: Provisional::of(capabilities)
+            blocks: ProvisionalSupport::of(capabilities)
                 .arrange(message)
                 .into_iter()
                 .map(|json| downgrade_json(json, capabilities))

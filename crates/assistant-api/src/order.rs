@@ -8,7 +8,7 @@ use liaison_proto::conversation::Message;
 
 /// What a client makes of provisional blocks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Provisional {
+pub enum ProvisionalSupport {
     /// It gets them as ordinary blocks, and so keeps the order shown.
     Unknown,
     /// It knows the frames, but keeps the order shown.
@@ -17,7 +17,7 @@ pub enum Provisional {
     Placed,
 }
 
-impl Provisional {
+impl ProvisionalSupport {
     pub fn of(capabilities: Capabilities) -> Self {
         if capabilities.has(Capability::ProvisionalBlocks2) {
             Self::Placed
@@ -40,13 +40,13 @@ impl Provisional {
         }
         let waiting =
             message.provisional.iter().zip(&message.blocks).filter(|(block, _)| block.block_seq.is_none());
-        let placed = places(message).into_iter().map(|shown| &message.blocks[shown]);
+        let placed = placed_order(message).into_iter().map(|shown| &message.blocks[shown]);
         placed.chain(waiting.map(|(_, block)| block)).collect()
     }
 }
 
 /// For each place that is taken, in order, the index in `message.blocks` of the block that has it.
-pub fn places(message: &Message) -> Vec<usize> {
+pub fn placed_order(message: &Message) -> Vec<usize> {
     let mut adopted: Vec<_> = message
         .provisional
         .iter()

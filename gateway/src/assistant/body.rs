@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value};
 
-use super::{Problem, problem::Step};
+use super::{Problem, problem::PathSegment};
 pub use crate::openapi::Created;
 use crate::{
     input,
@@ -34,7 +34,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        fit(parse(&read(request, MAX_BYTES).await?)?).map(Self)
+        deserialize(parse(&read(request, MAX_BYTES).await?)?).map(Self)
     }
 }
 
@@ -43,7 +43,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for OptionalBody<T> {
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
         let json = read(request, MAX_BYTES).await?;
-        fit(if json.trim_ascii() == b"null" { Map::new() } else { parse(&json)? }).map(Self)
+        deserialize(if json.trim_ascii() == b"null" { Map::new() } else { parse(&json)? }).map(Self)
     }
 }
 
@@ -55,7 +55,7 @@ impl<T: DeserializeOwned, S: Send + Sync, const LIMIT: usize> FromRequest<S> for
         parse::<IgnoredAny>(&json)?;
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&json))
             .map(Self)
-            .map_err(|error| Problem::misfit("body", &error))
+            .map_err(|error| Problem::mismatch("body", &error))
     }
 }
 
@@ -71,10 +71,10 @@ fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Problem> {
     serde_json::from_slice(json).map_err(|cause| Problem::invalid(["body"], "json_invalid", cause))
 }
 
-fn fit<T: DeserializeOwned>(object: Map<String, Value>) -> Result<T, Problem> {
+fn deserialize<T: DeserializeOwned>(object: Map<String, Value>) -> Result<T, Problem> {
     let mut value = Value::Object(object);
     normalise(&mut value, &mut vec!["body".into()])?;
-    serde_path_to_error::deserialize(value).map_err(|error| Problem::misfit("body", &error))
+    serde_path_to_error::deserialize(value).map_err(|error| Problem::mismatch("body", &error))
 }
 
 pub(super) fn camel_case(key: &str) -> String {
@@ -82,23 +82,24 @@ pub(super) fn camel_case(key: &str) -> String {
 }
 
 /// Makes every key camelCase, and refuses NUL and deep nesting wherever they are.
-fn normalise(value: &mut Value, at: &mut Vec<Step>) -> Result<(), Problem> {
-    let refuse = |at: &[Step], message: &str| Err(Problem::invalid(at.to_vec(), "value_error", message));
-    let enter = |step, value: &mut Value, at: &mut Vec<Step>| {
+fn normalise(value: &mut Value, at: &mut Vec<PathSegment>) -> Result<(), Problem> {
+    let reject =
+        |at: &[PathSegment], message: &str| Err(Problem::invalid(at.to_vec(), "value_error", message));
+    let enter = |step, value: &mut Value, at: &mut Vec<PathSegment>| {
         at.push(step);
         normalise(value, at).map(|()| _ = at.pop())
     };
     match value {
-        Value::String(text) if text.contains('\0') => refuse(at, "Text must not contain the NUL character."),
+        Value::String(text) if text.contains('\0') => reject(at, "Text must not contain the NUL character."),
         Value::Array(_) | Value::Object(_) if at.len() > MAX_DEPTH => {
-            refuse(at, &format!("JSON must not be nested more than {MAX_DEPTH} levels deep."))
+            reject(at, &format!("JSON must not be nested more than {MAX_DEPTH} levels deep."))
         }
         Value::Array(items) => {
-            items.iter_mut().enumerate().try_for_each(|(n, item)| enter(Step::Index(n), item, at))
+            items.iter_mut().enumerate().try_for_each(|(n, item)| enter(PathSegment::Index(n), item, at))
         }
         Value::Object(fields) => std::mem::take(fields).into_iter().try_for_each(|(key, mut value)| {
             let camel = camel_case(&key);
-            enter(Step::Key(key), &mut value, at)?;
+            enter(PathSegment::Key(key), &mut value, at)?;
             fields.insert(camel, value);
             Ok(())
         }),

@@ -3,7 +3,7 @@
 use axum::Json;
 use serde_json::{Map, Value};
 
-use super::scope::Assistant;
+use super::context::Assistant;
 
 /// Clients expect these, and take an empty one to mean that they should draw maps some other way.
 const MAPS_KEYS: [&str; 2] = ["googleMapsApiKey", "googleMapsMapId"];

@@ -8,9 +8,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::{
     Problem,
     body::{Body, Created},
+    context::RequestContext,
     params::{Header, InStaffGroup, Query, Within},
     referrer::Referrer,
-    scope::Scope,
     summary::ConversationSummary,
 };
 
@@ -38,13 +38,14 @@ pub struct ConversationListResponse {
 }
 
 pub async fn list(
-    scope: Scope,
+    context: RequestContext,
     Query(paging): Query<Paging>,
 ) -> Result<Json<ConversationListResponse>, Problem> {
     let (page, per_page) = (paging.page.0, paging.per_page.0);
     let offset = (page - 1).saturating_mul(per_page);
-    let request = pb::ListConversationsRequest { kind: scope.kind.clone(), offset, limit: per_page };
-    let listed = scope.gateway.conversations().list_conversations(scope.request(request)).await?.into_inner();
+    let request = pb::ListConversationsRequest { kind: context.kind.clone(), offset, limit: per_page };
+    let listed =
+        context.gateway.conversations().list_conversations(context.request(request)).await?.into_inner();
     let conversations =
         listed.conversations.into_iter().map(ConversationSummary::new).collect::<Result<_, _>>()?;
     Ok(Json(ConversationListResponse { conversations, total: listed.total, page, per_page }))
@@ -61,25 +62,26 @@ pub struct CreateConversationBody {
 }
 
 pub async fn create(
-    scope: Scope,
+    context: RequestContext,
     staff: Header<InStaffGroup>,
     Body(body): Body<CreateConversationBody>,
 ) -> Result<Created<ConversationSummary>, Problem> {
     let request = pb::CreateConversationRequest {
-        kind: scope.kind.clone(),
+        kind: context.kind.clone(),
         title: body.title,
         referrer: body.referrer.as_ref().map(serde_json::to_vec).transpose()?.unwrap_or_default().into(),
         invitees: body.invitees,
         in_staff_group: staff.value().is_some_and(|value| value.eq_ignore_ascii_case("true") || value == "1"),
     };
     let created =
-        scope.gateway.conversations().create_conversation(scope.request(request)).await?.into_inner();
+        context.gateway.conversations().create_conversation(context.request(request)).await?.into_inner();
     ConversationSummary::new(created.conversation.unwrap_or_default()).map(Created)
 }
 
-pub async fn get(scope: Scope) -> Result<Json<ConversationSummary>, Problem> {
-    let request = pb::GetConversationRequest { conversation: scope.conversation() };
-    let found = scope.gateway.conversations().get_conversation(scope.request(request)).await?.into_inner();
+pub async fn get(context: RequestContext) -> Result<Json<ConversationSummary>, Problem> {
+    let request = pb::GetConversationRequest { conversation: context.conversation() };
+    let found =
+        context.gateway.conversations().get_conversation(context.request(request)).await?.into_inner();
     ConversationSummary::new(found.conversation.unwrap_or_default()).map(Json)
 }
 
@@ -95,18 +97,18 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<S
 }
 
 pub async fn rename(
-    scope: Scope,
+    context: RequestContext,
     Body(body): Body<UpdateConversationBody>,
 ) -> Result<Json<ConversationSummary>, Problem> {
-    let Some(title) = body.title else { return get(scope).await };
-    let request = pb::RenameConversationRequest { conversation: scope.conversation(), title };
+    let Some(title) = body.title else { return get(context).await };
+    let request = pb::RenameConversationRequest { conversation: context.conversation(), title };
     let renamed =
-        scope.gateway.conversations().rename_conversation(scope.request(request)).await?.into_inner();
+        context.gateway.conversations().rename_conversation(context.request(request)).await?.into_inner();
     ConversationSummary::new(renamed.conversation.unwrap_or_default()).map(Json)
 }
 
-pub async fn delete(scope: Scope) -> Result<NoContent, Problem> {
-    let request = pb::DeleteConversationRequest { conversation: scope.conversation() };
-    scope.gateway.conversations().delete_conversation(scope.request(request)).await?;
+pub async fn delete(context: RequestContext) -> Result<NoContent, Problem> {
+    let request = pb::DeleteConversationRequest { conversation: context.conversation() };
+    context.gateway.conversations().delete_conversation(context.request(request)).await?;
     Ok(NoContent)
 }

@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Problem,
+    context::RequestContext,
     params::{AcceptNodes, Capabilities, Header, Query, Within},
-    scope::Scope,
 };
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Window {
+pub struct PageQuery {
     /// Only messages after this `seq`.
     #[serde(skip_serializing_if = "Option::is_none")]
     after_seq: Option<Within<0>>,
@@ -26,7 +26,7 @@ pub struct Window {
     order: Order,
 }
 
-impl Default for Window {
+impl Default for PageQuery {
     fn default() -> Self {
         Self { after_seq: None, before_seq: None, limit: Within(100), order: Order::Desc }
     }
@@ -48,20 +48,20 @@ pub struct MessageListResponse {
 }
 
 pub async fn list(
-    scope: Scope,
-    Query(window): Query<Window>,
+    context: RequestContext,
+    Query(query): Query<PageQuery>,
     accepted: Header<AcceptNodes>,
     more: Header<Capabilities>,
 ) -> Result<Json<MessageListResponse>, Problem> {
     let capabilities = liaison_blocks::Capabilities::parse(accepted.value().into_iter().chain(more.value()));
     let request = ListMessagesRequest {
-        conversation: scope.conversation(),
-        after_seq: window.after_seq.map_or(0, |seq| seq.0),
-        before_seq: window.before_seq.map(|seq| seq.0),
-        limit: window.limit.0,
-        newest_first: window.order == Order::Desc,
+        conversation: context.conversation(),
+        after_seq: query.after_seq.map_or(0, |seq| seq.0),
+        before_seq: query.before_seq.map(|seq| seq.0),
+        limit: query.limit.0,
+        newest_first: query.order == Order::Desc,
     };
-    let page = scope.gateway.conversations().list_messages(scope.request(request)).await?.into_inner();
+    let page = context.gateway.conversations().list_messages(context.request(request)).await?.into_inner();
     let messages =
         page.messages.iter().map(|message| Message::new(message, capabilities)).collect::<Result<_, _>>()?;
     Ok(Json(MessageListResponse { messages, has_more: page.has_more }))

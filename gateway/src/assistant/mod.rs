@@ -11,6 +11,7 @@ mod ai_sdk;
 mod artifacts;
 mod body;
 mod client_config;
+mod context;
 mod conversations;
 mod files;
 mod messages;
@@ -20,13 +21,14 @@ mod problem;
 mod referrer;
 mod rpc;
 mod rpc_error;
-mod scope;
 mod starters;
 mod stream;
 mod summary;
 
 use std::num::NonZeroU32;
 
+pub use body::Body;
+pub use context::RequestContext;
 pub use params::SESSION_ID;
 pub use problem::Problem;
 use serde_json::{Map, Value};

@@ -24,7 +24,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        input::query(parts).map(Self).map_err(|error| Problem::misfit("query", &error))
+        input::query(parts).map(Self).map_err(|error| Problem::mismatch("query", &error))
     }
 }
 
@@ -65,11 +65,11 @@ impl<H: Named, S: Sync> FromRequestParts<S> for Header<H> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        let refuse = |kind, message| Problem::invalid(["header", &H::NAME.to_lowercase()], kind, message);
+        let reject = |kind, message| Problem::invalid(["header", &H::NAME.to_lowercase()], kind, message);
         match input::header(&parts.headers, H::NAME)
-            .map_err(|_| refuse("value_error", "The header is not UTF-8."))?
+            .map_err(|_| reject("value_error", "The header is not UTF-8."))?
         {
-            None if H::REQUIRED => Err(refuse("missing", "The header is required.")),
+            None if H::REQUIRED => Err(reject("missing", "The header is required.")),
             value => Ok(Self(value.unwrap_or_default(), PhantomData)),
         }
     }

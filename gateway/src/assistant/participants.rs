@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::{
     body::Body,
-    problem::Also,
-    scope::Scope,
+    context::RequestContext,
+    problem::WithStatus,
     summary::{ConversationSummary, ParticipantRole},
 };
 
@@ -18,24 +18,25 @@ pub struct UpsertParticipantBody {
 }
 
 pub async fn set(
-    scope: Scope,
+    context: RequestContext,
     Body(body): Body<UpsertParticipantBody>,
-) -> Result<Json<ConversationSummary>, Also<409>> {
+) -> Result<Json<ConversationSummary>, WithStatus<409>> {
     let role = pb::Role::from(body.role).into();
     let request = pb::SetParticipantRequest {
-        conversation: scope.conversation(),
-        member: scope.param("target_member_id"),
+        conversation: context.conversation(),
+        member: context.param("target_member_id"),
         role,
     };
-    let changed = scope.gateway.conversations().set_participant(scope.request(request)).await?.into_inner();
+    let changed =
+        context.gateway.conversations().set_participant(context.request(request)).await?.into_inner();
     Ok(Json(ConversationSummary::new(changed.conversation.unwrap_or_default())?))
 }
 
-pub async fn remove(scope: Scope) -> Result<NoContent, Also<409>> {
+pub async fn remove(context: RequestContext) -> Result<NoContent, WithStatus<409>> {
     let request = pb::RemoveParticipantRequest {
-        conversation: scope.conversation(),
-        member: scope.param("target_member_id"),
+        conversation: context.conversation(),
+        member: context.param("target_member_id"),
     };
-    scope.gateway.conversations().remove_participant(scope.request(request)).await?;
+    context.gateway.conversations().remove_participant(context.request(request)).await?;
     Ok(NoContent)
 }

@@ -22,7 +22,7 @@ use crate::openapi::{Describe, Operation};
 pub enum Problem {
     Plain(StatusCode, String),
     Invalid(ValidationError),
-    TooFast { limit: NonZeroU32, retry_after_seconds: u64 },
+    RateLimited { limit: NonZeroU32, retry_after_seconds: u64 },
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -41,7 +41,7 @@ struct InvalidBody {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ValidationError {
     /// Where the fault is: `body`, `query`, `header` or `path`, and then the way to the field.
-    loc: Vec<Step>,
+    loc: Vec<PathSegment>,
     msg: String,
     r#type: &'static str,
 }
@@ -49,12 +49,12 @@ pub struct ValidationError {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(untagged)]
 #[schemars(inline)]
-pub enum Step {
+pub enum PathSegment {
     Key(String),
     Index(usize),
 }
 
-impl From<&str> for Step {
+impl From<&str> for PathSegment {
     fn from(key: &str) -> Self {
         Self::Key(key.into())
     }
@@ -70,7 +70,7 @@ impl Problem {
     }
 
     pub fn invalid(
-        loc: impl IntoIterator<Item: Into<Step>>,
+        loc: impl IntoIterator<Item: Into<PathSegment>>,
         kind: &'static str,
         message: impl ToString,
     ) -> Self {
@@ -82,10 +82,10 @@ impl Problem {
     }
 
     /// A value in the body or the query that does not fit its type.
-    pub fn misfit(place: &str, error: &serde_path_to_error::Error<impl ToString>) -> Self {
+    pub fn mismatch(place: &str, error: &serde_path_to_error::Error<impl ToString>) -> Self {
         let steps = error.path().iter().map(|segment| match segment {
-            serde_path_to_error::Segment::Seq { index } => Step::Index(*index),
-            other => Step::Key(other.to_string()),
+            serde_path_to_error::Segment::Seq { index } => PathSegment::Index(*index),
+            other => PathSegment::Key(other.to_string()),
         });
         Self::invalid(std::iter::once(place.into()).chain(steps), "value_error", error.inner().to_string())
     }
@@ -136,7 +136,7 @@ impl IntoResponse for Problem {
             Self::Invalid(error) => {
                 (StatusCode::UNPROCESSABLE_ENTITY, Json(InvalidBody { detail: vec![error] })).into_response()
             }
-            Self::TooFast { limit, retry_after_seconds } => {
+            Self::RateLimited { limit, retry_after_seconds } => {
                 let detail = format!(
                     "Too many requests: the limit is {limit} a minute. Try again in {retry_after_seconds} s."
                 );
@@ -174,21 +174,21 @@ impl Describe for Problem {
 }
 
 /// A `Problem`, for a route that can answer with one status more than its extractors describe.
-pub struct Also<const STATUS: u16>(Problem);
+pub struct WithStatus<const STATUS: u16>(Problem);
 
-impl<const STATUS: u16, E: Into<Problem>> From<E> for Also<STATUS> {
+impl<const STATUS: u16, E: Into<Problem>> From<E> for WithStatus<STATUS> {
     fn from(error: E) -> Self {
         Self(error.into())
     }
 }
 
-impl<const STATUS: u16> IntoResponse for Also<STATUS> {
+impl<const STATUS: u16> IntoResponse for WithStatus<STATUS> {
     fn into_response(self) -> Response {
         self.0.into_response()
     }
 }
 
-impl<const STATUS: u16> Describe for Also<STATUS> {
+impl<const STATUS: u16> Describe for WithStatus<STATUS> {
     fn describe(operation: &mut Operation) {
         Problem::describe(operation);
         Problem::describe_as(operation, StatusCode::from_u16(STATUS).ok().as_slice());

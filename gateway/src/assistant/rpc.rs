@@ -18,9 +18,9 @@ use serde_json::{Map, Value, json};
 use super::{
     Problem, SESSION_ID,
     body::Body,
+    context::RequestContext,
     params::{Header, IdempotencyKey, SessionId},
-    rpc_error::{Refusal, RpcError},
-    scope::Scope,
+    rpc_error::{CallError, RpcError},
 };
 use crate::openapi::{Describe, Operation};
 
@@ -112,7 +112,7 @@ enum RpcResult {
     Session {
         protocol_version: &'static str,
         server_info: ServerInfo,
-        capabilities: Agreed,
+        capabilities: AgreedCapabilities,
         #[serde(skip)]
         id: String,
     },
@@ -128,13 +128,13 @@ struct ServerInfo {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(inline)]
-struct Agreed {
+struct AgreedCapabilities {
     /// Those of the client's entries that the server knows.
     accept_nodes: Vec<String>,
 }
 
 pub async fn call(
-    scope: Scope,
+    context: RequestContext,
     session: Header<SessionId>,
     key: Header<IdempotencyKey>,
     Body(request): Body<RpcRequest>,
@@ -148,21 +148,21 @@ pub async fn call(
         ));
     }
     let params = Value::Object(params.unwrap_or_default());
-    let outcome = match method.as_str() {
-        "notifications/initialized" => check_session(&scope, Some(session.require()?)).await.map(|()| None),
-        _ if id.is_none() => Err(Refusal::invalid_request("a request needs an id")),
-        "initialize" => initialize(&scope, params).await.map(Some),
-        "message/send" => send(&scope, session.value(), key.value(), params).await.map(Some),
-        "message/cancel" => cancel(&scope, session.value(), params).await.map(Some),
-        _ => Err(Refusal::invalid_request("there is no such method")),
+    let answer = match method.as_str() {
+        "notifications/initialized" => check_session(&context, Some(session.require()?)).await.map(|()| None),
+        _ if id.is_none() => Err(CallError::invalid_request("a request needs an id")),
+        "initialize" => initialize(&context, params).await.map(Some),
+        "message/send" => send(&context, session.value(), key.value(), params).await.map(Some),
+        "message/cancel" => cancel(&context, session.value(), params).await.map(Some),
+        _ => Err(CallError::invalid_request("there is no such method")),
     };
-    let (result, error) = match outcome {
+    let (result, error) = match answer {
         Ok(result) => (result, None),
-        Err(Refusal::Http(problem)) => return Err(problem),
-        Err(Refusal::Rpc(error)) => {
-            // A stranger gets 403 whatever else is wrong. Checking only here spares a good request the call.
-            if let Err(stranger @ Problem::Plain(StatusCode::FORBIDDEN, _)) = scope.check_access().await {
-                return Err(stranger);
+        Err(CallError::Http(problem)) => return Err(problem),
+        Err(CallError::Rpc(error)) => {
+            // A non-participant gets 403 whatever else is wrong. Checking it here saves valid requests a call.
+            if let Err(forbidden @ Problem::Plain(StatusCode::FORBIDDEN, _)) = context.check_access().await {
+                return Err(forbidden);
             }
             (None, Some(error))
         }
@@ -170,58 +170,62 @@ pub async fn call(
     Ok(RpcResponse { jsonrpc: JsonRpcVersion::Two, id, result, error })
 }
 
-fn parse<T: DeserializeOwned>(params: Value) -> Result<T, Refusal> {
-    serde_path_to_error::deserialize(params).map_err(Refusal::invalid_request)
+fn parse<T: DeserializeOwned>(params: Value) -> Result<T, CallError> {
+    serde_path_to_error::deserialize(params).map_err(CallError::invalid_request)
 }
 
-async fn check_session(scope: &Scope, session: Option<String>) -> Result<(), Refusal> {
+async fn check_session(context: &RequestContext, session: Option<String>) -> Result<(), CallError> {
     if let Some(session_id) = session {
-        let request = CheckSessionRequest { conversation: scope.conversation(), session_id };
-        scope.gateway.sessions().check_session(scope.request(request)).await?;
+        let request = CheckSessionRequest { conversation: context.conversation(), session_id };
+        context.gateway.sessions().check_session(context.request(request)).await?;
     }
     Ok(())
 }
 
-async fn initialize(scope: &Scope, params: Value) -> Result<RpcResult, Refusal> {
+async fn initialize(context: &RequestContext, params: Value) -> Result<RpcResult, CallError> {
     let InitializeParams { accept_nodes } = parse(params)?;
-    let request = CreateSessionRequest { conversation: scope.conversation(), capabilities: accept_nodes };
-    let session = scope.gateway.sessions().create_session(scope.request(request)).await?.into_inner();
+    let request = CreateSessionRequest { conversation: context.conversation(), capabilities: accept_nodes };
+    let session = context.gateway.sessions().create_session(context.request(request)).await?.into_inner();
     Ok(RpcResult::Session {
         protocol_version: PROTOCOL_VERSION,
         server_info: ServerInfo { name: "liaison", version: env!("CARGO_PKG_VERSION") },
-        capabilities: Agreed { accept_nodes: session.capabilities },
+        capabilities: AgreedCapabilities { accept_nodes: session.capabilities },
         id: session.session_id,
     })
 }
 
 async fn send(
-    scope: &Scope,
+    context: &RequestContext,
     session: Option<String>,
     key: Option<String>,
     params: Value,
-) -> Result<RpcResult, Refusal> {
+) -> Result<RpcResult, CallError> {
     let SendParams { blocks, client_message_id, on_busy } = parse(params)?;
-    check_session(scope, session).await?;
+    check_session(context, session).await?;
     let on_busy = match on_busy {
         None | Some(OnBusy::Enqueue) => pb::OnBusy::Enqueue,
         Some(OnBusy::Interrupt) => pb::OnBusy::Interrupt,
         Some(OnBusy::Reject) => pb::OnBusy::Reject,
     };
     let request = SendMessageRequest {
-        conversation: scope.conversation(),
+        conversation: context.conversation(),
         blocks: blocks.iter().map(|block| block.to_json().into()).collect(),
         idempotency_key: client_message_id.or(key),
         on_busy: on_busy.into(),
     };
-    let sent = scope.gateway.conversations().send_message(scope.request(request)).await?.into_inner();
+    let sent = context.gateway.conversations().send_message(context.request(request)).await?.into_inner();
     Ok(RpcResult::Message { message_id: sent.message_id })
 }
 
-async fn cancel(scope: &Scope, session: Option<String>, params: Value) -> Result<RpcResult, Refusal> {
+async fn cancel(
+    context: &RequestContext,
+    session: Option<String>,
+    params: Value,
+) -> Result<RpcResult, CallError> {
     let CancelParams { input_id } = parse(params)?;
-    check_session(scope, session).await?;
-    let request = CancelTurnRequest { conversation: scope.conversation(), input_id };
-    let cancelled = scope.gateway.conversations().cancel_turn(scope.request(request)).await?.into_inner();
+    check_session(context, session).await?;
+    let request = CancelTurnRequest { conversation: context.conversation(), input_id };
+    let cancelled = context.gateway.conversations().cancel_turn(context.request(request)).await?.into_inner();
     Ok(RpcResult::Message { message_id: cancelled.input_id })
 }
 

@@ -10,7 +10,7 @@ use tonic::{Code, Status};
 use super::Problem;
 
 /// Who the caller is, and whether the service is there at all, are HTTP's to say. The rest is JSON-RPC's.
-pub enum Refusal {
+pub enum CallError {
     Http(Problem),
     Rpc(RpcError),
 }
@@ -52,7 +52,7 @@ enum Category {
     Internal,
 }
 
-impl Refusal {
+impl CallError {
     pub fn invalid_request(cause: impl Display) -> Self {
         Self::Rpc(RpcError { code: -32600, message: format!("Invalid Request: {cause}"), data: None })
     }
@@ -70,14 +70,14 @@ impl Refusal {
     }
 }
 
-impl From<Problem> for Refusal {
+impl From<Problem> for CallError {
     fn from(problem: Problem) -> Self {
         Self::Http(problem)
     }
 }
 
 /// A service's reason is the error's `kind`, and its message is the `userMessage`.
-impl From<Status> for Refusal {
+impl From<Status> for CallError {
     fn from(status: Status) -> Self {
         let Details { reason, reset_at, .. } = Details::of(&status);
         let category = match (status.code(), reason.as_str()) {
@@ -109,7 +109,7 @@ mod tests {
     use super::*;
 
     fn answer(status: Status) -> Value {
-        let Refusal::Rpc(error) = status.into() else { panic!("not a JSON-RPC error") };
+        let CallError::Rpc(error) = status.into() else { panic!("not a JSON-RPC error") };
         json!(error)
     }
 

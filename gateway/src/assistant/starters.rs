@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     body::Body,
+    context::RequestContext,
     params::{Query, Within},
     referrer::Referrer,
-    scope::Scope,
 };
 
-const AT_LEAST: usize = 3;
+const MIN_PROMPTS: usize = 3;
 
 /// Symbols and texts.
 type BuiltIn = &'static [(&'static str, &'static str)];
@@ -75,11 +75,11 @@ impl From<Referrer> for SourceType {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct HowMany {
+pub struct StartersQuery {
     max_prompts: Within<3, 20>,
 }
 
-impl Default for HowMany {
+impl Default for StartersQuery {
     fn default() -> Self {
         Self { max_prompts: Within(3) }
     }
@@ -105,24 +105,24 @@ struct PromptStarter {
 }
 
 pub async fn suggest(
-    scope: Scope,
-    Query(how_many): Query<HowMany>,
+    context: RequestContext,
+    Query(query): Query<StartersQuery>,
     Body(body): Body<PromptStartersBody>,
 ) -> Json<PromptStartersResponse> {
     let source = body.referrer.map_or(SourceType::Direct, SourceType::from);
-    let starters = &scope.settings.starters;
+    let starters = &context.settings.starters;
     let own = starters.iter().filter(|starter| starter.referrers.contains(&source));
     let general = starters.iter().filter(|starter| starter.referrers.is_empty());
-    let (most, mut prompts) = (how_many.max_prompts.0 as usize, Vec::new());
-    fill(&mut prompts, most, own.chain(general).map(|starter| (&*starter.symbol, &*starter.text)));
+    let (max_prompts, mut prompts) = (query.max_prompts.0 as usize, Vec::new());
+    fill(&mut prompts, max_prompts, own.chain(general).map(|starter| (&*starter.symbol, &*starter.text)));
 
-    let built_in = match (scope.settings.searches_demo_catalogue, source) {
+    let built_in = match (context.settings.searches_demo_catalogue, source) {
         (false, _) => FOR_ANY_ASSISTANT,
         (true, SourceType::PropertyHomepage | SourceType::PropertyDeepLink) => DEMO_PROPERTY,
         (true, _) => DEMO_GENERAL,
     };
     // Beside the operator's own, there are no more built-in ones than it takes.
-    let wanted = if prompts.is_empty() { most } else { AT_LEAST };
+    let wanted = if prompts.is_empty() { max_prompts } else { MIN_PROMPTS };
     fill(&mut prompts, wanted, built_in.iter().copied());
     Json(PromptStartersResponse { prompts })
 }

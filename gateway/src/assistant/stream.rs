@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Problem,
+    context::RequestContext,
     params::{Capabilities, Header, LastEventId, Query, SessionId, SessionToEnd},
-    problem::Also,
-    scope::Scope,
+    problem::WithStatus,
 };
 use crate::{
     openapi::{Describe, Operation},
@@ -19,29 +19,33 @@ use crate::{
 };
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Resumption {
+pub struct ResumeQuery {
     /// The ids of messages that the client saw open. They are replayed from their start.
     #[serde(default)]
     pending: Vec<String>,
 }
 
 pub async fn subscribe(
-    scope: Scope,
-    Query(resumption): Query<Resumption>,
+    context: RequestContext,
+    Query(resume): Query<ResumeQuery>,
     session: Header<SessionId>,
     last_event_id: Header<LastEventId>,
     capabilities: Header<Capabilities>,
-) -> Result<EventStream, Also<400>> {
-    let pending = resumption.pending.iter().flat_map(|ids| ids.split(',')).filter(|id| !id.is_empty());
+) -> Result<EventStream, WithStatus<400>> {
+    let pending = resume.pending.iter().flat_map(|ids| ids.split(',')).filter(|id| !id.is_empty());
     let request = SubscribeRequest {
-        conversation: scope.conversation(),
+        conversation: context.conversation(),
         session_id: session.require()?,
         last_event_id: last_event_id.value(),
         pending: pending.map(String::from).collect(),
         capabilities: Vec::from_iter(capabilities.value()),
     };
-    let frames = scope.gateway.streams().subscribe(scope.request(request)).await?.into_inner();
-    Ok(EventStream::new(frames.map_ok(|batch| batch.frames), scope.lapse(), &scope.gateway.stopping))
+    let frames = context.gateway.streams().subscribe(context.request(request)).await?.into_inner();
+    Ok(EventStream::new(
+        frames.map_ok(|batch| batch.frames),
+        context.token_invalidated(),
+        &context.gateway.stopping,
+    ))
 }
 
 impl Describe for EventStream {
@@ -54,11 +58,14 @@ impl Describe for EventStream {
 #[schemars(inline)]
 pub struct Empty {}
 
-pub async fn end_session(scope: Scope, session: Header<SessionToEnd>) -> Result<Json<Empty>, Problem> {
+pub async fn end_session(
+    context: RequestContext,
+    session: Header<SessionToEnd>,
+) -> Result<Json<Empty>, Problem> {
     let request = DeleteSessionRequest {
-        conversation: scope.conversation(),
+        conversation: context.conversation(),
         session_id: session.value().unwrap_or_default(),
     };
-    scope.gateway.sessions().delete_session(scope.request(request)).await?;
+    context.gateway.sessions().delete_session(context.request(request)).await?;
     Ok(Json(Empty {}))
 }

@@ -36,10 +36,10 @@ pub async fn get(
     let mut response = Response::builder();
     if range.is_some() {
         if head.start == head.end {
-            let refusal =
+            let problem =
                 Problem::new(StatusCode::RANGE_NOT_SATISFIABLE, "The file has no bytes in that range.");
             let size = [(header::CONTENT_RANGE, format!("bytes */{}", head.size))];
-            return Ok(Download((size, refusal).into_response()));
+            return Ok(Download((size, problem).into_response()));
         }
         let sent = format!("bytes {}-{}/{}", head.start, head.end - 1, head.size);
         response = response.status(StatusCode::PARTIAL_CONTENT).header(header::CONTENT_RANGE, sent);

@@ -25,8 +25,8 @@ use crate::{
 };
 
 /// An upload may be slow, but not silent.
-const SILENCE: Duration = Duration::from_secs(60);
-const LONGEST: Duration = Duration::from_hours(24);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+const UPLOAD_TIMEOUT: Duration = Duration::from_hours(24);
 
 pub async fn put(
     State(gateway): State<Shared>,
@@ -36,18 +36,18 @@ pub async fn put(
     let (sender, mut receiver) = mpsc::channel(1);
     let parts = stream::iter([Part::Start(Start { ticket, size })])
         .chain(stream::poll_fn(move |context| receiver.poll_recv(context)));
-    let mut files = FilesServiceClient::new(gateway.peers.files.clone().long_polling(LONGEST));
-    let outcome = {
+    let mut files = FilesServiceClient::new(gateway.peers.files.clone().long_polling(UPLOAD_TIMEOUT));
+    let result = {
         let mut storing = pin!(files.put_blob(parts.map(|part| PutBlobRequest { part: Some(part) })));
         tokio::select! {
-            outcome = &mut storing => outcome,
+            result = &mut storing => result,
             relayed = relay(&mut chunks, sender) => {
                 relayed?;
                 storing.await
             }
         }
     };
-    let Err(status) = outcome else { return Ok(Stored) };
+    let Err(status) = result else { return Ok(Stored) };
     crate::input::drain(chunks);
     Err(match Details::of(&status).reason.as_str() {
         "file_too_large" => Problem::new(StatusCode::PAYLOAD_TOO_LARGE, status.message()),
@@ -58,7 +58,7 @@ pub async fn put(
 /// Sends `End` only after the body's last byte, so that half an upload is never taken for a whole one.
 async fn relay(chunks: &mut BodyDataStream, parts: mpsc::Sender<Part>) -> Result<(), Problem> {
     loop {
-        let (part, is_last) = match timeout(SILENCE, chunks.next()).await {
+        let (part, is_last) = match timeout(IDLE_TIMEOUT, chunks.next()).await {
             Ok(Some(Ok(chunk))) => (Part::Chunk(chunk), false),
             Ok(None) => (Part::End(End {}), true),
             Ok(Some(Err(_))) => return Err(Problem::new(StatusCode::BAD_REQUEST, "The upload ended early.")),

@@ -9,14 +9,14 @@ pub fn check(parts: &Parts, config: &Config) -> Result<(), Refusal> {
     let origins = config.cors_origins.iter().filter_map(|origin| origin.to_str().ok());
     let known: Vec<_> =
         origins.chain(config.public_url.as_deref()).filter_map(|url| Url::parse(url).ok()).collect();
-    let refuse = |code, message| Err(Problem::new(StatusCode::FORBIDDEN, code, message).into());
+    let forbidden = |code, message| Err(Problem::new(StatusCode::FORBIDDEN, code, message).into());
 
     let is_ours =
         |host: Host| is_loopback(&host) || known.iter().any(|url| host_of(url).as_ref() == Some(&host));
     if !requested_host(parts).is_some_and(is_ours) {
         let message =
             "This server does not know itself by that Host. Set public_url to the URL that clients use.";
-        return refuse("host_not_allowed", message);
+        return forbidden("host_not_allowed", message);
     }
 
     let is_trusted = |page: Url| {
@@ -27,7 +27,7 @@ pub fn check(parts: &Parts, config: &Config) -> Result<(), Refusal> {
     if !config.cors_origins.iter().any(|origin| origin == "*")
         && !pages.all(|page| page.is_some_and(is_trusted))
     {
-        return refuse(
+        return forbidden(
             "origin_not_allowed",
             "Pages of that Origin may not call this server. Add it to cors_origins.",
         );

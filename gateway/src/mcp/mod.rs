@@ -45,7 +45,7 @@ async fn serve(State(gateway): State<Shared>, request: Request) -> Result<Respon
     guard::check(&parts, &gateway.config)?;
     let caller = match Caller::from_request_parts(&mut parts, &gateway).await {
         Ok(caller) => caller,
-        Err(refusal) => return Ok(oauth::challenge(refusal, &parts, &gateway)),
+        Err(error) => return Ok(oauth::challenge(error, &parts, &gateway)),
     };
     let body = input::json_body(Request::from_parts(parts.clone(), body), MAX_BYTES).await;
     let body = body.map_err(|(status, message)| Refusal::of_status(status, message))?;

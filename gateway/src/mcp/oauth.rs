@@ -43,20 +43,20 @@ fn metadata(gateway: &Shared, base: &BaseUrl, resource: &str) -> Result<Json<Val
 }
 
 /// Answers a request whose caller was not let in. If another token would help, it says so (RFC 6750).
-pub fn challenge(refusal: Refusal, parts: &Parts, gateway: &Shared) -> Response {
-    let error = match refusal.0.code.as_str() {
+pub fn challenge(error: Refusal, parts: &Parts, gateway: &Shared) -> Response {
+    let error_code = match error.0.code.as_str() {
         "unauthorized" => input::bearer(&parts.headers).map(|_| "invalid_token"),
         "insufficient_scope" => Some("insufficient_scope"),
-        _ => return refusal.into_response(),
+        _ => return error.into_response(),
     };
     let mut parameters = vec![("realm", "liaison".to_owned())];
-    parameters.extend(error.map(|error| ("error", error.into())));
+    parameters.extend(error_code.map(|code| ("error", code.into())));
     if let (Some(issuer), Ok(base)) = (&gateway.config.issuer, BaseUrl::of(parts, gateway)) {
         parameters.push(("resource_metadata", base.join(&format!("{METADATA}{PATH}"))));
         parameters.extend((!issuer.scopes.is_empty()).then(|| ("scope", issuer.scopes.join(" "))));
     }
     let parameters: Vec<_> = parameters.iter().map(|(name, value)| format!("{name}={value:?}")).collect();
-    let mut response = refusal.into_response();
+    let mut response = error.into_response();
     if let Ok(challenge) = HeaderValue::try_from(format!("Bearer {}", parameters.join(", "))) {
         response.headers_mut().insert(WWW_AUTHENTICATE, challenge);
     }

@@ -81,7 +81,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.tools().map(|tool| tool.about.clone()).collect();
+        let tools = self.tools().map(|tool| tool.definition.clone()).collect();
         Ok(ListToolsResult::with_all_items(tools)
             .with_ttl_ms(TOOLS_TTL_MS)
             .with_cache_scope(CacheScope::Private))
@@ -92,8 +92,8 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(tool) = self.tools().find(|tool| tool.about.name == call.name) else {
-            let is_for_keys = FOR_KEYS.iter().any(|tool| tool.about.name == call.name);
+        let Some(tool) = self.tools().find(|tool| tool.definition.name == call.name) else {
+            let is_for_keys = FOR_KEYS.iter().any(|tool| tool.definition.name == call.name);
             let message = if is_for_keys { "That tool needs an API key." } else { "There is no such tool." };
             return Err(ErrorData::invalid_params(message, None));
         };

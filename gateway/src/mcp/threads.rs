@@ -12,7 +12,7 @@ use super::{
 use crate::threads::{
     Fields,
     listing::{self, Filters},
-    reading::{self, Position},
+    reading::{self, ReadOptions},
     search::{self, Search},
     sending::{self, SendMessage, StartThread, Via},
 };
@@ -20,7 +20,7 @@ use crate::threads::{
 /// What REST has in its path.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Which {
+struct ThreadParam {
     /// The thread's id, from `start_thread` or `list_threads`.
     thread: Handle,
 }
@@ -58,7 +58,7 @@ pub fn tools() -> Vec<Tool> {
              completion_confirmation: accept a result, which runs nothing. \
              cancellation_request: ask for an action to stop, which it may not. Take ids from get_thread. The \
              status accepted means only that the event is stored: read the thread to learn the outcome.",
-            joined::<Which, SendMessage>(),
+            joined::<ThreadParam, SendMessage>(),
             |caller, mut fields| async move {
                 let thread = thread(&mut fields)?;
                 sending::send(&caller, Via::Mcp, &thread, fields.rest()?).await
@@ -71,7 +71,7 @@ pub fn tools() -> Vec<Tool> {
              requests. With wait, it returns at the next event or after 25 seconds. An empty page is no failure and \
              no denial: call again with the cursor that it returned. A pending request needs a typed confirmation \
              from you, or is waiting for a person.",
-            joined::<Which, Position>(),
+            joined::<ThreadParam, ReadOptions>(),
             |caller, mut fields| async move {
                 let thread = thread(&mut fields)?;
                 reading::get(&caller, &thread, fields.rest()?).await
@@ -89,9 +89,9 @@ pub fn tools() -> Vec<Tool> {
             Effect::Files,
             "Take a thread off the list until you next send to it. It cancels nothing: actions go on, and requests \
              stay pending.",
-            input::<Which>(),
+            input::<ThreadParam>(),
             |caller, fields| async move {
-                let Which { thread } = fields.rest()?;
+                let ThreadParam { thread } = fields.rest()?;
                 listing::archive(&caller, &thread).await
             },
         ),

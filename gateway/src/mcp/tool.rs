@@ -13,7 +13,7 @@ use crate::threads::{Caller, Fields, Refusal};
 type Run = dyn Fn(Arc<Caller>, Fields) -> BoxFuture<'static, Result<CallToolResult, Refusal>> + Send + Sync;
 
 pub struct Tool {
-    pub about: model::Tool,
+    pub definition: model::Tool,
     run: Box<Run>,
 }
 
@@ -55,11 +55,11 @@ impl Tool {
         Output: Serialize + JsonSchema,
         Work: Future<Output = Result<Output, Refusal>> + Send + 'static,
     {
-        let about = model::Tool::new(name, description, input)
+        let definition = model::Tool::new(name, description, input)
             .with_raw_output_schema(schema::output::<Output>().into())
             .with_annotations(effect.into());
         Self {
-            about,
+            definition,
             run: Box::new(move |caller, fields| run(caller, fields).map(|output| success(&output?)).boxed()),
         }
     }
@@ -67,8 +67,8 @@ impl Tool {
     /// A refusal is a result too, so that the model reads it. It has no `structuredContent`, which some clients
     /// would check against the output schema.
     pub async fn call(&self, caller: Arc<Caller>, arguments: &str) -> CallToolResult {
-        let outcome = async { (self.run)(caller, Fields::of(arguments.as_bytes())?).await };
-        outcome.await.unwrap_or_else(|Refusal(problem)| {
+        let result = async { (self.run)(caller, Fields::of(arguments.as_bytes())?).await };
+        result.await.unwrap_or_else(|Refusal(problem)| {
             CallToolResult::error(vec![ContentBlock::text(format!("{}: {}", problem.code, problem.detail))])
         })
     }

@@ -48,6 +48,6 @@ impl Fields {
 
 /// Reads the value of one field, which a fault then names.
 pub fn field<T: DeserializeOwned>(name: &str, value: &RawValue) -> Result<T, Fault> {
-    let misfit = |error| Fault::new(name, liaison_asks_api::without_position(&error));
-    serde_json::from_str(value.get()).map_err(misfit)
+    let invalid = |error| Fault::new(name, liaison_asks_api::without_position(&error));
+    serde_json::from_str(value.get()).map_err(invalid)
 }

@@ -19,7 +19,7 @@ const DEFAULT_LIMIT: i64 = 50;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Position {
+pub struct ReadOptions {
     /// From an earlier call on this thread. Without it, reading starts at the first event.
     cursor: Option<Text<250>>,
     /// If there is no event after the cursor, waits up to 25 seconds for one.
@@ -138,7 +138,7 @@ struct Request {
 /// What messages, results and errors have to show. Unlike [`Event`], it leaves `data` as it is.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Shown {
+struct EventFields {
     r#type: String,
     operation_id: Option<String>,
     parts: Vec<Part>,
@@ -171,24 +171,24 @@ struct Entry {
     created_at: Timestamp,
 }
 
-async fn page(caller: &Caller, thread: &str, position: Position) -> Result<pb::GetThreadResponse, Refusal> {
-    let wait_seconds = if position.wait == Some(true) { WAIT_SECONDS } else { 0 };
-    let place = position.cursor.map(|cursor| Cursor::place_in(thread, &cursor)).transpose();
+async fn page(caller: &Caller, thread: &str, options: ReadOptions) -> Result<pb::GetThreadResponse, Refusal> {
+    let wait_seconds = if options.wait == Some(true) { WAIT_SECONDS } else { 0 };
+    let place = options.cursor.map(|cursor| Cursor::place_in(thread, &cursor)).transpose();
     let (epoch, after) =
         place.map_err(|problem| Fault::new("cursor", problem).with_code("invalid_cursor"))?.unzip();
     let request = pb::GetThreadRequest {
         thread_id: thread.into(),
         epoch,
         after: after.unwrap_or(0),
-        limit: position.limit.map_or(DEFAULT_LIMIT, |limit| limit.0),
+        limit: options.limit.map_or(DEFAULT_LIMIT, |limit| limit.0),
         wait_seconds,
     };
     Ok(caller.threads(wait_seconds).get_thread(caller.request(request)).await?.into_inner())
 }
 
-pub async fn get(caller: &Caller, thread: &str, position: Position) -> Result<Thread, Refusal> {
-    let page = page(caller, thread, position).await?;
-    let (messages, errors) = story(page.events, &page.operations)?;
+pub async fn get(caller: &Caller, thread: &str, options: ReadOptions) -> Result<Thread, Refusal> {
+    let page = page(caller, thread, options).await?;
+    let (messages, errors) = messages_and_errors(page.events, &page.operations)?;
     // A question goes to a person's inbox, and no event of a thread answers it.
     let (questions, requests): (Vec<_>, Vec<_>) =
         page.requests.into_iter().partition(|it| it.r#type == RequestType::Question.as_str());
@@ -207,8 +207,8 @@ pub async fn get(caller: &Caller, thread: &str, position: Position) -> Result<Th
     })
 }
 
-pub async fn events(caller: &Caller, thread: &str, position: Position) -> Result<Events, Refusal> {
-    let page = page(caller, thread, position).await?;
+pub async fn events(caller: &Caller, thread: &str, options: ReadOptions) -> Result<Events, Refusal> {
+    let page = page(caller, thread, options).await?;
     let thread = page.thread.unwrap_or_default().id;
     let entry = |event: pb::ThreadEvent| {
         Ok(Entry {
@@ -228,7 +228,7 @@ pub async fn events(caller: &Caller, thread: &str, position: Position) -> Result
     })
 }
 
-fn story(
+fn messages_and_errors(
     events: Vec<pb::ThreadEvent>,
     operations: &[pb::Operation],
 ) -> serde_json::Result<(Vec<Message>, Vec<Failure>)> {
@@ -236,7 +236,7 @@ fn story(
         operations.iter().map(|it| (&it.id, it.status() == OperationStatus::Failed)).collect();
     let (mut messages, mut errors) = (Vec::new(), Vec::new());
     for event in events {
-        let Shown { r#type, operation_id: action, parts, data, code, retryable } =
+        let EventFields { r#type, operation_id: action, parts, data, code, retryable } =
             serde_json::from_slice(&event.event)?;
         let created_at = event.create_time.into();
         match r#type.as_str() {

@@ -15,8 +15,8 @@ use serde::de::DeserializeOwned;
 use super::{
     Caller, Fields, Refusal,
     listing::{self, Archived, Filters, Threads},
-    reading::{self, Events, Position, Thread},
-    search::{self, Found, Search},
+    reading::{self, Events, ReadOptions, Thread},
+    search::{self, Search, SearchResults},
     sending::{self, Accepted, SendMessage, StartThread, Via},
 };
 use crate::{
@@ -45,7 +45,7 @@ pub fn routes(api: &mut Api) {
     api.add(Method::POST, &one("/archive"), "archiveThread", "Put a thread away", archive);
 }
 
-async fn find(caller: Caller, Body(body, _): Body<Search>) -> Result<Json<Found>, Refusal> {
+async fn find(caller: Caller, Body(body, _): Body<Search>) -> Result<Json<SearchResults>, Refusal> {
     search::search(&caller, body.rest()?).await.map(Json)
 }
 
@@ -57,12 +57,12 @@ async fn list(caller: Caller, Query(filters): Query<Filters>) -> Result<Json<Thr
     listing::list(&caller, filters).await.map(Json)
 }
 
-async fn get(caller: Caller, Query(position): Query<Position>) -> Result<Json<Thread>, Refusal> {
-    reading::get(&caller, &caller.param("thread"), position).await.map(Json)
+async fn get(caller: Caller, Query(options): Query<ReadOptions>) -> Result<Json<Thread>, Refusal> {
+    reading::get(&caller, &caller.param("thread"), options).await.map(Json)
 }
 
-async fn events(caller: Caller, Query(position): Query<Position>) -> Result<Json<Events>, Refusal> {
-    reading::events(&caller, &caller.param("thread"), position).await.map(Json)
+async fn events(caller: Caller, Query(options): Query<ReadOptions>) -> Result<Json<Events>, Refusal> {
+    reading::events(&caller, &caller.param("thread"), options).await.map(Json)
 }
 
 /// The body may name the thread again, as the tool's input does.

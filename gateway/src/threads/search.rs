@@ -27,7 +27,7 @@ pub struct Search {
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "CapabilitySearchResults")]
-pub struct Found {
+pub struct SearchResults {
     /// Every assistant, whatever the query. Each takes messages in plain words.
     agents: Vec<Agent>,
     /// Best first.
@@ -57,7 +57,7 @@ struct Capability {
     can_start_thread: bool,
 }
 
-pub async fn search(caller: &Caller, search: Search) -> Result<Found, Refusal> {
+pub async fn search(caller: &Caller, search: Search) -> Result<SearchResults, Refusal> {
     let assistants = &caller.gateway.config.assistants;
     let listed = caller.threads(0).list_capabilities(caller.request(pb::ListCapabilitiesRequest {})).await?;
     let offers = listed.into_inner().offers.into_iter().filter(|offer| assistants.contains_key(&offer.kind));
@@ -77,7 +77,7 @@ pub async fn search(caller: &Caller, search: Search) -> Result<Found, Refusal> {
         agent: kind.clone(),
         name: settings.client.get("name").and_then(Value::as_str).unwrap_or(kind).into(),
     });
-    Ok(Found { agents: agents.collect(), results: results.collect::<serde_json::Result<_>>()? })
+    Ok(SearchResults { agents: agents.collect(), results: results.collect::<serde_json::Result<_>>()? })
 }
 
 /// A word counts for more the fewer capabilities have it. Equals keep their order.
@@ -91,14 +91,14 @@ fn rank<T>(query: &str, offers: Vec<(T, pb::Capability)>) -> impl Iterator<Item 
         weighed.filter(|(word, _)| wanted.contains(word)).collect()
     };
     let hits: Vec<_> = offers.iter().map(|(_, capability)| hits_in(capability)).collect();
-    let mut holders = BTreeMap::<_, f64>::new();
+    let mut frequency = BTreeMap::<_, f64>::new();
     for word in hits.iter().flat_map(BTreeMap::keys) {
-        *holders.entry(word).or_default() += 1.0;
+        *frequency.entry(word).or_default() += 1.0;
     }
     let total = offers.len() as f64;
-    let scores = hits
-        .iter()
-        .map(|hits| hits.iter().map(|(word, weight)| weight * (total / holders[word]).ln_1p()).sum::<f64>());
+    let scores = hits.iter().map(|hits| {
+        hits.iter().map(|(word, weight)| weight * (total / frequency[word]).ln_1p()).sum::<f64>()
+    });
     let mut ranked: Vec<_> =
         scores.zip(offers).filter(|(score, _)| *score > 0.0 || wanted.is_empty()).collect();
     ranked.sort_by(|(a, _), (b, _)| b.total_cmp(a));

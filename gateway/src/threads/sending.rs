@@ -207,11 +207,11 @@ fn opening_content(schemas: &mut SchemaGenerator) -> Schema {
 impl Action {
     fn event(self) -> Result<Event, Fault> {
         let json = self.arguments.get();
-        let misfit = |fault: Fault| fault.inside("arguments").inside(CONTENT).with_code("invalid_request");
-        let names: Entries<IgnoredAny, { usize::MAX }> = read(json.as_bytes()).map_err(misfit)?;
+        let invalid = |fault: Fault| fault.inside("arguments").inside(CONTENT).with_code("invalid_request");
+        let names: Entries<IgnoredAny, { usize::MAX }> = read(json.as_bytes()).map_err(invalid)?;
         let fit = names.keys().all(|name| name.chars().count() <= ARGUMENT_NAME_CHARS);
         Fault::unless(fit, "", format_args!("must have names of at most {ARGUMENT_NAME_CHARS} characters"))
-            .map_err(misfit)?;
+            .map_err(invalid)?;
         Ok(Event::ActionRequest(send::Action {
             capability: self.capability.to_string(),
             arguments: json.to_owned().into(),

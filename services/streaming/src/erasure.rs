@@ -5,12 +5,12 @@ use liaison_platform::{
     grpc::Caller,
 };
 
-use crate::{places, store};
+use crate::{session_limit, store};
 
 /// Those with the assistants of these kinds. Any other cannot be resumed, and runs out.
 pub async fn erase_member(db: &Db, member: &Caller, kinds: impl IntoIterator<Item = &String>) -> Result<()> {
     for kind in kinds {
-        let owner = places::owner(member, kind);
+        let owner = session_limit::owner(member, kind);
         db.write(async |tx| store::delete_owned(tx, &owner).await).await?;
     }
     Ok(())

@@ -11,7 +11,7 @@ use liaison_proto::streaming::{
 };
 use tonic::{Request, Response, Status};
 
-use crate::{Streaming, error::Error, replay::MAX_PENDING, subscription::Wish};
+use crate::{Streaming, error::Error, replay::MAX_PENDING, subscription::StartOptions};
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -62,13 +62,13 @@ impl StreamingService for Streaming {
         let (caller, request) = Caller::split(request)?;
         let pending: Result<BTreeSet<_>, _> = request.pending.iter().map(|id| id.parse()).collect();
         let pending = pending.ok().filter(|ids| ids.len() <= MAX_PENDING).ok_or(Error::InvalidPending)?;
-        let wish = Wish {
+        let options = StartOptions {
             session_id: &request.session_id,
             last_event_id: request.last_event_id.as_deref(),
             pending: pending.into_iter().collect(),
             capabilities: Capabilities::parse(&request.capabilities),
         };
-        let subscription = self.follow(caller, request.conversation.unwrap_or_default(), wish).await?;
+        let subscription = self.follow(caller, request.conversation.unwrap_or_default(), options).await?;
         Ok(Response::new(Box::pin(stream::try_unfold(subscription, async |mut subscription| {
             let frames = subscription.next().await?;
             Ok(frames.map(|frames| (pb::SubscribeResponse { frames }, subscription)))

@@ -6,10 +6,10 @@ mod cursor;
 mod erasure;
 mod error;
 mod grpc;
-mod places;
 mod presence;
 mod render;
 mod replay;
+mod session_limit;
 mod sessions;
 mod store;
 mod subscription;
@@ -34,7 +34,7 @@ pub struct Streaming {
     db: Db,
     conversation: Peer,
     /// How many sessions a member may have at once, for each kind of assistant that has a cap.
-    caps: Arc<HashMap<String, NonZeroU32>>,
+    session_limits: Arc<HashMap<String, NonZeroU32>>,
     presence: Arc<Presence>,
     /// Ends every stream, so that clients move to another replica.
     stopping: CancellationToken,
@@ -44,10 +44,16 @@ impl Streaming {
     pub fn new(
         db: Db,
         conversation: Peer,
-        caps: HashMap<String, NonZeroU32>,
+        session_limits: HashMap<String, NonZeroU32>,
         stopping: CancellationToken,
     ) -> Self {
-        Self { db, conversation, caps: Arc::new(caps), presence: Arc::default(), stopping }
+        Self {
+            db,
+            conversation,
+            session_limits: Arc::new(session_limits),
+            presence: Arc::default(),
+            stopping,
+        }
     }
 
     fn conversations(&self) -> ConversationServiceClient<Peer> {

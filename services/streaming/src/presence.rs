@@ -14,13 +14,13 @@ use liaison_platform::{Id, Time, db};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::{Streaming, places::Owner, store};
+use crate::{Streaming, session_limit::OwnerKey, store};
 
 const HEARTBEAT: Duration = Duration::from_secs(5);
 /// How long the streams of a silent process still count.
-const TRUSTED_FOR: Duration = Duration::from_secs(15);
+const REPLICA_TTL: Duration = Duration::from_secs(15);
 /// The rest after a write, in which further changes gather.
-const PAUSE: Duration = Duration::from_millis(50);
+const BATCH_DELAY: Duration = Duration::from_millis(50);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// Sessions in one write, which on SQLite holds up every other writer.
 const BATCH: usize = 128;
@@ -34,15 +34,15 @@ pub struct Presence {
 #[derive(Default)]
 struct State {
     /// Each session that has streams, and how many.
-    open: HashMap<Id, (Owner, usize)>,
+    open: HashMap<Id, (OwnerKey, usize)>,
     /// The sessions whose record is out of date, each with the reservation that a stream has taken up.
-    unrecorded: BTreeMap<Id, Option<Time>>,
+    dirty: BTreeMap<Id, Option<Time>>,
 }
 
 struct Change {
     session: Id,
     /// `None` if the session has no stream here any more.
-    open_for: Option<Owner>,
+    open_for: Option<OwnerKey>,
     reservation: Option<Time>,
 }
 
@@ -53,7 +53,7 @@ pub struct OpenStream {
 }
 
 impl Presence {
-    pub fn open(self: &Arc<Self>, session: Id, owner: Owner, reserved_until: Time) -> OpenStream {
+    pub fn open(self: &Arc<Self>, session: Id, owner: OwnerKey, reserved_until: Time) -> OpenStream {
         let mut state = self.state.lock();
         state.open.entry(session).or_insert((owner, 0)).1 += 1;
         state.mark(session, Some(reserved_until));
@@ -77,18 +77,18 @@ impl Drop for OpenStream {
 
 impl State {
     fn mark(&mut self, session: Id, reservation: Option<Time>) {
-        let newest = self.unrecorded.entry(session).or_default();
+        let newest = self.dirty.entry(session).or_default();
         *newest = reservation.max(*newest);
     }
 
     fn mark_all_open(&mut self) {
-        self.open.keys().for_each(|&session| _ = self.unrecorded.entry(session).or_default());
+        self.open.keys().for_each(|&session| _ = self.dirty.entry(session).or_default());
     }
 
     /// The next batch, or `None` if there is not even a stream to vouch for. It is sorted, so that replicas
     /// lock sessions in the same order.
     fn take_changes(&mut self) -> Option<Vec<Change>> {
-        let batch = std::iter::from_fn(|| self.unrecorded.pop_first()).take(BATCH);
+        let batch = std::iter::from_fn(|| self.dirty.pop_first()).take(BATCH);
         let changes: Vec<_> = batch
             .map(|(session, reservation)| {
                 let open_for = self.open.get(&session).map(|(owner, _)| owner.clone());
@@ -104,8 +104,8 @@ impl Streaming {
     pub async fn record_presence(self) -> Infallible {
         let (replica, Presence { state, changed }) = (Id::random(), &*self.presence);
         loop {
-            if state.lock().unrecorded.is_empty() {
-                tokio::time::sleep(PAUSE).await;
+            if state.lock().dirty.is_empty() {
+                tokio::time::sleep(BATCH_DELAY).await;
                 let _time_for_a_heartbeat = tokio::time::timeout(HEARTBEAT, changed.notified()).await;
             }
             let Some(changes) = state.lock().take_changes() else { continue };
@@ -125,7 +125,7 @@ impl Streaming {
     /// Returns whether the database still knew of the replica.
     async fn record(&self, replica: Id, changes: &[Change]) -> db::Result<bool> {
         let recorded = self.db.write(async |tx| {
-            let known = store::keep_alive(tx, replica, Time::now() + TRUSTED_FOR).await?;
+            let known = store::keep_alive(tx, replica, Time::now() + REPLICA_TTL).await?;
             for change in changes {
                 match &change.open_for {
                     Some(owner) => store::insert_stream(tx, replica, change.session, owner).await?,

@@ -15,13 +15,17 @@ pub const MAX_PENDING: usize = 16;
 
 /// A message that the client has begun, and how many of its frames it does not need again.
 #[derive(Debug, Clone, Copy)]
-pub struct Begun {
+pub struct PartialMessage {
     pub message: Id,
     pub frames: usize,
 }
 
 /// The events of one snapshot for a client at `from`, each with the cursor that the client has after it.
-pub fn events(snapshot: SnapshotMessagesResponse, from: Cursor, begun: &[Begun]) -> Vec<(Cursor, Kind)> {
+pub fn events(
+    snapshot: SnapshotMessagesResponse,
+    from: Cursor,
+    begun: &[PartialMessage],
+) -> Vec<(Cursor, Kind)> {
     let SnapshotMessagesResponse { later, has_more, named, position } = snapshot;
     let mut replay = Vec::new();
 
@@ -34,17 +38,17 @@ pub fn events(snapshot: SnapshotMessagesResponse, from: Cursor, begun: &[Begun])
         Cursor::Event(_) => false,
         Cursor::Message(after) | Cursor::Within { seq: after, .. } => seq > after,
     };
-    let mut teller = Teller { cursor: from, held: false, replay };
+    let mut builder = ReplayBuilder { cursor: from, behind_open_message: false, replay };
     for message in named.into_iter().filter(|message| !is_later(message.seq)) {
         let skip = find(&message.id).map_or(0, |begun| begun.frames);
         let resumed = matches!(from, Cursor::Within { seq, .. } if seq == message.seq);
-        teller.tell(message, skip, resumed);
+        builder.add(message, skip, resumed);
     }
     for message in later {
-        teller.tell(message, 0, true);
+        builder.add(message, 0, true);
     }
 
-    let mut replay = teller.replay;
+    let mut replay = builder.replay;
     if let (Some((last, _)), Cursor::Message(_) | Cursor::Within { .. }, false) =
         (replay.last_mut(), from, has_more)
     {
@@ -53,29 +57,29 @@ pub fn events(snapshot: SnapshotMessagesResponse, from: Cursor, begun: &[Begun])
     replay
 }
 
-struct Teller {
+struct ReplayBuilder {
     cursor: Cursor,
     /// A cursor must not pass a message that is still open, or resuming from it would lose that one's end.
     /// A client that drops among the frames behind an open message sees those again.
-    held: bool,
+    behind_open_message: bool,
     replay: Vec<(Cursor, Kind)>,
 }
 
-impl Teller {
-    fn tell(&mut self, message: Message, skip: usize, in_sequence: bool) {
+impl ReplayBuilder {
+    fn add(&mut self, message: Message, skip: usize, in_sequence: bool) {
         let (seq, id, open) =
             (message.seq, message.id.parse().ok(), message.state() == MessageState::Pending);
         let events = events_of(message);
         let count = events.len();
         for (frames, event) in (1..).zip(events).skip(skip) {
-            if let (Some(message), true, false) = (id, in_sequence, self.held) {
+            if let (Some(message), true, false) = (id, in_sequence, self.behind_open_message) {
                 let whole = frames == count && !open;
                 self.cursor =
                     if whole { Cursor::Message(seq) } else { Cursor::Within { seq, message, frames } };
             }
             self.replay.push((self.cursor, event));
         }
-        self.held |= open;
+        self.behind_open_message |= open;
     }
 }
 
@@ -98,7 +102,7 @@ fn events_of(mut message: Message) -> Vec<Kind> {
 
 /// A message that grows only adds to the end of these, which is what lets a cursor count them.
 fn block_events(message: &mut Message) -> Vec<Kind> {
-    let places = liaison_assistant_api::places(message);
+    let placed_order = liaison_assistant_api::placed_order(message);
     let (blocks, provisional) = (take(&mut message.blocks), take(&mut message.provisional).len());
     let message_id = || message.id.clone();
     let early = (0..).zip(&blocks).take(provisional).flat_map(|(shown_seq, block)| {
@@ -108,7 +112,7 @@ fn block_events(message: &mut Message) -> Vec<Kind> {
             Kind::BlockPinned(BlockPinned { message_id: message_id(), shown_seq }),
         ]
     });
-    let placed = (0..).zip(places).map(|(block_seq, shown)| {
+    let placed = (0..).zip(placed_order).map(|(block_seq, shown)| {
         let (message_id, shown_seq) = (message_id(), shown as i64);
         if shown < provisional {
             Kind::BlockAdopted(BlockAdopted { message_id, shown_seq, block_seq })

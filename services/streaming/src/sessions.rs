@@ -14,12 +14,12 @@ use liaison_proto::conversation::{CheckAccessRequest, ConversationRef, Event, Se
 use crate::{
     Streaming,
     error::{Error, Result},
-    places::{self, RESERVATION},
+    session_limit::{self, RESERVATION},
     store,
 };
 
 /// How long a session outlives its last use.
-const LIFETIME: Duration = Duration::from_hours(24);
+const SESSION_TTL: Duration = Duration::from_hours(24);
 /// A use is recorded at most this often, so that reconnecting seldom costs a write.
 const EXTEND_AFTER: Duration = Duration::from_hours(1);
 const SWEEP_INTERVAL: Duration = Duration::from_mins(10);
@@ -44,8 +44,8 @@ impl Streaming {
         reference: &ConversationRef,
         capabilities: Capabilities,
     ) -> Result<Session> {
-        let (conversation, Head { epoch, position, .. }) = self.admit(caller, reference).await?;
-        let (reserved_until, expires_at) = (Time::now() + RESERVATION, Time::now() + LIFETIME);
+        let (conversation, Head { epoch, position, .. }) = self.authorize(caller, reference).await?;
+        let (reserved_until, expires_at) = (Time::now() + RESERVATION, Time::now() + SESSION_TTL);
         let session = Session {
             id: Id::random(),
             conversation,
@@ -55,11 +55,14 @@ impl Streaming {
             reserved_until,
             expires_at,
         };
-        let (owner, cap) = (places::owner(caller, &reference.kind), self.caps.get(&reference.kind).copied());
+        let (owner, limit) = (
+            session_limit::owner(caller, &reference.kind),
+            self.session_limits.get(&reference.kind).copied(),
+        );
         self.db
             .write(async |tx| {
-                if let Some(cap) = cap {
-                    places::check_room(tx, &owner, cap, session.id).await?;
+                if let Some(limit) = limit {
+                    session_limit::check_limit(tx, &owner, limit, session.id).await?;
                 }
                 Ok::<_, Error>(store::insert(tx, &caller.member, &owner, &session).await?)
             })
@@ -74,13 +77,13 @@ impl Streaming {
         reference: &ConversationRef,
         id: &str,
     ) -> Result<(Session, Head)> {
-        let (conversation, head) = self.admit(caller, reference).await?;
+        let (conversation, head) = self.authorize(caller, reference).await?;
         let id = id.parse().map_err(|_| Error::NoSession)?;
         let session =
             self.db.read(async |conn| store::find(conn, id, conversation, &caller.member).await).await?;
         let session = session.ok_or(Error::NoSession)?;
-        if session.expires_at.remaining() < LIFETIME - EXTEND_AFTER {
-            self.db.write(async |tx| store::extend(tx, id, Time::now() + LIFETIME).await).await?;
+        if session.expires_at.remaining() < SESSION_TTL - EXTEND_AFTER {
+            self.db.write(async |tx| store::extend(tx, id, Time::now() + SESSION_TTL).await).await?;
         }
         Ok((session, head))
     }
@@ -95,7 +98,7 @@ impl Streaming {
 
     /// The head is read before access is checked. A removal that the check missed therefore comes after
     /// the head, where the stream will meet it.
-    async fn admit(&self, caller: &Caller, reference: &ConversationRef) -> Result<(Id, Head)> {
+    async fn authorize(&self, caller: &Caller, reference: &ConversationRef) -> Result<(Id, Head)> {
         let mut found = None;
         if let Ok(id) = reference.id.parse() {
             let head =
@@ -111,7 +114,7 @@ impl Streaming {
     pub async fn sweep_sessions(self) -> Infallible {
         loop {
             let swept = self.db.write(async |tx| {
-                store::delete_silent_replicas(tx, Time::now() - SWEEP_INTERVAL).await?;
+                store::delete_dead_replicas(tx, Time::now() - SWEEP_INTERVAL).await?;
                 store::delete_expired(tx, SWEEP_BATCH).await
             });
             match swept.await {

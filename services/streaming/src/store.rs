@@ -6,9 +6,9 @@ use liaison_platform::{
     db::{Conn, Result, Tx},
 };
 
-use crate::{places::Owner, sessions::Session};
+use crate::{session_limit::OwnerKey, sessions::Session};
 
-pub async fn insert(tx: &mut Tx, member: &str, owner: &Owner, session: &Session) -> Result<()> {
+pub async fn insert(tx: &mut Tx, member: &str, owner: &OwnerKey, session: &Session) -> Result<()> {
     let sql = "INSERT INTO sessions
                    (id, conversation_id, member, owner, capabilities, epoch, position, reserved_until, expires_at)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
@@ -44,7 +44,7 @@ pub async fn delete(tx: &mut Tx, id: Id) -> Result<()> {
     tx.execute("DELETE FROM sessions WHERE id = $1", args![id]).await.map(drop)
 }
 
-pub async fn delete_owned(tx: &mut Tx, owner: &Owner) -> Result<()> {
+pub async fn delete_owned(tx: &mut Tx, owner: &OwnerKey) -> Result<()> {
     tx.execute("DELETE FROM sessions WHERE owner = $1", args![owner]).await.map(drop)
 }
 
@@ -56,7 +56,7 @@ pub async fn delete_expired(tx: &mut Tx, limit: i64) -> Result<i64> {
 
 /// Counts the owner's sessions that hold a place, other than `session`. No other count of them runs until
 /// the transaction ends.
-pub async fn lock_places(tx: &mut Tx, owner: &Owner, session: Id) -> Result<i64> {
+pub async fn lock_and_count(tx: &mut Tx, owner: &OwnerKey, session: Id) -> Result<i64> {
     let sql = "INSERT INTO session_locks (prefix) VALUES ($1)
                ON CONFLICT (prefix) DO UPDATE SET prefix = excluded.prefix";
     tx.execute(sql, args![&owner[..2]]).await?;
@@ -81,7 +81,7 @@ pub async fn end_reservation(tx: &mut Tx, id: Id, until: Time) -> Result<()> {
     tx.execute(sql, args![id, until]).await.map(drop)
 }
 
-pub async fn insert_stream(tx: &mut Tx, replica: Id, session: Id, owner: &Owner) -> Result<()> {
+pub async fn insert_stream(tx: &mut Tx, replica: Id, session: Id, owner: &OwnerKey) -> Result<()> {
     let sql = "INSERT INTO session_streams (replica_id, session_id, owner) VALUES ($1, $2, $3)
                ON CONFLICT DO NOTHING";
     tx.execute(sql, args![replica, session, owner]).await.map(drop)
@@ -103,6 +103,6 @@ pub async fn keep_alive(tx: &mut Tx, replica: Id, until: Time) -> Result<bool> {
 }
 
 /// Deletes the replicas that have been silent since `time`, and their streams.
-pub async fn delete_silent_replicas(tx: &mut Tx, time: Time) -> Result<()> {
+pub async fn delete_dead_replicas(tx: &mut Tx, time: Time) -> Result<()> {
     tx.execute("DELETE FROM streaming_replicas WHERE alive_until < $1", args![time]).await.map(drop)
 }

@@ -21,7 +21,7 @@ use crate::{
     error::{Error, Result},
     presence::OpenStream,
     render::{self, SharedEvent},
-    replay::{self, Begun},
+    replay::{self, PartialMessage},
     sessions::Session,
 };
 
@@ -29,7 +29,7 @@ use crate::{
 const BATCH_BYTES: usize = 64 << 10;
 
 /// What a client asks for when it connects.
-pub struct Wish<'a> {
+pub struct StartOptions<'a> {
     pub session_id: &'a str,
     pub last_event_id: Option<&'a str>,
     pub pending: Vec<Id>,
@@ -42,17 +42,17 @@ pub struct Subscription {
     conversation: ConversationRef,
     session: Session,
     /// Keeps the session's place under the cap, if there is one.
-    _place: Option<OpenStream>,
+    _counted: Option<OpenStream>,
     capabilities: Capabilities,
     ids: EventIds,
     source: Source,
-    outbox: VecDeque<Frame>,
+    queue: VecDeque<Frame>,
     /// Where the log stood when access was checked. Revocations up to here have been undone since.
-    admitted_at: i64,
+    authorized_at: i64,
     /// Messages that were replayed from storage, and the event up to which that covered them.
     replayed: (Vec<String>, i64),
     /// The last event that closed a block or a message. A delta from before it is stale.
-    settled_at: i64,
+    last_closed_at: i64,
 }
 
 enum Source {
@@ -66,25 +66,25 @@ impl Streaming {
         &self,
         caller: Caller,
         mut conversation: ConversationRef,
-        wish: Wish<'_>,
+        options: StartOptions<'_>,
     ) -> Result<Subscription> {
-        let (session, head) = self.resume(&caller, &conversation, wish.session_id).await?;
+        let (session, head) = self.resume(&caller, &conversation, options.session_id).await?;
         conversation.id = session.conversation.to_string();
         let mut subscription = Subscription {
-            _place: self.hold_place(&caller, &conversation.kind, &session).await?,
+            _counted: self.count_stream(&caller, &conversation.kind, &session).await?,
             service: self.clone(),
             caller,
             conversation,
             session,
-            capabilities: session.capabilities.union(wish.capabilities),
+            capabilities: session.capabilities.union(options.capabilities),
             ids: EventIds::new(session.conversation, head.epoch),
             source: Source::Ended,
-            outbox: VecDeque::new(),
-            admitted_at: head.position,
+            queue: VecDeque::new(),
+            authorized_at: head.position,
             replayed: (Vec::new(), 0),
-            settled_at: head.position,
+            last_closed_at: head.position,
         };
-        let started = subscription.start(head.epoch, wish).await;
+        let started = subscription.start(head.epoch, options).await;
         if let Err(Error::Unresumable) = started {
             self.end(&session).await?;
         }
@@ -95,7 +95,7 @@ impl Streaming {
 impl Subscription {
     /// The next frames, or `None` at the end of the stream.
     pub async fn next(&mut self) -> Result<Option<Vec<Frame>>> {
-        while self.outbox.is_empty() {
+        while self.queue.is_empty() {
             match &mut self.source {
                 // Boxed, so that a stream at rest does not carry the room for a call.
                 &mut Source::Storage(from) => Box::pin(self.replay(from, &[])).await?,
@@ -104,41 +104,42 @@ impl Subscription {
                     else {
                         return Ok(None);
                     };
-                    entries?.iter().try_for_each(|entry| self.admit(entry))?;
+                    entries?.iter().try_for_each(|entry| self.accept(entry))?;
                 }
                 Source::Ended => return Ok(None),
             }
         }
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        while let Some(frame) = self.outbox.pop_front_if(|_| bytes < BATCH_BYTES) {
+        while let Some(frame) = self.queue.pop_front_if(|_| bytes < BATCH_BYTES) {
             bytes += frame.json.len();
             batch.push(frame);
         }
-        if self.outbox.is_empty() {
-            self.outbox.shrink_to_fit();
+        if self.queue.is_empty() {
+            self.queue.shrink_to_fit();
         }
         Ok(Some(batch))
     }
 
-    async fn start(&mut self, epoch: i64, wish: Wish<'_>) -> Result<()> {
-        let from = match wish.last_event_id {
+    async fn start(&mut self, epoch: i64, options: StartOptions<'_>) -> Result<()> {
+        let from = match options.last_event_id {
             // A message's seq has no epoch in it, so the session's stands for it.
             _ if self.session.epoch != epoch => None,
             Some(id) => self.ids.read(id),
             None => Some(Cursor::Event(self.session.position)),
         };
-        let mut begun: Vec<_> = wish.pending.iter().map(|&message| Begun { message, frames: 0 }).collect();
+        let mut begun: Vec<_> =
+            options.pending.iter().map(|&message| PartialMessage { message, frames: 0 }).collect();
         match from.ok_or(Error::Unresumable)? {
-            Cursor::Event(number) if number > self.admitted_at => Err(Error::Unresumable),
+            Cursor::Event(number) if number > self.authorized_at => Err(Error::Unresumable),
             Cursor::Event(number) if begun.is_empty() => {
                 self.source = self.log_after(number);
                 Ok(())
             }
             from => {
                 if let Cursor::Within { message, frames, .. } = from
-                    && !wish.pending.contains(&message)
+                    && !options.pending.contains(&message)
                 {
-                    begun.push(Begun { message, frames });
+                    begun.push(PartialMessage { message, frames });
                 }
                 self.replay(from, &begun).await
             }
@@ -146,7 +147,7 @@ impl Subscription {
     }
 
     /// Queues one page of stored messages, and decides what follows it.
-    async fn replay(&mut self, from: Cursor, begun: &[Begun]) -> Result<()> {
+    async fn replay(&mut self, from: Cursor, begun: &[PartialMessage]) -> Result<()> {
         let message_ids: Vec<_> = begun.iter().map(|begun| begun.message.to_string()).collect();
         let request = SnapshotMessagesRequest {
             conversation: Some(self.conversation.clone()),
@@ -168,7 +169,7 @@ impl Subscription {
             let line = render::line(&event, &self.conversation.id, self.capabilities)?;
             self.push(Some(cursor), line);
         }
-        self.settled_at = position;
+        self.last_closed_at = position;
         self.replayed = (message_ids, position);
         self.source = match (next_page, from) {
             (Some(cursor), _) => Source::Storage(cursor),
@@ -186,7 +187,7 @@ impl Subscription {
         ))
     }
 
-    fn admit(&mut self, entry: &Entry) -> Result<()> {
+    fn accept(&mut self, entry: &Entry) -> Result<()> {
         let event = SharedEvent::of(entry);
         let (Some(kind), Source::Log(_)) = (&event.kind, &self.source) else { return Ok(()) };
         if self.is_ended_by(kind, entry.number) {
@@ -194,13 +195,13 @@ impl Subscription {
             return Ok(());
         }
         match kind {
-            Kind::TextDelta(_) if entry.number < self.settled_at => return Ok(()),
+            Kind::TextDelta(_) if entry.number < self.last_closed_at => return Ok(()),
             Kind::BlockAdded(_)
             | Kind::ProvisionalBlockAdded(_)
             | Kind::BlockAdopted(_)
             | Kind::MessageCompleted(_)
             | Kind::MessageRemoved(_) => {
-                self.settled_at = self.settled_at.max(entry.number);
+                self.last_closed_at = self.last_closed_at.max(entry.number);
             }
             _ => {}
         }
@@ -215,7 +216,9 @@ impl Subscription {
     fn is_ended_by(&self, event: &Kind, number: i64) -> bool {
         match event {
             Kind::ConversationDeleted(_) => true,
-            Kind::AccessRevoked(revoked) => revoked.member == self.caller.member && number > self.admitted_at,
+            Kind::AccessRevoked(revoked) => {
+                revoked.member == self.caller.member && number > self.authorized_at
+            }
             Kind::SessionEnded(ended) => ended.session_id == self.session.id.to_string(),
             _ => false,
         }
@@ -223,7 +226,7 @@ impl Subscription {
 
     fn push(&mut self, cursor: Option<Cursor>, line: Option<Bytes>) {
         if let Some(json) = line {
-            self.outbox.push_back(Frame {
+            self.queue.push_back(Frame {
                 id: cursor.map(|cursor| self.ids.write(cursor)).unwrap_or_default(),
                 json,
             });

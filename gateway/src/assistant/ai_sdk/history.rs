@@ -18,8 +18,8 @@ use super::{
 use crate::{
     assistant::{
         Problem,
+        context::RequestContext,
         params::{Query, Within},
-        scope::Scope,
     },
     blobs::BaseUrl,
 };
@@ -27,7 +27,7 @@ use crate::{
 const PAGE: i64 = 200;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Window {
+pub struct PageQuery {
     /// The `before` of the page that comes after this one.
     before: Option<Within<0>>,
 }
@@ -57,18 +57,18 @@ struct StoredUiMessage {
 }
 
 pub async fn get(
-    scope: Scope,
+    context: RequestContext,
     base: BaseUrl,
-    Query(window): Query<Window>,
+    Query(query): Query<PageQuery>,
 ) -> Result<Json<ChatHistory>, Problem> {
-    let Some(chat) = Chat::in_path(scope).await? else { return Ok(Json::default()) };
-    let (before_seq, conversation) = (window.before.map(|seq| seq.0), chat.conversation());
+    let Some(chat) = Chat::in_path(context).await? else { return Ok(Json::default()) };
+    let (before_seq, conversation) = (query.before.map(|seq| seq.0), chat.conversation());
     let request =
         ListMessagesRequest { conversation, before_seq, limit: PAGE, newest_first: true, after_seq: 0 };
     // Before the page, so that a turn which ends in between is not shown half-written.
     let running = chat.turn(None).await?.map(|turn| turn.input_id);
     let mut page =
-        chat.scope.gateway.conversations().list_messages(chat.scope.request(request)).await?.into_inner();
+        chat.context.gateway.conversations().list_messages(chat.context.request(request)).await?.into_inner();
     // A page starts with a member's message, which keeps each turn in one piece.
     if let Some(oldest) = page.messages.iter().rposition(|it| page.has_more && it.kind() == MessageKind::User)
     {
@@ -133,7 +133,7 @@ async fn user_parts(chat: &Chat, base: &BaseUrl, message: &Message) -> Result<Ve
 /// `None` if the file has been deleted.
 async fn file_part(chat: &Chat, base: &BaseUrl, file: &UserFileRef) -> Result<Option<Value>, Problem> {
     let request = SignSharedDownloadRequest { file_id: file.file_id().unwrap_or_default().into() };
-    let signed = match chat.scope.gateway.files().sign_shared_download(request).await {
+    let signed = match chat.context.gateway.files().sign_shared_download(request).await {
         Err(status) if status.code() == Code::NotFound => return Ok(None),
         signed => signed?.into_inner(),
     };
@@ -165,8 +165,8 @@ fn text_part(blocks: &[Block]) -> Value {
 fn tool_part(call: &ToolCall) -> Value {
     let decided = |approved: bool| json!({"id": call.id, "approved": approved});
     let mut part = match call.state() {
-        ToolState::Asked => json!({"state": "approval-requested", "approval": {"id": call.id}}),
-        ToolState::UnderWay => json!({"state": "input-available"}),
+        ToolState::AwaitingApproval => json!({"state": "approval-requested", "approval": {"id": call.id}}),
+        ToolState::Running => json!({"state": "input-available"}),
         ToolState::Succeeded(output) => {
             json!({"state": "output-available", "output": output, "approval": decided(true)})
         }

@@ -1,11 +1,11 @@
 //! The routes for `useChat` of the AI SDK. Each turn is one assistant message there, with a step for each of its replies.
 
-mod follower;
+mod encoder;
 mod history;
 mod request;
 mod shapes;
-mod splice;
-mod teller;
+mod stream;
+mod text_merger;
 
 use axum::{http::StatusCode, response::NoContent};
 use liaison_platform::grpc::Details;
@@ -18,16 +18,16 @@ use serde::Deserialize;
 use tonic::Status;
 
 use self::{
-    follower::{Session, UiStream},
-    request::{ChatRequest, MAX_BYTES, UserMessage, Wish},
+    encoder::UiMessageEncoder,
+    request::{ChatAction, ChatRequest, MAX_BYTES, UserMessage},
     shapes::ReplyId,
-    teller::Teller,
+    stream::{Session, UiStream},
 };
 use super::{
     Problem,
     body::{OptionalBody, VerbatimBody},
-    problem::Also,
-    scope::Scope,
+    context::RequestContext,
+    problem::WithStatus,
 };
 use crate::openapi::{Api, Describe, Operation};
 
@@ -45,52 +45,59 @@ pub fn routes(api: &mut Api, root: &str, version: &str) {
 
 /// The conversation that a chat's id stands for.
 struct Chat {
-    scope: Scope,
+    context: RequestContext,
     id: String,
 }
 
 impl Chat {
-    async fn find(scope: Scope, name: String, create: bool) -> Result<Option<Self>, Problem> {
-        let request = FindConversationRequest { kind: scope.kind.clone(), name, create };
-        let found = scope.gateway.conversations().find_conversation(scope.request(request)).await?;
-        Ok(found.into_inner().conversation_id.map(|id| Self { scope, id }))
+    async fn find(context: RequestContext, name: String, create: bool) -> Result<Option<Self>, Problem> {
+        let request = FindConversationRequest { kind: context.kind.clone(), name, create };
+        let found = context.gateway.conversations().find_conversation(context.request(request)).await?;
+        Ok(found.into_inner().conversation_id.map(|id| Self { context, id }))
     }
 
-    async fn in_path(scope: Scope) -> Result<Option<Self>, Problem> {
-        let name = scope.param("chat_id");
-        Self::find(scope, name, false).await
+    async fn in_path(context: RequestContext) -> Result<Option<Self>, Problem> {
+        let name = context.param("chat_id");
+        Self::find(context, name, false).await
     }
 
     fn conversation(&self) -> Option<ConversationRef> {
-        Some(ConversationRef { kind: self.scope.kind.clone(), id: self.id.clone() })
+        Some(ConversationRef { kind: self.context.kind.clone(), id: self.id.clone() })
     }
 
     /// With no input, the turn that is being answered now.
     async fn turn(&self, input_id: Option<&str>) -> Result<Option<TurnProgress>, Status> {
         let request =
             GetTurnRequest { conversation: self.conversation(), input_id: input_id.map(String::from) };
-        Ok(self.scope.gateway.conversations().get_turn(self.scope.request(request)).await?.into_inner().turn)
+        Ok(self
+            .context
+            .gateway
+            .conversations()
+            .get_turn(self.context.request(request))
+            .await?
+            .into_inner()
+            .turn)
     }
 
     async fn send(&self, message: UserMessage) -> Result<TurnProgress, Problem> {
         let request = SendMessageRequest {
             conversation: self.conversation(),
             idempotency_key: message.key.clone(),
-            blocks: message.blocks(&self.scope).await?,
+            blocks: message.blocks(&self.context).await?,
             ..Default::default()
         };
-        let refusal = match self.scope.gateway.conversations().send_message(self.scope.request(request)).await
-        {
-            Ok(sent) => {
-                return self.turn(Some(&sent.get_ref().message_id)).await?.ok_or_else(Problem::internal);
-            }
-            Err(refusal) => refusal,
-        };
-        let Some(input_id) = Details::of(&refusal).resource else { return Err(refusal.into()) };
+        let status =
+            match self.context.gateway.conversations().send_message(self.context.request(request)).await {
+                Ok(sent) => {
+                    return self.turn(Some(&sent.get_ref().message_id)).await?.ok_or_else(Problem::internal);
+                }
+                Err(status) => status,
+            };
+        let Some(input_id) = Details::of(&status).resource else { return Err(status.into()) };
         // The key covers the parts, so a conflict is a repeat whose inline files were given new ids.
         match self.turn(Some(&input_id)).await? {
             Some(first) => Ok(first),
-            None => self.prepared_reply(input_id).await?.ok_or_else(|| refusal.into()),
+            None => self.prepared_reply(input_id).await?.ok_or_else(|| status.into()),
         }
     }
 
@@ -102,8 +109,13 @@ impl Chat {
             newest_first: true,
             ..Default::default()
         };
-        let mut page =
-            self.scope.gateway.conversations().list_messages(self.scope.request(request)).await?.into_inner();
+        let mut page = self
+            .context
+            .gateway
+            .conversations()
+            .list_messages(self.context.request(request))
+            .await?
+            .into_inner();
         let reply = page.messages.pop().filter(|last| last.input_id.as_ref() == Some(&input_id));
         Ok(reply.map(|reply| TurnProgress {
             input_id,
@@ -115,33 +127,34 @@ impl Chat {
 }
 
 async fn send(
-    scope: Scope,
+    context: RequestContext,
     VerbatimBody(request): VerbatimBody<ChatRequest, MAX_BYTES>,
-) -> Result<UiStream, Also<409>> {
-    let (name, wish) = request.read()?;
+) -> Result<UiStream, WithStatus<409>> {
+    let (name, action) = request.read()?;
     let unknown = || Problem::new(StatusCode::NOT_FOUND, "This chat has no such reply.");
-    let chat = Chat::find(scope, name, !matches!(wish, Wish::GoOn(_))).await?.ok_or_else(unknown)?;
+    let chat =
+        Chat::find(context, name, !matches!(action, ChatAction::Continue(_))).await?.ok_or_else(unknown)?;
     // First, so that a member who may open no more streams starts no turn.
     let session = Session::open(&chat).await?;
-    let teller = match wish {
-        Wish::Send(message) => Teller::new(chat.send(message).await?),
-        Wish::Retry(message) => match chat.turn(None).await? {
-            Some(under_way) => Teller::new(under_way),
-            None => Teller::new(chat.send(message).await?),
+    let encoder = match action {
+        ChatAction::Send(message) => UiMessageEncoder::new(chat.send(message).await?),
+        ChatAction::Retry(message) => match chat.turn(None).await? {
+            Some(under_way) => UiMessageEncoder::new(under_way),
+            None => UiMessageEncoder::new(chat.send(message).await?),
         },
-        Wish::GoOn(reply) => {
+        ChatAction::Continue(reply) => {
             let turn = chat.turn(Some(&reply.id.input_id)).await?.ok_or_else(unknown)?;
-            let answered = reply.answer(&chat.scope, &turn).await?;
-            Teller::continuing(turn, reply, answered)
+            let answered = reply.answer(&chat.context, &turn).await?;
+            UiMessageEncoder::continuing(turn, reply, answered)
         }
     };
-    Ok(session.follow(chat, teller).await?)
+    Ok(session.follow(chat, encoder).await?)
 }
 
-async fn resume(scope: Scope) -> Result<Result<UiStream, NoContent>, Problem> {
-    let Some(chat) = Chat::in_path(scope).await? else { return Ok(Err(NoContent)) };
+async fn resume(context: RequestContext) -> Result<Result<UiStream, NoContent>, Problem> {
+    let Some(chat) = Chat::in_path(context).await? else { return Ok(Err(NoContent)) };
     let Some(turn) = chat.turn(None).await? else { return Ok(Err(NoContent)) };
-    Session::open(&chat).await?.follow(chat, Teller::new(turn)).await.map(Ok)
+    Session::open(&chat).await?.follow(chat, UiMessageEncoder::new(turn)).await.map(Ok)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -152,11 +165,14 @@ struct StopChatRequest {
     message_id: Option<ReplyId>,
 }
 
-async fn stop(scope: Scope, OptionalBody(body): OptionalBody<StopChatRequest>) -> Result<NoContent, Problem> {
-    let Some(chat) = Chat::in_path(scope).await? else { return Ok(NoContent) };
+async fn stop(
+    context: RequestContext,
+    OptionalBody(body): OptionalBody<StopChatRequest>,
+) -> Result<NoContent, Problem> {
+    let Some(chat) = Chat::in_path(context).await? else { return Ok(NoContent) };
     if let Some(turn) = chat.turn(body.message_id.as_ref().map(|id| id.input_id.as_str())).await? {
         let request = CancelTurnRequest { conversation: chat.conversation(), input_id: turn.input_id };
-        chat.scope.gateway.conversations().cancel_turn(chat.scope.request(request)).await?;
+        chat.context.gateway.conversations().cancel_turn(chat.context.request(request)).await?;
     }
     Ok(NoContent)
 }

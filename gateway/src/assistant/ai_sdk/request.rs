@@ -17,7 +17,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Map, Value, json, value::RawValue};
 
 use super::shapes::ReplyId;
-use crate::assistant::{Problem, files, scope::Scope};
+use crate::assistant::{Problem, context::RequestContext, files};
 
 /// By default a client sends its whole copy of the chat, with every attached file in it.
 pub const MAX_BYTES: usize = 16 << 20;
@@ -73,10 +73,10 @@ pub struct Decision {
     reason: Option<String>,
 }
 
-pub enum Wish {
+pub enum ChatAction {
     Send(UserMessage),
     Retry(UserMessage),
-    GoOn(Reply),
+    Continue(ClientReply),
 }
 
 pub struct UserMessage {
@@ -90,7 +90,7 @@ enum UserPart {
 }
 
 /// The client's copy of a reply.
-pub struct Reply {
+pub struct ClientReply {
     pub id: ReplyId,
     pub steps: usize,
     pub decisions: Vec<Decision>,
@@ -102,7 +102,7 @@ fn invalid(field: &str, message: impl ToString) -> Problem {
 
 impl ChatRequest {
     /// Returns the chat's name too.
-    pub fn read(mut self) -> Result<(String, Wish), Problem> {
+    pub fn read(mut self) -> Result<(String, ChatAction), Problem> {
         let retries = self.trigger.as_deref() == Some("regenerate-message");
         let named = self.messages.iter().rposition(|it| !retries && Some(&it.id) == self.message_id.as_ref());
         self.messages.truncate(named.map_or(usize::MAX, |at| at + 1));
@@ -114,20 +114,20 @@ impl ChatRequest {
         serde_json::from_str::<List<IgnoredAny, 0, MAX_PARTS>>(json.get())
             .map_err(|cause| invalid("parts", cause))?;
         let parts: Vec<Part> = serde_json::from_str(json.get()).map_err(|cause| invalid("parts", cause))?;
-        let wish = match role {
+        let action = match role {
             Role::System => return Err(invalid("role", "Instructions are set on the server.")),
-            Role::User if retries => Wish::Retry(UserMessage::new(None, parts)?),
+            Role::User if retries => ChatAction::Retry(UserMessage::new(None, parts)?),
             // With the parts in the key, a message that was edited is a new one.
             Role::User => {
-                Wish::Send(UserMessage::new(Some(hash::hex(hash::of_parts([&id, json.get()]))), parts)?)
+                ChatAction::Send(UserMessage::new(Some(hash::hex(hash::of_parts([&id, json.get()]))), parts)?)
             }
-            Role::Assistant => Wish::GoOn(Reply {
+            Role::Assistant => ChatAction::Continue(ClientReply {
                 id: id.try_into().map_err(|cause| invalid("id", cause))?,
                 steps: parts.iter().filter(|part| part.r#type == "step-start").count(),
                 decisions: parts.into_iter().filter_map(|part| part.approval).collect(),
             }),
         };
-        Ok((self.id.into(), wish))
+        Ok((self.id.into(), action))
     }
 }
 
@@ -152,14 +152,14 @@ impl UserMessage {
     }
 
     /// Stores the files that came inline.
-    pub async fn blocks(self, scope: &Scope) -> Result<Vec<Bytes>, Problem> {
+    pub async fn blocks(self, context: &RequestContext) -> Result<Vec<Bytes>, Problem> {
         let mut blocks = Vec::new();
         for part in self.parts {
             let block = match part {
                 UserPart::Block(block) => block,
                 UserPart::Upload { name, content_type, bytes } => UserFileRef {
                     alt: name,
-                    ..UserFileRef::new(&files::upload(scope, &content_type, bytes).await?)
+                    ..UserFileRef::new(&files::upload(context, &content_type, bytes).await?)
                 }
                 .into(),
             };
@@ -187,10 +187,14 @@ impl UserPart {
     }
 }
 
-impl Reply {
+impl ClientReply {
     /// Answers those of the turn's open asks that the member has decided, and returns their ids.
-    pub async fn answer(&self, scope: &Scope, turn: &TurnProgress) -> Result<Vec<String>, Problem> {
-        let (member, mut answered) = (Principal::Member(scope.member.caller.clone()), Vec::new());
+    pub async fn answer(
+        &self,
+        context: &RequestContext,
+        turn: &TurnProgress,
+    ) -> Result<Vec<String>, Problem> {
+        let (member, mut answered) = (Principal::Member(context.member.caller.clone()), Vec::new());
         for ask in turn.approvals.iter().filter(|ask| ask.pending) {
             let decision = self.decisions.iter().find(|decision| decision.id == ask.ask_id);
             let Some(Decision { id, approved: Some(approved), reason }) = decision else { continue };
@@ -200,13 +204,13 @@ impl Reply {
                 response: response.to_string().into(),
                 ..Default::default()
             };
-            match MessageServiceClient::new(scope.gateway.peers.ask.clone())
+            match MessageServiceClient::new(context.gateway.peers.ask.clone())
                 .respond(member.request(request))
                 .await
             {
                 // An answer from the inbox came first, and stands.
-                Err(refusal) if Details::of(&refusal).reason != "already_settled" => {
-                    return Err(refusal.into());
+                Err(status) if Details::of(&status).reason != "already_settled" => {
+                    return Err(status.into());
                 }
                 _ => answered.push(id.clone()),
             }

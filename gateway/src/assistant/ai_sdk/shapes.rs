@@ -135,9 +135,9 @@ pub struct ToolCall<'a> {
 
 #[derive(Clone, PartialEq)]
 pub enum ToolState {
-    Asked,
+    AwaitingApproval,
     /// It runs, or waits for somebody else.
-    UnderWay,
+    Running,
     Succeeded(Value),
     Failed(String),
     Denied,
@@ -164,7 +164,7 @@ impl<'a> ToolCall<'a> {
     pub fn state(&self) -> ToolState {
         let result = self.operation.result.clone().unwrap_or_default();
         match self.operation.status() {
-            _ if self.approval.pending => ToolState::Asked,
+            _ if self.approval.pending => ToolState::AwaitingApproval,
             OperationStatus::Succeeded => {
                 ToolState::Succeeded(serde_json::from_slice(&result.data).unwrap_or(result.text.into()))
             }
@@ -172,7 +172,7 @@ impl<'a> ToolCall<'a> {
             OperationStatus::Failed | OperationStatus::Cancelled | OperationStatus::Reconciling => {
                 ToolState::Failed(result.text)
             }
-            _ => ToolState::UnderWay,
+            _ => ToolState::Running,
         }
     }
 }

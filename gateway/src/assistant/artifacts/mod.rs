@@ -7,7 +7,7 @@ mod writes;
 use liaison_platform::grpc::{MAX_MESSAGE_BYTES, Peer};
 use liaison_proto::artifact::artifact_service_client::ArtifactServiceClient;
 
-use super::{Problem, scope::Scope};
+use super::{Problem, context::RequestContext};
 use crate::openapi::Api;
 
 pub fn routes(api: &mut Api, conversation: &str, version: &str) {
@@ -28,8 +28,8 @@ pub fn routes(api: &mut Api, conversation: &str, version: &str) {
 }
 
 /// The artifact service checks no membership, so this is the only way to it.
-async fn admit(scope: &Scope) -> Result<ArtifactServiceClient<Peer>, Problem> {
-    scope.check_access().await?;
-    let client = ArtifactServiceClient::new(scope.gateway.peers.artifact.clone());
+async fn authorized_client(context: &RequestContext) -> Result<ArtifactServiceClient<Peer>, Problem> {
+    context.check_access().await?;
+    let client = ArtifactServiceClient::new(context.gateway.peers.artifact.clone());
     Ok(client.max_decoding_message_size(MAX_MESSAGE_BYTES))
 }

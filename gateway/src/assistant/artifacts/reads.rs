@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 use super::{
-    admit,
+    authorized_client,
     shapes::{ArtifactHead, ArtifactVersionDetail, ArtifactVersionSummary},
 };
 use crate::assistant::{
     Problem,
+    context::RequestContext,
     params::{Query, Within},
-    scope::Scope,
 };
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -34,32 +34,34 @@ pub struct ConversationArtifactsResponse {
 }
 
 pub async fn list(
-    scope: Scope,
+    context: RequestContext,
     Query(Filter { include_unpresented, include_snapshots }): Query<Filter>,
 ) -> Result<Json<ConversationArtifactsResponse>, Problem> {
-    let conversation_id = scope.param("conversation_id");
+    let conversation_id = context.param("conversation_id");
     let request = pb::ListArtifactsRequest { conversation_id, include_unpresented, include_snapshots };
-    let list = admit(&scope).await?.list_artifacts(request).await?.into_inner();
+    let list = authorized_client(&context).await?.list_artifacts(request).await?.into_inner();
     let artifacts = list.artifacts.into_iter().map(Some).map(ArtifactHead::new).collect::<Result<_, _>>()?;
     Ok(Json(ConversationArtifactsResponse { artifacts, truncated: list.truncated }))
 }
 
-pub async fn head(scope: Scope) -> Result<Json<ArtifactHead>, Problem> {
-    current(&scope).await.map(Json)
+pub async fn head(context: RequestContext) -> Result<Json<ArtifactHead>, Problem> {
+    current(&context).await.map(Json)
 }
 
 /// The head of the artifact in the path.
-pub async fn current(scope: &Scope) -> Result<ArtifactHead, Problem> {
+pub async fn current(context: &RequestContext) -> Result<ArtifactHead, Problem> {
     let request = pb::GetArtifactRequest {
-        conversation_id: scope.param("conversation_id"),
-        artifact_id: scope.param("artifact_id"),
+        conversation_id: context.param("conversation_id"),
+        artifact_id: context.param("artifact_id"),
     };
-    Ok(ArtifactHead::new(admit(scope).await?.get_artifact(request).await?.into_inner().artifact)?)
+    Ok(ArtifactHead::new(
+        authorized_client(context).await?.get_artifact(request).await?.into_inner().artifact,
+    )?)
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Window {
+pub struct PageQuery {
     /// Every version, and not only the milestones.
     #[serde(deserialize_with = "flag")]
     include_all: bool,
@@ -69,7 +71,7 @@ pub struct Window {
     before_ordinal: Option<i64>,
 }
 
-impl Default for Window {
+impl Default for PageQuery {
     fn default() -> Self {
         Self { include_all: false, limit: Within(50), before_ordinal: None }
     }
@@ -95,31 +97,31 @@ enum View {
 }
 
 pub async fn history(
-    scope: Scope,
-    Query(window): Query<Window>,
+    context: RequestContext,
+    Query(query): Query<PageQuery>,
 ) -> Result<Json<ArtifactVersionsResponse>, Problem> {
     let request = pb::ListVersionsRequest {
-        conversation_id: scope.param("conversation_id"),
-        artifact_id: scope.param("artifact_id"),
-        include_all: window.include_all,
-        limit: window.limit.0,
-        before_ordinal: window.before_ordinal,
+        conversation_id: context.param("conversation_id"),
+        artifact_id: context.param("artifact_id"),
+        include_all: query.include_all,
+        limit: query.limit.0,
+        before_ordinal: query.before_ordinal,
     };
     let pb::ListVersionsResponse { entries, next_before_ordinal, artifact_id } =
-        admit(&scope).await?.list_versions(request).await?.into_inner();
+        authorized_client(&context).await?.list_versions(request).await?.into_inner();
     let versions =
         entries.into_iter().map(|entry| ArtifactVersionSummary::new(&artifact_id, entry)).collect();
-    let view = if window.include_all { View::All } else { View::Milestones };
+    let view = if query.include_all { View::All } else { View::Milestones };
     Ok(Json(ArtifactVersionsResponse { artifact_id, view, versions, next_before_ordinal }))
 }
 
-pub async fn version(scope: Scope) -> Result<Json<ArtifactVersionDetail>, Problem> {
+pub async fn version(context: RequestContext) -> Result<Json<ArtifactVersionDetail>, Problem> {
     let request = pb::GetVersionRequest {
-        conversation_id: scope.param("conversation_id"),
-        artifact_id: scope.param("artifact_id"),
-        version_id: scope.param("version_id"),
+        conversation_id: context.param("conversation_id"),
+        artifact_id: context.param("artifact_id"),
+        version_id: context.param("version_id"),
     };
-    let found = admit(&scope).await?.get_version(request).await?.into_inner();
+    let found = authorized_client(&context).await?.get_version(request).await?.into_inner();
     Ok(Json(ArtifactVersionDetail::new(found.artifact)?))
 }
 

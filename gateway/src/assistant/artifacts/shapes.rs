@@ -24,9 +24,9 @@ impl From<Payload> for bytes::Bytes {
 pub struct ArtifactHead {
     id: String,
     #[serde(flatten)]
-    facts: Facts,
+    artifact: ArtifactFields,
     #[serde(flatten)]
-    link: Link,
+    version: VersionFields,
     last_changed_at: Timestamp,
     payload: Payload,
 }
@@ -37,9 +37,9 @@ pub struct ArtifactHead {
 pub struct ArtifactVersionDetail {
     artifact_id: String,
     #[serde(flatten)]
-    facts: Facts,
+    artifact: ArtifactFields,
     #[serde(flatten)]
-    record: Record,
+    details: VersionDetails,
     payload: Payload,
 }
 
@@ -49,7 +49,7 @@ pub struct ArtifactVersionDetail {
 pub struct ArtifactVersionSummary {
     artifact_id: String,
     #[serde(flatten)]
-    record: Record,
+    details: VersionDetails,
     /// Set on the last version that a turn wrote.
     turn_outcome: Option<TurnOutcome>,
     is_head: bool,
@@ -60,7 +60,7 @@ pub struct ArtifactVersionSummary {
 // What all versions of an artifact share.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Facts {
+struct ArtifactFields {
     uri: String,
     artifact_type: String,
     provenance: Provenance,
@@ -71,7 +71,7 @@ struct Facts {
 // What every shape says of its version.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Link {
+struct VersionFields {
     version_id: String,
     /// Orders the versions. A sweep leaves holes, so it does not count them.
     version_ordinal: i64,
@@ -84,9 +84,9 @@ struct Link {
 // All that is recorded of a version.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Record {
+struct VersionDetails {
     #[serde(flatten)]
-    link: Link,
+    version: VersionFields,
     origin: Option<Origin>,
     /// The `inputId` of the turn that wrote it, or whatever a restore was sent with.
     caused_by: Option<String>,
@@ -125,9 +125,15 @@ enum TurnOutcome {
 
 impl ArtifactHead {
     pub fn new(artifact: Option<pb::Artifact>) -> serde_json::Result<Self> {
-        let ArtifactVersionDetail { artifact_id, facts, record, payload } =
+        let ArtifactVersionDetail { artifact_id, artifact, details, payload } =
             ArtifactVersionDetail::new(artifact)?;
-        Ok(Self { id: artifact_id, facts, link: record.link, last_changed_at: record.created_at, payload })
+        Ok(Self {
+            id: artifact_id,
+            artifact,
+            version: details.version,
+            last_changed_at: details.created_at,
+            payload,
+        })
     }
 }
 
@@ -141,8 +147,13 @@ impl ArtifactVersionDetail {
         let presented_at = artifact.present_time.map(Into::into);
         Ok(Self {
             artifact_id: artifact.id,
-            facts: Facts { uri: artifact.uri, artifact_type: artifact.r#type, provenance, presented_at },
-            record: artifact.version.unwrap_or_default().into(),
+            artifact: ArtifactFields {
+                uri: artifact.uri,
+                artifact_type: artifact.r#type,
+                provenance,
+                presented_at,
+            },
+            details: artifact.version.unwrap_or_default().into(),
             payload: serde_json::from_slice(&artifact.payload)?,
         })
     }
@@ -160,12 +171,12 @@ impl ArtifactVersionSummary {
             },
             is_head: entry.head,
             is_milestone: entry.milestone,
-            record: entry.version.unwrap_or_default().into(),
+            details: entry.version.unwrap_or_default().into(),
         }
     }
 }
 
-impl From<pb::Version> for Record {
+impl From<pb::Version> for VersionDetails {
     fn from(version: pb::Version) -> Self {
         Self {
             origin: match version.origin() {
@@ -175,7 +186,7 @@ impl From<pb::Version> for Record {
                 pb::Origin::Restore => Some(Origin::Restore),
                 pb::Origin::Unspecified => None,
             },
-            link: Link {
+            version: VersionFields {
                 version_id: version.id,
                 version_ordinal: version.ordinal,
                 parent_version_id: version.parent_id,

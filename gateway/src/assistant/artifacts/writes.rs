@@ -11,15 +11,15 @@ use serde::{Deserialize, Serialize};
 use tonic::{Code, Status};
 
 use super::{
-    admit, reads,
+    authorized_client, reads,
     shapes::{ArtifactHead, Payload},
 };
 use crate::{
     assistant::{
         Problem,
         body::{Created, OptionalBody, VerbatimBody},
-        problem::Also,
-        scope::Scope,
+        context::RequestContext,
+        problem::WithStatus,
     },
     openapi::{Describe, Operation},
 };
@@ -40,21 +40,22 @@ pub struct CreateArtifactRequest {
 }
 
 pub async fn create(
-    scope: Scope,
+    context: RequestContext,
     VerbatimBody(body): VerbatimBody<CreateArtifactRequest>,
-) -> Result<Created<ArtifactHead>, Also<409>> {
+) -> Result<Created<ArtifactHead>, WithStatus<409>> {
     if body.artifact_type != DOCUMENT {
         let message = "Members can only create artifacts of the type document.";
         return Err(Problem::invalid(["body", "artifactType"], "value_error", message).into());
     }
     let request = pb::CreateArtifactRequest {
-        conversation_id: scope.param("conversation_id"),
+        conversation_id: context.param("conversation_id"),
         r#type: body.artifact_type,
         payload: body.payload.into(),
         name_hint: body.name_hint,
         agent: None,
     };
-    let created = admit(&scope).await?.create_artifact(scope.request(request)).await?.into_inner();
+    let created =
+        authorized_client(&context).await?.create_artifact(context.request(request)).await?.into_inner();
     Ok(Created(ArtifactHead::new(created.artifact)?))
 }
 
@@ -76,20 +77,20 @@ pub struct EditArtifactRequest {
 }
 
 pub async fn edit(
-    scope: Scope,
+    context: RequestContext,
     VerbatimBody(body): VerbatimBody<EditArtifactRequest>,
-) -> Result<Created<ArtifactHead>, Refusal> {
+) -> Result<Created<ArtifactHead>, WriteError> {
     let request = pb::AppendVersionRequest {
-        conversation_id: scope.param("conversation_id"),
-        artifact_id: scope.param("artifact_id"),
+        conversation_id: context.param("conversation_id"),
+        artifact_id: context.param("artifact_id"),
         payload: body.payload.into(),
         expected_head_version_id: body.expected_head_version_id,
         name_hint: body.name_hint,
         autosave: body.autosave.unwrap_or_default(),
         agent: None,
     };
-    let appended = admit(&scope).await?.append_version(scope.request(request)).await;
-    new_head(&scope, appended.map(|response| response.into_inner().artifact)).await
+    let appended = authorized_client(&context).await?.append_version(context.request(request)).await;
+    new_head(&context, appended.map(|response| response.into_inner().artifact)).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -103,28 +104,28 @@ pub struct RestoreArtifactVersionRequest {
 }
 
 pub async fn restore(
-    scope: Scope,
+    context: RequestContext,
     OptionalBody(body): OptionalBody<RestoreArtifactVersionRequest>,
-) -> Result<Created<ArtifactHead>, Refusal> {
+) -> Result<Created<ArtifactHead>, WriteError> {
     let request = pb::RestoreVersionRequest {
-        conversation_id: scope.param("conversation_id"),
-        artifact_id: scope.param("artifact_id"),
-        version_id: scope.param("version_id"),
+        conversation_id: context.param("conversation_id"),
+        artifact_id: context.param("artifact_id"),
+        version_id: context.param("version_id"),
         expected_head_version_id: body.expected_head_version_id,
         caused_by: body.caused_by,
     };
-    let restored = admit(&scope).await?.restore_version(scope.request(request)).await;
-    new_head(&scope, restored.map(|response| response.into_inner().artifact)).await
+    let restored = authorized_client(&context).await?.restore_version(context.request(request)).await;
+    new_head(&context, restored.map(|response| response.into_inner().artifact)).await
 }
 
 async fn new_head(
-    scope: &Scope,
+    context: &RequestContext,
     written: Result<Option<pb::Artifact>, Status>,
-) -> Result<Created<ArtifactHead>, Refusal> {
+) -> Result<Created<ArtifactHead>, WriteError> {
     match written {
-        Err(lost) if lost.code() == Code::Aborted => {
-            let head = Some(reads::current(scope).await?);
-            Err(Refusal::Lost(Box::new(ArtifactConflict { detail: lost.message().into(), head })))
+        Err(conflict) if conflict.code() == Code::Aborted => {
+            let head = Some(reads::current(context).await?);
+            Err(WriteError::Conflict(Box::new(ArtifactConflict { detail: conflict.message().into(), head })))
         }
         written => Ok(Created(ArtifactHead::new(written?)?)),
     }
@@ -139,27 +140,27 @@ pub struct ArtifactConflict {
 }
 
 /// Why a chain got no new head.
-pub enum Refusal {
-    Lost(Box<ArtifactConflict>),
+pub enum WriteError {
+    Conflict(Box<ArtifactConflict>),
     Other(Problem),
 }
 
-impl<E: Into<Problem>> From<E> for Refusal {
+impl<E: Into<Problem>> From<E> for WriteError {
     fn from(error: E) -> Self {
         Self::Other(error.into())
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for WriteError {
     fn into_response(self) -> Response {
         match self {
-            Self::Lost(conflict) => (StatusCode::CONFLICT, Json(conflict)).into_response(),
+            Self::Conflict(conflict) => (StatusCode::CONFLICT, Json(conflict)).into_response(),
             Self::Other(problem) => problem.into_response(),
         }
     }
 }
 
-impl Describe for Refusal {
+impl Describe for WriteError {
     fn describe(operation: &mut Operation) {
         Problem::describe(operation);
         operation.responds::<ArtifactConflict>(StatusCode::CONFLICT);

@@ -13,14 +13,14 @@ use liaison_proto::{
 
 use self::shapes::{
     CompleteFileResponse, CreateFileBody, CreateFileResponse, DownloadFileResponse, FileListResponse,
-    FileResource, Window,
+    FileResource, PageQuery,
 };
 use super::{
     Problem,
     body::{Body, Created},
+    context::RequestContext,
     params::Query,
-    problem::Also,
-    scope::Scope,
+    problem::WithStatus,
 };
 use crate::{
     blobs::{self, BaseUrl},
@@ -46,68 +46,75 @@ pub fn routes(api: &mut Api, root: &str, version: &str) {
     }
 }
 
-async fn list(scope: Scope, Query(window): Query<Window>) -> Result<Json<FileListResponse>, Problem> {
+async fn list(
+    context: RequestContext,
+    Query(query): Query<PageQuery>,
+) -> Result<Json<FileListResponse>, Problem> {
     let request = pb::ListFilesRequest {
-        kind: scope.kind.clone(),
-        created_before: window.created_before.map(|moment| moment.0),
-        limit: window.limit.0,
+        kind: context.kind.clone(),
+        created_before: query.created_before.map(|moment| moment.0),
+        limit: query.limit.0,
     };
-    let page = scope.gateway.files().list_files(scope.request(request)).await?.into_inner();
+    let page = context.gateway.files().list_files(context.request(request)).await?.into_inner();
     Ok(Json(page.into()))
 }
 
 async fn create(
-    scope: Scope,
+    context: RequestContext,
     base: BaseUrl,
     Body(body): Body<CreateFileBody>,
-) -> Result<Created<CreateFileResponse>, Also<409>> {
-    let request = pb::CreateFileRequest { kind: scope.kind.clone(), content_type: body.content_type };
-    let created = scope.gateway.files().create_file(scope.request(request)).await?.into_inner();
+) -> Result<Created<CreateFileResponse>, WithStatus<409>> {
+    let request = pb::CreateFileRequest { kind: context.kind.clone(), content_type: body.content_type };
+    let created = context.gateway.files().create_file(context.request(request)).await?.into_inner();
     Ok(Created(CreateFileResponse::new(created, &base)))
 }
 
-async fn get(scope: Scope) -> Result<Json<FileResource>, Problem> {
-    let request = pb::GetFileRequest { kind: scope.kind.clone(), file_id: scope.param("file_id") };
-    let found = scope.gateway.files().get_file(scope.request(request)).await?.into_inner();
+async fn get(context: RequestContext) -> Result<Json<FileResource>, Problem> {
+    let request = pb::GetFileRequest { kind: context.kind.clone(), file_id: context.param("file_id") };
+    let found = context.gateway.files().get_file(context.request(request)).await?.into_inner();
     Ok(Json(found.file.unwrap_or_default().into()))
 }
 
-async fn delete(scope: Scope) -> Result<NoContent, Problem> {
-    let request = pb::DeleteFileRequest { kind: scope.kind.clone(), file_id: scope.param("file_id") };
-    scope.gateway.files().delete_file(scope.request(request)).await?;
+async fn delete(context: RequestContext) -> Result<NoContent, Problem> {
+    let request = pb::DeleteFileRequest { kind: context.kind.clone(), file_id: context.param("file_id") };
+    context.gateway.files().delete_file(context.request(request)).await?;
     Ok(NoContent)
 }
 
-async fn complete(scope: Scope) -> Result<Json<CompleteFileResponse>, Also<409>> {
-    Ok(Json(activate(&scope, scope.param("file_id")).await?.into()))
+async fn complete(context: RequestContext) -> Result<Json<CompleteFileResponse>, WithStatus<409>> {
+    Ok(Json(activate(&context, context.param("file_id")).await?.into()))
 }
 
-async fn activate(scope: &Scope, file_id: String) -> Result<pb::File, Problem> {
-    let request = pb::CompleteFileRequest { kind: scope.kind.clone(), file_id };
-    let mut files = FilesServiceClient::new(scope.gateway.peers.files.clone().long_polling(COMPLETE_TIMEOUT));
-    Ok(files.complete_file(scope.request(request)).await?.into_inner().file.unwrap_or_default())
+async fn activate(context: &RequestContext, file_id: String) -> Result<pb::File, Problem> {
+    let request = pb::CompleteFileRequest { kind: context.kind.clone(), file_id };
+    let mut files =
+        FilesServiceClient::new(context.gateway.peers.files.clone().long_polling(COMPLETE_TIMEOUT));
+    Ok(files.complete_file(context.request(request)).await?.into_inner().file.unwrap_or_default())
 }
 
 /// Takes all three steps of an upload for the member, and returns the file's id.
-pub async fn upload(scope: &Scope, content_type: &str, bytes: Bytes) -> Result<String, Problem> {
-    let request = pb::CreateFileRequest { kind: scope.kind.clone(), content_type: content_type.into() };
-    let created = scope.gateway.files().create_file(scope.request(request)).await?.into_inner();
+pub async fn upload(context: &RequestContext, content_type: &str, bytes: Bytes) -> Result<String, Problem> {
+    let request = pb::CreateFileRequest { kind: context.kind.clone(), content_type: content_type.into() };
+    let created = context.gateway.files().create_file(context.request(request)).await?.into_inner();
     let file = created.file.unwrap_or_default();
-    blobs::store(&scope.gateway, created.upload.unwrap_or_default(), &file.content_type, bytes).await?;
-    Ok(activate(scope, file.id).await?.id)
+    blobs::store(&context.gateway, created.upload.unwrap_or_default(), &file.content_type, bytes).await?;
+    Ok(activate(context, file.id).await?.id)
 }
 
-async fn download(scope: Scope, base: BaseUrl) -> Result<Json<DownloadFileResponse>, Problem> {
-    let request = pb::SignDownloadRequest { kind: scope.kind.clone(), file_id: scope.param("file_id") };
-    let signed = scope.gateway.files().sign_download(scope.request(request)).await?.into_inner();
+async fn download(context: RequestContext, base: BaseUrl) -> Result<Json<DownloadFileResponse>, Problem> {
+    let request = pb::SignDownloadRequest { kind: context.kind.clone(), file_id: context.param("file_id") };
+    let signed = context.gateway.files().sign_download(context.request(request)).await?.into_inner();
     Ok(Json(DownloadFileResponse::new(signed.download.unwrap_or_default(), &base)))
 }
 
-async fn download_shared(scope: Scope, base: BaseUrl) -> Result<Json<DownloadFileResponse>, Problem> {
-    let file_id = scope.param("file_id");
-    let check = CheckFileAccessRequest { conversation: scope.conversation(), file_id: file_id.clone() };
-    scope.gateway.conversations().check_file_access(scope.request(check)).await?;
+async fn download_shared(
+    context: RequestContext,
+    base: BaseUrl,
+) -> Result<Json<DownloadFileResponse>, Problem> {
+    let file_id = context.param("file_id");
+    let check = CheckFileAccessRequest { conversation: context.conversation(), file_id: file_id.clone() };
+    context.gateway.conversations().check_file_access(context.request(check)).await?;
     let request = pb::SignSharedDownloadRequest { file_id };
-    let signed = scope.gateway.files().sign_shared_download(request).await?.into_inner();
+    let signed = context.gateway.files().sign_shared_download(request).await?.into_inner();
     Ok(Json(DownloadFileResponse::new(signed.download.unwrap_or_default(), &base)))
 }

@@ -9,15 +9,15 @@ use crate::{assistant::params::Within, blobs::BaseUrl};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Window {
+pub struct PageQuery {
     /// Only older files. For the next page, give the `createdAt` of this page's last file.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Timestamp>")]
-    pub created_before: Option<Moment>,
+    pub created_before: Option<Rfc3339>,
     pub limit: Within<1, 1000>,
 }
 
-impl Default for Window {
+impl Default for PageQuery {
     fn default() -> Self {
         Self { created_before: None, limit: Within(100) }
     }
@@ -25,9 +25,9 @@ impl Default for Window {
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-pub struct Moment(pub prost_types::Timestamp);
+pub struct Rfc3339(pub prost_types::Timestamp);
 
-impl TryFrom<String> for Moment {
+impl TryFrom<String> for Rfc3339 {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
@@ -47,13 +47,13 @@ pub struct CreateFileBody {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Names {
+struct FileIds {
     file_id: String,
     /// How a `user_file_ref` block names the file.
     r#ref: String,
 }
 
-impl From<String> for Names {
+impl From<String> for FileIds {
     fn from(file_id: String) -> Self {
         Self { r#ref: format!("user://files/{file_id}"), file_id }
     }
@@ -63,7 +63,7 @@ impl From<String> for Names {
 #[serde(rename_all = "camelCase")]
 pub struct CreateFileResponse {
     #[serde(flatten)]
-    names: Names,
+    ids: FileIds,
     /// PUT the bytes here, with no token.
     put_url: String,
     expires_at: Timestamp,
@@ -73,7 +73,7 @@ impl CreateFileResponse {
     pub fn new(created: pb::CreateFileResponse, base: &BaseUrl) -> Self {
         let upload = created.upload.unwrap_or_default();
         Self {
-            names: created.file.unwrap_or_default().id.into(),
+            ids: created.file.unwrap_or_default().id.into(),
             expires_at: upload.expires_at.into(),
             put_url: base.resolve(upload),
         }
@@ -92,7 +92,7 @@ enum State {
 #[serde(rename_all = "camelCase")]
 pub struct CompleteFileResponse {
     #[serde(flatten)]
-    names: Names,
+    ids: FileIds,
     state: State,
     /// Null while the file is pending.
     size_bytes: Option<i64>,
@@ -103,7 +103,7 @@ pub struct CompleteFileResponse {
 impl From<pb::File> for CompleteFileResponse {
     fn from(file: pb::File) -> Self {
         let state = if file.size.is_some() { State::Active } else { State::Pending };
-        Self { names: file.id.into(), state, size_bytes: file.size, caption: None }
+        Self { ids: file.id.into(), state, size_bytes: file.size, caption: None }
     }
 }
 

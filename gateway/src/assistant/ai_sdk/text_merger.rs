@@ -10,16 +10,16 @@
 use std::mem;
 
 #[derive(Default)]
-pub struct Splice {
+pub struct TextMerger {
     has_begun: bool,
     /// How many letters were passed on that no block has covered yet.
-    ahead: usize,
-    open: Open,
+    letters_sent: usize,
+    open: OpenBlock,
 }
 
 /// The deltas since the last block.
 #[derive(Default)]
-struct Open {
+struct OpenBlock {
     chars: usize,
     letters: usize,
     /// What has come since the last letter.
@@ -30,16 +30,16 @@ struct Open {
     /// On the line that opens a fence, of which a block keeps the first word.
     in_info: bool,
     /// The rest waits for its block.
-    is_held: bool,
+    is_deferred: bool,
 }
 
-impl Splice {
+impl TextMerger {
     /// Returns the text to add.
     pub fn delta(&mut self, offset: usize, text: &str) -> String {
         let mut added = String::new();
-        self.open.is_held |= offset != self.open.chars;
+        self.open.is_deferred |= offset != self.open.chars;
         for c in text.chars() {
-            if self.open.is_held {
+            if self.open.is_deferred {
                 break;
             }
             self.open.chars += 1;
@@ -48,13 +48,13 @@ impl Splice {
                 continue;
             }
             let Some(gap) = self.open.close_gap() else {
-                self.open.is_held = true;
+                self.open.is_deferred = true;
                 break;
             };
-            if self.open.letters > self.ahead {
+            if self.open.letters > self.letters_sent {
                 added.extend([self.separator(), &gap]);
                 added.push(c);
-                self.ahead = self.open.letters;
+                self.letters_sent = self.open.letters;
             }
         }
         added
@@ -62,31 +62,31 @@ impl Splice {
 
     /// Returns the text to add.
     pub fn block(&mut self, markdown: &str) -> String {
-        self.open = Open::default();
+        self.open = OpenBlock::default();
         let markdown = markdown.trim_end();
         let letters = markdown.char_indices().filter(|(_, c)| c.is_alphabetic());
-        let Some(last_sent) = self.ahead.checked_sub(1) else {
+        let Some(last_sent) = self.letters_sent.checked_sub(1) else {
             return format!("{}{markdown}", self.separator());
         };
         match letters.clone().nth(last_sent) {
             Some((at, letter)) => {
-                self.ahead = 0;
+                self.letters_sent = 0;
                 markdown[at + letter.len_utf8()..].into()
             }
             // The deltas had reached the next block before this one closed.
             None => {
-                self.ahead -= letters.count();
+                self.letters_sent -= letters.count();
                 String::new()
             }
         }
     }
 
     fn separator(&mut self) -> &'static str {
-        if mem::replace(&mut self.has_begun, true) && self.ahead == 0 { "\n\n" } else { "" }
+        if mem::replace(&mut self.has_begun, true) && self.letters_sent == 0 { "\n\n" } else { "" }
     }
 }
 
-impl Open {
+impl OpenBlock {
     fn extend_gap(&mut self, c: char) {
         if c == '`' && !self.in_fence {
             self.in_span = !self.in_span && !self.gap.ends_with('`');
@@ -148,23 +148,23 @@ mod tests {
 
     /// What a client is shown of a reply that comes in pieces of `size` characters, and how much of that came early.
     fn shown(reply: &str, size: usize) -> (String, usize) {
-        let (mut stream, mut splice) = (MarkdownStream::default(), Splice::default());
+        let (mut stream, mut merger) = (MarkdownStream::default(), TextMerger::default());
         let (mut shown, mut early, mut offset) = (String::new(), 0, 0);
-        let close = |splice: &mut Splice, pieces: Vec<Piece>| -> String {
+        let close = |merger: &mut TextMerger, pieces: Vec<Piece>| -> String {
             let markdown =
                 |piece| if let Piece::Block(block) = piece { block.to_markdown() } else { unreachable!() };
-            pieces.into_iter().map(|piece| splice.block(&markdown(piece))).collect()
+            pieces.into_iter().map(|piece| merger.block(&markdown(piece))).collect()
         };
         for piece in reply.chars().collect::<Vec<_>>().chunks(size) {
             let closed = stream.push(&String::from_iter(piece));
             offset *= usize::from(closed.is_empty());
-            shown += &close(&mut splice, closed);
+            shown += &close(&mut merger, closed);
             let delta: String = stream.open_text().chars().skip(offset).collect();
-            let added = splice.delta(offset, &delta);
+            let added = merger.delta(offset, &delta);
             (offset, early) = (offset + delta.chars().count(), early + added.len());
             shown += &added;
         }
-        (shown + &close(&mut splice, stream.finish()), early)
+        (shown + &close(&mut merger, stream.finish()), early)
     }
 
     #[test]
@@ -199,9 +199,9 @@ mod tests {
 
     #[test]
     fn after_a_missed_delta_the_text_waits_for_its_block() {
-        let mut splice = Splice::default();
+        let mut merger = TextMerger::default();
         assert_eq!(
-            [splice.delta(0, "One "), splice.delta(8, "three"), splice.block("One two three.")],
+            [merger.delta(0, "One "), merger.delta(8, "three"), merger.block("One two three.")],
             ["One", "", " two three."]
         );
     }

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tonic::{Status, Streaming};
 
-use super::{Chat, shapes::Chunk, teller::Teller};
+use super::{Chat, encoder::UiMessageEncoder, shapes::Chunk};
 use crate::{assistant::Problem, sse::EventStream};
 
 const CAPABILITIES: [&str; 2] = ["ask:1", "text_deltas:1"];
@@ -39,14 +39,14 @@ pub struct Session {
 
 impl Session {
     pub async fn open(chat: &Chat) -> Result<Self, Problem> {
-        let (scope, mut sessions) = (&chat.scope, chat.scope.gateway.sessions());
+        let (context, mut sessions) = (&chat.context, chat.context.gateway.sessions());
         let request = CreateSessionRequest {
             conversation: chat.conversation(),
             capabilities: CAPABILITIES.map(String::from).into(),
         };
-        let id = sessions.create_session(scope.request(request)).await?.into_inner().session_id;
-        let deletion =
-            scope.request(DeleteSessionRequest { conversation: chat.conversation(), session_id: id.clone() });
+        let id = sessions.create_session(context.request(request)).await?.into_inner().session_id;
+        let deletion = context
+            .request(DeleteSessionRequest { conversation: chat.conversation(), session_id: id.clone() });
         let dropped = CancellationToken::new();
         let guard = dropped.clone().drop_guard();
         tokio::spawn(async move {
@@ -57,47 +57,48 @@ impl Session {
         Ok(Self { id, _deleted_on_drop: guard })
     }
 
-    pub async fn follow(self, chat: Chat, teller: Teller) -> Result<UiStream, Problem> {
+    pub async fn follow(self, chat: Chat, encoder: UiMessageEncoder) -> Result<UiStream, Problem> {
         let request = SubscribeRequest {
             conversation: chat.conversation(),
             session_id: self.id.clone(),
-            last_event_id: Some(teller.after_seq.to_string()),
+            last_event_id: Some(encoder.after_seq.to_string()),
             ..Default::default()
         };
-        let frames = chat.scope.gateway.streams().subscribe(chat.scope.request(request)).await?.into_inner();
-        let follower = Follower { chat, teller, frames, recheck_at: Instant::now(), _session: self };
-        let batches = stream::unfold(Some(follower), async |follower| {
-            let mut follower = follower?;
-            let (batch, is_last) = follower.next().await;
-            Some((Ok::<_, Infallible>(batch), (!is_last).then_some(follower)))
+        let frames =
+            chat.context.gateway.streams().subscribe(chat.context.request(request)).await?.into_inner();
+        let stream = TurnStream { chat, encoder, frames, recheck_at: Instant::now(), _session: self };
+        let batches = stream::unfold(Some(stream), async |stream| {
+            let mut stream = stream?;
+            let (batch, is_last) = stream.next().await;
+            Some((Ok::<_, Infallible>(batch), (!is_last).then_some(stream)))
         });
         // The follower ends the stream itself, since a client takes a silent end for a finished reply.
         Ok(UiStream(EventStream::new(batches, pending(), &CancellationToken::new())))
     }
 }
 
-struct Follower {
+struct TurnStream {
     chat: Chat,
-    teller: Teller,
+    encoder: UiMessageEncoder,
     frames: Streaming<SubscribeResponse>,
     recheck_at: Instant,
     _session: Session,
 }
 
-impl Follower {
+impl TurnStream {
     /// The next events, and whether they are the last.
     async fn next(&mut self) -> (Vec<Frame>, bool) {
-        let stopping = self.chat.scope.gateway.stopping.clone();
+        let stopping = self.chat.context.gateway.stopping.clone();
         loop {
-            let lapse = self.chat.scope.lapse();
+            let lapse = self.chat.context.lapse();
             let heard = tokio::select! {
                 biased;
                 () = stopping.cancelled() => None,
                 () = lapse => None,
                 heard = self.listen() => heard.ok(),
             };
-            let is_last = heard.is_none() || self.teller.review();
-            let mut chunks = self.teller.take_chunks();
+            let is_last = heard.is_none() || self.encoder.try_finish();
+            let mut chunks = self.encoder.take_chunks();
             chunks.extend(heard.is_none().then(|| Chunk::Error { error_text: CUT_OFF.into() }));
             let lines =
                 chunks.iter().map(|chunk| json!(chunk).to_string()).chain(is_last.then(|| "[DONE]".into()));
@@ -123,13 +124,13 @@ impl Follower {
         let has_news = frames.iter().any(is_news);
         if has_news || self.recheck_at <= Instant::now() {
             self.recheck_at = Instant::now() + RECHECK;
-            match self.chat.turn(Some(&self.teller.turn.input_id)).await {
-                Ok(Some(turn)) => self.teller.turn = turn,
+            match self.chat.turn(Some(&self.encoder.turn.input_id)).await {
+                Ok(Some(turn)) => self.encoder.turn = turn,
                 Err(status) if has_news || !grpc::is_transient(&status) => return Err(status),
                 Ok(None) | Err(_) => {}
             }
         }
-        frames.into_iter().for_each(|frame| self.teller.hear(frame));
+        frames.into_iter().for_each(|frame| self.encoder.push(frame));
         Ok(())
     }
 }

@@ -7,15 +7,15 @@ use liaison_blocks::Block;
 use liaison_proto::conversation::TurnProgress;
 
 use super::{
-    request::Reply,
+    request::ClientReply,
     shapes::{Chunk, Metadata, ReplyId, Task, ToolCall, ToolState},
-    splice::Splice,
+    text_merger::TextMerger,
 };
 
 /// One text part is open at a time, so one id serves them all.
-const TEXT: &str = "text";
+const TEXT_PART_ID: &str = "text";
 
-pub struct Teller {
+pub struct UiMessageEncoder {
     pub turn: TurnProgress,
     /// Where the replies begin.
     pub after_seq: i64,
@@ -26,42 +26,42 @@ pub struct Teller {
     answered: Vec<String>,
     /// The approvals that the client knows of, each with the decision that it shows.
     decisions: HashMap<String, Option<bool>>,
-    open: Option<Open>,
+    open: Option<OpenMessage>,
     /// The frames of notices that came while a message was open.
-    put_off: Vec<Received>,
+    deferred: Vec<Received>,
     completed_seq: i64,
     /// The last step's message was removed, so the next one takes its place.
-    is_step_vacant: bool,
-    text: Option<Splice>,
-    calls: HashMap<String, Told>,
+    reuses_step: bool,
+    text: Option<TextMerger>,
+    calls: HashMap<String, EmittedCall>,
     /// The text of the latest notice, such as that of a failure.
     notice: String,
     /// Why a reply of the turn was cut off.
-    cut_off: Option<String>,
+    cut_off_reason: Option<String>,
     chunks: Vec<Chunk>,
 }
 
-struct Open {
+struct OpenMessage {
     id: String,
     seq: i64,
     is_notice: bool,
-    shows_something: bool,
+    has_content: bool,
 }
 
-struct Told {
+struct EmittedCall {
     step: usize,
     /// `None` if it is the client's own copy.
     state: Option<ToolState>,
 }
 
-impl Teller {
+impl UiMessageEncoder {
     pub fn new(turn: TurnProgress) -> Self {
         let id = ReplyId { input_id: turn.input_id.clone(), after_seq: None };
-        Self::continuing(turn, Reply { id, steps: 0, decisions: Vec::new() }, Vec::new())
+        Self::continuing(turn, ClientReply { id, steps: 0, decisions: Vec::new() }, Vec::new())
     }
 
-    pub fn continuing(turn: TurnProgress, reply: Reply, answered: Vec<String>) -> Self {
-        let Reply { id, steps: known_steps, decisions } = reply;
+    pub fn continuing(turn: TurnProgress, reply: ClientReply, answered: Vec<String>) -> Self {
+        let ClientReply { id, steps: known_steps, decisions } = reply;
         let after_seq = id.after_seq.map_or(turn.input_seq, i64::from);
         Self {
             turn,
@@ -71,13 +71,13 @@ impl Teller {
             answered,
             decisions: decisions.into_iter().map(|it| (it.id, it.approved)).collect(),
             open: None,
-            put_off: Vec::new(),
+            deferred: Vec::new(),
             completed_seq: after_seq,
-            is_step_vacant: false,
+            reuses_step: false,
             text: None,
             calls: HashMap::new(),
             notice: String::new(),
-            cut_off: None,
+            cut_off_reason: None,
             chunks: vec![Chunk::Start { message_id: id.to_string() }],
         }
     }
@@ -86,56 +86,56 @@ impl Teller {
         mem::take(&mut self.chunks)
     }
 
-    pub fn hear(&mut self, frame: Received) {
+    pub fn push(&mut self, frame: Received) {
         let is_open = |id: &String| self.open.as_ref().is_some_and(|open| open.id == *id);
         match frame {
-            Received::Opened { .. } if self.open.is_some() => self.put_off.push(frame),
+            Received::Opened { .. } if self.open.is_some() => self.deferred.push(frame),
             Received::Opened { message_id, seq, message_type, input_id }
                 if input_id.as_ref() == Some(&self.turn.input_id) =>
             {
                 self.begin_step();
-                self.open = Some(Open {
+                self.open = Some(OpenMessage {
                     id: message_id,
                     seq,
                     is_notice: message_type == "update",
-                    shows_something: false,
+                    has_content: false,
                 });
             }
             Received::Delta { message_id, offset, text } if is_open(&message_id) => {
-                self.say(|splice| splice.delta(offset, &text))
+                self.append_text(|merger| merger.delta(offset, &text))
             }
-            Received::Block { message_id, block } if is_open(&message_id) => self.show(&block),
+            Received::Block { message_id, block } if is_open(&message_id) => self.push_block(&block),
             Received::Complete { message_id, finish_reason, .. } if is_open(&message_id) => {
-                self.cut_off = finish_reason.or(self.cut_off.take());
+                self.cut_off_reason = finish_reason.or(self.cut_off_reason.take());
                 self.end_text();
-                self.tell(Chunk::FinishStep);
+                self.emit(Chunk::FinishStep);
                 self.completed_seq = self.open.take().map_or(0, |open| open.seq);
             }
             Received::Removed { message_id } if is_open(&message_id) => {
-                if self.open.take().is_some_and(|open| open.shows_something) {
-                    self.tell(Chunk::ResetStep);
+                if self.open.take().is_some_and(|open| open.has_content) {
+                    self.emit(Chunk::ResetStep);
                 }
-                self.calls.retain(|_, told| told.step < self.steps);
-                (self.text, self.is_step_vacant) = (None, true);
+                self.calls.retain(|_, emitted| emitted.step < self.steps);
+                (self.text, self.reuses_step) = (None, true);
             }
             Received::TaskSet { task_id, name } => self.task(task_id, Some(name)),
             Received::TaskClear { task_id } => self.task(task_id, None),
-            Received::Block { .. } | Received::Complete { .. } if !self.put_off.is_empty() => {
-                self.put_off.push(frame)
+            Received::Block { .. } | Received::Complete { .. } if !self.deferred.is_empty() => {
+                self.deferred.push(frame)
             }
             _ => {}
         }
         if self.open.is_none() {
-            mem::take(&mut self.put_off).into_iter().for_each(|frame| self.hear(frame));
+            mem::take(&mut self.deferred).into_iter().for_each(|frame| self.push(frame));
         }
     }
 
     /// Tells what has become of the tool calls, and ends the message if the turn has nothing more to say for now.
     /// Returns whether it has ended.
-    pub fn review(&mut self) -> bool {
+    pub fn try_finish(&mut self) -> bool {
         self.update_calls();
         let mut pending = self.turn.approvals.iter().filter(|ask| ask.pending).peekable();
-        let finish_reason = match self.cut_off.as_deref() {
+        let finish_reason = match self.cut_off_reason.as_deref() {
             _ if pending.peek().is_some() => "tool-calls",
             None => "stop",
             Some("length") => "length",
@@ -151,34 +151,34 @@ impl Teller {
             true => Chunk::Error { error_text: mem::take(&mut self.notice) },
             false => Chunk::Finish {
                 finish_reason,
-                message_metadata: self.cut_off.take().map(|finish_reason| Metadata { finish_reason }),
+                message_metadata: self.cut_off_reason.take().map(|finish_reason| Metadata { finish_reason }),
             },
         });
         true
     }
 
     fn begin_step(&mut self) {
-        if !mem::take(&mut self.is_step_vacant) {
+        if !mem::take(&mut self.reuses_step) {
             self.update_calls();
             self.steps += 1;
-            self.tell(Chunk::StartStep);
+            self.emit(Chunk::StartStep);
         }
     }
 
-    fn show(&mut self, block: &Block) {
+    fn push_block(&mut self, block: &Block) {
         let Some(call) = ToolCall::of(block, &self.turn) else {
             let markdown = block.to_markdown();
             if self.open.as_ref().is_some_and(|open| open.is_notice) {
                 self.notice.clone_from(&markdown);
             }
-            return self.say(|splice| splice.block(&markdown));
+            return self.append_text(|merger| merger.block(&markdown));
         };
         let (id, input) = (call.id.to_owned(), input_chunk(&call));
         self.end_text();
-        self.tell(input);
-        self.open.iter_mut().for_each(|open| open.shows_something = true);
-        let state = (self.steps > self.known_steps).then_some(ToolState::UnderWay);
-        self.calls.insert(id, Told { step: self.steps, state });
+        self.emit(input);
+        self.open.iter_mut().for_each(|open| open.has_content = true);
+        let state = (self.steps > self.known_steps).then_some(ToolState::Running);
+        self.calls.insert(id, EmittedCall { step: self.steps, state });
     }
 
     fn update_calls(&mut self) {
@@ -186,12 +186,14 @@ impl Teller {
             return;
         }
         for call in ToolCall::all(&self.turn) {
-            let Some(told) = self.calls.get_mut(call.id) else { continue };
+            let Some(emitted) = self.calls.get_mut(call.id) else { continue };
             let state = match call.state() {
-                ToolState::Asked if self.answered.iter().any(|id| id == call.id) => ToolState::UnderWay,
+                ToolState::AwaitingApproval if self.answered.iter().any(|id| id == call.id) => {
+                    ToolState::Running
+                }
                 state => state,
             };
-            if told.state.as_ref() == Some(&state) {
+            if emitted.state.as_ref() == Some(&state) {
                 continue;
             }
             let tool_call_id = call.id.to_owned();
@@ -199,18 +201,18 @@ impl Teller {
                 || Chunk::ToolApprovalRequest { approval_id: call.id.into(), tool_call_id: call.id.into() };
             // The SDK holds a part invalid if its outcome and its approval disagree, as after an answer in the inbox.
             let (approved, shown) = (state != ToolState::Denied, self.decisions.get(call.id));
-            let has_ended = !matches!(state, ToolState::Asked | ToolState::UnderWay);
+            let has_ended = !matches!(state, ToolState::AwaitingApproval | ToolState::Running);
             if has_ended && shown.map_or(!approved, |shown| *shown != Some(approved)) {
                 self.chunks.extend(shown.is_none().then(request));
                 self.chunks.push(Chunk::ToolApprovalResponse { approval_id: call.id.into(), approved });
             }
-            self.chunks.extend(match told.state.insert(state).clone() {
-                ToolState::Asked => {
+            self.chunks.extend(match emitted.state.insert(state).clone() {
+                ToolState::AwaitingApproval => {
                     self.decisions.insert(tool_call_id, None);
                     Some(request())
                 }
                 // The client looks for this chunk's call in its last step alone, and would add a second one.
-                ToolState::UnderWay => (told.step == self.steps).then(|| input_chunk(&call)),
+                ToolState::Running => (emitted.step == self.steps).then(|| input_chunk(&call)),
                 ToolState::Succeeded(output) => Some(Chunk::ToolOutputAvailable { tool_call_id, output }),
                 ToolState::Failed(error_text) => Some(Chunk::ToolOutputError { tool_call_id, error_text }),
                 ToolState::Denied => Some(Chunk::ToolOutputDenied { tool_call_id }),
@@ -218,20 +220,20 @@ impl Teller {
         }
     }
 
-    fn say(&mut self, add: impl FnOnce(&mut Splice) -> String) {
+    fn append_text(&mut self, add: impl FnOnce(&mut TextMerger) -> String) {
         if self.text.is_none() {
-            self.tell(Chunk::TextStart { id: TEXT });
-            self.open.iter_mut().for_each(|open| open.shows_something = true);
+            self.emit(Chunk::TextStart { id: TEXT_PART_ID });
+            self.open.iter_mut().for_each(|open| open.has_content = true);
         }
         let delta = add(self.text.get_or_insert_default());
         if !delta.is_empty() {
-            self.tell(Chunk::TextDelta { id: TEXT, delta });
+            self.emit(Chunk::TextDelta { id: TEXT_PART_ID, delta });
         }
     }
 
     fn end_text(&mut self) {
         if self.text.take().is_some() {
-            self.tell(Chunk::TextEnd { id: TEXT });
+            self.emit(Chunk::TextEnd { id: TEXT_PART_ID });
         }
     }
 
@@ -239,7 +241,7 @@ impl Teller {
         self.chunks.push(Chunk::DataTask { data: Task { id, status }, transient: true });
     }
 
-    fn tell(&mut self, chunk: Chunk) {
+    fn emit(&mut self, chunk: Chunk) {
         if self.steps > self.known_steps {
             self.chunks.push(chunk);
         }

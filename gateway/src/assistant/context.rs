@@ -26,7 +26,7 @@ pub struct Assistant {
 }
 
 /// What every other route of the Assistant API starts from. Making one counts against the member's rate limit.
-pub struct Scope {
+pub struct RequestContext {
     pub gateway: Shared,
     pub member: Arc<Member>,
     /// Never an alias.
@@ -35,14 +35,14 @@ pub struct Scope {
     path: RawPathParams,
 }
 
-impl Scope {
+impl RequestContext {
     /// A gRPC request on the member's behalf.
     pub fn request<T>(&self, message: T) -> tonic::Request<T> {
         self.member.caller.request(message)
     }
 
     /// Returns when the member's token has expired or been revoked.
-    pub fn lapse(&self) -> impl Future<Output = ()> + Send + use<> {
+    pub fn token_invalidated(&self) -> impl Future<Output = ()> + Send + use<> {
         self.gateway.auth.lapse(self.member.credential.clone())
     }
 
@@ -79,7 +79,7 @@ impl FromRequestParts<Shared> for Assistant {
     }
 }
 
-impl FromRequestParts<Shared> for Scope {
+impl FromRequestParts<Shared> for RequestContext {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> Result<Self, Problem> {
@@ -91,7 +91,7 @@ impl FromRequestParts<Shared> for Scope {
         if let Some(limit) = settings.requests_per_minute {
             let subject = Subject::of(["member", &member.caller.org, &member.caller.member, &kind]);
             if let Verdict::Refused { retry_after_seconds } = gateway.rates.admit(subject, limit).await? {
-                return Err(Problem::TooFast { limit, retry_after_seconds });
+                return Err(Problem::RateLimited { limit, retry_after_seconds });
             }
         }
         Ok(Self { gateway: gateway.clone(), member, kind, settings, path })
@@ -104,7 +104,7 @@ impl Describe for Assistant {
     }
 }
 
-impl Describe for Scope {
+impl Describe for RequestContext {
     fn describe(operation: &mut Operation) {
         use StatusCode as Is;
         Assistant::describe(operation);

@@ -21,32 +21,32 @@ pub const RESERVATION: Duration = Duration::from_secs(15);
 const TIME_TO_RECORD: Duration = Duration::from_secs(5);
 
 /// Whose places they are: one member's, with one assistant.
-pub type Owner = Vec<u8>;
+pub type OwnerKey = Vec<u8>;
 
-pub fn owner(caller: &Caller, kind: &str) -> Owner {
+pub fn owner(caller: &Caller, kind: &str) -> OwnerKey {
     hash::of_parts([&caller.org, &caller.member, kind])
 }
 
 /// Succeeds if there is a place for `session`, which stays free until the transaction ends.
-pub async fn check_room(tx: &mut Tx, owner: &Owner, cap: NonZeroU32, session: Id) -> Result<()> {
-    let taken = store::lock_places(tx, owner, session).await?;
-    if taken < i64::from(cap.get()) { Ok(()) } else { Err(Error::TooManySessions) }
+pub async fn check_limit(tx: &mut Tx, owner: &OwnerKey, limit: NonZeroU32, session: Id) -> Result<()> {
+    let taken = store::lock_and_count(tx, owner, session).await?;
+    if taken < i64::from(limit.get()) { Ok(()) } else { Err(Error::TooManySessions) }
 }
 
 impl Streaming {
     /// Holds the session's place for as long as the result lives. Without a cap there is nothing to hold.
-    pub(crate) async fn hold_place(
+    pub(crate) async fn count_stream(
         &self,
         caller: &Caller,
         kind: &str,
         session: &Session,
     ) -> Result<Option<OpenStream>> {
-        let Some(&cap) = self.caps.get(kind) else { return Ok(None) };
+        let Some(&limit) = self.session_limits.get(kind) else { return Ok(None) };
         let (owner, mut reserved_until) = (owner(caller, kind), session.reserved_until);
         if reserved_until.remaining() < TIME_TO_RECORD {
             reserved_until = Time::now() + RESERVATION;
             let reserved = self.db.write(async |tx| {
-                check_room(tx, &owner, cap, session.id).await?;
+                check_limit(tx, &owner, limit, session.id).await?;
                 Ok::<_, Error>(store::reserve(tx, session.id, reserved_until).await?)
             });
             reserved.await?;
