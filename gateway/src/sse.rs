@@ -71,20 +71,18 @@ impl Drop for EventStream {
     }
 }
 
-/// A frame with no JSON only moves the client's place.
+/// A frame with no JSON only sets the client's `Last-Event-ID`.
 fn encode(frames: &[Frame]) -> Bytes {
     let mut text =
-        Vec::with_capacity(frames.iter().map(|frame| frame.id.len() + frame.json.len() + 32).sum());
+        String::with_capacity(frames.iter().map(|frame| frame.id.len() + frame.json.len() + 32).sum());
     for Frame { id, json } in frames {
         if !id.is_empty() {
-            [b"id: ", id.as_bytes(), b"\n"].iter().for_each(|part| text.extend_from_slice(part));
+            text.extend(["id: ", id, "\n"]);
         }
         if !json.is_empty() {
-            [b"event: message\ndata: ", &json[..], b"\n"]
-                .iter()
-                .for_each(|part| text.extend_from_slice(part));
+            text.extend(["event: message\ndata: ", json, "\n"]);
         }
-        text.push(b'\n');
+        text.push('\n');
     }
     text.into()
 }

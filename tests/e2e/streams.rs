@@ -1,11 +1,23 @@
 //! What a stream carries, and resuming one.
 
 use futures_util::future::join_all;
+use liaison_proto::{
+    conversation::{ConversationRef, event::Kind},
+    streaming::{
+        StreamEvent, SubscribeEventsRequest, SubscribeEventsResponse,
+        streaming_service_client::StreamingServiceClient,
+    },
+};
 use reqwest::Method;
 use serde_json::json;
+use tonic::Code;
 
-use crate::harness::{
-    Answer, Events, Frame, Gate, Member, Nginx, PLAIN, Process, RICH, Stack, Step, eventually, text_of,
+use crate::{
+    grpc::{channel, with_token},
+    harness::{
+        Answer, Chat, Events, Frame, Gate, Member, Nginx, PLAIN, Process, RICH, Stack, Step, eventually,
+        in_time, text_of,
+    },
 };
 
 const DELTAS: &[&str] = &["plain_text:1", "text_deltas:1"];
@@ -376,4 +388,87 @@ async fn blocks_arrive_one_by_one_through_nginx_with_gzip() {
         eventually(text, async || curl.log().contains(text)).await;
     }
     assert!(curl.log().contains("Content-Encoding: gzip"));
+}
+
+/// A subscription to a conversation's typed events, as ana.
+struct TypedEvents(tonic::Streaming<SubscribeEventsResponse>);
+
+impl TypedEvents {
+    async fn open(stack: &Stack, chat: &Chat, last_event_id: Option<&str>) -> Result<Self, Code> {
+        let request = SubscribeEventsRequest {
+            conversation: Some(ConversationRef { kind: "default".into(), id: chat.id.clone() }),
+            last_event_id: last_event_id.map(String::from),
+            session_id: None,
+        };
+        let request = with_token(&stack.token(&["--service"]).await, request);
+        let mut client = StreamingServiceClient::new(channel(&stack.grpc("streaming")));
+        client.subscribe_events(request).await.map(|it| Self(it.into_inner())).map_err(|status| status.code())
+    }
+
+    async fn next(&mut self) -> Option<SubscribeEventsResponse> {
+        in_time("a typed event", self.0.message()).await.unwrap()
+    }
+
+    /// The events before `listening`, and the id that it gives.
+    async fn until_listening(&mut self) -> (Vec<StreamEvent>, String) {
+        let mut events = Vec::new();
+        loop {
+            let response = self.next().await.unwrap();
+            events.extend(response.events);
+            if let Some(listening) = response.listening {
+                return (events, listening.last_event_id);
+            }
+        }
+    }
+
+    async fn until(&mut self, is_wanted: impl Fn(&Kind) -> bool) -> Vec<StreamEvent> {
+        let mut events = Vec::new();
+        while !events.iter().map(kind_of).any(&is_wanted) {
+            events.extend(self.next().await.unwrap().events);
+        }
+        events
+    }
+}
+
+fn kind_of(item: &StreamEvent) -> &Kind {
+    item.event.as_ref().and_then(|event| event.kind.as_ref()).unwrap()
+}
+
+#[tokio::test]
+async fn typed_events_need_no_session_miss_nothing_once_listening_and_resume() {
+    let (stack, gate) = (Stack::start().await, Gate::default());
+    stack.model.on("hi", [Step::text("One two "), gate.wait(), Step::text("three."), Step::finish()]);
+    let chat = stack.chat_as("ana").await;
+    chat.ask("earlier").await;
+    let mut live = TypedEvents::open(&stack, &chat, None).await.unwrap();
+    let (_, start) = live.until_listening().await;
+
+    let sent = chat.send("hi").await;
+    let mut events = live.until(|kind| matches!(kind, Kind::TextDelta(delta) if delta.offset == 0)).await;
+    gate.open();
+    events.extend(live.until(|kind| matches!(kind, Kind::MessageCompleted(_))).await);
+    assert!(matches!(kind_of(&events[0]), Kind::MessageCreated(message) if message.id == sent));
+    assert!(events.iter().all(|item| item.id.is_empty() == matches!(kind_of(item), Kind::TextDelta(_))));
+
+    events.retain(|item| !item.id.is_empty());
+    for (after, expected) in [(&start, &events[..]), (&events[1].id, &events[2..])] {
+        let mut resumed = TypedEvents::open(&stack, &chat, Some(after)).await.unwrap();
+        assert_eq!(resumed.until_listening().await.0, expected);
+    }
+    let (replayed, _) = TypedEvents::open(&stack, &chat, Some("0")).await.unwrap().until_listening().await;
+    assert_eq!(replayed.iter().filter(|item| matches!(kind_of(item), Kind::MessageCompleted(_))).count(), 2);
+
+    Answer::to(chat.request(Method::DELETE, "")).await.expect(204);
+    live.until(|kind| matches!(kind, Kind::ConversationDeleted(_))).await;
+    assert_eq!(live.next().await, None);
+}
+
+#[tokio::test]
+async fn typed_events_are_refused_to_a_stranger_and_from_an_unknown_id() {
+    let stack = Stack::start().await;
+    let (own, other) = (stack.chat_as("ana").await, stack.chat_as("ben").await);
+    assert_eq!(TypedEvents::open(&stack, &other, None).await.err(), Some(Code::PermissionDenied));
+    for id in ["nonsense", "99"] {
+        assert_eq!(TypedEvents::open(&stack, &own, Some(id)).await.err(), Some(Code::OutOfRange));
+    }
 }

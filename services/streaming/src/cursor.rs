@@ -1,4 +1,4 @@
-//! Event ids: a client's place in a conversation, in a form that any replica can resume from.
+//! Event ids: a client's position in a conversation, in a form that any replica can resume from.
 
 use liaison_platform::Id;
 
@@ -10,6 +10,16 @@ pub enum Cursor {
     Message(i64),
     /// The client has every message before `seq`, and the first `frames` frames of that one.
     Within { seq: i64, message: Id, frames: usize },
+}
+
+impl Cursor {
+    /// The seq of the last message that the client has begun. `None` for a position in the log.
+    pub fn message_seq(self) -> Option<i64> {
+        match self {
+            Self::Event(_) => None,
+            Self::Message(seq) | Self::Within { seq, .. } => Some(seq),
+        }
+    }
 }
 
 /// Writes and reads the ids of one conversation in one epoch. Those of any other are refused.

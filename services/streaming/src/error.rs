@@ -1,4 +1,4 @@
-//! What can go wrong, and the gRPC status of each case.
+//! The service's errors, and the gRPC status of each.
 
 use liaison_platform::{db, grpc};
 use tonic::{Code, Status};
@@ -13,12 +13,16 @@ pub enum Error {
         "The stream cannot be resumed from this Last-Event-ID, so the session has ended. \
          Call initialize for a new one, and read the history again."
     )]
+    SessionUnresumable,
+    #[error(
+        "The stream cannot be resumed from this last_event_id. Read the messages again, and resume from a seq."
+    )]
     Unresumable,
     #[error("You have too many chats open at once. Close one, and try again.")]
     TooManySessions,
     #[error("pending must list at most {} message ids.", crate::replay::MAX_PENDING)]
     InvalidPending,
-    /// The conversation service's own refusal, passed on as it is.
+    /// The conversation service's own error, passed on as it is.
     #[error(transparent)]
     Conversation(#[from] Status),
     #[error(transparent)]
@@ -36,7 +40,9 @@ impl From<Error> for Status {
     fn from(error: Error) -> Self {
         match error {
             Error::NoSession => grpc::status(Code::NotFound, "no_session", error),
-            Error::Unresumable => grpc::status(Code::OutOfRange, "unresumable", error),
+            Error::Unresumable | Error::SessionUnresumable => {
+                grpc::status(Code::OutOfRange, "unresumable", error)
+            }
             Error::TooManySessions => grpc::status(Code::ResourceExhausted, "concurrent_sessions", error),
             Error::InvalidPending => grpc::invalid("pending", "invalid_value", error),
             Error::Conversation(status) => status,

@@ -1,4 +1,4 @@
-//! `StreamingService`.
+//! The gRPC handlers of `StreamingService`.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,13 @@ use liaison_proto::streaming::{
 };
 use tonic::{Request, Response, Status};
 
-use crate::{Streaming, error::Error, replay::MAX_PENDING, subscription::StartOptions};
+use crate::{
+    Streaming,
+    error::{self, Error},
+    render::{JsonFrames, TypedEvents},
+    replay::MAX_PENDING,
+    subscription::{StartOptions, Subscription},
+};
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -23,18 +29,37 @@ impl Streaming {
 
 #[tonic::async_trait]
 impl StreamingService for Streaming {
+    type SubscribeEventsStream = BoxStream<'static, Result<pb::SubscribeEventsResponse, Status>>;
     type SubscribeStream = BoxStream<'static, Result<pb::SubscribeResponse, Status>>;
+
+    async fn subscribe_events(
+        &self,
+        request: Request<pb::SubscribeEventsRequest>,
+    ) -> Reply<Self::SubscribeEventsStream> {
+        let (caller, request) = Caller::split(request)?;
+        let access = self.authorize(caller, request.conversation).await?;
+        let session = match &request.session_id {
+            Some(id) => Some(self.use_session(&access, id).await?),
+            None => None,
+        };
+        let options = StartOptions { session, last_event_id: request.last_event_id, pending: Vec::new() };
+        let subscription = Subscription::start(self.clone(), access, options, TypedEvents).await?;
+        let responses = EventResponses { subscription, is_listening: false };
+        Ok(Response::new(Box::pin(stream::try_unfold(responses, async |mut responses| {
+            Ok(responses.next().await?.map(|response| (response, responses)))
+        }))))
+    }
 
     async fn create_session(
         &self,
         request: Request<pb::CreateSessionRequest>,
     ) -> Reply<pb::CreateSessionResponse> {
         let (caller, request) = Caller::split(request)?;
-        let capabilities = Capabilities::parse(&request.capabilities);
-        let session = self.create(&caller, &request.conversation.unwrap_or_default(), capabilities).await?;
+        let access = self.authorize(caller, request.conversation).await?;
+        let session = self.start_session(&access, Capabilities::parse(&request.capabilities)).await?;
         Ok(Response::new(pb::CreateSessionResponse {
             session_id: session.id.to_string(),
-            capabilities: capabilities.names().map(String::from).collect(),
+            capabilities: session.capabilities.names().map(String::from).collect(),
         }))
     }
 
@@ -43,7 +68,8 @@ impl StreamingService for Streaming {
         request: Request<pb::CheckSessionRequest>,
     ) -> Reply<pb::CheckSessionResponse> {
         let (caller, request) = Caller::split(request)?;
-        self.resume(&caller, &request.conversation.unwrap_or_default(), &request.session_id).await?;
+        let access = self.authorize(caller, request.conversation).await?;
+        self.use_session(&access, &request.session_id).await?;
         Ok(Response::new(pb::CheckSessionResponse {}))
     }
 
@@ -52,9 +78,8 @@ impl StreamingService for Streaming {
         request: Request<pb::DeleteSessionRequest>,
     ) -> Reply<pb::DeleteSessionResponse> {
         let (caller, request) = Caller::split(request)?;
-        let (session, _) =
-            self.resume(&caller, &request.conversation.unwrap_or_default(), &request.session_id).await?;
-        self.end(&session).await?;
+        let access = self.authorize(caller, request.conversation).await?;
+        self.end_session(&self.use_session(&access, &request.session_id).await?).await?;
         Ok(Response::new(pb::DeleteSessionResponse {}))
     }
 
@@ -62,16 +87,43 @@ impl StreamingService for Streaming {
         let (caller, request) = Caller::split(request)?;
         let pending: Result<BTreeSet<_>, _> = request.pending.iter().map(|id| id.parse()).collect();
         let pending = pending.ok().filter(|ids| ids.len() <= MAX_PENDING).ok_or(Error::InvalidPending)?;
-        let options = StartOptions {
-            session_id: &request.session_id,
-            last_event_id: request.last_event_id.as_deref(),
-            pending: pending.into_iter().collect(),
-            capabilities: Capabilities::parse(&request.capabilities),
+        let access = self.authorize(caller, request.conversation).await?;
+        let session = self.use_session(&access, &request.session_id).await?;
+        let renderer = JsonFrames {
+            conversation_id: access.conversation.to_string(),
+            capabilities: session.capabilities.union(Capabilities::parse(&request.capabilities)),
         };
-        let subscription = self.follow(caller, request.conversation.unwrap_or_default(), options).await?;
+        let options = StartOptions {
+            session: Some(session),
+            last_event_id: request.last_event_id,
+            pending: pending.into_iter().collect(),
+        };
+        let subscription = Subscription::start(self.clone(), access, options, renderer).await?;
         Ok(Response::new(Box::pin(stream::try_unfold(subscription, async |mut subscription| {
-            let frames = subscription.next().await?;
-            Ok(frames.map(|frames| (pb::SubscribeResponse { frames }, subscription)))
+            Ok(subscription.next().await?.map(|frames| (pb::SubscribeResponse { frames }, subscription)))
         }))))
+    }
+}
+
+/// The responses of `SubscribeEvents`: missed events, then `listening`, then live events.
+struct EventResponses {
+    subscription: Subscription<TypedEvents>,
+    is_listening: bool,
+}
+
+impl EventResponses {
+    async fn next(&mut self) -> error::Result<Option<pb::SubscribeEventsResponse>> {
+        let batch = |events| pb::SubscribeEventsResponse { events, listening: None };
+        if self.is_listening {
+            return Ok(self.subscription.next().await?.map(batch));
+        }
+        if let Some(events) = self.subscription.next_missed().await? {
+            return Ok(Some(batch(events)));
+        }
+        self.is_listening = true;
+        Ok(self.subscription.last_event_id().map(|last_event_id| pb::SubscribeEventsResponse {
+            events: Vec::new(),
+            listening: Some(pb::Listening { last_event_id }),
+        }))
     }
 }

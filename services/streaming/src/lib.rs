@@ -2,6 +2,7 @@
 //!
 //! A session is a row, and a cursor travels in each frame's id, so any replica serves any client.
 
+mod access;
 mod cursor;
 mod erasure;
 mod error;
@@ -33,7 +34,7 @@ pub const SCHEMA: Schema =
 pub struct Streaming {
     db: Db,
     conversation: Peer,
-    /// How many sessions a member may have at once, for each kind of assistant that has a cap.
+    /// How many sessions a member may have at once, for each kind of assistant that has a limit.
     session_limits: Arc<HashMap<String, NonZeroU32>>,
     presence: Arc<Presence>,
     /// Ends every stream, so that clients move to another replica.

@@ -1,43 +1,75 @@
-//! Turns events into frames, once for each set of capabilities and not once for each client.
+//! Turns events into what a subscriber is sent: typed events, or the public JSON frames.
 
-use bytes::Bytes;
 use liaison_assistant_api::Frame;
 use liaison_blocks::Capabilities;
 use liaison_platform::log::Entry;
-use liaison_proto::conversation::{Event, event::Kind};
+use liaison_proto::{
+    conversation::{Event, event::Kind},
+    streaming as pb,
+};
 use parking_lot::Mutex;
 use prost::Message;
 
 use crate::error::Result;
 
-/// An entry as all of a conversation's subscribers in this process share it.
+/// An event that all of a conversation's subscribers in this process share, so that it is decoded once, and
+/// rendered once for each set of capabilities.
 pub struct SharedEvent {
-    /// `None` for a kind that a later release added.
-    pub kind: Option<Kind>,
-    lines: Mutex<Vec<(Capabilities, Option<Bytes>)>>,
+    pub kind: Kind,
+    rendered: Mutex<Vec<(Capabilities, Option<String>)>>,
 }
 
 impl SharedEvent {
-    pub fn of(entry: &Entry) -> &Self {
-        entry.view(|payload| Self {
-            kind: Event::decode(payload).ok().and_then(|event| event.kind),
-            lines: Mutex::default(),
-        })
+    pub fn new(kind: Kind) -> Self {
+        Self { kind, rendered: Mutex::default() }
     }
 
-    pub fn line(&self, conversation: &str, capabilities: Capabilities) -> Result<Option<Bytes>> {
-        let Some(kind) = &self.kind else { return Ok(None) };
-        let mut lines = self.lines.lock();
-        if let Some((_, line)) = lines.iter().find(|(rendered_for, _)| *rendered_for == capabilities) {
-            return Ok(line.clone());
+    /// `None` for a kind that a later release added.
+    pub fn of(entry: &Entry) -> Option<&Self> {
+        entry.view(|payload| Event::decode(payload).ok()?.kind.map(Self::new)).as_ref()
+    }
+
+    fn json(&self, conversation_id: &str, capabilities: Capabilities) -> Result<Option<String>> {
+        let mut rendered = self.rendered.lock();
+        if let Some((_, json)) = rendered.iter().find(|(rendered_for, _)| *rendered_for == capabilities) {
+            return Ok(json.clone());
         }
-        let line = line(kind, conversation, capabilities)?;
-        lines.push((capabilities, line.clone()));
-        Ok(line)
+        let json = Frame::of(&self.kind, conversation_id, capabilities)?.map(Frame::to_line).transpose()?;
+        rendered.push((capabilities, json.clone()));
+        Ok(json)
     }
 }
 
-/// The JSON that a client gets for an event, if it gets any.
-pub fn line(event: &Kind, conversation: &str, capabilities: Capabilities) -> Result<Option<Bytes>> {
-    Ok(Frame::of(event, conversation, capabilities)?.map(Frame::to_line).transpose()?.map(Bytes::from))
+pub trait Renderer {
+    type Item: Message;
+
+    /// `None` if the subscriber is not sent this event.
+    fn render(&self, id: String, event: &SharedEvent) -> Result<Option<Self::Item>>;
+}
+
+pub struct TypedEvents;
+
+impl Renderer for TypedEvents {
+    type Item = pb::StreamEvent;
+
+    fn render(&self, id: String, event: &SharedEvent) -> Result<Option<Self::Item>> {
+        Ok(match &event.kind {
+            // It concerns one client's session, and not the conversation.
+            Kind::SessionEnded(_) => None,
+            kind => Some(pb::StreamEvent { id, event: Some(Event { kind: Some(kind.clone()) }) }),
+        })
+    }
+}
+
+pub struct JsonFrames {
+    pub conversation_id: String,
+    pub capabilities: Capabilities,
+}
+
+impl Renderer for JsonFrames {
+    type Item = pb::Frame;
+
+    fn render(&self, id: String, event: &SharedEvent) -> Result<Option<Self::Item>> {
+        Ok(event.json(&self.conversation_id, self.capabilities)?.map(|json| pb::Frame { id, json }))
+    }
 }

@@ -1,4 +1,4 @@
-//! Replay from storage: stored messages, told again as the events that made them.
+//! Turns stored messages back into the events that made them, for a client that resumes.
 
 use std::mem::take;
 
@@ -34,18 +34,15 @@ pub fn events(
         begun.iter().map(|begun| begun.message.to_string()).filter(|id| named.iter().all(|m| m.id != *id));
     replay.extend(gone.map(|message_id| (from, Kind::MessageRemoved(MessageRemoved { message_id }))));
 
-    let is_later = |seq| match from {
-        Cursor::Event(_) => false,
-        Cursor::Message(after) | Cursor::Within { seq: after, .. } => seq > after,
-    };
+    let is_later = |seq| from.message_seq().is_some_and(|after| seq > after);
     let mut builder = ReplayBuilder { cursor: from, behind_open_message: false, replay };
     for message in named.into_iter().filter(|message| !is_later(message.seq)) {
         let skip = find(&message.id).map_or(0, |begun| begun.frames);
         let resumed = matches!(from, Cursor::Within { seq, .. } if seq == message.seq);
-        builder.add(message, skip, resumed);
+        builder.add(message, skip, if resumed { CursorMove::Advance } else { CursorMove::Keep });
     }
     for message in later {
-        builder.add(message, 0, true);
+        builder.add(message, 0, CursorMove::Advance);
     }
 
     let mut replay = builder.replay;
@@ -57,22 +54,29 @@ pub fn events(
     replay
 }
 
+/// A message from before the cursor is replayed without moving it.
+#[derive(Clone, Copy)]
+enum CursorMove {
+    Advance,
+    Keep,
+}
+
 struct ReplayBuilder {
     cursor: Cursor,
     /// A cursor must not pass a message that is still open, or resuming from it would lose that one's end.
-    /// A client that drops among the frames behind an open message sees those again.
+    /// A client that disconnects in the messages after an open one gets those again.
     behind_open_message: bool,
     replay: Vec<(Cursor, Kind)>,
 }
 
 impl ReplayBuilder {
-    fn add(&mut self, message: Message, skip: usize, in_sequence: bool) {
+    fn add(&mut self, message: Message, skip: usize, cursor_move: CursorMove) {
         let (seq, id, open) =
             (message.seq, message.id.parse().ok(), message.state() == MessageState::Pending);
         let events = events_of(message);
         let count = events.len();
         for (frames, event) in (1..).zip(events).skip(skip) {
-            if let (Some(message), true, false) = (id, in_sequence, self.behind_open_message) {
+            if let (Some(message), CursorMove::Advance, false) = (id, cursor_move, self.behind_open_message) {
                 let whole = frames == count && !open;
                 self.cursor =
                     if whole { Cursor::Message(seq) } else { Cursor::Within { seq, message, frames } };

@@ -1,48 +1,49 @@
-//! The cap on concurrent sessions.
+//! The limit on a member's concurrent sessions with one assistant.
 //!
-//! A session holds a place while it has an open stream, and for a moment beforehand, by a reservation. So one
-//! that is abandoned holds none. It can still be resumed, and then takes a place again.
+//! A session counts while it has an open stream, and during a short reservation beforehand. An abandoned session
+//! does not count. It can still be resumed, if the limit allows.
 
 use std::{num::NonZeroU32, time::Duration};
 
-use liaison_platform::{Id, Time, db::Tx, grpc::Caller, hash};
+use liaison_platform::{db::Tx, grpc::Caller};
+use liaison_types::{Id, Time, hash};
 
 use crate::{
     Streaming,
+    access::Access,
     error::{Error, Result},
     presence::OpenStream,
     sessions::Session,
     store,
 };
 
-/// How long a place waits for its stream.
+/// How long a session counts before its stream opens.
 pub const RESERVATION: Duration = Duration::from_secs(15);
-/// A reservation with less than this left might run out before the stream is on record.
+/// A reservation with less than this left is renewed, or it might expire before the stream is recorded.
 const TIME_TO_RECORD: Duration = Duration::from_secs(5);
 
-/// Whose places they are: one member's, with one assistant.
+/// What the limit applies to: a hash of the org, the member and the kind of assistant.
 pub type OwnerKey = Vec<u8>;
 
 pub fn owner(caller: &Caller, kind: &str) -> OwnerKey {
     hash::of_parts([&caller.org, &caller.member, kind])
 }
 
-/// Succeeds if there is a place for `session`, which stays free until the transaction ends.
+/// Succeeds if `session` fits under the limit. The owner stays locked until the transaction ends.
 pub async fn check_limit(tx: &mut Tx, owner: &OwnerKey, limit: NonZeroU32, session: Id) -> Result<()> {
-    let taken = store::lock_and_count(tx, owner, session).await?;
-    if taken < i64::from(limit.get()) { Ok(()) } else { Err(Error::TooManySessions) }
+    let others = store::lock_and_count(tx, owner, session).await?;
+    if others < i64::from(limit.get()) { Ok(()) } else { Err(Error::TooManySessions) }
 }
 
 impl Streaming {
-    /// Holds the session's place for as long as the result lives. Without a cap there is nothing to hold.
+    /// Counts the session towards the limit until the result is dropped. `None` if the assistant has no limit.
     pub(crate) async fn count_stream(
         &self,
-        caller: &Caller,
-        kind: &str,
+        access: &Access,
         session: &Session,
     ) -> Result<Option<OpenStream>> {
-        let Some(&limit) = self.session_limits.get(kind) else { return Ok(None) };
-        let (owner, mut reserved_until) = (owner(caller, kind), session.reserved_until);
+        let Some(&limit) = self.session_limits.get(&access.kind) else { return Ok(None) };
+        let (owner, mut reserved_until) = (owner(&access.caller, &access.kind), session.reserved_until);
         if reserved_until.remaining() < TIME_TO_RECORD {
             reserved_until = Time::now() + RESERVATION;
             let reserved = self.db.write(async |tx| {

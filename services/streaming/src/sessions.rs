@@ -3,16 +3,13 @@
 use std::{convert::Infallible, time::Duration};
 
 use liaison_blocks::Capabilities;
-use liaison_platform::{
-    Id, Time,
-    bus::News,
-    grpc::Caller,
-    log::{self, Head},
-};
-use liaison_proto::conversation::{CheckAccessRequest, ConversationRef, Event, SessionEnded, event::Kind};
+use liaison_platform::{bus::News, log};
+use liaison_proto::conversation::{Event, SessionEnded, event::Kind};
+use liaison_types::{Id, Time};
 
 use crate::{
     Streaming,
+    access::Access,
     error::{Error, Result},
     session_limit::{self, RESERVATION},
     store,
@@ -32,63 +29,48 @@ pub struct Session {
     pub capabilities: Capabilities,
     pub epoch: i64,
     pub position: i64,
-    /// Until then it holds a place without an open stream.
+    /// Until then it counts towards its owner's limit without an open stream.
     pub reserved_until: Time,
     pub expires_at: Time,
 }
 
 impl Streaming {
-    pub(crate) async fn create(
-        &self,
-        caller: &Caller,
-        reference: &ConversationRef,
-        capabilities: Capabilities,
-    ) -> Result<Session> {
-        let (conversation, Head { epoch, position, .. }) = self.authorize(caller, reference).await?;
-        let (reserved_until, expires_at) = (Time::now() + RESERVATION, Time::now() + SESSION_TTL);
+    pub(crate) async fn start_session(&self, access: &Access, capabilities: Capabilities) -> Result<Session> {
         let session = Session {
             id: Id::random(),
-            conversation,
+            conversation: access.conversation,
             capabilities,
-            epoch,
-            position,
-            reserved_until,
-            expires_at,
+            epoch: access.head.epoch,
+            position: access.head.position,
+            reserved_until: Time::now() + RESERVATION,
+            expires_at: Time::now() + SESSION_TTL,
         };
-        let (owner, limit) = (
-            session_limit::owner(caller, &reference.kind),
-            self.session_limits.get(&reference.kind).copied(),
-        );
-        self.db
-            .write(async |tx| {
-                if let Some(limit) = limit {
-                    session_limit::check_limit(tx, &owner, limit, session.id).await?;
-                }
-                Ok::<_, Error>(store::insert(tx, &caller.member, &owner, &session).await?)
-            })
-            .await?;
-        Ok(session)
+        let owner = session_limit::owner(&access.caller, &access.kind);
+        let inserted = self.db.write(async |tx| {
+            if let Some(&limit) = self.session_limits.get(&access.kind) {
+                session_limit::check_limit(tx, &owner, limit, session.id).await?;
+            }
+            store::insert(tx, &access.caller.member, &owner, &session).await?;
+            Ok(session)
+        });
+        inserted.await
     }
 
-    /// Finds the caller's session, counts this as a use, and tells where the conversation's stream stands.
-    pub(crate) async fn resume(
-        &self,
-        caller: &Caller,
-        reference: &ConversationRef,
-        id: &str,
-    ) -> Result<(Session, Head)> {
-        let (conversation, head) = self.authorize(caller, reference).await?;
+    /// Finds the caller's session, and postpones its expiry.
+    pub(crate) async fn use_session(&self, access: &Access, id: &str) -> Result<Session> {
         let id = id.parse().map_err(|_| Error::NoSession)?;
-        let session =
-            self.db.read(async |conn| store::find(conn, id, conversation, &caller.member).await).await?;
-        let session = session.ok_or(Error::NoSession)?;
+        let found = self
+            .db
+            .read(async |conn| store::find(conn, id, access.conversation, &access.caller.member).await);
+        let session = found.await?.ok_or(Error::NoSession)?;
         if session.expires_at.remaining() < SESSION_TTL - EXTEND_AFTER {
             self.db.write(async |tx| store::extend(tx, id, Time::now() + SESSION_TTL).await).await?;
         }
-        Ok((session, head))
+        Ok(session)
     }
 
-    pub(crate) async fn end(&self, session: &Session) -> Result<()> {
+    /// Deletes the session, and tells its streams on every replica to end.
+    pub(crate) async fn end_session(&self, session: &Session) -> Result<()> {
         self.db.write(async |tx| store::delete(tx, session.id).await).await?;
         let ended =
             Event { kind: Some(Kind::SessionEnded(SessionEnded { session_id: session.id.to_string() })) };
@@ -96,21 +78,7 @@ impl Streaming {
         Ok(())
     }
 
-    /// The head is read before access is checked. A removal that the check missed therefore comes after
-    /// the head, where the stream will meet it.
-    async fn authorize(&self, caller: &Caller, reference: &ConversationRef) -> Result<(Id, Head)> {
-        let mut found = None;
-        if let Ok(id) = reference.id.parse() {
-            let head =
-                self.db.read(async |conn| log::head(conn, &log::conversation_stream(id)).await).await?;
-            found = head.map(|head| (id, head));
-        }
-        let check = CheckAccessRequest { conversation: Some(reference.clone()) };
-        self.conversations().check_access(caller.request(check)).await?;
-        found.ok_or(Error::NoSession)
-    }
-
-    /// Deletes expired sessions, and what replicas that are gone left behind. It may run on every replica at once.
+    /// Deletes expired sessions, and the stream records of dead replicas. It may run on every replica at once.
     pub async fn sweep_sessions(self) -> Infallible {
         loop {
             let swept = self.db.write(async |tx| {

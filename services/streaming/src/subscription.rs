@@ -1,55 +1,45 @@
-//! One client's stream: what it missed from storage, and then the live log.
+//! One subscriber's stream: stored messages that it missed, and then the live log.
 
 use std::collections::VecDeque;
 
-use bytes::Bytes;
-use liaison_blocks::Capabilities;
-use liaison_platform::{
-    Id,
-    grpc::Caller,
-    log::{self, Entry, Follower},
-};
-use liaison_proto::{
-    conversation::{ConversationRef, SnapshotMessagesRequest, event::Kind},
-    streaming::Frame,
-};
+use liaison_platform::log::{self, Entry, Follower};
+use liaison_proto::conversation::{SnapshotMessagesRequest, event::Kind};
+use liaison_types::Id;
+use prost::Message;
 use tonic::Code;
 
 use crate::{
     Streaming,
+    access::Access,
     cursor::{Cursor, EventIds},
     error::{Error, Result},
     presence::OpenStream,
-    render::{self, SharedEvent},
+    render::{Renderer, SharedEvent},
     replay::{self, PartialMessage},
     sessions::Session,
 };
 
-/// A batch of frames ends once it passes this size, so that a long replay is sent piece by piece.
+/// A batch ends once it passes this size, so that a long replay is sent piece by piece.
 const BATCH_BYTES: usize = 64 << 10;
 
-/// What a client asks for when it connects.
-pub struct StartOptions<'a> {
-    pub session_id: &'a str,
-    pub last_event_id: Option<&'a str>,
+pub struct StartOptions {
+    pub session: Option<Session>,
+    pub last_event_id: Option<String>,
+    /// Messages to replay from their start.
     pub pending: Vec<Id>,
-    pub capabilities: Capabilities,
 }
 
-pub struct Subscription {
+pub struct Subscription<R: Renderer> {
     service: Streaming,
-    caller: Caller,
-    conversation: ConversationRef,
-    session: Session,
-    /// Keeps the session's place under the cap, if there is one.
+    access: Access,
+    session: Option<Session>,
+    /// Counts the session towards its owner's limit, if there is one.
     _counted: Option<OpenStream>,
-    capabilities: Capabilities,
+    renderer: R,
     ids: EventIds,
     source: Source,
-    queue: VecDeque<Frame>,
-    /// Where the log stood when access was checked. Revocations up to here have been undone since.
-    authorized_at: i64,
-    /// Messages that were replayed from storage, and the event up to which that covered them.
+    queue: VecDeque<R::Item>,
+    /// Messages that were replayed from storage, and the last event number that the replay covered.
     replayed: (Vec<String>, i64),
     /// The last event that closed a block or a message. A delta from before it is stale.
     last_closed_at: i64,
@@ -57,49 +47,67 @@ pub struct Subscription {
 
 enum Source {
     Storage(Cursor),
-    Log(Follower),
+    Log { follower: Follower, position: i64 },
     Ended,
 }
 
-impl Streaming {
-    pub(crate) async fn follow(
-        &self,
-        caller: Caller,
-        mut conversation: ConversationRef,
-        options: StartOptions<'_>,
-    ) -> Result<Subscription> {
-        let (session, head) = self.resume(&caller, &conversation, options.session_id).await?;
-        conversation.id = session.conversation.to_string();
-        let mut subscription = Subscription {
-            _counted: self.count_stream(&caller, &conversation.kind, &session).await?,
-            service: self.clone(),
-            caller,
-            conversation,
-            session,
-            capabilities: session.capabilities.union(options.capabilities),
-            ids: EventIds::new(session.conversation, head.epoch),
+impl<R: Renderer> Subscription<R> {
+    pub async fn start(
+        service: Streaming,
+        access: Access,
+        options: StartOptions,
+        renderer: R,
+    ) -> Result<Self> {
+        let counted = match &options.session {
+            Some(session) => service.count_stream(&access, session).await?,
+            None => None,
+        };
+        let mut subscription = Self {
+            ids: EventIds::new(access.conversation, access.head.epoch),
+            last_closed_at: access.head.position,
+            service,
+            access,
+            session: options.session,
+            _counted: counted,
+            renderer,
             source: Source::Ended,
             queue: VecDeque::new(),
-            authorized_at: head.position,
             replayed: (Vec::new(), 0),
-            last_closed_at: head.position,
         };
-        let started = subscription.start(head.epoch, options).await;
-        if let Err(Error::Unresumable) = started {
-            self.end(&session).await?;
+        match (subscription.seek(&options).await, &options.session) {
+            (Err(Error::Unresumable), Some(session)) => {
+                subscription.service.end_session(session).await?;
+                Err(Error::SessionUnresumable)
+            }
+            (sought, _) => sought.map(|()| subscription),
         }
-        started.map(|()| subscription)
     }
-}
 
-impl Subscription {
-    /// The next frames, or `None` at the end of the stream.
-    pub async fn next(&mut self) -> Result<Option<Vec<Frame>>> {
+    /// The next batch of what has happened already, or `None` once the subscription has caught up or ended.
+    pub async fn next_missed(&mut self) -> Result<Option<Vec<R::Item>>> {
         while self.queue.is_empty() {
             match &mut self.source {
-                // Boxed, so that a stream at rest does not carry the room for a call.
+                &mut Source::Storage(from) => self.replay(from, &[]).await?,
+                Source::Log { follower, .. } => {
+                    let entries = follower.backlog().await?;
+                    if entries.is_empty() {
+                        return Ok(None);
+                    }
+                    entries.iter().try_for_each(|entry| self.accept(entry))?;
+                }
+                Source::Ended => return Ok(None),
+            }
+        }
+        Ok(Some(self.take_batch()))
+    }
+
+    /// Waits for the next batch. `None` is the end of the stream.
+    pub async fn next(&mut self) -> Result<Option<Vec<R::Item>>> {
+        while self.queue.is_empty() {
+            match &mut self.source {
+                // Boxed, to keep the future of an idle stream small.
                 &mut Source::Storage(from) => Box::pin(self.replay(from, &[])).await?,
-                Source::Log(follower) => {
+                Source::Log { follower, .. } => {
                     let Some(entries) = self.service.stopping.run_until_cancelled(follower.next()).await
                     else {
                         return Ok(None);
@@ -109,28 +117,40 @@ impl Subscription {
                 Source::Ended => return Ok(None),
             }
         }
+        Ok(Some(self.take_batch()))
+    }
+
+    /// The id of the last event that was read from the log, if the subscription is following it.
+    pub fn last_event_id(&self) -> Option<String> {
+        let Source::Log { position, .. } = self.source else { return None };
+        Some(self.ids.write(Cursor::Event(position)))
+    }
+
+    fn take_batch(&mut self) -> Vec<R::Item> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        while let Some(frame) = self.queue.pop_front_if(|_| bytes < BATCH_BYTES) {
-            bytes += frame.json.len();
-            batch.push(frame);
+        while let Some(item) = self.queue.pop_front_if(|_| bytes < BATCH_BYTES) {
+            bytes += item.encoded_len();
+            batch.push(item);
         }
         if self.queue.is_empty() {
             self.queue.shrink_to_fit();
         }
-        Ok(Some(batch))
+        batch
     }
 
-    async fn start(&mut self, epoch: i64, options: StartOptions<'_>) -> Result<()> {
-        let from = match options.last_event_id {
-            // A message's seq has no epoch in it, so the session's stands for it.
-            _ if self.session.epoch != epoch => None,
-            Some(id) => self.ids.read(id),
-            None => Some(Cursor::Event(self.session.position)),
+    async fn seek(&mut self, options: &StartOptions) -> Result<()> {
+        let head = self.access.head;
+        let from = match (&options.last_event_id, &options.session) {
+            // A message's seq carries no epoch, so the session's is checked.
+            (_, Some(session)) if session.epoch != head.epoch => None,
+            (Some(id), _) => self.ids.read(id),
+            (None, Some(session)) => Some(Cursor::Event(session.position)),
+            (None, None) => Some(Cursor::Event(head.position)),
         };
         let mut begun: Vec<_> =
             options.pending.iter().map(|&message| PartialMessage { message, frames: 0 }).collect();
         match from.ok_or(Error::Unresumable)? {
-            Cursor::Event(number) if number > self.authorized_at => Err(Error::Unresumable),
+            Cursor::Event(number) if number > head.position => Err(Error::Unresumable),
             Cursor::Event(number) if begun.is_empty() => {
                 self.source = self.log_after(number);
                 Ok(())
@@ -149,25 +169,20 @@ impl Subscription {
     /// Queues one page of stored messages, and decides what follows it.
     async fn replay(&mut self, from: Cursor, begun: &[PartialMessage]) -> Result<()> {
         let message_ids: Vec<_> = begun.iter().map(|begun| begun.message.to_string()).collect();
-        let request = SnapshotMessagesRequest {
-            conversation: Some(self.conversation.clone()),
-            after_seq: match from {
-                Cursor::Event(_) => None,
-                Cursor::Message(seq) | Cursor::Within { seq, .. } => Some(seq),
-            },
+        let request = self.access.caller.request(SnapshotMessagesRequest {
+            conversation: Some(self.access.conversation_ref()),
+            after_seq: from.message_seq(),
             message_ids: message_ids.clone(),
+        });
+        let snapshot = match self.service.conversations().snapshot_messages(request).await {
+            Err(status) if status.code() == Code::OutOfRange => return Err(Error::Unresumable),
+            answer => answer?.into_inner(),
         };
-        let snapshot =
-            match self.service.conversations().snapshot_messages(self.caller.request(request)).await {
-                Err(status) if status.code() == Code::OutOfRange => return Err(Error::Unresumable),
-                answer => answer?.into_inner(),
-            };
         let position = snapshot.position;
         let next_page =
             snapshot.later.last().filter(|_| snapshot.has_more).map(|last| Cursor::Message(last.seq));
         for (cursor, event) in replay::events(snapshot, from, begun) {
-            let line = render::line(&event, &self.conversation.id, self.capabilities)?;
-            self.push(Some(cursor), line);
+            self.queue.extend(self.renderer.render(self.ids.write(cursor), &SharedEvent::new(event))?);
         }
         self.last_closed_at = position;
         self.replayed = (message_ids, position);
@@ -179,36 +194,32 @@ impl Subscription {
         Ok(())
     }
 
-    fn log_after(&self, number: i64) -> Source {
-        Source::Log(Follower::new(
-            &self.service.db,
-            log::conversation_stream(self.session.conversation),
-            number,
-        ))
+    fn log_after(&self, position: i64) -> Source {
+        let stream = log::conversation_stream(self.access.conversation);
+        Source::Log { follower: Follower::new(&self.service.db, stream, position), position }
     }
 
+    /// Queues an entry of the log, unless it is stale or was replayed from storage.
     fn accept(&mut self, entry: &Entry) -> Result<()> {
-        let event = SharedEvent::of(entry);
-        let (Some(kind), Source::Log(_)) = (&event.kind, &self.source) else { return Ok(()) };
-        if self.is_ended_by(kind, entry.number) {
+        let Source::Log { position, .. } = &mut self.source else { return Ok(()) };
+        *position = entry.number.max(*position);
+        let Some(event) = SharedEvent::of(entry) else { return Ok(()) };
+        if self.is_ended_by(&event.kind, entry.number) {
             self.source = Source::Ended;
-            return Ok(());
         }
-        match kind {
+        match event.kind {
             Kind::TextDelta(_) if entry.number < self.last_closed_at => return Ok(()),
             Kind::BlockAdded(_)
             | Kind::ProvisionalBlockAdded(_)
             | Kind::BlockAdopted(_)
             | Kind::MessageCompleted(_)
-            | Kind::MessageRemoved(_) => {
-                self.last_closed_at = self.last_closed_at.max(entry.number);
-            }
+            | Kind::MessageRemoved(_) => self.last_closed_at = self.last_closed_at.max(entry.number),
             _ => {}
         }
         let (replayed, up_to) = &self.replayed;
-        if entry.number > *up_to || !message_of(kind).is_some_and(|id| replayed.contains(id)) {
-            let line = event.line(&self.conversation.id, self.capabilities)?;
-            self.push(entry.logged.then_some(Cursor::Event(entry.number)), line);
+        if entry.number > *up_to || !message_of(&event.kind).is_some_and(|id| replayed.contains(id)) {
+            let id = if entry.logged { self.ids.write(Cursor::Event(entry.number)) } else { String::new() };
+            self.queue.extend(self.renderer.render(id, event)?);
         }
         Ok(())
     }
@@ -216,20 +227,14 @@ impl Subscription {
     fn is_ended_by(&self, event: &Kind, number: i64) -> bool {
         match event {
             Kind::ConversationDeleted(_) => true,
+            // An earlier revocation has been undone, since the member passed the access check.
             Kind::AccessRevoked(revoked) => {
-                revoked.member == self.caller.member && number > self.authorized_at
+                revoked.member == self.access.caller.member && number > self.access.head.position
             }
-            Kind::SessionEnded(ended) => ended.session_id == self.session.id.to_string(),
+            Kind::SessionEnded(ended) => {
+                self.session.is_some_and(|session| session.id.to_string() == ended.session_id)
+            }
             _ => false,
-        }
-    }
-
-    fn push(&mut self, cursor: Option<Cursor>, line: Option<Bytes>) {
-        if let Some(json) = line {
-            self.queue.push_back(Frame {
-                id: cursor.map(|cursor| self.ids.write(cursor)).unwrap_or_default(),
-                json,
-            });
         }
     }
 }
