@@ -26,7 +26,6 @@ use liaison_platform::{
     net::Port,
 };
 use liaison_proto::{
-    conversation::conversation_service_client::ConversationServiceClient,
     files::files_service_client::FilesServiceClient,
     streaming::streaming_service_client::StreamingServiceClient,
 };
@@ -114,11 +113,6 @@ impl Gateway {
         web::routes(&mut api);
         let router = api.finish(self.config.public_url.as_deref());
         layers::wrap(router, &self.config, self.auth.revocations.clone()).with_state(Arc::new(self))
-    }
-
-    fn conversations(&self) -> ConversationServiceClient<Peer> {
-        ConversationServiceClient::new(self.peers.conversation.clone())
-            .max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
     fn files(&self) -> FilesServiceClient<Peer> {

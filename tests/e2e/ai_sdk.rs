@@ -98,6 +98,47 @@ async fn a_reply_streams_resumes_from_its_start_and_is_then_in_the_history() {
     assert_has(&history(&stack.member("ben").await).await, json!({"conversationId": null, "messages": []}));
 }
 
+/// Each reply stops inside its first paragraph, so its words can only have come as the turn's first deltas.
+#[tokio::test]
+async fn the_first_words_of_a_model_that_answers_at_once_are_streamed() {
+    let stack = Stack::start().await;
+    let ana = stack.member("ana").await;
+    for prompt in (0..10).map(|n| format!("hi {n}")) {
+        let gate = Gate::default();
+        stack
+            .model
+            .on(&prompt, [Step::text("At once, and"), gate.wait(), Step::text(" later."), Step::finish()]);
+        let mut chunks = post(&ana, json!([user(&prompt)])).await;
+        chunks.until("At once").await;
+        gate.open();
+        assert_eq!(chunks.until("").await.text(), "At once, and later.");
+    }
+}
+
+#[tokio::test]
+async fn the_first_task_of_a_turn_and_the_first_after_an_approval_are_streamed() {
+    for approval in ["never", "always"] {
+        let tools = ToolServer::start();
+        let table = format!("{}\napproval = '{approval}'", tools.table("billing"));
+        let stack = Stack::with().assistant(&table).start().await;
+        let ana = stack.member("ana").await;
+        for prompt in (0..5).map(|n| format!("refund {n}")) {
+            script(&stack, &prompt, "refund", json!({"order": "o1", "cents": 500}));
+            let mut chunks = post(&ana, json!([user(&prompt)])).await;
+            if chunks.until("").await.types().contains(&"tool-approval-request") {
+                let mut reply = history(&ana).await["messages"].as_array_mut().unwrap().pop().unwrap();
+                reply["parts"][1]["approval"]["approved"] = true.into();
+                chunks = post(&ana, json!([reply])).await;
+                chunks.until("").await;
+            }
+            let tasks: Vec<_> = chunks.seen.iter().filter(|chunk| chunk["type"] == "data-task").collect();
+            let [first, .., last] = tasks[..] else { panic!("no whole task in {:?}", chunks.seen) };
+            assert!(first["data"]["status"].is_string(), "{tasks:?}");
+            assert_eq!(last["data"], json!({"id": first["data"]["id"], "status": null}));
+        }
+    }
+}
+
 #[tokio::test]
 async fn stopping_ends_the_stream_and_hangs_up_on_the_model() {
     let stack = Stack::start().await;

@@ -71,6 +71,19 @@ async fn sessions_that_race_for_the_places_get_exactly_those() {
 }
 
 #[tokio::test]
+async fn a_member_at_the_cap_starts_no_turn_through_the_ai_sdk() {
+    let stack = capped_at(1).await;
+    let chat = stack.chat_as("ana").await;
+    let _open = chat.follow(PLAIN).await;
+    let message = json!({"id": "1", "role": "user", "parts": [{"type": "text", "text": "hi"}]});
+    chat.member
+        .post("/api/v1/assistant/default/chat", json!({"id": chat.id, "message": message}))
+        .await
+        .expect(429);
+    assert!(chat.history(PLAIN).await.is_empty());
+}
+
+#[tokio::test]
 async fn fifty_reloads_lock_nobody_out() {
     let stack = Stack::start().await;
     let chat = stack.chat_as("ana").await;

@@ -6,7 +6,10 @@ use axum::{
     extract::{FromRequestParts, RawPathParams},
     http::{StatusCode, request::Parts},
 };
-use liaison_proto::conversation::{CheckAccessRequest, ConversationRef};
+use liaison_platform::grpc::{MAX_MESSAGE_BYTES, Peer};
+use liaison_proto::conversation::{
+    CheckAccessRequest, ConversationRef, conversation_service_client::ConversationServiceClient,
+};
 use serde_json::json;
 
 use super::{AssistantSettings, Problem};
@@ -41,6 +44,11 @@ impl RequestContext {
         self.member.caller.request(message)
     }
 
+    pub fn conversations(&self) -> ConversationServiceClient<Peer> {
+        ConversationServiceClient::new(self.gateway.peers.conversation.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
     /// Returns when the member's token has expired or been revoked.
     pub fn token_invalidated(&self) -> impl Future<Output = ()> + Send + use<> {
         self.gateway.auth.lapse(self.member.credential.clone())
@@ -60,7 +68,7 @@ impl RequestContext {
     /// Succeeds if the member may read the conversation in the path.
     pub async fn check_access(&self) -> Result<(), Problem> {
         let check = CheckAccessRequest { conversation: self.conversation() };
-        self.gateway.conversations().check_access(self.request(check)).await?;
+        self.conversations().check_access(self.request(check)).await?;
         Ok(())
     }
 }

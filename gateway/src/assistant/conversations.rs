@@ -44,8 +44,7 @@ pub async fn list(
     let (page, per_page) = (paging.page.0, paging.per_page.0);
     let offset = (page - 1).saturating_mul(per_page);
     let request = pb::ListConversationsRequest { kind: context.kind.clone(), offset, limit: per_page };
-    let listed =
-        context.gateway.conversations().list_conversations(context.request(request)).await?.into_inner();
+    let listed = context.conversations().list_conversations(context.request(request)).await?.into_inner();
     let conversations =
         listed.conversations.into_iter().map(ConversationSummary::new).collect::<Result<_, _>>()?;
     Ok(Json(ConversationListResponse { conversations, total: listed.total, page, per_page }))
@@ -73,15 +72,13 @@ pub async fn create(
         invitees: body.invitees,
         in_staff_group: staff.value().is_some_and(|value| value.eq_ignore_ascii_case("true") || value == "1"),
     };
-    let created =
-        context.gateway.conversations().create_conversation(context.request(request)).await?.into_inner();
+    let created = context.conversations().create_conversation(context.request(request)).await?.into_inner();
     ConversationSummary::new(created.conversation.unwrap_or_default()).map(Created)
 }
 
 pub async fn get(context: RequestContext) -> Result<Json<ConversationSummary>, Problem> {
     let request = pb::GetConversationRequest { conversation: context.conversation() };
-    let found =
-        context.gateway.conversations().get_conversation(context.request(request)).await?.into_inner();
+    let found = context.conversations().get_conversation(context.request(request)).await?.into_inner();
     ConversationSummary::new(found.conversation.unwrap_or_default()).map(Json)
 }
 
@@ -102,13 +99,12 @@ pub async fn rename(
 ) -> Result<Json<ConversationSummary>, Problem> {
     let Some(title) = body.title else { return get(context).await };
     let request = pb::RenameConversationRequest { conversation: context.conversation(), title };
-    let renamed =
-        context.gateway.conversations().rename_conversation(context.request(request)).await?.into_inner();
+    let renamed = context.conversations().rename_conversation(context.request(request)).await?.into_inner();
     ConversationSummary::new(renamed.conversation.unwrap_or_default()).map(Json)
 }
 
 pub async fn delete(context: RequestContext) -> Result<NoContent, Problem> {
     let request = pb::DeleteConversationRequest { conversation: context.conversation() };
-    context.gateway.conversations().delete_conversation(context.request(request)).await?;
+    context.conversations().delete_conversation(context.request(request)).await?;
     Ok(NoContent)
 }

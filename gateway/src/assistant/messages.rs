@@ -61,7 +61,7 @@ pub async fn list(
         limit: query.limit.0,
         newest_first: query.order == Order::Desc,
     };
-    let page = context.gateway.conversations().list_messages(context.request(request)).await?.into_inner();
+    let page = context.conversations().list_messages(context.request(request)).await?.into_inner();
     let messages =
         page.messages.iter().map(|message| Message::new(message, capabilities)).collect::<Result<_, _>>()?;
     Ok(Json(MessageListResponse { messages, has_more: page.has_more }))

@@ -27,8 +27,7 @@ pub async fn set(
         member: context.param("target_member_id"),
         role,
     };
-    let changed =
-        context.gateway.conversations().set_participant(context.request(request)).await?.into_inner();
+    let changed = context.conversations().set_participant(context.request(request)).await?.into_inner();
     Ok(Json(ConversationSummary::new(changed.conversation.unwrap_or_default())?))
 }
 
@@ -37,6 +36,6 @@ pub async fn remove(context: RequestContext) -> Result<NoContent, WithStatus<409
         conversation: context.conversation(),
         member: context.param("target_member_id"),
     };
-    context.gateway.conversations().remove_participant(context.request(request)).await?;
+    context.conversations().remove_participant(context.request(request)).await?;
     Ok(NoContent)
 }

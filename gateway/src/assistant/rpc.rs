@@ -213,7 +213,7 @@ async fn send(
         idempotency_key: client_message_id.or(key),
         on_busy: on_busy.into(),
     };
-    let sent = context.gateway.conversations().send_message(context.request(request)).await?.into_inner();
+    let sent = context.conversations().send_message(context.request(request)).await?.into_inner();
     Ok(RpcResult::Message { message_id: sent.message_id })
 }
 
@@ -225,7 +225,7 @@ async fn cancel(
     let CancelParams { input_id } = parse(params)?;
     check_session(context, session).await?;
     let request = CancelTurnRequest { conversation: context.conversation(), input_id };
-    let cancelled = context.gateway.conversations().cancel_turn(context.request(request)).await?.into_inner();
+    let cancelled = context.conversations().cancel_turn(context.request(request)).await?.into_inner();
     Ok(RpcResult::Message { message_id: cancelled.input_id })
 }
 

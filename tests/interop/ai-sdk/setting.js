@@ -11,9 +11,7 @@ const { Chat } = fromExample("@ai-sdk/react");
 const { DefaultChatTransport, isToolUIPart, lastAssistantMessageIsCompleteWithApprovalResponses, validateUIMessages } =
   fromExample("ai");
 
-// Deltas and tasks are not replayed, so the model, which takes no time, waits until each post has its stream.
-const responses = [];
-export const [model, tools] = [await toolCallingModel(() => Promise.allSettled(responses)), await shop()];
+export const [model, tools] = [await toolCallingModel(), await shop()];
 export const liaison = await Liaison.start(`
 [assistant.default]
 url = "${model.url}"
@@ -61,8 +59,7 @@ function watchPosts({ transport }) {
   const [send, posts] = [transport.sendMessages.bind(transport), []];
   transport.sendMessages = (request) => {
     assert.ok(posts.push(request) < 10, "the chat sends in a loop");
-    responses.push(send(request));
-    return responses.at(-1);
+    return send(request);
   };
   return posts;
 }

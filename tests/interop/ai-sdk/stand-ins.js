@@ -9,9 +9,8 @@ export const BREAK = Symbol("the connection breaks");
 /**
  * `on(prompt, ...responses)` scripts the successive requests whose last user message ends with the prompt.
  * A response is REFUSAL, or a list of texts to stream, promises to wait for, `{name, input}` tool calls and BREAK.
- * Each response waits for `mayAnswer()`.
  */
-export async function toolCallingModel(mayAnswer) {
+export async function toolCallingModel() {
   const scripts = new Map();
   const { url } = await serve(async (request, response) => {
     const { messages } = await json(request);
@@ -19,7 +18,6 @@ export async function toolCallingModel(mayAnswer) {
     const text = typeof content === "string" ? content : content.map((part) => part.text ?? "").join("");
     const script = scripts.get([...scripts.keys()].findLast((prompt) => text.endsWith(prompt)));
     const steps = script?.responses[script.requests.push(messages) - 1] ?? ["Noted."];
-    await mayAnswer();
     if (steps === REFUSAL) return response.writeHead(400).end('{"error": {"message": "No."}}');
 
     const send = (delta, finish_reason = null) =>

@@ -1,14 +1,14 @@
-//! Tells one turn in the AI SDK's chunks, from the conversation's frames and the turn's progress.
+//! Encodes one turn as the AI SDK's chunks, from the conversation's events and the turn's progress.
 
 use std::{collections::HashMap, mem};
 
-use liaison_assistant_api::Received;
 use liaison_blocks::Block;
-use liaison_proto::conversation::TurnProgress;
+use liaison_proto::conversation::{MessageKind, TurnProgress};
 
 use super::{
     request::ClientReply,
     shapes::{Chunk, Metadata, ReplyId, Task, ToolCall, ToolState},
+    subscription::TurnEvent,
     text_merger::TextMerger,
 };
 
@@ -17,20 +17,20 @@ const TEXT_PART_ID: &str = "text";
 
 pub struct UiMessageEncoder {
     pub turn: TurnProgress,
-    /// Where the replies begin.
+    /// The turn's replies have a greater seq than this.
     pub after_seq: i64,
-    /// The steps that the client has already. Their frames are heard, and not told.
+    /// How many steps the client has already. Their events update the state, and emit no chunk.
     known_steps: usize,
     steps: usize,
-    /// The asks that the request answered. The turn may not have heard of that yet.
+    /// The asks that the request answers. `turn` may still show them as pending.
     answered: Vec<String>,
     /// The approvals that the client knows of, each with the decision that it shows.
     decisions: HashMap<String, Option<bool>>,
     open: Option<OpenMessage>,
-    /// The frames of notices that came while a message was open.
-    deferred: Vec<Received>,
+    /// The events of notices that arrived while another message was open.
+    deferred: Vec<TurnEvent>,
     completed_seq: i64,
-    /// The last step's message was removed, so the next one takes its place.
+    /// The last step's message was removed, so the next message reuses the step.
     reuses_step: bool,
     text: Option<TextMerger>,
     calls: HashMap<String, EmittedCall>,
@@ -50,7 +50,7 @@ struct OpenMessage {
 
 struct EmittedCall {
     step: usize,
-    /// `None` if it is the client's own copy.
+    /// The last state that was emitted. `None` if the client had the call already.
     state: Option<ToolState>,
 }
 
@@ -86,51 +86,52 @@ impl UiMessageEncoder {
         mem::take(&mut self.chunks)
     }
 
-    pub fn push(&mut self, frame: Received) {
+    pub fn push(&mut self, event: TurnEvent) {
         let is_open = |id: &String| self.open.as_ref().is_some_and(|open| open.id == *id);
-        match frame {
-            Received::Opened { .. } if self.open.is_some() => self.deferred.push(frame),
-            Received::Opened { message_id, seq, message_type, input_id }
+        match event {
+            TurnEvent::Opened { .. } if self.open.is_some() => self.deferred.push(event),
+            TurnEvent::Opened { message_id, seq, kind, input_id }
                 if input_id.as_ref() == Some(&self.turn.input_id) =>
             {
                 self.begin_step();
                 self.open = Some(OpenMessage {
                     id: message_id,
                     seq,
-                    is_notice: message_type == "update",
+                    is_notice: kind == MessageKind::Update,
                     has_content: false,
                 });
             }
-            Received::Delta { message_id, offset, text } if is_open(&message_id) => {
+            TurnEvent::Delta { message_id, offset, text } if is_open(&message_id) => {
                 self.append_text(|merger| merger.delta(offset, &text))
             }
-            Received::Block { message_id, block } if is_open(&message_id) => self.push_block(&block),
-            Received::Complete { message_id, finish_reason, .. } if is_open(&message_id) => {
+            TurnEvent::Block { message_id, block } if is_open(&message_id) => self.push_block(&block),
+            TurnEvent::Completed { message_id, finish_reason } if is_open(&message_id) => {
                 self.cut_off_reason = finish_reason.or(self.cut_off_reason.take());
                 self.end_text();
                 self.emit(Chunk::FinishStep);
                 self.completed_seq = self.open.take().map_or(0, |open| open.seq);
             }
-            Received::Removed { message_id } if is_open(&message_id) => {
+            TurnEvent::Removed { message_id } if is_open(&message_id) => {
                 if self.open.take().is_some_and(|open| open.has_content) {
                     self.emit(Chunk::ResetStep);
                 }
                 self.calls.retain(|_, emitted| emitted.step < self.steps);
                 (self.text, self.reuses_step) = (None, true);
             }
-            Received::TaskSet { task_id, name } => self.task(task_id, Some(name)),
-            Received::TaskClear { task_id } => self.task(task_id, None),
-            Received::Block { .. } | Received::Complete { .. } if !self.deferred.is_empty() => {
-                self.deferred.push(frame)
+            TurnEvent::Task { id, status } => {
+                self.chunks.push(Chunk::DataTask { data: Task { id, status }, transient: true })
+            }
+            TurnEvent::Block { .. } | TurnEvent::Completed { .. } if !self.deferred.is_empty() => {
+                self.deferred.push(event)
             }
             _ => {}
         }
         if self.open.is_none() {
-            mem::take(&mut self.deferred).into_iter().for_each(|frame| self.push(frame));
+            mem::take(&mut self.deferred).into_iter().for_each(|event| self.push(event));
         }
     }
 
-    /// Tells what has become of the tool calls, and ends the message if the turn has nothing more to say for now.
+    /// Emits changes to the tool calls, and ends the message if the turn is over or waits for a person.
     /// Returns whether it has ended.
     pub fn try_finish(&mut self) -> bool {
         self.update_calls();
@@ -199,7 +200,7 @@ impl UiMessageEncoder {
             let tool_call_id = call.id.to_owned();
             let request =
                 || Chunk::ToolApprovalRequest { approval_id: call.id.into(), tool_call_id: call.id.into() };
-            // The SDK holds a part invalid if its outcome and its approval disagree, as after an answer in the inbox.
+            // The SDK rejects a part whose result and approval disagree, as after an answer in the inbox.
             let (approved, shown) = (state != ToolState::Denied, self.decisions.get(call.id));
             let has_ended = !matches!(state, ToolState::AwaitingApproval | ToolState::Running);
             if has_ended && shown.map_or(!approved, |shown| *shown != Some(approved)) {
@@ -235,10 +236,6 @@ impl UiMessageEncoder {
         if self.text.take().is_some() {
             self.emit(Chunk::TextEnd { id: TEXT_PART_ID });
         }
-    }
-
-    fn task(&mut self, id: String, status: Option<String>) {
-        self.chunks.push(Chunk::DataTask { data: Task { id, status }, transient: true });
     }
 
     fn emit(&mut self, chunk: Chunk) {

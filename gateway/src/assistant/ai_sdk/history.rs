@@ -68,7 +68,7 @@ pub async fn get(
     // Before the page, so that a turn which ends in between is not shown half-written.
     let running = chat.turn(None).await?.map(|turn| turn.input_id);
     let mut page =
-        chat.context.gateway.conversations().list_messages(chat.context.request(request)).await?.into_inner();
+        chat.context.conversations().list_messages(chat.context.request(request)).await?.into_inner();
     // A page starts with a member's message, which keeps each turn in one piece.
     if let Some(oldest) = page.messages.iter().rposition(|it| page.has_more && it.kind() == MessageKind::User)
     {

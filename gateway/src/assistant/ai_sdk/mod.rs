@@ -1,32 +1,32 @@
 //! The routes for `useChat` of the AI SDK. Each turn is one assistant message there, with a step for each of its replies.
 
+mod chat;
 mod encoder;
 mod history;
 mod request;
 mod shapes;
 mod stream;
+mod subscription;
 mod text_merger;
 
-use axum::{http::StatusCode, response::NoContent};
-use liaison_platform::grpc::Details;
-use liaison_proto::conversation::{
-    CancelTurnRequest, ConversationRef, FindConversationRequest, GetTurnRequest, ListMessagesRequest,
-    SendMessageRequest, TurnProgress,
+use axum::{
+    http::StatusCode,
+    response::{IntoResponse, NoContent, Response},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tonic::Status;
 
 use self::{
+    chat::{Chat, IfMissing},
     encoder::UiMessageEncoder,
-    request::{ChatAction, ChatRequest, MAX_BYTES, UserMessage},
+    request::{ChatAction, ChatRequest, ClientReply, MAX_BYTES, UserMessage},
     shapes::ReplyId,
-    stream::{Session, UiStream},
+    stream::TurnStream,
+    subscription::Session,
 };
 use super::{
-    Problem,
+    Problem, RequestContext,
     body::{OptionalBody, VerbatimBody},
-    context::RequestContext,
     problem::WithStatus,
 };
 use crate::openapi::{Api, Describe, Operation};
@@ -43,118 +43,80 @@ pub fn routes(api: &mut Api, root: &str, version: &str) {
     }
 }
 
-/// The conversation that a chat's id stands for.
-struct Chat {
-    context: RequestContext,
-    id: String,
-}
-
-impl Chat {
-    async fn find(context: RequestContext, name: String, create: bool) -> Result<Option<Self>, Problem> {
-        let request = FindConversationRequest { kind: context.kind.clone(), name, create };
-        let found = context.gateway.conversations().find_conversation(context.request(request)).await?;
-        Ok(found.into_inner().conversation_id.map(|id| Self { context, id }))
-    }
-
-    async fn in_path(context: RequestContext) -> Result<Option<Self>, Problem> {
-        let name = context.param("chat_id");
-        Self::find(context, name, false).await
-    }
-
-    fn conversation(&self) -> Option<ConversationRef> {
-        Some(ConversationRef { kind: self.context.kind.clone(), id: self.id.clone() })
-    }
-
-    /// With no input, the turn that is being answered now.
-    async fn turn(&self, input_id: Option<&str>) -> Result<Option<TurnProgress>, Status> {
-        let request =
-            GetTurnRequest { conversation: self.conversation(), input_id: input_id.map(String::from) };
-        Ok(self
-            .context
-            .gateway
-            .conversations()
-            .get_turn(self.context.request(request))
-            .await?
-            .into_inner()
-            .turn)
-    }
-
-    async fn send(&self, message: UserMessage) -> Result<TurnProgress, Problem> {
-        let request = SendMessageRequest {
-            conversation: self.conversation(),
-            idempotency_key: message.key.clone(),
-            blocks: message.blocks(&self.context).await?,
-            ..Default::default()
-        };
-        let status =
-            match self.context.gateway.conversations().send_message(self.context.request(request)).await {
-                Ok(sent) => {
-                    return self.turn(Some(&sent.get_ref().message_id)).await?.ok_or_else(Problem::internal);
-                }
-                Err(status) => status,
-            };
-        let Some(input_id) = Details::of(&status).resource else { return Err(status.into()) };
-        // The key covers the parts, so a conflict is a repeat whose inline files were given new ids.
-        match self.turn(Some(&input_id)).await? {
-            Some(first) => Ok(first),
-            None => self.prepared_reply(input_id).await?.ok_or_else(|| status.into()),
-        }
-    }
-
-    /// A safety rule can answer the message that it rejects, as with a helpline. That reply belongs to no turn.
-    async fn prepared_reply(&self, input_id: String) -> Result<Option<TurnProgress>, Status> {
-        let request = ListMessagesRequest {
-            conversation: self.conversation(),
-            limit: 1,
-            newest_first: true,
-            ..Default::default()
-        };
-        let mut page = self
-            .context
-            .gateway
-            .conversations()
-            .list_messages(self.context.request(request))
-            .await?
-            .into_inner();
-        let reply = page.messages.pop().filter(|last| last.input_id.as_ref() == Some(&input_id));
-        Ok(reply.map(|reply| TurnProgress {
-            input_id,
-            input_seq: reply.seq - 1,
-            last_reply_seq: reply.seq,
-            ..Default::default()
-        }))
-    }
+fn no_such_reply() -> Problem {
+    Problem::new(StatusCode::NOT_FOUND, "This chat has no such reply.")
 }
 
 async fn send(
     context: RequestContext,
     VerbatimBody(request): VerbatimBody<ChatRequest, MAX_BYTES>,
-) -> Result<UiStream, WithStatus<409>> {
+) -> Result<TurnStream, WithStatus<409>> {
     let (name, action) = request.read()?;
-    let unknown = || Problem::new(StatusCode::NOT_FOUND, "This chat has no such reply.");
-    let chat =
-        Chat::find(context, name, !matches!(action, ChatAction::Continue(_))).await?.ok_or_else(unknown)?;
-    // First, so that a member who may open no more streams starts no turn.
+    let if_missing =
+        if matches!(action, ChatAction::Continue(_)) { IfMissing::Skip } else { IfMissing::Create };
+    let chat = Chat::find(context, name, if_missing).await?.ok_or_else(no_such_reply)?;
+    // First, so that a member who is at the limit on sessions starts no turn.
     let session = Session::open(&chat).await?;
-    let encoder = match action {
-        ChatAction::Send(message) => UiMessageEncoder::new(chat.send(message).await?),
+    Ok(match action {
+        ChatAction::Send(message) => start_turn(chat, session, message).await?,
         ChatAction::Retry(message) => match chat.turn(None).await? {
-            Some(under_way) => UiMessageEncoder::new(under_way),
-            None => UiMessageEncoder::new(chat.send(message).await?),
+            Some(active) => TurnStream::replaying(chat, session, UiMessageEncoder::new(active)).await?,
+            None => start_turn(chat, session, message).await?,
         },
-        ChatAction::Continue(reply) => {
-            let turn = chat.turn(Some(&reply.id.input_id)).await?.ok_or_else(unknown)?;
-            let answered = reply.answer(&chat.context, &turn).await?;
-            UiMessageEncoder::continuing(turn, reply, answered)
-        }
-    };
-    Ok(session.follow(chat, encoder).await?)
+        ChatAction::Continue(reply) => continue_turn(chat, session, reply).await?,
+    })
 }
 
-async fn resume(context: RequestContext) -> Result<Result<UiStream, NoContent>, Problem> {
-    let Some(chat) = Chat::in_path(context).await? else { return Ok(Err(NoContent)) };
-    let Some(turn) = chat.turn(None).await? else { return Ok(Err(NoContent)) };
-    Session::open(&chat).await?.follow(chat, UiMessageEncoder::new(turn)).await.map(Ok)
+/// Listens before it sends, because text deltas and tasks are never replayed.
+async fn start_turn(chat: Chat, session: Session, message: UserMessage) -> Result<TurnStream, Problem> {
+    let mut live = session.subscribe(&chat, None).await?;
+    while !live.is_listening() {
+        live.next().await?;
+    }
+    let last_seq = chat.last_message().await?.map_or(0, |last| last.seq);
+    let encoder = UiMessageEncoder::new(chat.send(message).await?);
+    // A repeated message may have replies from before the subscription.
+    if encoder.after_seq < last_seq {
+        return Ok(TurnStream::replaying(chat, session, encoder).await?);
+    }
+    Ok(TurnStream::new(chat, session, live, encoder))
+}
+
+/// Listens before it answers, for the same reason.
+async fn continue_turn(chat: Chat, session: Session, reply: ClientReply) -> Result<TurnStream, Problem> {
+    let turn = chat.turn(Some(&reply.id.input_id)).await?.ok_or_else(no_such_reply)?;
+    let answers = reply.answers(&turn);
+    let answered = answers.iter().map(|answer| answer.ask_id.clone()).collect();
+    let encoder = UiMessageEncoder::continuing(turn, reply, answered);
+    let mut stream = TurnStream::replaying(chat, session, encoder).await?;
+    for answer in answers {
+        stream.catch_up().await?;
+        answer.send(&stream.chat.context).await?;
+    }
+    Ok(stream)
+}
+
+/// The active turn's stream, or 204 if there is none.
+struct Resumed(Option<TurnStream>);
+
+async fn resume(context: RequestContext) -> Result<Resumed, Problem> {
+    let Some(chat) = Chat::in_path(context).await? else { return Ok(Resumed(None)) };
+    let Some(turn) = chat.turn(None).await? else { return Ok(Resumed(None)) };
+    let session = Session::open(&chat).await?;
+    Ok(Resumed(Some(TurnStream::replaying(chat, session, UiMessageEncoder::new(turn)).await?)))
+}
+
+impl IntoResponse for Resumed {
+    fn into_response(self) -> Response {
+        self.0.ok_or(NoContent).into_response()
+    }
+}
+
+impl Describe for Resumed {
+    fn describe(operation: &mut Operation) {
+        TurnStream::describe(operation);
+        NoContent::describe(operation);
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -171,14 +133,7 @@ async fn stop(
 ) -> Result<NoContent, Problem> {
     let Some(chat) = Chat::in_path(context).await? else { return Ok(NoContent) };
     if let Some(turn) = chat.turn(body.message_id.as_ref().map(|id| id.input_id.as_str())).await? {
-        let request = CancelTurnRequest { conversation: chat.conversation(), input_id: turn.input_id };
-        chat.context.gateway.conversations().cancel_turn(chat.context.request(request)).await?;
+        chat.cancel(turn.input_id).await?;
     }
     Ok(NoContent)
-}
-
-impl Describe for UiStream {
-    fn describe(operation: &mut Operation) {
-        operation.responds_with::<shapes::UiEvent>(StatusCode::OK, "text/event-stream");
-    }
 }

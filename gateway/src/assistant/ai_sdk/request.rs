@@ -1,4 +1,4 @@
-//! What a `useChat` request wants. Of all the messages that it sends, only the one that it is about is read.
+//! Parses a `useChat` request. Of all the messages that it sends, only the one that it is about is read.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
@@ -15,6 +15,7 @@ use liaison_proto::{
 use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Map, Value, json, value::RawValue};
+use tonic::Status;
 
 use super::shapes::ReplyId;
 use crate::assistant::{Problem, context::RequestContext, files};
@@ -187,34 +188,41 @@ impl UserPart {
     }
 }
 
+/// The member's decision on a pending approval.
+pub struct Answer {
+    pub ask_id: String,
+    approved: bool,
+    reason: Option<String>,
+}
+
 impl ClientReply {
-    /// Answers those of the turn's open asks that the member has decided, and returns their ids.
-    pub async fn answer(
-        &self,
-        context: &RequestContext,
-        turn: &TurnProgress,
-    ) -> Result<Vec<String>, Problem> {
-        let (member, mut answered) = (Principal::Member(context.member.caller.clone()), Vec::new());
-        for ask in turn.approvals.iter().filter(|ask| ask.pending) {
-            let decision = self.decisions.iter().find(|decision| decision.id == ask.ask_id);
-            let Some(Decision { id, approved: Some(approved), reason }) = decision else { continue };
-            let response = json!({"option": if *approved { "approve" } else { "deny" }, "comment": reason});
-            let request = RespondRequest {
-                message_id: id.clone(),
-                response: response.to_string().into(),
-                ..Default::default()
-            };
-            match MessageServiceClient::new(context.gateway.peers.ask.clone())
-                .respond(member.request(request))
-                .await
-            {
-                // An answer from the inbox came first, and stands.
-                Err(status) if Details::of(&status).reason != "already_settled" => {
-                    return Err(status.into());
-                }
-                _ => answered.push(id.clone()),
-            }
+    /// Its decisions on those of the turn's approvals that are still pending.
+    pub fn answers(&self, turn: &TurnProgress) -> Vec<Answer> {
+        let answer = |ask_id: &String| {
+            let decision = self.decisions.iter().find(|decision| decision.id == *ask_id)?;
+            Some(Answer {
+                ask_id: ask_id.clone(),
+                approved: decision.approved?,
+                reason: decision.reason.clone(),
+            })
+        };
+        turn.approvals.iter().filter(|ask| ask.pending).filter_map(|ask| answer(&ask.ask_id)).collect()
+    }
+}
+
+impl Answer {
+    pub async fn send(self, context: &RequestContext) -> Result<(), Status> {
+        let response =
+            json!({"option": if self.approved { "approve" } else { "deny" }, "comment": self.reason});
+        let request = Principal::Member(context.member.caller.clone()).request(RespondRequest {
+            message_id: self.ask_id,
+            response: response.to_string().into(),
+            ..Default::default()
+        });
+        match MessageServiceClient::new(context.gateway.peers.ask.clone()).respond(request).await {
+            // An answer from the inbox came first, and stands.
+            Err(status) if Details::of(&status).reason == "already_settled" => Ok(()),
+            responded => responded.map(drop),
         }
-        Ok(answered)
     }
 }

@@ -113,7 +113,7 @@ async fn download_shared(
 ) -> Result<Json<DownloadFileResponse>, Problem> {
     let file_id = context.param("file_id");
     let check = CheckFileAccessRequest { conversation: context.conversation(), file_id: file_id.clone() };
-    context.gateway.conversations().check_file_access(context.request(check)).await?;
+    context.conversations().check_file_access(context.request(check)).await?;
     let request = pb::SignSharedDownloadRequest { file_id };
     let signed = context.gateway.files().sign_shared_download(request).await?.into_inner();
     Ok(Json(DownloadFileResponse::new(signed.download.unwrap_or_default(), &base)))

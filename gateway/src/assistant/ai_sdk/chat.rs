@@ -1,0 +1,100 @@
+//! The conversation that a chat's id stands for, and the calls that the routes make on it.
+
+use liaison_platform::grpc::Details;
+use liaison_proto::conversation::{
+    CancelTurnRequest, ConversationRef, FindConversationRequest, GetTurnRequest, ListMessagesRequest,
+    Message, SendMessageRequest, TurnProgress,
+};
+use tonic::Status;
+
+use super::request::UserMessage;
+use crate::assistant::{Problem, RequestContext};
+
+pub struct Chat {
+    pub context: RequestContext,
+    pub id: String,
+}
+
+#[derive(PartialEq)]
+pub enum IfMissing {
+    Create,
+    Skip,
+}
+
+impl Chat {
+    pub async fn find(
+        context: RequestContext,
+        name: String,
+        if_missing: IfMissing,
+    ) -> Result<Option<Self>, Status> {
+        let create = if_missing == IfMissing::Create;
+        let request = context.request(FindConversationRequest { kind: context.kind.clone(), name, create });
+        let found = context.conversations().find_conversation(request).await?;
+        Ok(found.into_inner().conversation_id.map(|id| Self { context, id }))
+    }
+
+    pub async fn in_path(context: RequestContext) -> Result<Option<Self>, Status> {
+        let name = context.param("chat_id");
+        Self::find(context, name, IfMissing::Skip).await
+    }
+
+    pub fn conversation(&self) -> Option<ConversationRef> {
+        Some(ConversationRef { kind: self.context.kind.clone(), id: self.id.clone() })
+    }
+
+    /// The turn that answers this input, or with none the active turn.
+    pub async fn turn(&self, input_id: Option<&str>) -> Result<Option<TurnProgress>, Status> {
+        let request =
+            GetTurnRequest { conversation: self.conversation(), input_id: input_id.map(String::from) };
+        let found = self.context.conversations().get_turn(self.context.request(request)).await?;
+        Ok(found.into_inner().turn)
+    }
+
+    pub async fn last_message(&self) -> Result<Option<Message>, Status> {
+        let request = self.context.request(ListMessagesRequest {
+            conversation: self.conversation(),
+            limit: 1,
+            newest_first: true,
+            ..Default::default()
+        });
+        Ok(self.context.conversations().list_messages(request).await?.into_inner().messages.pop())
+    }
+
+    /// Returns the turn that answers the message. For a repeat, that is the turn of the first attempt.
+    pub async fn send(&self, message: UserMessage) -> Result<TurnProgress, Problem> {
+        let request = self.context.request(SendMessageRequest {
+            conversation: self.conversation(),
+            idempotency_key: message.key.clone(),
+            blocks: message.blocks(&self.context).await?,
+            ..Default::default()
+        });
+        let status = match self.context.conversations().send_message(request).await {
+            Ok(sent) => {
+                return self.turn(Some(&sent.get_ref().message_id)).await?.ok_or_else(Problem::internal);
+            }
+            Err(status) => status,
+        };
+        let Some(input_id) = Details::of(&status).resource else { return Err(status.into()) };
+        // The key covers the parts, so a conflict is a repeat whose inline files were given new ids.
+        match self.turn(Some(&input_id)).await? {
+            Some(first) => Ok(first),
+            None => self.prepared_reply(input_id).await?.ok_or_else(|| status.into()),
+        }
+    }
+
+    pub async fn cancel(&self, input_id: String) -> Result<(), Status> {
+        let request = self.context.request(CancelTurnRequest { conversation: self.conversation(), input_id });
+        self.context.conversations().cancel_turn(request).await.map(drop)
+    }
+
+    /// A safety rule can answer the message that it rejects, as with a helpline. That reply belongs to no turn.
+    async fn prepared_reply(&self, input_id: String) -> Result<Option<TurnProgress>, Status> {
+        let reply = self.last_message().await?.filter(|last| last.input_id.as_ref() == Some(&input_id));
+        Ok(reply.map(|reply| TurnProgress {
+            input_id,
+            input_seq: reply.seq - 1,
+            last_reply_seq: reply.seq,
+            ..Default::default()
+        }))
+    }
+}
