@@ -7,14 +7,12 @@ use std::{
 
 use axum::http::request::Parts;
 use futures_util::FutureExt;
-use liaison_platform::{
-    Time,
-    grpc::{Caller, Credential, Peer, Principal, Revocations},
-};
+use liaison_platform::grpc::{Caller, Credential, Peer, Principal, Revocations};
 use liaison_proto::identity::{
     ApiKey, AuthenticateKeyRequest, AuthenticateRequest, AuthenticateResponse,
     identity_service_client::IdentityServiceClient,
 };
+use liaison_types::Time;
 use quick_cache::sync::Cache;
 use tonic::Status;
 

@@ -10,8 +10,9 @@ use std::{
 };
 
 use bytes::Bytes;
-use liaison_platform::{grpc::Peer, hash};
+use liaison_platform::grpc::Peer;
 use liaison_proto::identity::{LeaseAllowanceRequest, identity_service_client::IdentityServiceClient};
+use liaison_types::hash;
 use quick_cache::sync::Cache;
 use tokio::sync::Mutex;
 use tonic::Status;

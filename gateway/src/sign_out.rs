@@ -5,15 +5,12 @@ use axum::{
     http::{StatusCode, request::Parts},
     response::NoContent,
 };
-use liaison_platform::{
-    Time,
-    grpc::{Caller, Principal, Revocation, Target},
-    hash,
-};
+use liaison_platform::grpc::{Caller, Principal, Revocation, Target};
 use liaison_proto::{
     ask::{EndSignInRequest, delivery_service_client::DeliveryServiceClient},
     identity::SignOutRequest,
 };
+use liaison_types::{Time, hash};
 
 use crate::{
     Shared,

@@ -1,6 +1,6 @@
 //! The 22 events.
 
-use liaison_platform::bounded::{Filled, List, Text};
+use liaison_types::bounded::{Filled, List, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

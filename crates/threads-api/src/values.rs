@@ -2,12 +2,12 @@
 
 use std::{fmt, ops::Deref};
 
-use liaison_platform::{Id, Time};
+use liaison_types::{AsText, Id, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Declares texts that must have a form.
-macro_rules! formed {
+/// Declares string types that are validated when they are deserialized.
+macro_rules! validated_strings {
     ($($(#[$about:meta])* $name:ident, $pattern:literal, $problem:literal, $fits:expr;)*) => {$(
         $(#[$about])*
         #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ macro_rules! formed {
     )*};
 }
 
-formed! {
+validated_strings! {
     /// An id, a name or a code.
     Handle, "^[A-Za-z0-9][A-Za-z0-9_.:-]{0,199}$",
     "must be 1 to 200 letters, digits and _.:-, with a letter or a digit first",
@@ -102,82 +102,171 @@ impl From<Moment> for Time {
     }
 }
 
-liaison_platform::words! {
-    pub enum AssetType {
-        Image = "image",
-        Audio = "audio",
-        Video = "video",
-        File = "file",
-    }
-
-    pub enum ApprovalDecision {
-        Allow = "allow",
-        Deny = "deny",
-    }
-
-    /// Where an operation that has not ended is.
-    #[schemars(rename = "OperationProgress")]
-    pub enum Progress {
-        Queued = "queued",
-        Running = "running",
-        Waiting = "waiting",
-        Reconciling = "reconciling",
-    }
-
-    pub enum DeliveryStatus {
-        Accepted = "accepted",
-        Delivered = "delivered",
-        Failed = "failed",
-        Unknown = "unknown",
-    }
-
-    pub enum PaymentMethod {
-        Card = "card",
-        Bank = "bank",
-        HostedCheckout = "hosted_checkout",
-        Wallet = "darwin_wallet",
-        Mpp = "mpp",
-        X402 = "x402",
-        Ucp = "ucp",
-        Acp = "acp",
-    }
-
-    pub enum PaymentStatus {
-        Pending = "pending",
-        Failed = "failed",
-        Voided = "voided",
-        PartiallyRefunded = "partially_refunded",
-        ReversalPending = "reversal_pending",
-        ReversalFailed = "reversal_failed",
-        Disputed = "disputed",
-        Refunded = "refunded",
-    }
-
-    pub enum DisputeStatus {
-        WarningNeedsResponse = "warning_needs_response",
-        WarningUnderReview = "warning_under_review",
-        WarningClosed = "warning_closed",
-        NeedsResponse = "needs_response",
-        UnderReview = "under_review",
-        Won = "won",
-        Lost = "lost",
-    }
-
-    /// What an operation can need from somebody.
-    pub enum RequestType {
-        Action = "action_request",
-        Approval = "approval_request",
-        Completion = "completion_request",
-        Authentication = "authentication_request",
-        Payment = "payment_request",
-        /// It is put to a person as an ask, and is no request of the thread's.
-        Question = "question",
-    }
-
-    pub enum RequestStatus {
-        Pending = "pending",
-        Resolved = "resolved",
-        Expired = "expired",
-        Cancelled = "cancelled",
-    }
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AssetType {
+    Image,
+    Audio,
+    Video,
+    File,
 }
+
+impl AsText for AssetType {}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalDecision {
+    Allow,
+    Deny,
+}
+
+/// Where an operation that has not ended is.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[schemars(rename = "OperationProgress")]
+pub enum Progress {
+    Queued,
+    Running,
+    Waiting,
+    Reconciling,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DeliveryStatus {
+    Accepted,
+    Delivered,
+    Failed,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PaymentMethod {
+    Card,
+    Bank,
+    HostedCheckout,
+    #[serde(rename = "darwin_wallet")]
+    Wallet,
+    Mpp,
+    X402,
+    Ucp,
+    Acp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PaymentStatus {
+    Pending,
+    Failed,
+    Voided,
+    PartiallyRefunded,
+    ReversalPending,
+    ReversalFailed,
+    Disputed,
+    Refunded,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DisputeStatus {
+    WarningNeedsResponse,
+    WarningUnderReview,
+    WarningClosed,
+    NeedsResponse,
+    UnderReview,
+    Won,
+    Lost,
+}
+
+/// What an operation can need from somebody.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum RequestType {
+    #[serde(rename = "action_request")]
+    #[strum(serialize = "action_request")]
+    Action,
+    #[serde(rename = "approval_request")]
+    #[strum(serialize = "approval_request")]
+    Approval,
+    #[serde(rename = "completion_request")]
+    #[strum(serialize = "completion_request")]
+    Completion,
+    #[serde(rename = "authentication_request")]
+    #[strum(serialize = "authentication_request")]
+    Authentication,
+    #[serde(rename = "payment_request")]
+    #[strum(serialize = "payment_request")]
+    Payment,
+    /// It is put to a person as an ask, and is no request of the thread's.
+    Question,
+}
+
+impl AsText for RequestType {}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum RequestStatus {
+    Pending,
+    Resolved,
+    Expired,
+    Cancelled,
+}
+
+impl AsText for RequestStatus {}

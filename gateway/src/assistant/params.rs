@@ -6,7 +6,7 @@ use axum::{
     extract::FromRequestParts,
     http::{HeaderName, StatusCode, request::Parts},
 };
-pub use liaison_platform::bounded::Within;
+pub use liaison_types::bounded::Within;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 

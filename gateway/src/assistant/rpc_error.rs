@@ -103,7 +103,7 @@ impl From<Status> for CallError {
 
 #[cfg(test)]
 mod tests {
-    use liaison_platform::Time;
+    use liaison_types::Time;
     use serde_json::{Value, json};
 
     use super::*;

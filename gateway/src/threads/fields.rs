@@ -1,7 +1,7 @@
 //! A JSON object that is read in pieces. What is left over keeps its bytes.
 
 use liaison_asks_api::{Fault, read};
-use liaison_platform::bounded::Entries;
+use liaison_types::bounded::Entries;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 

@@ -1,9 +1,9 @@
 //! `list_threads` and `archive_thread`.
 
 use liaison_assistant_api::Timestamp;
-use liaison_platform::bounded::{Text, Within};
 use liaison_proto::conversation as pb;
 use liaison_threads_api::Handle;
+use liaison_types::bounded::{Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use liaison_asks_api::Fault;
 use liaison_assistant_api::Timestamp;
-use liaison_platform::bounded::{Text, Within};
 use liaison_proto::conversation::{self as pb, OperationStatus};
 use liaison_threads_api::{DeliveryStatus, Event, Part, RequestStatus, RequestType};
+use liaison_types::bounded::{Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
@@ -191,7 +191,7 @@ pub async fn get(caller: &Caller, thread: &str, options: ReadOptions) -> Result<
     let (messages, errors) = messages_and_errors(page.events, &page.operations)?;
     // A question goes to a person's inbox, and no event of a thread answers it.
     let (questions, requests): (Vec<_>, Vec<_>) =
-        page.requests.into_iter().partition(|it| it.r#type == RequestType::Question.as_str());
+        page.requests.into_iter().partition(|it| it.r#type.parse() == Ok(RequestType::Question));
     let questions = questions.into_iter().map(|it| it.id).collect();
     let state = page.thread.unwrap_or_default();
     Ok(Thread {

@@ -6,7 +6,8 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use liaison_asks_api::Fault;
-use liaison_platform::{Time, grpc::Details};
+use liaison_platform::grpc::Details;
+use liaison_types::Time;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tonic::{Code, Status};

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use heck::ToSnakeCase;
-use liaison_platform::bounded::{Text, Within};
 use liaison_proto::conversation as pb;
+use liaison_types::bounded::{Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 
 use liaison_asks_api::{Fault, read};
-use liaison_platform::{
-    Id,
-    bounded::{Entries, Filled, List},
-};
 use liaison_proto::conversation::{
     self as pb,
     send_event_request::{self as send, Event, Target},
 };
 use liaison_threads_api::{ApprovalDecision, AssetType, Handle};
+use liaison_types::{
+    Id,
+    bounded::{Entries, Filled, List},
+};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{
     Deserialize, Serialize,

@@ -1,6 +1,6 @@
 //! Event ids: a client's position in a conversation, in a form that any replica can resume from.
 
-use liaison_platform::Id;
+use liaison_types::Id;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cursor {

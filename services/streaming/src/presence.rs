@@ -10,7 +10,8 @@ use std::{
     time::Duration,
 };
 
-use liaison_platform::{Id, Time, db};
+use liaison_platform::db;
+use liaison_types::{Backoff, Id, Time};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -21,7 +22,7 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 const REPLICA_TTL: Duration = Duration::from_secs(15);
 /// The rest after a write, in which further changes gather.
 const BATCH_DELAY: Duration = Duration::from_millis(50);
-const RETRY_PAUSE: Duration = Duration::from_secs(1);
+const RETRY: Backoff = Backoff::constant(Duration::from_secs(1));
 /// Sessions in one write, which on SQLite holds up every other writer.
 const BATCH: usize = 128;
 
@@ -116,7 +117,7 @@ impl Streaming {
                 Err(error) => {
                     tracing::warn!(%error, "could not record which streams are open");
                     changes.iter().for_each(|change| state.lock().mark(change.session, change.reservation));
-                    tokio::time::sleep(RETRY_PAUSE).await;
+                    tokio::time::sleep(RETRY.delay(1)).await;
                 }
             }
         }

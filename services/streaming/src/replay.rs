@@ -2,11 +2,11 @@
 
 use std::mem::take;
 
-use liaison_platform::Id;
 use liaison_proto::conversation::{
     BlockAdded, BlockAdopted, BlockPinned, Message, MessageCompleted, MessageKind, MessageRemoved,
     MessageState, ProvisionalBlockAdded, SnapshotMessagesResponse, event::Kind,
 };
+use liaison_types::Id;
 
 use crate::cursor::Cursor;
 

@@ -2,9 +2,10 @@
 
 use liaison_blocks::Capabilities;
 use liaison_platform::{
-    Id, Time, args,
+    args,
     db::{Conn, Result, Tx},
 };
+use liaison_types::{Id, Time};
 
 use crate::{session_limit::OwnerKey, sessions::Session};
 

@@ -3,14 +3,14 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use liaison_blocks::{Block, UserFileRef};
-use liaison_platform::{
-    bounded::{Filled, List},
-    grpc::{Details, Principal},
-    hash, text,
-};
+use liaison_platform::grpc::{Details, Principal};
 use liaison_proto::{
     ask::{RespondRequest, message_service_client::MessageServiceClient},
     conversation::TurnProgress,
+};
+use liaison_types::{
+    bounded::{Filled, List},
+    hash, text,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};

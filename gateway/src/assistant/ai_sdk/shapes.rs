@@ -3,8 +3,8 @@
 use std::fmt;
 
 use liaison_blocks::Block;
-use liaison_platform::Id;
 use liaison_proto::conversation::{Approval, Operation, OperationStatus, TurnProgress};
+use liaison_types::Id;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
