@@ -16,6 +16,8 @@ use liaison_types::Time;
 use quick_cache::sync::Cache;
 use tonic::Status;
 
+use crate::peer::required;
+
 const CACHE_CAPACITY: usize = 10_000;
 /// How late a key that the OIDC issuer has withdrawn can take effect here.
 const MEMBER_TTL: Duration = Duration::from_secs(30);
@@ -29,12 +31,12 @@ pub struct Member {
 }
 
 impl Member {
-    pub fn new(token: &str, who: AuthenticateResponse) -> Self {
-        Self {
+    pub fn new(token: &str, who: AuthenticateResponse) -> Result<Self, Status> {
+        Ok(Self {
             credential: Credential::of_member(token, &who).into(),
-            expires_at: who.expire_time.unwrap_or_default().into(),
+            expires_at: required(who.expire_time)?.into(),
             caller: Caller { member: who.member, org: who.org, display_name: who.display_name },
-        }
+        })
     }
 }
 
@@ -98,7 +100,7 @@ impl Authenticator {
         let check = async {
             let request = AuthenticateKeyRequest { token: token.into() };
             let answer = IdentityServiceClient::new(self.identity.clone()).authenticate_key(request).await?;
-            let key = answer.into_inner().key.ok_or_else(|| Status::internal("the answer names no key"))?;
+            let key = required(answer.into_inner().key)?;
             let credential = Credential::of_api_key(&key.id).into();
             Ok::<_, Status>(CachedKey { key: key.into(), credential, until: Time::now() + KEY_TTL })
         };
@@ -119,7 +121,7 @@ impl Authenticator {
     async fn authenticate(&self, token: &str) -> Result<Arc<Member>, Status> {
         let request = AuthenticateRequest { token: token.into() };
         let who = IdentityServiceClient::new(self.identity.clone()).authenticate(request).await?.into_inner();
-        let member = Arc::new(Member::new(token, who));
+        let member = Arc::new(Member::new(token, who)?);
         self.members.insert(token.into(), (member.clone(), member.expires_at.min(Time::now() + MEMBER_TTL)));
         Ok(member)
     }

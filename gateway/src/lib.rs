@@ -10,6 +10,7 @@ mod input;
 mod layers;
 mod mcp;
 mod openapi;
+mod peer;
 mod rate_limit;
 mod sign_in;
 mod sign_out;

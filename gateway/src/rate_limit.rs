@@ -17,6 +17,8 @@ use quick_cache::sync::Cache;
 use tokio::sync::Mutex;
 use tonic::Status;
 
+use crate::peer::required;
+
 /// A subject that is forgotten loses what was leased for it here, and gains nothing.
 const CACHE_CAPACITY: usize = 100_000;
 /// Later batches ask for as many as the window has had so far: a busy subject needs few, and a quiet one
@@ -84,7 +86,7 @@ impl RateLimiter {
             let lease = identity.lease_allowance(request).await;
             allowance.failure = lease.as_ref().err().map(|status| (Instant::now(), status.clone()));
             let lease = lease?.into_inner();
-            let left = lease.window_left.and_then(|left| left.try_into().ok()).unwrap_or_default();
+            let left = required(lease.window_left.and_then(|left| left.try_into().ok()))?;
             Ok(allowance.refill(lease.granted, Instant::now(), left))
         });
         lease.await.map_err(|_| Status::internal("a lease of requests panicked"))?

@@ -8,13 +8,13 @@ use liaison_proto::identity::{self as pb, identity_service_client::IdentityServi
 use liaison_types::bounded::Filled;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tonic::Status;
 
 use crate::{
     Shared,
     asks::{Client, Problem, SmallBody, add_routes},
     auth::Member,
     openapi::Api,
+    peer::required,
     sign_out::sign_out,
 };
 
@@ -108,7 +108,7 @@ async fn sign_in(
     };
     let request = pb::SignInRequest { code: body.code.into(), code_flow };
     let pb::SignInResponse { token, holder } = identity(&gateway).sign_in(request).await?.into_inner();
-    let member = Member::new(&token, holder.ok_or_else(|| Status::internal("a sign-in names no member"))?);
+    let member = Member::new(&token, required(holder)?)?;
     Ok(Json(SignedIn { access_token: token, holder: (&member).into() }))
 }
 

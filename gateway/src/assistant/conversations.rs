@@ -13,6 +13,7 @@ use super::{
     referrer::Referrer,
     summary::ConversationSummary,
 };
+use crate::peer::required;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
@@ -73,13 +74,13 @@ pub async fn create(
         in_staff_group: staff.value().is_some_and(|value| value.eq_ignore_ascii_case("true") || value == "1"),
     };
     let created = context.conversations().create_conversation(context.request(request)).await?.into_inner();
-    ConversationSummary::new(created.conversation.unwrap_or_default()).map(Created)
+    ConversationSummary::new(required(created.conversation)?).map(Created)
 }
 
 pub async fn get(context: RequestContext) -> Result<Json<ConversationSummary>, Problem> {
     let request = pb::GetConversationRequest { conversation: context.conversation() };
     let found = context.conversations().get_conversation(context.request(request)).await?.into_inner();
-    ConversationSummary::new(found.conversation.unwrap_or_default()).map(Json)
+    ConversationSummary::new(required(found.conversation)?).map(Json)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -100,7 +101,7 @@ pub async fn rename(
     let Some(title) = body.title else { return get(context).await };
     let request = pb::RenameConversationRequest { conversation: context.conversation(), title };
     let renamed = context.conversations().rename_conversation(context.request(request)).await?.into_inner();
-    ConversationSummary::new(renamed.conversation.unwrap_or_default()).map(Json)
+    ConversationSummary::new(required(renamed.conversation)?).map(Json)
 }
 
 pub async fn delete(context: RequestContext) -> Result<NoContent, Problem> {

@@ -11,6 +11,7 @@ use super::{
     problem::WithStatus,
     summary::{ConversationSummary, ParticipantRole},
 };
+use crate::peer::required;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct UpsertParticipantBody {
@@ -28,7 +29,7 @@ pub async fn set(
         role,
     };
     let changed = context.conversations().set_participant(context.request(request)).await?.into_inner();
-    Ok(Json(ConversationSummary::new(changed.conversation.unwrap_or_default())?))
+    Ok(Json(ConversationSummary::new(required(changed.conversation)?)?))
 }
 
 pub async fn remove(context: RequestContext) -> Result<NoContent, WithStatus<409>> {

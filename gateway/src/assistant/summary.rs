@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Problem, referrer::Referrer};
+use crate::peer::required;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -79,7 +80,7 @@ impl ConversationSummary {
     pub fn new(conversation: pb::Conversation) -> Result<Self, Problem> {
         let assistant =
             Participant::Assistant { assistant_id: conversation.kind.clone(), display_name: None };
-        let pb::Usage { input_tokens, output_tokens } = conversation.usage.unwrap_or_default();
+        let pb::Usage { input_tokens, output_tokens } = required(conversation.usage)?;
         let referrer = Some(&conversation.referrer).filter(|json| !json.is_empty());
         Ok(Self {
             assistant_status: match conversation.assistant_status() {

@@ -15,7 +15,7 @@ use reqwest::redirect::Policy;
 use tokio::sync::OnceCell;
 use tonic::Status;
 
-use crate::Gateway;
+use crate::{Gateway, peer::required};
 
 const CHUNK_BYTES: usize = 256 << 10;
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -24,7 +24,7 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 static HTTP: OnceCell<reqwest::Client> = OnceCell::const_new();
 
 pub async fn store(gateway: &Gateway, to: SignedUrl, content_type: &str, bytes: Bytes) -> Result<(), Status> {
-    match to.target.ok_or_else(|| Status::internal("an upload has no URL"))? {
+    match required(to.target)? {
         Target::Ticket(ticket) => {
             let start = Part::Start(Start { ticket, size: Some(bytes.len() as u64) });
             let chunks = bytes.chunks(CHUNK_BYTES).map(|chunk| Part::Chunk(bytes.slice_ref(chunk)));

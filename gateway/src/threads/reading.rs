@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
 use super::{Caller, Refusal, cursor::Cursor};
+use crate::peer::required;
 
 /// Well inside the minute after which most MCP clients give up on a call.
 pub const WAIT_SECONDS: u32 = 25;
@@ -193,7 +194,7 @@ pub async fn get(caller: &Caller, thread: &str, options: ReadOptions) -> Result<
     let (questions, requests): (Vec<_>, Vec<_>) =
         page.requests.into_iter().partition(|it| it.r#type.parse() == Ok(RequestType::Question));
     let questions = questions.into_iter().map(|it| it.id).collect();
-    let state = page.thread.unwrap_or_default();
+    let state = required(page.thread)?;
     Ok(Thread {
         messages,
         errors,
@@ -209,7 +210,7 @@ pub async fn get(caller: &Caller, thread: &str, options: ReadOptions) -> Result<
 
 pub async fn events(caller: &Caller, thread: &str, options: ReadOptions) -> Result<Events, Refusal> {
     let page = page(caller, thread, options).await?;
-    let thread = page.thread.unwrap_or_default().id;
+    let thread = required(page.thread)?.id;
     let entry = |event: pb::ThreadEvent| {
         Ok(Entry {
             from: Side::of(&event),

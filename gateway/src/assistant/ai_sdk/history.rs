@@ -3,7 +3,7 @@
 use axum::Json;
 use liaison_blocks::{Block, UserFileRef};
 use liaison_proto::{
-    conversation::{ListMessagesRequest, Message, MessageKind, TurnProgress},
+    conversation::{ListMessagesRequest, Message, MessageKind},
     files::SignSharedDownloadRequest,
 };
 use schemars::JsonSchema;
@@ -22,6 +22,7 @@ use crate::{
         params::{Query, Within},
     },
     blobs::BaseUrl,
+    peer::required,
 };
 
 const PAGE: i64 = 200;
@@ -65,7 +66,7 @@ pub async fn get(
     let (before_seq, conversation) = (query.before.map(|seq| seq.0), chat.conversation());
     let request =
         ListMessagesRequest { conversation, before_seq, limit: PAGE, newest_first: true, after_seq: 0 };
-    // Before the page, so that a turn which ends in between is not shown half-written.
+    // Read before the page, so that a turn which ends in between is not shown half-written.
     let running = chat.turn(None).await?.map(|turn| turn.input_id);
     let mut page =
         chat.context.conversations().list_messages(chat.context.request(request)).await?.into_inner();
@@ -132,25 +133,25 @@ async fn user_parts(chat: &Chat, base: &BaseUrl, message: &Message) -> Result<Ve
 
 /// `None` if the file has been deleted.
 async fn file_part(chat: &Chat, base: &BaseUrl, file: &UserFileRef) -> Result<Option<Value>, Problem> {
-    let request = SignSharedDownloadRequest { file_id: file.file_id().unwrap_or_default().into() };
+    let Some(file_id) = file.file_id() else { return Ok(None) };
+    let request = SignSharedDownloadRequest { file_id: file_id.into() };
     let signed = match chat.context.gateway.files().sign_shared_download(request).await {
         Err(status) if status.code() == Code::NotFound => return Ok(None),
         signed => signed?.into_inner(),
     };
-    let url = base.resolve(signed.download.unwrap_or_default());
+    let url = base.resolve(required(signed.download)?);
     Ok(Some(json!({"type": "file", "mediaType": signed.content_type, "filename": file.alt, "url": url})))
 }
 
 async fn reply_parts(chat: &Chat, input_id: &str, replies: &[&Message]) -> Result<Vec<Value>, Problem> {
     let steps = replies.iter().map(|reply| blocks(reply)).collect::<Result<Vec<_>, _>>()?;
     let has_asks = steps.iter().flatten().any(|block| matches!(block, Block::Ask(_)));
-    let turn: TurnProgress =
-        if has_asks { chat.turn(Some(input_id)).await?.unwrap_or_default() } else { Default::default() };
-    let call = |block| ToolCall::of(block, &turn);
+    let turn = if has_asks { chat.turn(Some(input_id)).await? } else { None };
+    let call = |block: &Block| ToolCall::of(block, turn.as_ref()?);
     let mut parts = Vec::new();
     for blocks in &steps {
         parts.push(json!({"type": "step-start"}));
-        for run in blocks.chunk_by(|a, b| ToolCall::of(a, &turn).or(ToolCall::of(b, &turn)).is_none()) {
+        for run in blocks.chunk_by(|a, b| call(a).or(call(b)).is_none()) {
             parts.push(call(&run[0]).map_or_else(|| text_part(run), |call| tool_part(&call)));
         }
     }

@@ -25,7 +25,7 @@ pub enum Chunk {
     },
     StartStep,
     FinishStep,
-    /// Takes back all that the step has shown.
+    /// Discards what the step has shown.
     ResetStep,
     TextStart {
         id: &'static str,
@@ -136,7 +136,7 @@ pub struct ToolCall<'a> {
 #[derive(Clone, PartialEq)]
 pub enum ToolState {
     AwaitingApproval,
-    /// It runs, or waits for somebody else.
+    /// Also while it waits for somebody else's approval.
     Running,
     Succeeded(Value),
     Failed(String),
@@ -157,20 +157,24 @@ impl<'a> ToolCall<'a> {
         Self::all(turn).find(|call| call.id == ask.ask_id)
     }
 
+    /// Arguments that do not parse are shown as their text.
     pub fn input(&self) -> Value {
-        serde_json::from_slice(&self.operation.arguments).unwrap_or_default()
+        let arguments = &self.operation.arguments;
+        serde_json::from_slice(arguments).unwrap_or_else(|_| String::from_utf8_lossy(arguments).into())
     }
 
     pub fn state(&self) -> ToolState {
-        let result = self.operation.result.clone().unwrap_or_default();
+        let result = self.operation.result.as_ref();
+        let text = || result.map_or("", |result| &result.text).to_owned();
         match self.operation.status() {
             _ if self.approval.pending => ToolState::AwaitingApproval,
             OperationStatus::Succeeded => {
-                ToolState::Succeeded(serde_json::from_slice(&result.data).unwrap_or(result.text.into()))
+                let data = result.and_then(|result| serde_json::from_slice(&result.data).ok());
+                ToolState::Succeeded(data.unwrap_or_else(|| text().into()))
             }
             OperationStatus::Withdrawn => ToolState::Denied,
             OperationStatus::Failed | OperationStatus::Cancelled | OperationStatus::Reconciling => {
-                ToolState::Failed(result.text)
+                ToolState::Failed(text())
             }
             _ => ToolState::Running,
         }

@@ -54,9 +54,7 @@ pub async fn current(context: &RequestContext) -> Result<ArtifactHead, Problem> 
         conversation_id: context.param("conversation_id"),
         artifact_id: context.param("artifact_id"),
     };
-    Ok(ArtifactHead::new(
-        authorized_client(context).await?.get_artifact(request).await?.into_inner().artifact,
-    )?)
+    ArtifactHead::new(authorized_client(context).await?.get_artifact(request).await?.into_inner().artifact)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -109,8 +107,10 @@ pub async fn history(
     };
     let pb::ListVersionsResponse { entries, next_before_ordinal, artifact_id } =
         authorized_client(&context).await?.list_versions(request).await?.into_inner();
-    let versions =
-        entries.into_iter().map(|entry| ArtifactVersionSummary::new(&artifact_id, entry)).collect();
+    let versions = entries
+        .into_iter()
+        .map(|entry| ArtifactVersionSummary::new(&artifact_id, entry))
+        .collect::<Result<_, _>>()?;
     let view = if query.include_all { View::All } else { View::Milestones };
     Ok(Json(ArtifactVersionsResponse { artifact_id, view, versions, next_before_ordinal }))
 }

@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
+use crate::{assistant::Problem, peer::required};
+
 /// A JSON object, with its keys in the order and its numbers in the digits that its writer gave.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
@@ -124,7 +126,7 @@ enum TurnOutcome {
 }
 
 impl ArtifactHead {
-    pub fn new(artifact: Option<pb::Artifact>) -> serde_json::Result<Self> {
+    pub fn new(artifact: Option<pb::Artifact>) -> Result<Self, Problem> {
         let ArtifactVersionDetail { artifact_id, artifact, details, payload } =
             ArtifactVersionDetail::new(artifact)?;
         Ok(Self {
@@ -138,8 +140,8 @@ impl ArtifactHead {
 }
 
 impl ArtifactVersionDetail {
-    pub fn new(artifact: Option<pb::Artifact>) -> serde_json::Result<Self> {
-        let artifact = artifact.unwrap_or_default();
+    pub fn new(artifact: Option<pb::Artifact>) -> Result<Self, Problem> {
+        let artifact = required(artifact)?;
         let provenance = match artifact.provenance() {
             pb::Provenance::Authored => Provenance::Authored,
             pb::Provenance::Snapshot | pb::Provenance::Unspecified => Provenance::Snapshot,
@@ -153,15 +155,15 @@ impl ArtifactVersionDetail {
                 provenance,
                 presented_at,
             },
-            details: artifact.version.unwrap_or_default().into(),
+            details: required(artifact.version)?.into(),
             payload: serde_json::from_slice(&artifact.payload)?,
         })
     }
 }
 
 impl ArtifactVersionSummary {
-    pub fn new(artifact_id: &str, entry: pb::HistoryEntry) -> Self {
-        Self {
+    pub fn new(artifact_id: &str, entry: pb::HistoryEntry) -> Result<Self, Problem> {
+        Ok(Self {
             artifact_id: artifact_id.into(),
             turn_outcome: match entry.turn_outcome() {
                 pb::TurnOutcome::Settled => Some(TurnOutcome::Settled),
@@ -171,8 +173,8 @@ impl ArtifactVersionSummary {
             },
             is_head: entry.head,
             is_milestone: entry.milestone,
-            details: entry.version.unwrap_or_default().into(),
-        }
+            details: required(entry.version)?.into(),
+        })
     }
 }
 

@@ -25,6 +25,7 @@ use super::{
 use crate::{
     blobs::{self, BaseUrl},
     openapi::Api,
+    peer::required,
 };
 
 /// Completing copies the whole file when it is in a bucket.
@@ -66,13 +67,13 @@ async fn create(
 ) -> Result<Created<CreateFileResponse>, WithStatus<409>> {
     let request = pb::CreateFileRequest { kind: context.kind.clone(), content_type: body.content_type };
     let created = context.gateway.files().create_file(context.request(request)).await?.into_inner();
-    Ok(Created(CreateFileResponse::new(created, &base)))
+    Ok(Created(CreateFileResponse::new(created, &base)?))
 }
 
 async fn get(context: RequestContext) -> Result<Json<FileResource>, Problem> {
     let request = pb::GetFileRequest { kind: context.kind.clone(), file_id: context.param("file_id") };
     let found = context.gateway.files().get_file(context.request(request)).await?.into_inner();
-    Ok(Json(found.file.unwrap_or_default().into()))
+    Ok(Json(required(found.file)?.into()))
 }
 
 async fn delete(context: RequestContext) -> Result<NoContent, Problem> {
@@ -89,22 +90,22 @@ async fn activate(context: &RequestContext, file_id: String) -> Result<pb::File,
     let request = pb::CompleteFileRequest { kind: context.kind.clone(), file_id };
     let mut files =
         FilesServiceClient::new(context.gateway.peers.files.clone().long_polling(COMPLETE_TIMEOUT));
-    Ok(files.complete_file(context.request(request)).await?.into_inner().file.unwrap_or_default())
+    Ok(required(files.complete_file(context.request(request)).await?.into_inner().file)?)
 }
 
 /// Takes all three steps of an upload for the member, and returns the file's id.
 pub async fn upload(context: &RequestContext, content_type: &str, bytes: Bytes) -> Result<String, Problem> {
     let request = pb::CreateFileRequest { kind: context.kind.clone(), content_type: content_type.into() };
     let created = context.gateway.files().create_file(context.request(request)).await?.into_inner();
-    let file = created.file.unwrap_or_default();
-    blobs::store(&context.gateway, created.upload.unwrap_or_default(), &file.content_type, bytes).await?;
+    let file = required(created.file)?;
+    blobs::store(&context.gateway, required(created.upload)?, &file.content_type, bytes).await?;
     Ok(activate(context, file.id).await?.id)
 }
 
 async fn download(context: RequestContext, base: BaseUrl) -> Result<Json<DownloadFileResponse>, Problem> {
     let request = pb::SignDownloadRequest { kind: context.kind.clone(), file_id: context.param("file_id") };
     let signed = context.gateway.files().sign_download(context.request(request)).await?.into_inner();
-    Ok(Json(DownloadFileResponse::new(signed.download.unwrap_or_default(), &base)))
+    Ok(Json(DownloadFileResponse::new(required(signed.download)?, &base)))
 }
 
 async fn download_shared(
@@ -116,5 +117,5 @@ async fn download_shared(
     context.conversations().check_file_access(context.request(check)).await?;
     let request = pb::SignSharedDownloadRequest { file_id };
     let signed = context.gateway.files().sign_shared_download(request).await?.into_inner();
-    Ok(Json(DownloadFileResponse::new(signed.download.unwrap_or_default(), &base)))
+    Ok(Json(DownloadFileResponse::new(required(signed.download)?, &base)))
 }

@@ -4,8 +4,9 @@ use liaison_assistant_api::Timestamp;
 use liaison_proto::files as pb;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tonic::Status;
 
-use crate::{assistant::params::Within, blobs::BaseUrl};
+use crate::{assistant::params::Within, blobs::BaseUrl, peer::required};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
@@ -70,13 +71,13 @@ pub struct CreateFileResponse {
 }
 
 impl CreateFileResponse {
-    pub fn new(created: pb::CreateFileResponse, base: &BaseUrl) -> Self {
-        let upload = created.upload.unwrap_or_default();
-        Self {
-            ids: created.file.unwrap_or_default().id.into(),
+    pub fn new(created: pb::CreateFileResponse, base: &BaseUrl) -> Result<Self, Status> {
+        let upload = required(created.upload)?;
+        Ok(Self {
+            ids: required(created.file)?.id.into(),
             expires_at: upload.expires_at.into(),
             put_url: base.resolve(upload),
-        }
+        })
     }
 }
 
