@@ -1,4 +1,4 @@
-//! Finds out who holds a bearer token, and remembers it for a short while. Revocations are checked every time.
+//! Authenticates bearer tokens, and caches the result briefly. Revocations are checked every time.
 
 use std::{
     sync::{Arc, OnceLock},
@@ -19,7 +19,7 @@ use tonic::Status;
 use crate::peer::required;
 
 const CACHE_CAPACITY: usize = 10_000;
-/// How late a key that the OIDC issuer has withdrawn can take effect here.
+/// Bounds how long a token is accepted after the OIDC issuer has withdrawn its signing key.
 const MEMBER_TTL: Duration = Duration::from_secs(30);
 const KEY_TTL: Duration = Duration::from_secs(1);
 

@@ -1,6 +1,6 @@
 //! Bounds the memory in large bodies that wait for a slow client, on their way in or out.
 //!
-//! Small bodies are not counted, so ordinary requests are served even when it is all spent.
+//! Small bodies are not counted, so ordinary requests are served even when the budget is exhausted.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ pub struct MemoryBudget {
     total: u32,
 }
 
-/// Room that is given back when this is dropped.
+/// Part of the budget, which is released on drop.
 pub struct Permit(Option<OwnedSemaphorePermit>);
 
 impl MemoryBudget {
@@ -25,7 +25,7 @@ impl MemoryBudget {
         Self { left: Semaphore::new(mib as usize * 1024).into(), total: mib * 1024 }
     }
 
-    /// `None` if there is no room. A body that is larger than the whole budget can have it to itself.
+    /// `None` if too little is left. A body that is larger than the whole budget takes all of it.
     pub fn take(&self, bytes: usize) -> Option<Permit> {
         if bytes <= SMALL_BYTES {
             return Some(Permit(None));
@@ -36,7 +36,7 @@ impl MemoryBudget {
 }
 
 impl Permit {
-    /// Holds the room for as long as anything holds the bytes.
+    /// Keeps the permit until the last clone of the bytes is dropped.
     pub fn attach(self, bytes: Bytes) -> Bytes {
         if self.0.is_some() { Bytes::from_owner(CountedBytes { bytes, _permit: self }) } else { bytes }
     }

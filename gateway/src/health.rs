@@ -32,7 +32,7 @@ pub fn routes(api: &mut Api) {
     api.add(Method::GET, "/ready", "getReadiness", "Tell whether requests can be served", ready);
 }
 
-/// Redis plays no part: without it events are later, and none is lost.
+/// Redis is not checked: without it events are delayed, but none is lost.
 async fn ready(State(gateway): State<Shared>) -> Result<Json<Health>, Problem> {
     let unready = |detail| Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, detail));
     if gateway.draining.is_cancelled() {

@@ -1,4 +1,4 @@
-//! Reading the parts of a request. Each API words the refusals in its own shape.
+//! Reading the parts of a request. Each API turns the errors into its own format.
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use crate::budget::{self, MemoryBudget};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
-/// How long a body may bring no byte at all.
+/// The longest wait for the next chunk of a body.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a refused body is drained.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
@@ -45,12 +45,13 @@ pub async fn json_body(request: Request, max_bytes: usize) -> Result<Bytes, Body
     }
 }
 
-/// Reads and drops the rest of a refused body. Closing on it unread could lose the client its answer.
+/// Reads and drops the rest of a rejected body.
+/// Closing with unread data could reset the connection before the client has the response.
 pub fn drain(mut body: BodyDataStream) {
     tokio::spawn(timeout(DRAIN_TIMEOUT, async move { while let Some(Ok(_)) = body.next().await {} }));
 }
 
-/// Room is taken as the bytes come, since a length costs a client nothing to declare.
+/// The budget is charged as bytes arrive, since a client can declare a length without sending it.
 async fn read_body(
     body: &mut BodyDataStream,
     max_bytes: usize,

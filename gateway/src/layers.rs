@@ -1,5 +1,4 @@
-//! What happens around every request: its id, log line, span and metrics, CORS, and the answers for no route,
-//! for a panic, for a lack of memory and for a token that is revoked meanwhile.
+//! Middleware for every request: telemetry, CORS, the memory budget, revocation, panics and unknown routes.
 
 use std::time::{Duration, Instant};
 
@@ -46,7 +45,7 @@ pub fn wrap(router: Router<Shared>, config: &Config, revocations: Revocations) -
         .layer(middleware::from_fn(observe))
 }
 
-/// In the shape of the API that the path belongs to.
+/// An error in the format of the API that the path belongs to.
 fn error_response(uri: &Uri, status: StatusCode, detail: &str) -> Response {
     match uri.path() {
         path if threads::owns(path) || path == mcp::PATH => {
@@ -100,7 +99,7 @@ async fn within_budget(State(budget): State<MemoryBudget>, mut request: Request,
             |bytes| Response::from_parts(head, Body::from(permit.attach(bytes))),
         ),
         None if is_read => exhausted(),
-        // The change is made, and a refusal would have the client make it again.
+        // The write has happened, and an error would make the client repeat it.
         None => Response::from_parts(head, body),
     }
 }
@@ -141,7 +140,7 @@ async fn observe(request: Request, next: Next) -> Response {
     response
 }
 
-/// A client can make up a method, and must not make up a label.
+/// Unknown methods share one label, so that a client cannot create metric series.
 fn method_label(method: &Method) -> &'static str {
     let known = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
     known.into_iter().find(|name| method == name).unwrap_or("other")

@@ -47,7 +47,7 @@ pub struct Config {
     /// The origins whose pages may call the API; `*` is all of them.
     pub cors_origins: Vec<HeaderValue>,
     pub public_url: Option<String>,
-    /// For large bodies that wait for their clients.
+    /// The memory for large request and response bodies that wait on slow clients.
     pub body_memory_mib: u32,
     /// Where MCP clients are sent for a token.
     pub issuer: Option<Issuer>,
@@ -70,11 +70,11 @@ pub struct Gateway {
     peers: Peers,
     auth: Authenticator,
     rates: RateLimiter,
-    /// Where a bucket serves files, once the pages have needed to know.
+    /// The origin of the bucket that serves files. It is looked up when a page first needs it.
     storage_origin: OnceCell<Option<String>>,
-    /// Readiness is off from here on, while requests are still served.
+    /// Once cancelled, readiness fails while requests are still served.
     draining: CancellationToken,
-    /// Streams end, and the listener closes.
+    /// Once cancelled, streams end and the listener closes.
     stopping: CancellationToken,
 }
 

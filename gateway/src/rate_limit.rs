@@ -19,13 +19,13 @@ use tonic::Status;
 
 use crate::peer::required;
 
-/// A subject that is forgotten loses what was leased for it here, and gains nothing.
+/// Evicting a subject discards its unused lease, and never raises its limit.
 const CACHE_CAPACITY: usize = 100_000;
-/// Later batches ask for as many as the window has had so far: a busy subject needs few, and a quiet one
-/// strands little.
+/// Later batches ask for as many as the window has had so far: a busy subject needs few leases, and a
+/// quiet one wastes little.
 const FIRST_BATCH: u32 = 16;
 
-/// Whatever has a limit of its own.
+/// What a limit applies to, such as a member or an API key.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Subject(Bytes);
 
@@ -71,7 +71,7 @@ impl RateLimiter {
         if let Some(verdict) = allowance.spend(Instant::now()) {
             return Ok(verdict);
         }
-        // Those who waited for a lease share its failure, or each would wait out a timeout in turn.
+        // Requests that queued behind a failed lease share its error, or each would wait for its own timeout.
         if let Some((_, status)) = allowance.failure.as_ref().filter(|(at, _)| arrived < *at) {
             return Err(status.clone());
         }
@@ -98,7 +98,7 @@ impl Allowance {
         Self { ends_at: now, leased: 0, unspent: 0, exhausted: false, failure: None }
     }
 
-    /// `None` if it takes a lease to tell.
+    /// `None` if a new lease is needed.
     fn spend(&mut self, now: Instant) -> Option<Verdict> {
         if self.ends_at <= now {
             (self.leased, self.unspent, self.exhausted) = (0, 0, false);
@@ -110,7 +110,7 @@ impl Allowance {
         Some(Verdict::Admitted)
     }
 
-    /// Takes in a lease, and spends one of it on the request that asked.
+    /// Adds a lease, and counts the request that asked for it.
     fn refill(&mut self, granted: u32, now: Instant, window_left: Duration) -> Verdict {
         self.ends_at = now + window_left;
         self.leased = self.leased.saturating_add(granted);

@@ -20,7 +20,7 @@ use crate::{
     sign_in::identity,
 };
 
-/// Unlike a `Client`, it outlasts its token's revocation, and is not rate-limited: whoever has stolen the token
+/// Unlike a `Client`, its request survives the token's revocation, and is not rate-limited: whoever stole the token
 /// could otherwise keep it alive by using up the limit.
 pub struct SignOutCaller {
     gateway: Shared,
@@ -36,7 +36,7 @@ pub async fn sign_out(
     let request = caller.request(EndSignInRequest { token_id: hash::token_id(&token) });
     DeliveryServiceClient::new(gateway.peers.ask.clone()).end_sign_in(request).await?;
     identity(&gateway).sign_out(SignOutRequest { token: token.clone() }).await?;
-    // This gateway does not wait to read it from the database.
+    // Applied here at once, ahead of the next refresh of the revocations.
     let revocation = Revocation { cutoff: Time::now(), blocked: true, expires_at };
     gateway.auth.revocations.insert(vec![(Target::token(&token), revocation)]);
     Ok(NoContent)

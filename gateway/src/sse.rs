@@ -40,7 +40,7 @@ pub struct EventStream {
 
 impl EventStream {
     /// Relays `batches` until they end, or `end` comes. A failure behind the gateway only ends the stream: the
-    /// client resumes, and hears of it then.
+    /// client resumes, and gets the error then.
     pub fn new<E: 'static>(
         batches: impl Stream<Item = Result<Vec<Frame>, E>> + Send + 'static,
         end: impl Future<Output = ()> + Send + 'static,

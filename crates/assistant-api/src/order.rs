@@ -6,7 +6,7 @@ use bytes::Bytes;
 use liaison_blocks::{Capabilities, Capability};
 use liaison_proto::conversation::Message;
 
-/// What a client makes of provisional blocks.
+/// How a client handles provisional blocks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ProvisionalSupport {
     /// It gets them as ordinary blocks, and so keeps the order shown.
@@ -45,7 +45,7 @@ impl ProvisionalSupport {
     }
 }
 
-/// For each place that is taken, in order, the index in `message.blocks` of the block that has it.
+/// The indexes in `message.blocks` of the blocks that have a final position, in that order.
 pub fn placed_order(message: &Message) -> Vec<usize> {
     let mut adopted: Vec<_> = message
         .provisional

@@ -1,4 +1,4 @@
-//! The 22 events.
+//! The 22 kinds of event in a thread.
 
 use liaison_types::bounded::{Filled, List, Text};
 use schemars::JsonSchema;
@@ -19,12 +19,12 @@ const CUT: &str = "\n[The rest is too long for a thread.]";
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase", deny_unknown_fields)]
 #[schemars(rename = "TypedEvent")]
 pub enum Event {
-    // Either side's.
+    // From either side.
     Message {
         parts: Vec<Part>,
     },
 
-    // The caller's.
+    // From the caller.
     ActionRequest {
         capability_id: String,
         arguments: Map<String, Value>,
@@ -51,7 +51,7 @@ pub enum Event {
         operation_id: Handle,
     },
 
-    // The provider's.
+    // From the provider.
     ApprovalRequest {
         operation_id: Handle,
         reason: Filled<2000>,
@@ -117,7 +117,7 @@ pub enum Event {
         operation_id: Option<Handle>,
     },
 
-    // Liaison's own, which tell what it has recorded.
+    // From Liaison, about what it has recorded.
     Status {
         operation_id: Handle,
         status: Progress,
@@ -184,7 +184,7 @@ impl Part {
 }
 
 impl Event {
-    /// Whether it comes from the caller's side. A message is whoever's wrote it.
+    /// Whether only a caller sends this kind. False for a message, which either side can send.
     pub fn is_callers(&self) -> bool {
         matches!(
             self,

@@ -1,4 +1,4 @@
-//! The typed events of a thread: the vocabulary in which a caller and an assistant deal with each other. No I/O.
+//! The typed events of a thread: what a caller and an assistant send each other. No I/O.
 
 mod event;
 mod values;

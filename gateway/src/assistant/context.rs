@@ -1,4 +1,4 @@
-//! Who is calling, and which assistant, conversation and participant the path names.
+//! Extracts the calling member, and the assistant and conversation that the path names.
 
 use std::sync::Arc;
 
@@ -28,11 +28,11 @@ pub struct Assistant {
     path: RawPathParams,
 }
 
-/// What every other route of the Assistant API starts from. Making one counts against the member's rate limit.
+/// An authenticated request to the Assistant API. Extracting one counts against the member's rate limit.
 pub struct RequestContext {
     pub gateway: Shared,
     pub member: Arc<Member>,
-    /// Never an alias.
+    /// The assistant's own kind, with any alias resolved.
     pub kind: String,
     pub settings: Arc<AssistantSettings>,
     path: RawPathParams,

@@ -1,4 +1,4 @@
-//! HTTP errors in the Assistant API's shapes, and where this API picks a status for a gRPC code.
+//! The Assistant API's HTTP errors, and the status for each gRPC code.
 
 use std::num::NonZeroU32;
 

@@ -9,7 +9,7 @@ use tonic::{Code, Status};
 
 use super::Problem;
 
-/// Who the caller is, and whether the service is there at all, are HTTP's to say. The rest is JSON-RPC's.
+/// Failures of authentication, access and availability are HTTP errors. The rest are JSON-RPC errors.
 pub enum CallError {
     Http(Problem),
     Rpc(RpcError),

@@ -121,7 +121,7 @@ pub async fn suggest(
         (true, SourceType::PropertyHomepage | SourceType::PropertyDeepLink) => DEMO_PROPERTY,
         (true, _) => DEMO_GENERAL,
     };
-    // Beside the operator's own, there are no more built-in ones than it takes.
+    // If the operator has starters, built-in ones only fill up to the minimum.
     let wanted = if prompts.is_empty() { max_prompts } else { MIN_PROMPTS };
     fill(&mut prompts, wanted, built_in.iter().copied());
     Json(PromptStartersResponse { prompts })

@@ -72,7 +72,7 @@ impl<S: Send + Sync> FromRequestParts<S> for Ticket {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
-        // One that is not even text is refused like any other that was not signed.
+        // A ticket that is not UTF-8 becomes empty, and fails the signature check like any other.
         Ok(Self(Path::from_request_parts(parts, state).await.map(|Path(ticket)| ticket).unwrap_or_default()))
     }
 }

@@ -20,7 +20,7 @@ use crate::{Gateway, peer::required};
 const CHUNK_BYTES: usize = 256 << 10;
 const TIMEOUT: Duration = Duration::from_secs(15);
 
-/// Most servers never need it.
+/// Built on first use, since only a server with a bucket needs it.
 static HTTP: OnceCell<reqwest::Client> = OnceCell::const_new();
 
 pub async fn store(gateway: &Gateway, to: SignedUrl, content_type: &str, bytes: Bytes) -> Result<(), Status> {
@@ -34,7 +34,7 @@ pub async fn store(gateway: &Gateway, to: SignedUrl, content_type: &str, bytes: 
             files.put_blob(stream::iter(parts)).await.map(drop)
         }
         Target::Url(url) => to_bucket(&url, content_type, bytes).await.map_err(|error| {
-            // The URL is as good as a token.
+            // The signed URL is a credential, so it stays out of the log.
             tracing::warn!(cause = %error.without_url(), "the bucket did not take an upload");
             Status::unavailable("the bucket did not take an upload")
         }),

@@ -24,7 +24,7 @@ use crate::{
     openapi::{Describe, Operation},
 };
 
-/// An upload may be slow, but not silent.
+/// The longest wait for the next chunk.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 const UPLOAD_TIMEOUT: Duration = Duration::from_hours(24);
 

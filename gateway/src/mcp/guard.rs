@@ -35,7 +35,7 @@ pub fn check(parts: &Parts, config: &Config) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Its port says nothing, since proxies and containers change it.
+/// The port is ignored, since proxies and containers change it.
 fn requested_host(parts: &Parts) -> Option<Host> {
     Host::parse(crate::input::authority(parts)?.host()).ok()
 }

@@ -33,7 +33,7 @@ pub const PATH: &str = "/mcp";
 const MAX_BYTES: usize = 8 << 20;
 
 pub fn routes(api: &mut Api) {
-    // Clients try the other two, and must get the challenge from them as well.
+    // Clients also try GET and DELETE, and need the OAuth challenge from those too.
     for method in [Method::POST, Method::GET, Method::DELETE] {
         api.add_alias(method, PATH, serve);
     }
@@ -55,7 +55,7 @@ async fn serve(State(gateway): State<Shared>, request: Request) -> Result<Respon
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_max_request_body_bytes(MAX_BYTES)
-        // The guard has done this, in words that say what to configure.
+        // `guard::check` has done this, with an error that says what to configure.
         .disable_allowed_hosts();
     let transport =
         StreamableHttpService::new(move || Ok(server.clone()), Arc::<NeverSessionManager>::default(), config);

@@ -42,7 +42,7 @@ fn metadata(gateway: &Shared, base: &BaseUrl, resource: &str) -> Result<Json<Val
     Ok(Json(metadata))
 }
 
-/// Answers a request whose caller was not let in. If another token would help, it says so (RFC 6750).
+/// The response to a request that failed authentication. If another token would help, it says so (RFC 6750).
 pub fn challenge(error: Refusal, parts: &Parts, gateway: &Shared) -> Response {
     let error_code = match error.0.code.as_str() {
         "unauthorized" => input::bearer(&parts.headers).map(|_| "invalid_token"),

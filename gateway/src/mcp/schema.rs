@@ -1,4 +1,4 @@
-//! The schemas of tools, in the plain form that the most clients and models can use: no references, no formats of Rust's.
+//! The schemas of tools, in the plain form that the most clients and models can use: no references, no Rust-specific formats.
 
 use rmcp::model::JsonObject;
 use schemars::{
@@ -39,7 +39,7 @@ fn generate<T: JsonSchema>(settings: SchemaSettings) -> Schema {
 
 fn object(schema: Schema) -> JsonObject {
     let mut object = schema.as_object().cloned().unwrap_or_default();
-    // They name and describe a type of Rust's, and the tool has its own.
+    // These describe the Rust type. The tool has its own name and description.
     object.retain(|key, _| key != "title" && key != "description");
     object
 }
@@ -48,7 +48,7 @@ fn plain(schema: &mut Schema) {
     if schema.get("format").is_some_and(|format| format != "date-time" && format != "uri") {
         schema.remove("format");
     }
-    // JavaScript cannot hold it, and it is no limit.
+    // It stands for no limit, and JavaScript cannot represent it.
     if schema.get("maximum").is_some_and(|most| *most == i64::MAX) {
         schema.remove("maximum");
     }

@@ -100,7 +100,7 @@ impl ServerHandler for Server {
         let Envelope { params } = serde_json::from_slice(&self.body)
             .map_err(|_| ErrorData::invalid_params("The request repeats a field.", None))?;
         let work = tool.call(self.caller.clone(), params.arguments.map_or("{}", RawValue::get));
-        // A client that hangs up ends its wait, and nothing else.
+        // A disconnect ends the wait. It cancels nothing that the call has started.
         let result = request.ct.run_until_cancelled(self.context.clone().scope(work)).await;
         result.map(Into::into).ok_or_else(|| ErrorData::internal_error("The client has gone.", None))
     }

@@ -1,4 +1,4 @@
-//! A tool: its description and its work, made together so that the output schema is that of what it returns.
+//! An MCP tool: its definition and its handler, built together so that the output schema matches the result.
 
 use std::sync::Arc;
 
@@ -64,7 +64,7 @@ impl Tool {
         }
     }
 
-    /// A refusal is a result too, so that the model reads it. It has no `structuredContent`, which some clients
+    /// An error is returned as a result, so that the model reads it. It has no `structuredContent`, which some clients
     /// would check against the output schema.
     pub async fn call(&self, caller: Arc<Caller>, arguments: &str) -> CallToolResult {
         let result = async { (self.run)(caller, Fields::of(arguments.as_bytes())?).await };

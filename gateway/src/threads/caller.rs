@@ -1,4 +1,4 @@
-//! Who is using threads, and the means to call the thread service for them.
+//! The authenticated caller of the threads API, and its client for the thread service.
 
 use std::{ops::Deref, time::Duration};
 

@@ -1,4 +1,4 @@
-//! The text of a place in a thread.
+//! Encodes and parses a position in a thread.
 
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -1,4 +1,4 @@
-//! A JSON object that is read in pieces. What is left over keeps its bytes.
+//! A JSON object whose fields are taken one at a time. The remaining fields keep their exact bytes.
 
 use liaison_asks_api::{Fault, read};
 use liaison_types::bounded::Entries;

@@ -1,4 +1,4 @@
-//! Threads: another agent's way to an assistant. Each operation is written once, for REST and for MCP.
+//! Threads: the API through which another agent uses an assistant. Each operation is written once, for REST and for MCP.
 
 mod caller;
 mod cursor;

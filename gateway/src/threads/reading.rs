@@ -136,7 +136,7 @@ struct Request {
     detail: BTreeMap<String, Box<RawValue>>,
 }
 
-/// What messages, results and errors have to show. Unlike [`Event`], it leaves `data` as it is.
+/// The fields of message, result and error events. Unlike [`Event`], it keeps the exact bytes of `data`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct EventFields {

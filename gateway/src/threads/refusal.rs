@@ -58,11 +58,11 @@ impl From<Status> for Refusal {
         let reset_at = Details::of(&status).reset_at.and_then(|at| at.parse::<prost_types::Timestamp>().ok());
         let is_ahead = status.code() == Code::OutOfRange;
         let mut problem = Problem::from(status);
-        // A thread keeps all its events, so a cursor out of range is made up or from before a restore, and not gone.
+        // A thread keeps all its events, so a cursor out of range is invalid or from before a restore, and not expired.
         if is_ahead && problem.status == StatusCode::GONE {
             problem.status = StatusCode::BAD_REQUEST;
         }
-        // The tools on `/mcp` reach two services, and a cause has one code whichever it was.
+        // The tools on `/mcp` reach two services, which must report the same cause with the same code.
         match problem.code.as_str() {
             "invalid_value" => problem.code = "invalid_request".into(),
             "idempotency_conflict" => problem.code = "idempotency_key_reused".into(),

@@ -130,7 +130,7 @@ struct Cancellation {
     operation: Handle,
 }
 
-/// It is read once its type is known.
+/// `messageContent`, which is parsed once `messageType` is known.
 #[derive(Deserialize)]
 struct Content(Box<RawValue>);
 
@@ -238,7 +238,7 @@ pub struct Accepted {
     idempotency_key: Handle,
 }
 
-/// The door that an event came through.
+/// The protocol that an event arrived by.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Via {
     Rest,

@@ -7,7 +7,7 @@ use liaison_platform::{
 
 use crate::{session_limit, store};
 
-/// Those with the assistants of these kinds. Any other cannot be resumed, and runs out.
+/// Covers the assistants of these kinds. A session with any other cannot be resumed, and expires.
 pub async fn erase_member(db: &Db, member: &Caller, kinds: impl IntoIterator<Item = &String>) -> Result<()> {
     for kind in kinds {
         let owner = session_limit::owner(member, kind);

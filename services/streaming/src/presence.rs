@@ -1,4 +1,4 @@
-//! Keeps the database told of which sessions have a stream open in this process.
+//! Records in the database which sessions have a stream open in this process.
 //!
 //! Openings and closings are written in batches. Streams that stay open share one heartbeat, so they cost the
 //! same however many they are, and stop counting soon after their process dies.
@@ -18,9 +18,9 @@ use tokio::sync::Notify;
 use crate::{Streaming, session_limit::OwnerKey, store};
 
 const HEARTBEAT: Duration = Duration::from_secs(5);
-/// How long the streams of a silent process still count.
+/// How long the streams of a process still count after its last heartbeat.
 const REPLICA_TTL: Duration = Duration::from_secs(15);
-/// The rest after a write, in which further changes gather.
+/// The pause after a write, so that further changes share the next one.
 const BATCH_DELAY: Duration = Duration::from_millis(50);
 const RETRY: Backoff = Backoff::constant(Duration::from_secs(1));
 /// Sessions in one write, which on SQLite holds up every other writer.
@@ -36,7 +36,7 @@ pub struct Presence {
 struct State {
     /// Each session that has streams, and how many.
     open: HashMap<Id, (OwnerKey, usize)>,
-    /// The sessions whose record is out of date, each with the reservation that a stream has taken up.
+    /// The sessions whose record is out of date, each with the reservation that its stream replaces.
     dirty: BTreeMap<Id, Option<Time>>,
 }
 
@@ -47,7 +47,7 @@ struct Change {
     reservation: Option<Time>,
 }
 
-/// Stands for a stream until it is dropped.
+/// Counts as an open stream until it is dropped.
 pub struct OpenStream {
     presence: Arc<Presence>,
     session: Id,
@@ -86,7 +86,7 @@ impl State {
         self.open.keys().for_each(|&session| _ = self.dirty.entry(session).or_default());
     }
 
-    /// The next batch, or `None` if there is not even a stream to vouch for. It is sorted, so that replicas
+    /// The next batch, or `None` if nothing has changed and no stream needs a heartbeat. It is sorted, so that replicas
     /// lock sessions in the same order.
     fn take_changes(&mut self) -> Option<Vec<Change>> {
         let batch = std::iter::from_fn(|| self.dirty.pop_first()).take(BATCH);

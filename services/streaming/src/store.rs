@@ -55,7 +55,7 @@ pub async fn delete_expired(tx: &mut Tx, limit: i64) -> Result<i64> {
     Ok(tx.execute(sql, args![Time::now(), limit]).await? as i64)
 }
 
-/// Counts the owner's sessions that hold a place, other than `session`. No other count of them runs until
+/// Counts the owner's sessions that count towards the limit, other than `session`. No other count of them runs until
 /// the transaction ends.
 pub async fn lock_and_count(tx: &mut Tx, owner: &OwnerKey, session: Id) -> Result<i64> {
     let sql = "INSERT INTO session_locks (prefix) VALUES ($1)
@@ -76,7 +76,7 @@ pub async fn reserve(tx: &mut Tx, id: Id, until: Time) -> Result<()> {
     tx.execute("UPDATE sessions SET reserved_until = $2 WHERE id = $1", args![id, until]).await.map(drop)
 }
 
-/// Ends the reservation that lasts `until` then. A later one was made for another stream, and stays.
+/// Ends the reservation that expires at `until`. A later one was made for another stream, and stays.
 pub async fn end_reservation(tx: &mut Tx, id: Id, until: Time) -> Result<()> {
     let sql = "UPDATE sessions SET reserved_until = 0 WHERE id = $1 AND reserved_until = $2";
     tx.execute(sql, args![id, until]).await.map(drop)
@@ -103,7 +103,7 @@ pub async fn keep_alive(tx: &mut Tx, replica: Id, until: Time) -> Result<bool> {
     Ok(known)
 }
 
-/// Deletes the replicas that have been silent since `time`, and their streams.
+/// Deletes the replicas whose heartbeat expired before `time`, and their streams.
 pub async fn delete_dead_replicas(tx: &mut Tx, time: Time) -> Result<()> {
     tx.execute("DELETE FROM streaming_replicas WHERE alive_until < $1", args![time]).await.map(drop)
 }

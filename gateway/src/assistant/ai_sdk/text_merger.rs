@@ -29,7 +29,7 @@ struct OpenBlock {
     in_fence: bool,
     /// On the line that opens a fence, of which a block keeps the first word.
     in_info: bool,
-    /// The rest waits for its block.
+    /// No more deltas are passed on: the rest of the text comes with the finished block.
     is_deferred: bool,
 }
 
@@ -94,7 +94,7 @@ impl OpenBlock {
         self.gap.push(c);
     }
 
-    /// The gap as the block will spell it, or `None` if that cannot be told yet.
+    /// The gap as the block will spell it, or `None` if that is not known yet.
     fn close_gap(&mut self) -> Option<String> {
         let (gap, is_first) = (mem::take(&mut self.gap), self.letters == 0);
         self.letters += 1 + gap.chars().filter(|c| c.is_alphabetic()).count();

@@ -27,7 +27,7 @@ pub fn routes(api: &mut Api, conversation: &str, version: &str) {
     }
 }
 
-/// The artifact service checks no membership, so this is the only way to it.
+/// The artifact service checks no membership, so every call to it goes through here.
 async fn authorized_client(context: &RequestContext) -> Result<ArtifactServiceClient<Peer>, Problem> {
     context.check_access().await?;
     let client = ArtifactServiceClient::new(context.gateway.peers.artifact.clone());

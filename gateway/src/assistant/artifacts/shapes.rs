@@ -70,7 +70,7 @@ struct ArtifactFields {
     presented_at: Option<Timestamp>,
 }
 
-// What every shape says of its version.
+// The fields of a version that every response has.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct VersionFields {
@@ -83,7 +83,7 @@ struct VersionFields {
     name_hint: Option<String>,
 }
 
-// All that is recorded of a version.
+// All the fields of a version.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct VersionDetails {

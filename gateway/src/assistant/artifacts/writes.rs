@@ -139,7 +139,7 @@ pub struct ArtifactConflict {
     head: Option<ArtifactHead>,
 }
 
-/// Why a chain got no new head.
+/// Why no new version was written.
 pub enum WriteError {
     Conflict(Box<ArtifactConflict>),
     Other(Problem),
