@@ -2,10 +2,9 @@
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
+use liaison_catalogue::Catalogue;
 use reqwest::header::{HeaderMap, HeaderValue};
 use url::Url;
-
-use crate::Catalogue;
 
 pub struct WorkerConfig {
     pub agent: AgentConfig,

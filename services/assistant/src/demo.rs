@@ -6,10 +6,11 @@
 use std::time::Duration;
 
 use liaison_blocks::{Block, Choices, Embed};
+use liaison_catalogue::{Catalogue, Listing};
 use liaison_platform::Id;
 use serde_json::{Value, json};
 
-use crate::{Catalogue, WATCHLIST, catalogue::Listing, desk::Desk, tools::ToolUse, transcript::Call};
+use crate::{WATCHLIST, desk::Desk, tools::ToolUse, transcript::Call};
 
 const SHOWN: usize = 3;
 /// The pause between words, so that the reply can be seen to stream.

@@ -4,7 +4,6 @@
 
 mod ag_ui;
 mod agent;
-mod catalogue;
 mod config;
 mod demo;
 mod desk;
@@ -24,9 +23,9 @@ mod turn;
 mod viewer;
 mod worker;
 
-pub use catalogue::Catalogue;
 pub use config::{
     AgentConfig, EndpointConfig, McpCommand, McpServer, McpTransport, ModelConfig, ToolsConfig, WorkerConfig,
 };
+pub use liaison_catalogue::Catalogue;
 pub use tools::WATCHLIST;
 pub use worker::Worker;

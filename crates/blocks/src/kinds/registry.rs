@@ -31,9 +31,7 @@ pub struct Attribution<'a> {
 }
 
 macro_rules! registry {
-    ($($tag:literal => $module:ident::$kind:ident($held:ty),)+) => {
-        $(pub use $module::*;)+
-
+    ($($tag:literal => $kind:ident($held:ty),)+) => {
         $crate::capability::capabilities! { blocks { $($kind = $tag,)+ } }
 
         /// One piece of a message. `type` says which kind it is.

@@ -1,5 +1,6 @@
 //! What the built-in tools have in common. Each can be repeated after a crash without doing its work twice.
 
+use liaison_catalogue::Catalogue;
 use liaison_proto::conversation::{Capability, Operation};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -7,7 +8,7 @@ use tonic::Status;
 
 use super::{documents, listings, questions, watchlist};
 use crate::{
-    Catalogue, ToolsConfig,
+    ToolsConfig,
     desk::Desk,
     errand::{Errand, Progress},
 };

@@ -1,12 +1,13 @@
 //! The tools that read the catalogue. What they find is kept as a snapshot, and shown as cards at once.
 
 use liaison_blocks::{Block, ListingRef};
+use liaison_catalogue::Catalogue;
 use liaison_proto::conversation::{Capability, Operation};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::built_in::{Outcome, Refusal, capability};
-use crate::{Catalogue, desk::Desk, errand::Progress};
+use crate::{desk::Desk, errand::Progress};
 
 pub const NAMES: [&str; 2] = ["search_catalogue", "get_listing"];
 pub const TASK: &str = "Looking through the listings";

@@ -3,6 +3,7 @@
 //! A step is recorded before any of its calls is made. A turn that is tried again, or resumes after parking, goes
 //! through its recorded steps from the start: it reuses their results, and makes only the calls that are ready.
 
+use liaison_catalogue::Catalogue;
 use liaison_platform::{Id, context::Context, trace::SpanKind};
 use liaison_proto::{
     conversation::{Operation, OperationStatus},
@@ -19,7 +20,6 @@ use super::{
     told::told,
 };
 use crate::{
-    Catalogue,
     desk::Desk,
     draft::Outcome,
     errand::{Errand, Progress},

@@ -1,5 +1,6 @@
 //! The demo's one action that needs consent.
 
+use liaison_catalogue::Catalogue;
 use liaison_proto::conversation::Capability;
 use serde::Deserialize;
 use serde_json::json;
@@ -8,7 +9,7 @@ use super::{
     built_in::{self, Outcome},
     documents::{self, Document},
 };
-use crate::{Catalogue, desk::Desk, errand::Progress};
+use crate::{desk::Desk, errand::Progress};
 
 pub const NAME: &str = "add_to_watchlist";
 const TITLE: &str = "Watchlist";

@@ -10,7 +10,7 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::Listing;
+use crate::Listing;
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 const MAX_LINE_BYTES: usize = 64 << 10;

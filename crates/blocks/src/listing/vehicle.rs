@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
+use crate::kinds::Kind;
 use crate::{Block, Capabilities, Field, IconAttribute, ListingHead, ListingSummary, Version};
 
 /// A car or a motorbike for sale.

@@ -11,7 +11,7 @@ use liaison_blocks::{
 };
 use serde_json::Value;
 
-use super::{
+use crate::{
     Found, Listing,
     listing::{Kind, join},
 };

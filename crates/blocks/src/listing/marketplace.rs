@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
+use crate::kinds::Kind;
 use crate::{Block, Capabilities, Field, ListingHead, ListingSummary, Version};
 
 /// An item for sale, at auction or at a fixed price.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
+use crate::kinds::Kind;
 use crate::{Block, Capabilities, Field, ListingHead, ListingSummary, Version};
 
 /// A listing of any kind that can be put on a map.

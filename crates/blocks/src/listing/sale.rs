@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
+use crate::kinds::Kind;
 use crate::{
     Address, Agency, Block, Capabilities, Capability, Field, FieldValue, IconAttribute, ListingHead,
     ListingSummary, LocatedListing, PropertyPrice, Version,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Attribution, Kind};
+use crate::kinds::{Attribution, Kind};
 use crate::render::compose::{introduced, link, list, text};
 use crate::{Block, Capabilities, Capability, Inline, ListingCard, TemplatedViewAddress, Version};
 

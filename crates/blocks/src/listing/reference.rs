@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
+use crate::kinds::Kind;
 use crate::render::compose::{line, text};
 use crate::{InvalidReference, Version, reference};
 

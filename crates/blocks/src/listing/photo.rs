@@ -6,8 +6,8 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
 use crate::Version;
+use crate::kinds::Kind;
 use crate::render::compose;
 
 /// The sizes that suit a message, best first.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Attribution, Kind};
+use crate::kinds::{Attribution, Kind};
 use crate::{Block, Capabilities, Capability, LocatedListing, Search, SearchResults, Version};
 
 /// Search results that can all be put on a map.

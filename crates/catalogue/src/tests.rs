@@ -5,7 +5,7 @@ use std::fmt::Write;
 use liaison_blocks::{Block, parse};
 use serde_json::json;
 
-use super::{Catalogue, CatalogueError, Listing};
+use crate::{Catalogue, CatalogueError, Listing};
 
 fn load(content: impl AsRef<[u8]>) -> Result<Catalogue, String> {
     let file = tempfile::NamedTempFile::new().unwrap();

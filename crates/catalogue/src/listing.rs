@@ -6,67 +6,67 @@ use liaison_blocks::{Block, Element, Inline, ListingRef, Paragraph, RichText, Ve
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::Value;
 
-use super::{cards, values};
+use crate::{cards, values};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Listing {
     #[serde(deserialize_with = "values::required")]
-    pub(super) id: String,
+    pub(crate) id: String,
     #[serde(deserialize_with = "values::required")]
-    pub(super) title: String,
+    pub(crate) title: String,
     #[serde(default, deserialize_with = "kind")]
-    pub(super) kind: Kind,
+    pub(crate) kind: Kind,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) category: Option<String>,
+    pub(crate) category: Option<String>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) description: Option<String>,
+    pub(crate) description: Option<String>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) price: Option<String>,
+    pub(crate) price: Option<String>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) street: Option<String>,
+    pub(crate) street: Option<String>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) suburb: Option<String>,
+    pub(crate) suburb: Option<String>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) district: Option<String>,
+    pub(crate) district: Option<String>,
     #[serde(default, deserialize_with = "values::number")]
-    pub(super) latitude: Option<f64>,
+    pub(crate) latitude: Option<f64>,
     #[serde(default, deserialize_with = "values::number")]
-    pub(super) longitude: Option<f64>,
+    pub(crate) longitude: Option<f64>,
     #[serde(default, deserialize_with = "values::url")]
-    pub(super) url: Option<String>,
+    pub(crate) url: Option<String>,
     #[serde(default, deserialize_with = "photos", skip_serializing)]
-    pub(super) photos: Vec<Photo>,
+    pub(crate) photos: Vec<Photo>,
     #[serde(default, deserialize_with = "values::count")]
-    pub(super) bedrooms: Option<u32>,
+    pub(crate) bedrooms: Option<u32>,
     #[serde(default, deserialize_with = "values::number")]
-    pub(super) bathrooms: Option<f64>,
+    pub(crate) bathrooms: Option<f64>,
     #[serde(default, deserialize_with = "values::count")]
-    pub(super) parking: Option<u32>,
+    pub(crate) parking: Option<u32>,
     #[serde(default, deserialize_with = "values::number")]
-    pub(super) floor_area_m2: Option<f64>,
+    pub(crate) floor_area_m2: Option<f64>,
     #[serde(default, deserialize_with = "values::number")]
-    pub(super) land_area_m2: Option<f64>,
+    pub(crate) land_area_m2: Option<f64>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) available_from: Option<String>,
+    pub(crate) available_from: Option<String>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) seller: Option<String>,
+    pub(crate) seller: Option<String>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) condition: Option<String>,
+    pub(crate) condition: Option<String>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) shipping: Option<String>,
+    pub(crate) shipping: Option<String>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) closes_at: Option<String>,
+    pub(crate) closes_at: Option<String>,
     #[serde(default, deserialize_with = "values::text")]
-    pub(super) updated_at: Option<String>,
+    pub(crate) updated_at: Option<String>,
     #[serde(default, deserialize_with = "values::attributes")]
-    pub(super) attributes: BTreeMap<String, Value>,
+    pub(crate) attributes: BTreeMap<String, Value>,
 }
 
 /// Picks the type of a listing's card.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     PropertyForSale,
     PropertyForRent,
     Vehicle,
@@ -77,7 +77,7 @@ pub(super) enum Kind {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Photo {
+pub(crate) struct Photo {
     #[serde(deserialize_with = "photo_url")]
     pub url: String,
     #[serde(default, deserialize_with = "values::count")]
@@ -129,16 +129,16 @@ impl Listing {
         [cards::card(self).into()].into_iter().chain(cards::photos(self).map(Block::from)).collect()
     }
 
-    pub(super) fn place(&self) -> Option<String> {
+    pub(crate) fn place(&self) -> Option<String> {
         join([self.street.as_ref(), self.suburb.as_ref(), self.district.as_ref()])
     }
 
-    pub(super) fn coordinates(&self) -> Option<(f64, f64)> {
+    pub(crate) fn coordinates(&self) -> Option<(f64, f64)> {
         self.latitude.zip(self.longitude)
     }
 
     /// The text by which a search finds it.
-    pub(super) fn words(&self) -> String {
+    pub(crate) fn words(&self) -> String {
         let kind = match self.kind {
             Kind::PropertyForSale => "property for sale",
             Kind::PropertyForRent => "property for rent",
@@ -160,7 +160,7 @@ impl Listing {
     }
 
     /// Checks what no one value's type does.
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(crate) fn check(&self) -> Result<(), String> {
         if ListingRef::new(&self.id).check().is_err() {
             return Err("id: must be at most 128 characters, with no space, /, ? or #".into());
         }
@@ -186,7 +186,7 @@ impl Listing {
 }
 
 /// The parts that there are, with commas between them.
-pub(super) fn join<const N: usize>(parts: [Option<&String>; N]) -> Option<String> {
+pub(crate) fn join<const N: usize>(parts: [Option<&String>; N]) -> Option<String> {
     parts.into_iter().flatten().cloned().reduce(|all, part| format!("{all}, {part}"))
 }
 
