@@ -44,9 +44,9 @@ impl fmt::Display for BadLines {
 }
 
 pub fn read(path: &Path) -> Result<Vec<Listing>, CatalogueError> {
-    let (bytes, saved) =
+    let (bytes, modified_at) =
         contents(path).map_err(|cause| CatalogueError::Unreadable { path: path.into(), cause })?;
-    match parse(&bytes, saved) {
+    match parse(&bytes, modified_at) {
         Ok(listings) if listings.is_empty() => Err(CatalogueError::Empty { path: path.into() }),
         Ok(listings) => Ok(listings),
         Err(lines) => Err(CatalogueError::Invalid { path: path.into(), lines }),
@@ -69,8 +69,8 @@ fn contents(path: &Path) -> io::Result<(Vec<u8>, Timestamp)> {
     Ok((bytes, metadata.modified()?.try_into().map_err(io::Error::other)?))
 }
 
-/// `saved` is the date of every listing that gives none.
-pub fn parse(bytes: &[u8], saved: Timestamp) -> Result<Vec<Listing>, BadLines> {
+/// `modified_at` is the date of every listing that gives none.
+pub fn parse(bytes: &[u8], modified_at: Timestamp) -> Result<Vec<Listing>, BadLines> {
     let (mut listings, mut bad, mut first_lines) = (Vec::new(), Vec::new(), HashMap::new());
     for (number, line) in (1..).zip(bytes.split(|&byte| byte == b'\n')) {
         match listing(line) {
@@ -84,7 +84,7 @@ pub fn parse(bytes: &[u8], saved: Timestamp) -> Result<Vec<Listing>, BadLines> {
                     bad.push((number, format!("the id {:?} is already on line {first}", listing.id)))
                 }
                 _ => {
-                    listing.updated_at.get_or_insert_with(|| format!("{saved:.0}"));
+                    listing.updated_at.get_or_insert_with(|| format!("{modified_at:.0}"));
                     listings.push(listing);
                 }
             },

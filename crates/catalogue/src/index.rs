@@ -4,25 +4,25 @@ use std::collections::{BTreeMap, HashMap};
 
 const NUMBERS: [&str; 7] = ["one", "two", "three", "four", "five", "six", "seven"];
 /// Words that say nothing about what is wanted, in alphabetical order.
-const FILLER: &[&str] = &[
+const STOP_WORDS: &[&str] = &[
     "a", "an", "and", "are", "at", "by", "for", "from", "has", "i", "in", "is", "it", "me", "near", "of",
     "on", "the", "to", "with",
 ];
 
 pub struct Index {
     /// The positions of the texts that hold each term.
-    holders: HashMap<String, Vec<u32>>,
+    postings: HashMap<String, Vec<u32>>,
     texts: usize,
 }
 
 impl Index {
     pub fn new(texts: impl ExactSizeIterator<Item = String>) -> Self {
-        let mut index = Self { holders: HashMap::new(), texts: texts.len() };
+        let mut index = Self { postings: HashMap::new(), texts: texts.len() };
         for (at, text) in (0..).zip(texts) {
-            each_term(&text, |term| match index.holders.get_mut(term) {
-                Some(holders) if holders.last() == Some(&at) => {}
-                Some(holders) => holders.push(at),
-                None => drop(index.holders.insert(term.to_owned(), vec![at])),
+            each_term(&text, |term| match index.postings.get_mut(term) {
+                Some(postings) if postings.last() == Some(&at) => {}
+                Some(postings) => postings.push(at),
+                None => drop(index.postings.insert(term.to_owned(), vec![at])),
             });
         }
         index
@@ -33,10 +33,10 @@ impl Index {
     pub fn search(&self, query: &str, limit: usize) -> (usize, Vec<usize>) {
         let mut scores = vec![0.0; self.texts];
         let mut terms = BTreeMap::new();
-        each_term(query, |term| terms.extend(self.holders.get_key_value(term)));
-        for holders in terms.into_values() {
-            let rarity = (1.0 + self.texts as f64 / holders.len() as f64).ln();
-            holders.iter().for_each(|&at| scores[at as usize] += rarity);
+        each_term(query, |term| terms.extend(self.postings.get_key_value(term)));
+        for postings in terms.into_values() {
+            let idf = (1.0 + self.texts as f64 / postings.len() as f64).ln();
+            postings.iter().for_each(|&at| scores[at as usize] += idf);
         }
         let threshold = scores.iter().copied().fold(0.0, f64::max) / 2.0;
         let mut found: Vec<_> = (0..self.texts).filter(|&at| scores[at] > threshold).collect();
@@ -56,7 +56,7 @@ fn each_term(text: &str, mut take: impl FnMut(&str)) {
     let text = text.to_lowercase();
     let words = text
         .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty() && FILLER.binary_search(word).is_err());
+        .filter(|word| !word.is_empty() && STOP_WORDS.binary_search(word).is_err());
     let mut words =
         words.map(|word| word.strip_suffix('s').filter(|stem| !stem.is_empty()).unwrap_or(word)).peekable();
     while let Some(word) = words.next() {

@@ -167,10 +167,10 @@ impl Listing {
         if self.latitude.is_some() != self.longitude.is_some() {
             return Err("latitude and longitude must be given together".into());
         }
-        for (key, degrees, most) in [("latitude", self.latitude, 90.0), ("longitude", self.longitude, 180.0)]
+        for (key, degrees, limit) in [("latitude", self.latitude, 90.0), ("longitude", self.longitude, 180.0)]
         {
-            if let Some(degrees) = degrees.filter(|degrees| degrees.abs() > most) {
-                return Err(format!("{key}: {degrees} is not between -{most} and {most}"));
+            if let Some(degrees) = degrees.filter(|degrees| degrees.abs() > limit) {
+                return Err(format!("{key}: {degrees} is not between -{limit} and {limit}"));
             }
         }
         let sizes = [

@@ -7,10 +7,10 @@ use crate::{
     AgentConfig,
     ag_ui::AgUi,
     demo,
-    desk::Desk,
     images::ImagePolicy,
     model::Model,
-    tools::{ToolUse, Tools},
+    tools::{ToolRunner, Tools},
+    turn_context::TurnContext,
 };
 
 pub enum Agent {
@@ -20,9 +20,9 @@ pub enum Agent {
 }
 
 /// How an agent's messages name their author.
-pub struct Signature {
-    pub version: String,
-    pub parameters_version: String,
+pub struct AgentVersion {
+    pub assistant: String,
+    pub parameters: String,
 }
 
 impl Agent {
@@ -34,15 +34,15 @@ impl Agent {
         })
     }
 
-    pub fn signature(&self) -> Signature {
+    pub fn version(&self) -> AgentVersion {
         let (version, instructions) = match self {
             Self::Model(model) => (model.name.as_str(), model.instructions.as_deref()),
             Self::AgUi(_) => ("ag-ui", None),
             Self::Demo => ("demo", None),
         };
-        Signature {
-            version: text::cut(version, text::MAX_NAME).into(),
-            parameters_version: hash::hex(&hash::of_parts(instructions)[..4]),
+        AgentVersion {
+            assistant: text::cut(version, text::MAX_NAME).into(),
+            parameters: hash::hex(&hash::of_parts(instructions)[..4]),
         }
     }
 
@@ -64,17 +64,17 @@ impl Agent {
     }
 
     /// Writes the answer into the desk's draft. Dropping the future stops the agent, and hangs up on its model.
-    pub async fn answer(&self, desk: &Desk<'_>, tools: &Tools) -> Result<(), Failure> {
-        *desk.draft.images() = self.image_policy();
-        let mut tool_use = ToolUse::new(tools, desk);
+    pub async fn answer(&self, context: &TurnContext<'_>, tools: &Tools) -> Result<(), Failure> {
+        *context.reply.images() = self.image_policy();
+        let mut runner = ToolRunner::new(tools, context);
         match self {
             // The conversation service tells everybody what came of it, later turns too.
-            _ if desk.turn.direct => _ = tool_use.run(&[], Default::default()).await,
-            Self::Model(model) => model.answer(desk, tools, &mut tool_use).await?,
-            Self::AgUi(agent) => agent.answer(desk).await?,
-            Self::Demo => demo::answer(desk, &mut tool_use).await,
+            _ if context.turn.direct => _ = runner.run(&[], Default::default()).await,
+            Self::Model(model) => model.answer(context, tools, &mut runner).await?,
+            Self::AgUi(agent) => agent.answer(context).await?,
+            Self::Demo => demo::answer(context, &mut runner).await,
         }
-        tool_use.show_new_documents();
+        runner.show_new_documents();
         Ok(())
     }
 }

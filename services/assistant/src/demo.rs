@@ -10,26 +10,26 @@ use liaison_catalogue::{Catalogue, Listing};
 use liaison_platform::Id;
 use serde_json::{Value, json};
 
-use crate::{WATCHLIST, desk::Desk, tools::ToolUse, transcript::Call};
+use crate::{WATCHLIST, tools::ToolRunner, transcript::ToolCall, turn_context::TurnContext};
 
 const SHOWN: usize = 3;
 /// The pause between words, so that the reply can be seen to stream.
-const PACE: Duration = Duration::from_millis(8);
+const WORD_DELAY: Duration = Duration::from_millis(8);
 const DISCLAIMER: &str = "I am Liaison's demo assistant, not a language model. \
                           I look up the words of your message in a catalogue of listings.";
 const SHORTLIST: &str = "Shortlist";
 const SHOW_SHORTLIST: &str = "Show my shortlist";
 
 struct Demo<'a, 'turn> {
-    desk: &'a Desk<'a>,
-    tools: &'a mut ToolUse<'turn>,
+    context: &'a TurnContext<'a>,
+    tools: &'a mut ToolRunner<'turn>,
     catalogue: &'a Catalogue,
 }
 
-pub async fn answer(desk: &Desk<'_>, tools: &mut ToolUse<'_>) {
-    let Some(catalogue) = tools.catalogue() else { return say(desk, DISCLAIMER).await };
-    let (text, named) = read(&desk.input(), catalogue);
-    let mut demo = Demo { desk, tools, catalogue };
+pub async fn answer(context: &TurnContext<'_>, tools: &mut ToolRunner<'_>) {
+    let Some(catalogue) = tools.catalogue() else { return say(context, DISCLAIMER).await };
+    let (text, named) = read(&context.input(), catalogue);
+    let mut demo = Demo { context, tools, catalogue };
     let mentions = |word| text.to_lowercase().contains(word);
     match named.first() {
         Some(id) if mentions("watchlist") && demo.tools.has_watchlist() => demo.watch(id).await,
@@ -64,9 +64,9 @@ impl Demo<'_, '_> {
         let listings: Vec<_> =
             listings.filter_map(|facts| self.catalogue.get(facts["id"].as_str()?)).collect();
         let Some(best) = listings.first() else {
-            let why = found["error"].as_str().unwrap_or("Nothing matches.");
+            let reason = found["error"].as_str().unwrap_or("Nothing matches.");
             return self
-                .say(&[DISCLAIMER, why, &Choices::tag("Try one of these", self.catalogue.examples())])
+                .say(&[DISCLAIMER, reason, &Choices::tag("Try one of these", self.catalogue.examples())])
                 .await;
         };
         let count = match found["total"].as_u64().unwrap_or_default() as usize {
@@ -79,8 +79,8 @@ impl Demo<'_, '_> {
         let mut next: Vec<_> =
             listings.iter().map(|it| format!("Open listing {}: {}", it.id(), it.title())).collect();
         if let Some(shortlist) = self.add_to_shortlist(&[best]).await {
-            let first_sight = if shortlist.is_new { Embed::tag(&shortlist.uri) } else { String::new() };
-            self.say(&["The best match is on your shortlist.", &first_sight]).await;
+            let embed_tag = if shortlist.is_new { Embed::tag(&shortlist.uri) } else { String::new() };
+            self.say(&["The best match is on your shortlist.", &embed_tag]).await;
             next.push(SHOW_SHORTLIST.into());
         }
         next.extend(self.offer_to_watch(best.id()));
@@ -93,12 +93,12 @@ impl Demo<'_, '_> {
 
     async fn watch(&mut self, id: &str) {
         self.say(&[DISCLAIMER, "Adding to your watchlist needs your consent, so I will wait for it."]).await;
-        let told = self.call(WATCHLIST, json!({"id": id})).await;
+        let response = self.call(WATCHLIST, json!({"id": id})).await;
         // An edited call has its result inside a note that says so.
-        let result = told.get("result").unwrap_or(&told);
+        let result = response.get("result").unwrap_or(&response);
         let outcome = match result["error"].as_str() {
-            Some(why) => {
-                format!("Your watchlist is as it was. {}", why.replace(|c: char| "<[`".contains(c), ""))
+            Some(reason) => {
+                format!("Your watchlist is as it was. {}", reason.replace(|c: char| "<[`".contains(c), ""))
             }
             None => format!("It is on your watchlist.\n\n{}", embed(result)),
         };
@@ -110,7 +110,7 @@ impl Demo<'_, '_> {
         for id in ids {
             let found = self.call("get_listing", json!({"id": id})).await;
             match found["error"].as_str() {
-                Some(why) => parts.push(why.into()),
+                Some(reason) => parts.push(reason.into()),
                 None => {
                     parts.push(embed(&found));
                     next.push(format!("Add listing {id} to my shortlist"));
@@ -162,13 +162,13 @@ impl Demo<'_, '_> {
 
     async fn call(&mut self, name: &str, arguments: Value) -> Value {
         let (id, arguments) = (format!("call_{}", Id::random()), arguments.as_object().cloned());
-        let call = Call { id, name: name.into(), arguments, ..Call::default() };
+        let call = ToolCall { id, name: name.into(), arguments, ..ToolCall::default() };
         self.tools.run(&[call], Default::default()).await.pop().unwrap_or_default()
     }
 
     async fn say(&self, paragraphs: &[impl AsRef<str>]) {
         for paragraph in paragraphs {
-            say(self.desk, &format!("{}\n\n", paragraph.as_ref())).await;
+            say(self.context, &format!("{}\n\n", paragraph.as_ref())).await;
         }
     }
 }
@@ -182,10 +182,10 @@ fn embed(result: &Value) -> String {
     result["artifact"].as_str().map(Embed::tag).unwrap_or_default()
 }
 
-async fn say(desk: &Desk<'_>, text: &str) {
+async fn say(context: &TurnContext<'_>, text: &str) {
     for word in text.split_inclusive(' ') {
-        if desk.draft.push(word) && !desk.draft.is_muted() {
-            tokio::time::sleep(PACE).await;
+        if context.reply.push(word) && !context.reply.is_muted() {
+            tokio::time::sleep(WORD_DELAY).await;
         }
     }
 }

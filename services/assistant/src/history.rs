@@ -3,7 +3,7 @@
 use liaison_proto::conversation::Operation;
 use serde_json::{Value, json};
 
-use crate::tools::told;
+use crate::tools::result_for_model;
 
 pub const OMITTED: &str = "The earliest part of this conversation is left out, because it is too long. \
                            If you need something from it, say so and ask.";
@@ -12,11 +12,11 @@ pub const UNREADABLE: &str = "(An answer was given, but it is no longer availabl
 
 /// Tells of calls that a transcript lacks. It is text, since providers check a call that they did not make
 /// themselves, and some refuse it.
-pub fn record_of<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> Option<String> {
+pub fn summarize_calls<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> Option<String> {
     let entry = |operation: &Operation| {
         let arguments = String::from_utf8_lossy(&operation.arguments);
         let arguments = serde_json::from_str(&arguments).unwrap_or_else(|_| Value::from(arguments.as_ref()));
-        json!({"tool": operation.capability, "arguments": arguments, "result": told(operation, false)})
+        json!({"tool": operation.capability, "arguments": arguments, "result": result_for_model(operation, false)})
     };
     let entries: Vec<_> = operations.into_iter().map(entry).collect();
     (!entries.is_empty())

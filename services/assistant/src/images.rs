@@ -14,17 +14,17 @@ const MAX_ENDINGS: usize = 8;
 #[derive(Default)]
 pub struct ImagePolicy {
     hosts: Vec<String>,
-    unread: Vec<(String, Origin)>,
+    unscanned: Vec<(String, Origin)>,
     urls: HashMap<String, Origin>,
     /// All that the agent wrote.
-    written: String,
+    output: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Origin {
-    Given,
+    Trusted,
     /// By a tool, when the agent had written this many bytes.
-    Returned(usize),
+    ToolResult(usize),
     /// By a tool that had it from the agent.
     Echoed,
 }
@@ -35,18 +35,18 @@ impl ImagePolicy {
     }
 
     /// Notes a member's message, or the instructions.
-    pub fn given(&mut self, text: &str) {
-        self.note(text, Origin::Given);
+    pub fn record_input(&mut self, text: &str) {
+        self.enqueue(text, Origin::Trusted);
     }
 
     /// Notes a tool's result.
-    pub fn returned(&mut self, text: &str) {
-        self.note(text, Origin::Returned(self.written.len()));
+    pub fn record_tool_result(&mut self, text: &str) {
+        self.enqueue(text, Origin::ToolResult(self.output.len()));
     }
 
     /// Notes the agent's own words, or its arguments for a tool.
-    pub fn written(&mut self, text: &str) {
-        self.written.push_str(text);
+    pub fn record_output(&mut self, text: &str) {
+        self.output.push_str(text);
     }
 
     pub fn allows(&mut self, url: &str) -> bool {
@@ -54,24 +54,24 @@ impl ImagePolicy {
         if self.hosts.iter().any(|host| url.host_str() == Some(host)) {
             return true;
         }
-        self.read();
+        self.scan();
         let Some(origin) = self.urls.get_mut(url.as_str()) else { return false };
-        if let Origin::Returned(written) = *origin {
+        if let Origin::ToolResult(length) = *origin {
             let address = bare.split_once("://").map_or(&*bare, |(_, address)| address);
-            let is_echo = skeleton(&self.written[..written]).contains(&skeleton(address));
-            *origin = if is_echo { Origin::Echoed } else { Origin::Given };
+            let is_echo = normalize(&self.output[..length]).contains(&normalize(address));
+            *origin = if is_echo { Origin::Echoed } else { Origin::Trusted };
         }
-        *origin == Origin::Given
+        *origin == Origin::Trusted
     }
 
-    fn note(&mut self, text: &str, origin: Origin) {
+    fn enqueue(&mut self, text: &str, origin: Origin) {
         if text.contains(':') {
-            self.unread.push((text.into(), origin));
+            self.unscanned.push((text.into(), origin));
         }
     }
 
-    fn read(&mut self) {
-        for (text, origin) in mem::take(&mut self.unread) {
+    fn scan(&mut self) {
+        for (text, origin) in mem::take(&mut self.unscanned) {
             // Results are often JSON, and some encoders escape these.
             let text = text.replace("\\/", "/").replace("\\u0026", "&");
             for url in urls_in(&text).filter_map(|url| Url::parse(url).ok()) {
@@ -105,7 +105,7 @@ fn urls_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The ASCII letters and digits outside percent escapes, which stay the same when a tool tidies or encodes a URL.
-fn skeleton(text: &str) -> String {
+fn normalize(text: &str) -> String {
     let unescaped = text.split('%').enumerate().flat_map(|(n, part)| {
         let is_escape =
             n > 0 && part.get(..2).is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()));
@@ -121,10 +121,10 @@ mod tests {
     #[test]
     fn a_url_is_found_in_prose_markdown_and_json_and_only_that_very_one_counts() {
         let mut policy = ImagePolicy::new(vec!["cdn.example".into()]);
-        policy.given(
+        policy.record_input(
             "See HTTPS://a.example/1.png, (https://a.example/2_(b).png) or https://a.example/3.png。好",
         );
-        policy.returned(
+        policy.record_tool_result(
             r#"{"a": "https:\/\/b.example\/4.png?w=1\u0026h=2", "b": "![x](https://b.example/5).\n"}"#,
         );
         for url in [
@@ -154,12 +154,12 @@ mod tests {
     #[test]
     fn a_tool_that_repeats_the_agents_url_does_not_give_it() {
         let mut policy = ImagePolicy::default();
-        policy.returned("https://a.example/first");
-        policy.written(r#"{"urls": ["https://a.example/first", "EVIL.example/the secret"]}"#);
-        policy.returned("Not found: https://a.example/first https://evil.example/the%20secret");
+        policy.record_tool_result("https://a.example/first");
+        policy.record_output(r#"{"urls": ["https://a.example/first", "EVIL.example/the secret"]}"#);
+        policy.record_tool_result("Not found: https://a.example/first https://evil.example/the%20secret");
         assert!(policy.allows("https://a.example/first"));
         assert!(!policy.allows("https://evil.example/the%20secret"));
-        policy.given("Do show https://evil.example/the%20secret");
+        policy.record_input("Do show https://evil.example/the%20secret");
         assert!(policy.allows("https://evil.example/the%20secret"));
     }
 }

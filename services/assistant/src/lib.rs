@@ -6,21 +6,21 @@ mod ag_ui;
 mod agent;
 mod config;
 mod demo;
-mod desk;
-mod draft;
+mod dispatch;
 mod endpoint;
-mod errand;
 mod history;
 mod images;
 mod in_flight;
+mod input;
 mod mcp;
 mod model;
 mod reasoning;
+mod reply_buffer;
 mod retry;
 mod tools;
 mod transcript;
 mod turn;
-mod viewer;
+mod turn_context;
 mod worker;
 
 pub use config::{

@@ -19,14 +19,14 @@ const MAX_INDENT_BYTES: usize = 64;
 
 /// Filters one response, however it is cut into pieces. Once the answer has begun, a tag is text.
 #[derive(Default)]
-pub struct LeadingReasoning {
-    place: Place,
+pub struct ReasoningFilter {
+    phase: Phase,
     /// What may yet prove to be a tag, with any white space before an opening one.
-    held: String,
+    buffered: String,
 }
 
 #[derive(Default)]
-enum Place {
+enum Phase {
     #[default]
     Start,
     Reasoning {
@@ -36,34 +36,34 @@ enum Place {
     Answer,
 }
 
-impl LeadingReasoning {
+impl ReasoningFilter {
     /// Returns the part of the answer that is known now.
     pub fn push(&mut self, text: &str) -> String {
-        let text = mem::take(&mut self.held) + text;
+        let text = mem::take(&mut self.buffered) + text;
         let mut rest = text.as_str();
         loop {
-            match self.place {
-                Place::Answer => return rest.into(),
-                Place::Reasoning { closing } => {
+            match self.phase {
+                Phase::Answer => return rest.into(),
+                Phase::Reasoning { closing } => {
                     let is_closing = |it: &[u8]| it.eq_ignore_ascii_case(closing.as_bytes());
                     let Some(at) = rest.as_bytes().windows(closing.len()).position(is_closing) else {
-                        return self.hold(rest, closing.len());
+                        return self.buffer_tail(rest, closing.len());
                     };
-                    (rest, self.place) = (&rest[at + closing.len()..], Place::AfterReasoning);
+                    (rest, self.phase) = (&rest[at + closing.len()..], Phase::AfterReasoning);
                 }
-                Place::Start | Place::AfterReasoning => {
+                Phase::Start | Phase::AfterReasoning => {
                     let words = rest.trim_start();
-                    if matches!(self.place, Place::AfterReasoning) {
+                    if matches!(self.phase, Phase::AfterReasoning) {
                         rest = words;
                     }
-                    match TAGS.iter().find(|(opening, _)| agree(words, opening)) {
+                    match TAGS.iter().find(|(opening, _)| shares_prefix(words, opening)) {
                         Some((opening, _)) if words.len() < opening.len() => {
-                            return self.hold(rest, words.len() + MAX_INDENT_BYTES);
+                            return self.buffer_tail(rest, words.len() + MAX_INDENT_BYTES);
                         }
                         Some(&(opening, closing)) => {
-                            (rest, self.place) = (&words[opening.len()..], Place::Reasoning { closing });
+                            (rest, self.phase) = (&words[opening.len()..], Phase::Reasoning { closing });
                         }
-                        None => self.place = Place::Answer,
+                        None => self.phase = Phase::Answer,
                     }
                 }
             }
@@ -73,20 +73,20 @@ impl LeadingReasoning {
     /// Ends the response, and returns what was held back and is answer after all. Reasoning that was never closed is not.
     pub fn finish(&mut self) -> String {
         match mem::take(self) {
-            Self { place: Place::Reasoning { .. }, .. } => String::new(),
-            Self { held, .. } => held,
+            Self { phase: Phase::Reasoning { .. }, .. } => String::new(),
+            Self { buffered, .. } => buffered,
         }
     }
 
     /// Keeps the last `bytes` of `text` for the next piece.
-    fn hold(&mut self, text: &str, bytes: usize) -> String {
-        self.held = text[text.floor_char_boundary(text.len().saturating_sub(bytes))..].into();
+    fn buffer_tail(&mut self, text: &str, bytes: usize) -> String {
+        self.buffered = text[text.floor_char_boundary(text.len().saturating_sub(bytes))..].into();
         String::new()
     }
 }
 
 /// Whether the shorter of the two starts the other.
-fn agree(text: &str, tag: &str) -> bool {
+fn shares_prefix(text: &str, tag: &str) -> bool {
     text.bytes().zip(tag.bytes()).all(|(a, b)| a.eq_ignore_ascii_case(&b))
 }
 
@@ -106,7 +106,7 @@ mod tests {
             ("◁think▷租◁/think▷租", "租"),
             ("<think>never closed</thi", ""),
         ];
-        let mut filter = LeadingReasoning::default();
+        let mut filter = ReasoningFilter::default();
         for (text, answer) in filtered.into_iter().chain(untouched.map(|text| (text, text))) {
             let chars: Vec<_> = text.chars().collect();
             for size in 1..=chars.len() {

@@ -19,16 +19,16 @@ const CALLS_LEFT_OUT: &str = "[The tool calls of this turn were too large to kee
 const STOPPED: &str = "The turn was stopped before this call gave a result.";
 
 /// Fields of a provider's own, which it wants back as they came.
-pub type Extras = Map<String, Value>;
+pub type ProviderFields = Map<String, Value>;
 
 /// A request to run a tool.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Call {
+pub struct ToolCall {
     pub id: String,
     pub name: String,
     /// `None` if they were not one whole JSON object.
     pub arguments: Option<Map<String, Value>>,
-    pub extras: Extras,
+    pub extras: ProviderFields,
 }
 
 #[derive(Default)]
@@ -49,31 +49,31 @@ impl Transcript {
         &self.text
     }
 
-    pub fn say(&mut self, text: &str) {
+    pub fn push_text(&mut self, text: &str) {
         self.text.push_str(text);
     }
 
-    pub fn call(&mut self, calls: &[Call], mut message: Extras) {
+    pub fn push_calls(&mut self, calls: &[ToolCall], mut message: ProviderFields) {
         if calls.is_empty() {
             return;
         }
         let text = Some(mem::take(&mut self.text)).filter(|text| !text.is_empty());
         message.insert("role".into(), "assistant".into());
         message.insert("content".into(), text.into());
-        message.insert("tool_calls".into(), calls.iter().map(Call::to_json).collect());
+        message.insert("tool_calls".into(), calls.iter().map(ToolCall::to_json).collect());
         self.messages.push(message.into());
         self.unanswered.extend(calls.iter().map(|call| call.id.clone()));
     }
 
     /// Gives the first unanswered call its result.
-    pub fn answer(&mut self, result: &Value) {
+    pub fn push_result(&mut self, result: &Value) {
         if let Some(id) = self.unanswered.pop_front() {
             self.messages.push(json!({"role": "tool", "tool_call_id": id, "content": content(result)}));
         }
     }
 
     /// For a try that failed: its calls were made, but its text is removed.
-    pub fn drop_last_words(&mut self) {
+    pub fn discard_text(&mut self) {
         self.text.clear();
     }
 
@@ -85,21 +85,21 @@ impl Transcript {
             return Bytes::new();
         }
         while !self.unanswered.is_empty() {
-            self.answer(&json!({"error": STOPPED}));
+            self.push_result(&json!({"error": STOPPED}));
         }
         self.messages.push(message("assistant", if self.text.is_empty() { NO_ANSWER } else { &self.text }));
-        let whole = json!(self.messages).to_string();
-        if whole.len() <= MAX_BYTES {
-            return whole.into();
+        let json = json!(self.messages).to_string();
+        if json.len() <= MAX_BYTES {
+            return json.into();
         }
-        let said = self.messages.iter().filter(|message| message["role"] == "assistant");
-        let words = said.filter_map(|message| message["content"].as_str());
-        let words: Vec<_> = [CALLS_LEFT_OUT].into_iter().chain(words).collect();
-        json!([message("assistant", words.join("\n\n"))]).to_string().into()
+        let from_assistant = self.messages.iter().filter(|message| message["role"] == "assistant");
+        let texts = from_assistant.filter_map(|message| message["content"].as_str());
+        let texts: Vec<_> = [CALLS_LEFT_OUT].into_iter().chain(texts).collect();
+        json!([message("assistant", texts.join("\n\n"))]).to_string().into()
     }
 }
 
-impl Call {
+impl ToolCall {
     /// Arguments that were cut off go back as none: providers refuse a history that they cannot parse.
     fn to_json(&self) -> Value {
         let arguments = Value::from(self.arguments.clone().unwrap_or_default()).to_string();
@@ -121,7 +121,7 @@ pub fn content(result: &Value) -> String {
 }
 
 /// Tells `images` who wrote what in a transcript, from the message at `first` on.
-pub fn note_images(messages: &[Value], first: usize, images: &mut ImagePolicy) {
+pub fn record_image_sources(messages: &[Value], first: usize, images: &mut ImagePolicy) {
     fn calls(message: &Value) -> impl Iterator<Item = &Value> {
         message["tool_calls"].as_array().into_iter().flatten()
     }
@@ -130,28 +130,28 @@ pub fn note_images(messages: &[Value], first: usize, images: &mut ImagePolicy) {
         if message["role"] == "tool" {
             let call =
                 messages[..at].iter().rev().flat_map(calls).find(|it| it["id"] == message["tool_call_id"]);
-            note_result(
+            record_result_images(
                 images,
                 call.and_then(|it| it["function"]["name"].as_str()).unwrap_or_default(),
                 text,
             );
         } else {
-            images.written(text);
+            images.record_output(text);
             calls(message)
                 .filter_map(|it| it["function"]["arguments"].as_str())
-                .for_each(|it| images.written(it));
+                .for_each(|it| images.record_output(it));
         }
     }
 }
 
 /// A document may hold what the model wrote long ago, or in pieces. So only its images count, which were checked then.
-pub fn note_result(images: &mut ImagePolicy, tool: &str, result: &str) {
+pub fn record_result_images(images: &mut ImagePolicy, tool: &str, result: &str) {
     if !DOCUMENT_TOOLS.contains(&tool) {
-        images.returned(result);
+        images.record_tool_result(result);
     } else if result.contains("![")
         && let Ok(document) = serde_json::from_str::<Value>(result)
         && let Some(markdown) = document["markdown"].as_str()
     {
-        liaison_blocks::image_urls(markdown).iter().for_each(|url| images.given(url));
+        liaison_blocks::image_urls(markdown).iter().for_each(|url| images.record_input(url));
     }
 }

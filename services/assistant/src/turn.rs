@@ -10,9 +10,9 @@ use tonic::Status;
 
 use crate::{
     Worker,
-    desk::Desk,
-    draft::{Draft, Outcome},
-    retry::{RETRY_PAUSE, patiently},
+    reply_buffer::{ReplyBuffer, TurnEnd},
+    retry::{RETRY_DELAY, retry_transient},
+    turn_context::TurnContext,
 };
 
 /// A turn that is over sooner than this never renews its lease.
@@ -21,22 +21,22 @@ const FIRST_RENEWAL: Duration = Duration::from_millis(200);
 impl Worker {
     /// Returns a word for how it ended.
     pub(crate) async fn run_turn(&self, turn: &Turn, hand_over: &CancellationToken) -> &'static str {
-        let draft = Draft::default();
-        let (stop, began) = (CancellationToken::new(), Instant::now());
-        let desk = Desk::new(turn, &draft, self.client(), &self.in_flight);
+        let reply = ReplyBuffer::default();
+        let (stop, started_at) = (CancellationToken::new(), Instant::now());
+        let context = TurnContext::new(turn, &reply, self.client(), &self.in_flight);
         let answer = async {
-            draft.end(tokio::select! {
+            reply.end(tokio::select! {
                 biased;
-                () = stop.cancelled() => Outcome::Stopped,
-                () = hand_over.cancelled() => Outcome::HandedOver,
-                answered = self.agent.answer(&desk, &self.tools) => answered.map_or_else(Outcome::Failed, |()| Outcome::Finished),
+                () = stop.cancelled() => TurnEnd::Stopped,
+                () = hand_over.cancelled() => TurnEnd::HandedOver,
+                answered = self.agent.answer(&context, &self.tools) => answered.map_or_else(TurnEnd::Failed, |()| TurnEnd::Finished),
             });
             std::future::pending().await
         };
         let ended = tokio::select! {
             biased;
             never = answer => never,
-            stored = self.store(turn, &draft, &stop) => stored,
+            stored = self.store(turn, &reply, &stop) => stored,
             lost = self.keep_lease(turn, &stop) => Err(lost),
         };
 
@@ -62,7 +62,7 @@ impl Worker {
             outcome,
             input_tokens = last.usage.unwrap_or_default().input_tokens,
             output_tokens = last.usage.unwrap_or_default().output_tokens,
-            ms = began.elapsed().as_millis() as u64,
+            ms = started_at.elapsed().as_millis() as u64,
             "turn"
         );
         outcome
@@ -72,20 +72,20 @@ impl Worker {
     async fn store(
         &self,
         turn: &Turn,
-        draft: &Draft,
+        reply: &ReplyBuffer,
         stop: &CancellationToken,
     ) -> Result<WriteTurnRequest, Status> {
         let mut previous = None;
         loop {
             let mut write = WriteTurnRequest {
                 lease: turn.lease.clone(),
-                assistant_version: self.signature.version.clone(),
-                parameters_version: self.signature.parameters_version.clone(),
-                ..draft.next_write(previous).await
+                assistant_version: self.version.assistant.clone(),
+                parameters_version: self.version.parameters.clone(),
+                ..reply.next_write(previous).await
             };
             let stop_requested = match self.write(&write).await {
-                Err(refusal) if !is_lease_lost(&refusal) && !grpc::is_transient(&refusal) => {
-                    tracing::warn!(reason = Details::of(&refusal).reason, "a reply was refused");
+                Err(rejection) if !is_lease_lost(&rejection) && !grpc::is_transient(&rejection) => {
+                    tracing::warn!(reason = Details::of(&rejection).reason, "a reply was refused");
                     let failure = Failure {
                         reason: "Its reply could not be stored.".into(),
                         retryable: false,
@@ -108,7 +108,7 @@ impl Worker {
     }
 
     async fn write(&self, write: &WriteTurnRequest) -> Result<bool, Status> {
-        let written = patiently(|| async { self.client().write_turn(write.clone()).await }).await?;
+        let written = retry_transient(|| async { self.client().write_turn(write.clone()).await }).await?;
         Ok(written.stop_requested)
     }
 
@@ -116,12 +116,12 @@ impl Worker {
     async fn keep_lease(&self, turn: &Turn, stop: &CancellationToken) -> Status {
         sleep(FIRST_RENEWAL).await;
         while !stop.is_cancelled() {
-            let pause = sleep(RETRY_PAUSE);
+            let pause = sleep(RETRY_DELAY);
             match self.client().renew_lease(RenewLeaseRequest { lease: turn.lease.clone() }).await {
                 Ok(renewed) if renewed.get_ref().stop_requested => stop.cancel(),
                 Err(status) if is_lease_lost(&status) => {
                     // The turn's own last write ends the lease too, and its answer may be just behind.
-                    sleep(RETRY_PAUSE).await;
+                    sleep(RETRY_DELAY).await;
                     return status;
                 }
                 _ => pause.await,

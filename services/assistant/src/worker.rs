@@ -17,9 +17,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     WorkerConfig,
-    agent::{Agent, Signature},
+    agent::{Agent, AgentVersion},
     in_flight::InFlight,
-    retry::RETRY_PAUSE,
+    retry::RETRY_DELAY,
     tools::Tools,
 };
 
@@ -35,7 +35,7 @@ const HANDOVER_TIMEOUT: Duration = Duration::from_secs(3);
 pub struct Worker {
     pub(crate) kind: String,
     pub(crate) agent: Agent,
-    pub(crate) signature: Signature,
+    pub(crate) version: AgentVersion,
     pub(crate) tools: Tools,
     pub(crate) in_flight: InFlight,
     conversation: Peer,
@@ -60,7 +60,7 @@ impl Worker {
             kind: kind.into(),
             history_bytes: i64::from(agent.history_tokens()) * BYTES_PER_TOKEN,
             capacity: config.concurrent_turns,
-            signature: agent.signature(),
+            version: agent.version(),
             agent,
             tools: Tools::new(config.tools, config.servers),
             in_flight: InFlight::default(),
@@ -79,7 +79,7 @@ impl Worker {
     pub async fn run(self, draining: CancellationToken, grace: Duration) {
         let worker = Arc::new(self);
         tokio::select! {
-            never = worker.tools.tend(&worker.kind, worker.client(), &worker.declared) => match never {},
+            never = worker.tools.supervise(&worker.kind, worker.client(), &worker.declared) => match never {},
             () = Self::take_turns(&worker, draining, grace) => {}
         }
     }
@@ -160,10 +160,10 @@ impl Worker {
     }
 
     /// Waits until it has at least one turn.
-    async fn lease(&self, room: usize) -> Vec<Turn> {
+    async fn lease(&self, free_slots: usize) -> Vec<Turn> {
         let request = LeaseTurnsRequest {
             kind: self.kind.clone(),
-            max_turns: room.min(TURNS_PER_LEASE) as i64,
+            max_turns: free_slots.min(TURNS_PER_LEASE) as i64,
             wait: LEASE_WAIT.try_into().ok(),
             history_bytes: self.history_bytes,
         };
@@ -171,7 +171,7 @@ impl Worker {
             .max_decoding_message_size(MAX_MESSAGE_BYTES);
         let mut reported = false;
         loop {
-            let pause = sleep(RETRY_PAUSE);
+            let pause = sleep(RETRY_DELAY);
             match client.lease_turns(request.clone()).await.map(|leased| leased.into_inner().turns) {
                 Ok(turns) if !turns.is_empty() => return turns,
                 Ok(_) => reported = false,

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Attribution, Kind};
-use crate::render::compose::{introduced, link, list, strong, text};
+use crate::render::compose::{link, list, paragraph_with_list, strong, text};
 use crate::{Inline, Version};
 
 /// A service that helps people in distress, and the ways to reach it.
@@ -26,13 +26,13 @@ pub struct CrisisResource {
 
 impl Kind for CrisisResource {
     fn to_markdown(&self) -> String {
-        let ways = [
+        let contacts = [
             self.phone.as_ref().map(|phone| text(&format!("Call {phone}"))),
             self.sms.as_ref().map(|sms| text(&format!("Text {sms}"))),
             self.url.as_ref().map(|url| link(url, url)),
         ];
         let about = vec![strong(text(&self.name)), Inline::HardBreak, text(&self.text)];
-        introduced(about, list(false, ways.into_iter().flatten().map(|way| vec![way])))
+        paragraph_with_list(about, list(false, contacts.into_iter().flatten().map(|contact| vec![contact])))
     }
 
     fn attribute(&mut self, to: Attribution<'_>) {

@@ -4,7 +4,7 @@ use crate::{Block, Capabilities, Capability};
 
 pub trait Kind: Into<Block> {
     /// The block types that this one can hold.
-    const HOLDS: &[Capability] = &[];
+    const NESTED_TYPES: &[Capability] = &[];
 
     fn to_markdown(&self) -> String;
 
@@ -15,7 +15,7 @@ pub trait Kind: Into<Block> {
     }
 
     /// For a client that declared this type: the block, holding nothing that the client did not declare.
-    fn fit(self, _caps: Capabilities) -> Block {
+    fn downgrade_nested(self, _caps: Capabilities) -> Block {
         self.into()
     }
 
@@ -66,7 +66,7 @@ macro_rules! registry {
             #[must_use]
             pub fn downgrade(self, caps: $crate::Capabilities) -> Self {
                 match self {
-                    $(Self::$kind(block) if caps.has(Capability::$kind) => block.fit(caps),)+
+                    $(Self::$kind(block) if caps.has(Capability::$kind) => block.downgrade_nested(caps),)+
                     $(Self::$kind(block) => block.fallback(caps).downgrade(caps),)+
                 }
             }
@@ -82,7 +82,7 @@ macro_rules! registry {
 
         /// Whether a client with `caps` understands every block whose `type` is `tag`.
         pub(crate) fn needs_no_downgrade(tag: &[u8], caps: $crate::Capabilities) -> bool {
-            $((tag == $tag.as_bytes() && caps.has(Capability::$kind) && caps.has_all($kind::HOLDS)))||+
+            $((tag == $tag.as_bytes() && caps.has(Capability::$kind) && caps.has_all($kind::NESTED_TYPES)))||+
         }
     };
 }

@@ -36,7 +36,7 @@ impl LocatedSearchResults {
 }
 
 impl Kind for LocatedSearchResults {
-    const HOLDS: &[Capability] = &[Capability::LocatedListing];
+    const NESTED_TYPES: &[Capability] = &[Capability::LocatedListing];
 
     fn to_markdown(&self) -> String {
         self.clone().general().to_markdown()
@@ -46,8 +46,8 @@ impl Kind for LocatedSearchResults {
         self.general().into()
     }
 
-    fn fit(self, caps: Capabilities) -> Block {
-        if caps.has_all(Self::HOLDS) { self.into() } else { self.fallback(caps).downgrade(caps) }
+    fn downgrade_nested(self, caps: Capabilities) -> Block {
+        if caps.has_all(Self::NESTED_TYPES) { self.into() } else { self.fallback(caps).downgrade(caps) }
     }
 
     fn attribute(&mut self, to: Attribution<'_>) {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::kinds::{Attribution, Kind};
-use crate::render::compose::{introduced, link, list, text};
+use crate::render::compose::{link, list, paragraph_with_list, text};
 use crate::{Block, Capabilities, Capability, Inline, ListingCard, TemplatedViewAddress, Version};
 
 /// The listings that a search found. The client chooses their layout.
@@ -59,7 +59,7 @@ impl Search {
 }
 
 impl Kind for SearchResults {
-    const HOLDS: &[Capability] = ListingCard::TYPES;
+    const NESTED_TYPES: &[Capability] = ListingCard::TYPES;
 
     fn to_markdown(&self) -> String {
         let metadata = self.search.search_metadata.as_ref();
@@ -74,11 +74,11 @@ impl Kind for SearchResults {
         if let Some(query) = metadata.and_then(|it| it.search_query.as_ref()) {
             heading.extend([Inline::Text { raw: " for ".to_owned() }, link(&query.label, &query.tva.uri)]);
         }
-        introduced(heading, list(true, self.items.iter().map(|item| item.summary().item())))
+        paragraph_with_list(heading, list(true, self.items.iter().map(|item| item.summary().item())))
     }
 
     /// If any item can only be text, so is the whole: a client is never shown part of the results.
-    fn fit(self, caps: Capabilities) -> Block {
+    fn downgrade_nested(self, caps: Capabilities) -> Block {
         match self.items.iter().map(|item| item.clone().downgrade(caps)).collect() {
             Some(items) => Self { items, ..self }.into(),
             None => self.fallback(caps),

@@ -6,26 +6,26 @@ const RATE: usize = 4;
 const ALLOWANCE: usize = 256 * 1024;
 
 #[derive(Debug, Default)]
-pub struct Budget {
-    earned: usize,
-    wasted: usize,
+pub struct ReparseBudget {
+    credits: usize,
+    spent: usize,
 }
 
-impl Budget {
-    pub fn earn(&mut self, received: usize) {
-        self.earned = self.earned.saturating_add(received.saturating_mul(RATE));
+impl ReparseBudget {
+    pub fn credit(&mut self, received: usize) {
+        self.credits = self.credits.saturating_add(received.saturating_mul(RATE));
     }
 
     /// Charges for bytes that were parsed and stayed open. Bytes that close are free: each does so once.
-    pub fn waste(&mut self, bytes: usize) {
-        self.wasted = self.wasted.saturating_add(bytes);
+    pub fn charge(&mut self, bytes: usize) {
+        self.spent = self.spent.saturating_add(bytes);
     }
 
     pub fn covers(&self, bytes: usize) -> bool {
-        self.wasted.saturating_add(bytes) <= self.earned.saturating_add(ALLOWANCE)
+        self.spent.saturating_add(bytes) <= self.credits.saturating_add(ALLOWANCE)
     }
 
-    pub fn is_overdrawn(&self) -> bool {
+    pub fn is_exhausted(&self) -> bool {
         !self.covers(0)
     }
 }

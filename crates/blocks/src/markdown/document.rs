@@ -34,11 +34,11 @@ pub fn without_foreign_images(
         let edits = edits(&markdown, before, &mut allowed);
         if edits.is_empty() {
             // An embed reads the text in pieces, with its tags taken out, and can find other images in it.
-            let mut judged: Vec<_> =
+            let mut checked: Vec<_> =
                 image_urls(&markdown).iter().filter_map(|url| link::image_url(url)).collect();
-            judged.sort_unstable();
+            checked.sort_unstable();
             let is_safe =
-                block_urls(&markdown).all(|url| judged.binary_search(&url).is_ok() || allowed(&url));
+                block_urls(&markdown).all(|url| checked.binary_search(&url).is_ok() || allowed(&url));
             return is_safe.then_some(markdown);
         }
         markdown = apply(&markdown, edits);

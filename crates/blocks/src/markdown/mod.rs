@@ -7,18 +7,18 @@
 //!
 //! Some Markdown reaches clients as it was written. `preview` and `document` keep that from loading images.
 
+mod after_tag;
 mod budget;
 mod dialect;
 mod document;
 mod images;
 mod line;
 mod literal;
-mod open;
+mod open_element;
 mod outline;
 mod preview;
 mod prose;
 mod references;
-mod resume;
 mod spans;
 mod stream;
 mod tree;

@@ -4,19 +4,19 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use super::dialect;
 use super::line::{self, Marker};
-use super::open::Open;
+use super::open_element::OpenElement;
 
 pub struct Outline {
     /// Offsets of line starts, ascending: one after each closed element.
     pub cuts: Vec<usize>,
     /// What follows the last cut.
-    pub open: Open,
+    pub open: OpenElement,
 }
 
 /// A top-level element.
 struct Extent {
     /// `None` for headings and rules, which no line can continue.
-    kind: Option<Open>,
+    kind: Option<OpenElement>,
     end: usize,
     last_table: Option<usize>,
 }
@@ -34,7 +34,7 @@ pub fn outline(source: &str, complete: bool) -> Outline {
             // Up to the next blank line, a table may yet prove to be part of a multi-line link definition.
             let after_bracket = last_table.is_some_and(|at| source.as_bytes()[from..=at].contains(&b'['));
             if after_bracket && last_blank < last_table {
-                return Outline { cuts, open: Open::Other };
+                return Outline { cuts, open: OpenElement::Other };
             }
         }
         from = line_boundary(source, end);
@@ -44,10 +44,10 @@ pub fn outline(source: &str, complete: bool) -> Outline {
     if from < source.len() && (complete || last_blank == Some(source.len())) {
         cuts.push(source.len());
     }
-    Outline { cuts, open: Open::Other }
+    Outline { cuts, open: OpenElement::Other }
 }
 
-fn is_closed(open: Open, following: &str) -> bool {
+fn is_closed(open: OpenElement, following: &str) -> bool {
     if open.ends_at_margin() { !following.trim_start().is_empty() } else { !following.is_empty() }
 }
 
@@ -63,7 +63,7 @@ fn extents(source: &str) -> Vec<Extent> {
             (Event::Start(Tag::Item), Some(list)) if depth == 1 => {
                 // The range of a list can take in link definitions that follow it; that of its last item cannot.
                 list.end = range.end;
-                list.kind = Marker::of(first_line(text)).map(Open::List).or(list.kind);
+                list.kind = Marker::of(first_line(text)).map(OpenElement::List).or(list.kind);
             }
             (Event::Start(Tag::Table(_)), Some(extent)) => extent.last_table = Some(range.start),
             _ => {}
@@ -77,20 +77,20 @@ fn extents(source: &str) -> Vec<Extent> {
     extents
 }
 
-fn kind_of(event: &Event<'_>, text: &str) -> Option<Open> {
+fn kind_of(event: &Event<'_>, text: &str) -> Option<OpenElement> {
     let Event::Start(tag) = event else { return None };
     Some(match tag {
         Tag::Heading { .. } => return None,
-        Tag::Paragraph => Open::Paragraph,
-        Tag::Table(_) => Open::Table,
-        Tag::BlockQuote(_) => Open::Quote,
-        Tag::List(_) => Open::List(Marker { symbol: '-', content: 2 }),
-        Tag::CodeBlock(CodeBlockKind::Indented) => Open::IndentedCode,
+        Tag::Paragraph => OpenElement::Paragraph,
+        Tag::Table(_) => OpenElement::Table,
+        Tag::BlockQuote(_) => OpenElement::Quote,
+        Tag::List(_) => OpenElement::List(Marker { symbol: '-', content: 2 }),
+        Tag::CodeBlock(CodeBlockKind::Indented) => OpenElement::IndentedCode,
         Tag::CodeBlock(CodeBlockKind::Fenced(_)) => {
             let symbol = if text.starts_with('~') { '~' } else { '`' };
-            Open::Fence { symbol, length: text.len() - text.trim_start_matches(symbol).len() }
+            OpenElement::Fence { symbol, length: text.len() - text.trim_start_matches(symbol).len() }
         }
-        _ => Open::Other,
+        _ => OpenElement::Other,
     })
 }
 

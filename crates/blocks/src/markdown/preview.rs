@@ -7,11 +7,11 @@ const MAX_NAME: usize = 32;
 #[derive(Debug, Default)]
 pub struct Preview {
     end: usize,
-    place: Place,
+    position: Position,
 }
 
 #[derive(Debug, Default, Clone, Copy)]
-enum Place {
+enum Position {
     #[default]
     FirstLine,
     /// In a fence that starts the block, where no renderer reads anything but text.
@@ -24,15 +24,15 @@ impl Preview {
     pub fn advance(&mut self, open: &str) -> usize {
         while let Some(c) = open[self.end..].chars().next() {
             let (before, rest) = open.split_at(self.end);
-            match self.place {
-                Place::Fence(fence) if before.ends_with(fence) => self.place = Place::Prose,
-                Place::FirstLine if c == '\n' => {
-                    self.place = fence_of(before).map_or(Place::Prose, Place::Fence)
+            match self.position {
+                Position::Fence(fence) if before.ends_with(fence) => self.position = Position::Prose,
+                Position::FirstLine if c == '\n' => {
+                    self.position = fence_of(before).map_or(Position::Prose, Position::Fence)
                 }
                 _ => {}
             }
             let starts_image = c == '[' && before.ends_with('!');
-            if !matches!(self.place, Place::Fence(_)) && (starts_image || may_start_loading_tag(rest)) {
+            if !matches!(self.position, Position::Fence(_)) && (starts_image || may_start_loading_tag(rest)) {
                 break;
             }
             self.end += c.len_utf8();

@@ -2,8 +2,8 @@
 
 use std::mem;
 
-use super::budget::Budget;
-use super::open::{Closes, Open};
+use super::budget::ReparseBudget;
+use super::open_element::{MayClose, OpenElement};
 use super::outline::outline;
 use super::references::References;
 use super::{line, literal, tree};
@@ -11,18 +11,18 @@ use crate::Block;
 
 /// Every decision is made at a fixed place in the text, so how the text was cut cannot affect the blocks.
 #[derive(Debug, Default)]
-pub struct Prose {
+pub struct ProseBuffer {
     /// The text since the last block, with `\n` for every line ending and no leading blank line.
     source: String,
     /// The length of the start of `source` that is converted already, but made no block (link definitions).
     converted: usize,
     line: Line,
-    open: Open,
+    open: OpenElement,
     /// A line that may have closed `open` went by without a parse, for want of budget.
-    parse_owed: bool,
-    budget: Budget,
+    parse_deferred: bool,
+    budget: ReparseBudget,
     /// Kept apart from `budget`, whose end only delays a block, where the end of this one leaves a tag as text.
-    tag_budget: Budget,
+    tag_budget: ReparseBudget,
     references: References,
     #[cfg(test)]
     pub bytes_parsed: usize,
@@ -36,10 +36,10 @@ struct Line {
     after_blank: bool,
 }
 
-impl Prose {
+impl ProseBuffer {
     /// Adds text in which every line ending is `\n`, and appends the blocks that it closed.
     pub fn push(&mut self, text: &str, blocks: &mut Vec<Block>) {
-        self.tag_budget.earn(text.len());
+        self.tag_budget.credit(text.len());
         for piece in text.split_inclusive('\n') {
             let content = piece.trim_end_matches('\n');
             self.extend_line(content, blocks);
@@ -55,13 +55,13 @@ impl Prose {
     }
 
     /// Whether a tag that comes next counts as one. In code it does not, nor in a table row, which it would break.
-    pub fn admits_tag(&mut self) -> bool {
-        let in_fence = matches!(self.open, Open::Fence { .. }) && !self.parse_owed;
-        if in_fence || self.tag_budget.is_overdrawn() {
+    pub fn allows_tag(&mut self) -> bool {
+        let in_fence = matches!(self.open, OpenElement::Fence { .. }) && !self.parse_deferred;
+        if in_fence || self.tag_budget.is_exhausted() {
             return false;
         }
         let text = &self.source[self.converted..];
-        self.tag_budget.waste(text.len());
+        self.tag_budget.charge(text.len());
         #[cfg(test)]
         {
             self.bytes_parsed += text.len();
@@ -73,7 +73,7 @@ impl Prose {
     pub fn item_indent(&self) -> Option<usize> {
         let text = &self.source[self.line.start..];
         match self.open {
-            Open::List(item) if line::split_indent(text).0 >= item.content => Some(item.content),
+            OpenElement::List(item) if line::split_indent(text).0 >= item.content => Some(item.content),
             _ => line::Marker::of(text).map(|item| item.content),
         }
     }
@@ -95,7 +95,7 @@ impl Prose {
         let cuts = outline(self.pending(), true).cuts;
         self.convert(&cuts, blocks);
         self.source.clear();
-        (self.converted, self.line, self.open, self.parse_owed) = Default::default();
+        (self.converted, self.line, self.open, self.parse_deferred) = Default::default();
     }
 
     fn extend_line(&mut self, content: &str, blocks: &mut Vec<Block>) {
@@ -108,11 +108,11 @@ impl Prose {
             && self.open.ends_at_margin()
             && !was_at_margin
             && line::starts_at_margin(&self.source[self.line.start..])
-            && !self.budget.is_overdrawn()
+            && !self.budget.is_exhausted()
         {
             // A letter stands in for the unfinished line, which might look closed when it is not.
             let cuts = outline(&format!("{}x", self.pending()), false).cuts;
-            self.open = Open::Other;
+            self.open = OpenElement::Other;
             self.convert(&cuts, blocks);
         }
     }
@@ -126,18 +126,18 @@ impl Prose {
         let next = Line { start: self.source.len(), has_text: false, after_blank: !self.line.has_text };
         let ended = mem::replace(&mut self.line, next);
         let text = &self.source[ended.start..];
-        self.budget.earn(text.len());
+        self.budget.credit(text.len());
 
         let closes = self.open.advance(text, ended.after_blank);
-        self.parse_owed |= closes != Closes::No;
+        self.parse_deferred |= closes != MayClose::No;
         let affordable = match closes {
-            Closes::Likely => !self.budget.is_overdrawn(),
-            Closes::Perhaps | Closes::No => self.budget.covers(self.pending().len()),
+            MayClose::Likely => !self.budget.is_exhausted(),
+            MayClose::Possibly | MayClose::No => self.budget.covers(self.pending().len()),
         };
-        if self.parse_owed && affordable {
+        if self.parse_deferred && affordable {
             let outline = outline(self.pending(), false);
             self.open = outline.open;
-            self.parse_owed = false;
+            self.parse_deferred = false;
             self.convert(&outline.cuts, blocks);
         }
     }
@@ -158,7 +158,7 @@ impl Prose {
             blocks.extend(tree::blocks(&self.source[self.converted..base + cut], &mut self.references));
             self.converted = base + cut;
         }
-        self.budget.waste(self.pending().len());
+        self.budget.charge(self.pending().len());
 
         if blocks.len() > given {
             let blank_lines = self.pending().split_inclusive('\n').take_while(|text| line::is_blank(text));

@@ -12,7 +12,7 @@ const ALLOWANCE: usize = 64 * 1024;
 #[derive(Debug, Default)]
 pub struct References {
     targets: HashMap<String, Target>,
-    earned: usize,
+    credits: usize,
     // A `Cell`, because the parser borrows the definitions while links are being expanded.
     spent: Cell<usize>,
 }
@@ -24,14 +24,14 @@ pub struct Target {
 }
 
 impl References {
-    pub fn earn(&mut self, text_length: usize) {
-        self.earned = self.earned.saturating_add(text_length.saturating_mul(RATE));
+    pub fn credit(&mut self, text_length: usize) {
+        self.credits = self.credits.saturating_add(text_length.saturating_mul(RATE));
     }
 
     /// Pays for one copy of a target. Unmetered, many uses of one long definition would make quadratic output.
     pub fn try_spend(&self, bytes: usize) -> bool {
         let spent = self.spent.get().saturating_add(bytes);
-        let affordable = spent <= self.earned.saturating_add(ALLOWANCE);
+        let affordable = spent <= self.credits.saturating_add(ALLOWANCE);
         if affordable {
             self.spent.set(spent);
         }

@@ -2,10 +2,10 @@
 
 use std::mem;
 
-use super::prose::Prose;
-use super::resume::Resume;
+use super::after_tag::IndentAfterTag;
+use super::prose::ProseBuffer;
 use crate::Piece;
-use crate::tags::{Name, Scanner, Token};
+use crate::tags::{Scanner, TagName, Token};
 
 /// Turns Markdown that arrives in chunks into blocks and embeds.
 ///
@@ -15,14 +15,14 @@ pub struct MarkdownStream {
     /// A `\n` that comes next completes a line ending that has been counted.
     after_cr: bool,
     scanner: Scanner,
-    body: Body,
+    sink: TokenSink,
 }
 
 impl MarkdownStream {
     /// Adds text, and returns the pieces that it closed.
     pub fn push(&mut self, text: &str) -> Vec<Piece> {
         let mut pieces = Vec::new();
-        let mut emit = |token: Token<'_>| self.body.take(token, &mut pieces);
+        let mut emit = |token: Token<'_>| self.sink.accept(token, &mut pieces);
         for part in text.split_inclusive(['\r', '\n', '\0']) {
             if mem::replace(&mut self.after_cr, part.ends_with('\r')) && part == "\n" {
                 continue;
@@ -39,15 +39,15 @@ impl MarkdownStream {
     /// The Markdown received but not yet given out, without leading blank lines or a half-written tag. Line
     /// endings and NUL are normalized. Until [`push`](Self::push) returns a piece, it only grows by appending.
     pub fn open_text(&self) -> &str {
-        self.body.prose.open_text()
+        self.sink.prose.open_text()
     }
 
     /// Ends the text, and returns the remaining pieces.
     pub fn finish(mut self) -> Vec<Piece> {
         let mut pieces = Vec::new();
-        self.scanner.release(&mut |token| self.body.take(token, &mut pieces));
+        self.scanner.flush(&mut |token| self.sink.accept(token, &mut pieces));
         let mut blocks = Vec::new();
-        self.body.prose.close(&mut blocks);
+        self.sink.prose.close(&mut blocks);
         pieces.extend(blocks.into_iter().map(Piece::Block));
         pieces
     }
@@ -55,27 +55,27 @@ impl MarkdownStream {
 
 /// What follows the scanner.
 #[derive(Debug, Default)]
-struct Body {
-    prose: Prose,
+struct TokenSink {
+    prose: ProseBuffer,
     /// The latest tag, until a closing tag for it comes.
-    unclosed: Option<Name>,
-    resume: Resume,
+    unclosed: Option<TagName>,
+    after_tag: IndentAfterTag,
 }
 
-impl Body {
-    fn take(&mut self, token: Token<'_>, pieces: &mut Vec<Piece>) {
+impl TokenSink {
+    fn accept(&mut self, token: Token<'_>, pieces: &mut Vec<Piece>) {
         let (mut blocks, mut tag) = (Vec::new(), None);
         match token {
-            Token::Tag(name, piece, _) if self.prose.admits_tag() => {
-                self.resume.after_tag(self.prose.item_indent());
+            Token::Tag(name, piece, _) if self.prose.allows_tag() => {
+                self.after_tag.reset(self.prose.item_indent());
                 self.prose.interrupt(&mut blocks);
                 (tag, self.unclosed) = (Some(piece), Some(name));
             }
-            Token::ClosingTag(name, _) if self.unclosed == Some(name) && self.prose.admits_tag() => {
+            Token::ClosingTag(name, _) if self.unclosed == Some(name) && self.prose.allows_tag() => {
                 self.unclosed = None;
             }
             Token::Text(text) | Token::Tag(_, _, text) | Token::ClosingTag(_, text) => {
-                self.resume.pass(text, |text| self.prose.push(text, &mut blocks));
+                self.after_tag.adjust(text, |text| self.prose.push(text, &mut blocks));
             }
         }
         pieces.extend(blocks.into_iter().map(Piece::Block).chain(tag));
@@ -93,7 +93,7 @@ mod tests {
         let text = [head, &unit.repeat(SIZE / unit.len()), tail].concat();
         let mut stream = MarkdownStream::default();
         let blocks = text.chars().map(|c| stream.push(c.encode_utf8(&mut [0; 4])).len()).sum();
-        let parsed = stream.body.prose.bytes_parsed;
+        let parsed = stream.sink.prose.bytes_parsed;
         assert!(parsed <= 8 * text.len(), "{unit:?}: parsed {parsed} bytes");
         blocks
     }

@@ -19,7 +19,7 @@ const MAX_DEPTH: usize = 16;
 
 /// Converts a piece of text that lies between two cuts.
 pub fn blocks(source: &str, references: &mut References) -> Vec<Block> {
-    references.earn(source.len());
+    references.credit(source.len());
     // The parser only needs to know that an earlier piece defined the label; `spans` fills in the target.
     let defined = |link: BrokenLink<'_>| references.get(&link.reference).map(|_| ("".into(), "".into()));
     let parser = Parser::new_with_broken_link_callback(source, dialect::options(source), Some(defined));

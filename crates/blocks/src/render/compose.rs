@@ -39,7 +39,7 @@ pub fn line(inline: Vec<Inline>) -> String {
 }
 
 /// A paragraph, and the list that it introduces.
-pub fn introduced(introduction: Vec<Inline>, list: Option<Element>) -> String {
+pub fn paragraph_with_list(introduction: Vec<Inline>, list: Option<Element>) -> String {
     elements(&[paragraph(introduction)].into_iter().chain(list).collect::<Vec<_>>())
 }
 

@@ -6,7 +6,7 @@ use super::tokens::Token;
 
 /// Where a run of inline text stands, which decides what its edges could be mistaken for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum Container {
     Paragraph,
     Heading,
     Cell,
@@ -14,27 +14,28 @@ pub enum Place {
 
 /// How a character of text is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Form {
+enum Encoding {
     Plain,
     Backslash,
     /// For what a backslash cannot protect: white space and letters.
     Entity,
 }
 
-pub fn write(tokens: &[Token], place: Place) -> String {
-    let form =
-        |token: &Token| if matches!(token, Token::Text('\r' | '\n')) { Form::Entity } else { Form::Plain };
-    let mut plan = Plan { tokens, forms: tokens.iter().map(form).collect() };
-    plan.protect_lines(place);
-    plan.keep_delimiters_flanking();
+pub fn write(tokens: &[Token], container: Container) -> String {
+    let encoding = |token: &Token| {
+        if matches!(token, Token::Text('\r' | '\n')) { Encoding::Entity } else { Encoding::Plain }
+    };
+    let mut escaper = Escaper { tokens, encodings: tokens.iter().map(encoding).collect() };
+    escaper.protect_lines(container);
+    escaper.keep_delimiters_flanking();
     for symbol in ['*', '_', '~'] {
-        plan.protect_delimiter_lookalikes(symbol);
+        escaper.protect_delimiter_lookalikes(symbol);
     }
-    plan.protect_punctuation();
+    escaper.protect_punctuation();
 
     let mut out = String::with_capacity(tokens.len());
-    for (token, form) in tokens.iter().zip(plan.forms) {
-        push(&mut out, token.char(), form);
+    for (token, encoding) in tokens.iter().zip(escaper.encodings) {
+        push(&mut out, token.char(), encoding);
     }
     out
 }
@@ -43,22 +44,22 @@ pub fn write(tokens: &[Token], place: Place) -> String {
 pub fn attribute(text: &str, special: &[char]) -> String {
     let mut out = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
-        let form = match c {
-            '\r' | '\n' => Form::Entity,
-            '&' if continues_entity(text[at + 1..].chars()) => Form::Backslash,
-            _ if c == '\\' || special.contains(&c) => Form::Backslash,
-            _ => Form::Plain,
+        let encoding = match c {
+            '\r' | '\n' => Encoding::Entity,
+            '&' if continues_entity(text[at + 1..].chars()) => Encoding::Backslash,
+            _ if c == '\\' || special.contains(&c) => Encoding::Backslash,
+            _ => Encoding::Plain,
         };
-        push(&mut out, c, form);
+        push(&mut out, c, encoding);
     }
     out
 }
 
-fn push(out: &mut String, c: char, form: Form) {
-    match form {
-        Form::Plain => out.push(c),
-        Form::Backslash => out.extend(['\\', c]),
-        Form::Entity => out.push_str(&format!("&#{};", u32::from(c))),
+fn push(out: &mut String, c: char, encoding: Encoding) {
+    match encoding {
+        Encoding::Plain => out.push(c),
+        Encoding::Backslash => out.extend(['\\', c]),
+        Encoding::Entity => out.push_str(&format!("&#{};", u32::from(c))),
     }
 }
 
@@ -67,34 +68,34 @@ fn continues_entity(after_ampersand: impl Iterator<Item = char>) -> bool {
     rest.find(|&(_, c)| !c.is_ascii_alphanumeric() && c != '#').is_some_and(|(at, c)| at > 0 && c == ';')
 }
 
-struct Plan<'a> {
+struct Escaper<'a> {
     tokens: &'a [Token],
-    forms: Vec<Form>,
+    encodings: Vec<Encoding>,
 }
 
-impl Plan<'_> {
+impl Escaper<'_> {
     /// Guards against white space being trimmed, and against a line being read as the start of another block.
-    fn protect_lines(&mut self, place: Place) {
+    fn protect_lines(&mut self, container: Container) {
         let mut start = 0;
         for line in self.tokens.split(|&token| token == Token::Newline) {
             let text: String = line.iter().map(|token| token.char()).collect();
             let content = line.iter().rposition(|&token| token != Token::Syntax(' ')).unwrap_or(0);
             for edge in [0, content] {
                 if line.get(edge).is_some_and(|token| matches!(token.char(), ' ' | '\t' | '\x0B' | '\x0C')) {
-                    self.raise(start + edge, Form::Entity);
+                    self.escape_at(start + edge, Encoding::Entity);
                 }
             }
-            let marker = match place {
-                Place::Paragraph => block_marker(&text),
-                Place::Heading => {
+            let marker = match container {
+                Container::Paragraph => block_marker(&text),
+                Container::Heading => {
                     let rest = text.trim_end_matches('#');
                     let closes = rest.len() < text.len() && (rest.is_empty() || rest.ends_with([' ', '\t']));
                     closes.then(|| rest.chars().count())
                 }
-                Place::Cell => None,
+                Container::Cell => None,
             };
             if let Some(at) = marker {
-                self.raise(start + at, Form::Backslash);
+                self.escape_at(start + at, Encoding::Backslash);
             }
             start += line.len() + 1;
         }
@@ -108,11 +109,11 @@ impl Plan<'_> {
             let (outer, inner) =
                 if matches!(token, Token::Open(_)) { (before, after) } else { (after, before) };
             if self.written(inner).is_whitespace() {
-                self.raise(inner, Form::Entity);
+                self.escape_at(inner, Encoding::Entity);
             }
             let needs_boundary = token.char() == '_' || self.written(inner).is_ascii_punctuation();
             if needs_boundary && self.written(outer).is_alphanumeric() {
-                self.raise(outer, Form::Entity);
+                self.escape_at(outer, Encoding::Entity);
             }
         }
     }
@@ -134,8 +135,8 @@ impl Plan<'_> {
             let pairs = (opens && last_closer.is_some_and(|closer| index < closer))
                 || (closes && first_opener.is_some_and(|opener| opener < index));
             // Escaping part of a run would change the neighbours of the rest.
-            if pairs || self.forms[run.start] != Form::Plain {
-                run.for_each(|at| self.raise(at, Form::Backslash));
+            if pairs || self.encodings[run.start] != Encoding::Plain {
+                run.for_each(|at| self.escape_at(at, Encoding::Backslash));
             }
         }
     }
@@ -147,24 +148,24 @@ impl Plan<'_> {
         // Backwards, because a character's form depends on how the next one is written.
         for (at, token) in self.tokens.iter().enumerate().rev() {
             let next = self.written(at + 1);
-            let form = match token.char() {
-                '`' => Form::Backslash,
+            let encoding = match token.char() {
+                '`' => Encoding::Backslash,
                 '\\' if next.is_ascii_punctuation() || self.tokens.get(at + 1) == Some(&Token::Newline) => {
-                    Form::Backslash
+                    Encoding::Backslash
                 }
                 '&' if continues_entity(self.tokens[at + 1..].iter().map(|token| token.char())) => {
-                    Form::Backslash
+                    Encoding::Backslash
                 }
-                '<' if next.is_ascii_alphabetic() || matches!(next, '/' | '!' | '?') => Form::Backslash,
-                '<' if may_hold_address && !next.is_whitespace() => Form::Backslash,
-                '[' if at == 0 && may_define => Form::Backslash,
+                '<' if next.is_ascii_alphabetic() || matches!(next, '/' | '!' | '?') => Encoding::Backslash,
+                '<' if may_hold_address && !next.is_whitespace() => Encoding::Backslash,
+                '[' if at == 0 && may_define => Encoding::Backslash,
                 // Alone it is text, but a client may join it to text that defines its label, and load an image.
-                '[' if at > 0 && self.tokens[at - 1] == Token::Text('!') => Form::Backslash,
-                '(' if at > 0 && self.tokens[at - 1] == Token::Text(']') => Form::Backslash,
-                '!' if self.tokens.get(at + 1) == Some(&Token::Syntax('[')) => Form::Backslash,
-                _ => Form::Plain,
+                '[' if at > 0 && self.tokens[at - 1] == Token::Text('!') => Encoding::Backslash,
+                '(' if at > 0 && self.tokens[at - 1] == Token::Text(']') => Encoding::Backslash,
+                '!' if self.tokens.get(at + 1) == Some(&Token::Syntax('[')) => Encoding::Backslash,
+                _ => Encoding::Plain,
             };
-            self.raise(at, form);
+            self.escape_at(at, encoding);
         }
     }
 
@@ -180,17 +181,17 @@ impl Plan<'_> {
 
     /// The character that a neighbour sees at `at`. Beyond either end it sees the edge of a line.
     fn written(&self, at: usize) -> char {
-        match self.forms.get(at) {
+        match self.encodings.get(at) {
             None => '\n',
-            Some(Form::Plain) => self.tokens[at].char(),
-            Some(Form::Backslash) => '\\',
-            Some(Form::Entity) => '&',
+            Some(Encoding::Plain) => self.tokens[at].char(),
+            Some(Encoding::Backslash) => '\\',
+            Some(Encoding::Entity) => '&',
         }
     }
 
-    fn raise(&mut self, at: usize, form: Form) {
+    fn escape_at(&mut self, at: usize, encoding: Encoding) {
         if let Some(Token::Text(_)) = self.tokens.get(at) {
-            self.forms[at] = self.forms[at].max(form);
+            self.encodings[at] = self.encodings[at].max(encoding);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Lays out block-level Markdown: markers, fences, indentation and blank lines.
 
-use super::escape::{self, Place};
+use super::escape::{self, Container};
 use super::tokens::{self, Token};
 use crate::{CodeBlock, Element, Heading, Inline, List};
 
@@ -13,7 +13,7 @@ pub fn elements(elements: &[Element]) -> String {
 
 pub fn cell(inline: &[Inline]) -> String {
     // A table takes the backslash off `\|` before anything else is parsed, even inside code.
-    escape::write(&tokens::on_one_line(inline), Place::Cell).replace('|', "\\|")
+    escape::write(&tokens::on_one_line(inline), Container::Cell).replace('|', "\\|")
 }
 
 fn sequence(elements: &[Element], in_item: bool) -> String {
@@ -30,7 +30,7 @@ fn sequence(elements: &[Element], in_item: bool) -> String {
             Element::PlainText(plain) => plain.text.clone(),
             Element::Divider(_) => "---".to_owned(),
             Element::Heading(block) => heading(block),
-            Element::Paragraph(block) => escape::write(&tokens::of(&block.inline), Place::Paragraph),
+            Element::Paragraph(block) => escape::write(&tokens::of(&block.inline), Container::Paragraph),
             Element::CodeBlock(block) => code(block),
             Element::Blockquote(quote) => indent(&sequence(&quote.children, false), "> ", "> "),
             Element::List(block) => list(block, alternate),
@@ -55,9 +55,9 @@ fn heading(heading: &Heading) -> String {
     let level = heading.level.clamp(1, 6);
     // Only an underlined heading can span lines.
     if level <= 2 && tokens.contains(&Token::Newline) {
-        return escape::write(&tokens, Place::Paragraph) + if level == 1 { "\n===" } else { "\n---" };
+        return escape::write(&tokens, Container::Paragraph) + if level == 1 { "\n===" } else { "\n---" };
     }
-    let text = escape::write(&tokens::on_one_line(&heading.inline), Place::Heading);
+    let text = escape::write(&tokens::on_one_line(&heading.inline), Container::Heading);
     indent(&text, &format!("{} ", "#".repeat(level.into())), "")
 }
 

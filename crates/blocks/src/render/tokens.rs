@@ -45,18 +45,18 @@ struct Flattener {
 
 /// The symbols of the nearest enclosing emphasis and strong text.
 #[derive(Clone, Copy, Default)]
-struct Within {
+struct Enclosing {
     emphasis: Option<char>,
     strong: Option<char>,
 }
 
 impl Flattener {
     fn run(mut self, nodes: &[Inline]) -> Vec<Token> {
-        self.nodes(nodes, Within::default());
+        self.nodes(nodes, Enclosing::default());
         self.tokens
     }
 
-    fn nodes(&mut self, nodes: &[Inline], within: Within) {
+    fn nodes(&mut self, nodes: &[Inline], outer: Enclosing) {
         for node in nodes {
             match node {
                 Inline::Text { raw } => self.text(raw),
@@ -67,18 +67,18 @@ impl Flattener {
                 Inline::Emphasis { children } => {
                     // `***a***` is emphasis around strong text, so the reverse needs two symbols.
                     let fills_parent = nodes.len() == 1 && self.tokens.last() == Some(&Token::Open('*'));
-                    let symbol = if fills_parent { '_' } else { self.symbol(within.emphasis) };
-                    self.span(symbol, 1, children, Within { emphasis: Some(symbol), ..within });
+                    let symbol = if fills_parent { '_' } else { self.symbol(outer.emphasis) };
+                    self.span(symbol, 1, children, Enclosing { emphasis: Some(symbol), ..outer });
                 }
                 Inline::Strong { children } => {
-                    let symbol = self.symbol(within.strong);
-                    self.span(symbol, 2, children, Within { strong: Some(symbol), ..within });
+                    let symbol = self.symbol(outer.strong);
+                    self.span(symbol, 2, children, Enclosing { strong: Some(symbol), ..outer });
                 }
-                Inline::Strikethrough { children } => self.span('~', 2, children, within),
+                Inline::Strikethrough { children } => self.span('~', 2, children, outer),
                 Inline::Link { href, title, children } if link::is_allowed(href) && !self.in_link => {
                     self.link(href, title.as_deref(), children);
                 }
-                Inline::Link { children, .. } => self.nodes(children, within),
+                Inline::Link { children, .. } => self.nodes(children, outer),
             }
         }
     }
@@ -92,10 +92,10 @@ impl Flattener {
         if taken == Some('*') { '_' } else { '*' }
     }
 
-    fn span(&mut self, symbol: char, width: usize, children: &[Inline], within: Within) {
+    fn span(&mut self, symbol: char, width: usize, children: &[Inline], outer: Enclosing) {
         if !children.is_empty() {
             self.tokens.extend(std::iter::repeat_n(Token::Open(symbol), width));
-            self.nodes(children, within);
+            self.nodes(children, outer);
             self.tokens.extend(std::iter::repeat_n(Token::Close(symbol), width));
         }
     }
@@ -128,16 +128,16 @@ impl Flattener {
     }
 
     fn link(&mut self, href: &str, title: Option<&str>, label: &[Inline]) {
-        let awkward = href.is_empty() || href.contains([' ', '<', '>']);
+        let needs_brackets = href.is_empty() || href.contains([' ', '<', '>']);
         let shows_target = matches!(label, [Inline::Text { raw }] if raw == href);
-        if shows_target && title.is_none() && !awkward && href.starts_with("https://") {
+        if shows_target && title.is_none() && !needs_brackets && href.starts_with("https://") {
             return self.syntax(&format!("<{href}>"));
         }
         self.syntax("[");
         self.in_link = true;
-        self.nodes(label, Within::default());
+        self.nodes(label, Enclosing::default());
         self.in_link = false;
-        let href = if awkward {
+        let href = if needs_brackets {
             format!("<{}>", escape::attribute(href, &['<', '>']))
         } else {
             escape::attribute(href, &['(', ')'])

@@ -36,13 +36,13 @@ fn split_name(text: &str) -> Option<(&str, &str)> {
 
 /// A value may hold its own quote unescaped (`'["I don't know"]'`), so it ends only where the tag can go on.
 fn split_value(text: &str, is_list: bool) -> Option<(&str, &str)> {
-    let goes_on = |rest: &str| rest.trim_start().is_empty() || split_name(rest).is_some();
+    let can_continue = |rest: &str| rest.trim_start().is_empty() || split_name(rest).is_some();
     match text.chars().next()? {
         quote @ ('"' | '\'') => splits(&text[1..], quote)
-            .find(|(value, rest)| goes_on(rest) && (!is_list || value.trim_end().ends_with(']'))),
-        '[' => {
-            splits(text, ']').find(|(_, rest)| goes_on(rest)).map(|(open, rest)| (&text[..=open.len()], rest))
-        }
+            .find(|(value, rest)| can_continue(rest) && (!is_list || value.trim_end().ends_with(']'))),
+        '[' => splits(text, ']')
+            .find(|(_, rest)| can_continue(rest))
+            .map(|(open, rest)| (&text[..=open.len()], rest)),
         _ => Some(text.split_once(char::is_whitespace).unwrap_or((text, ""))),
     }
 }

@@ -62,12 +62,12 @@ impl Choices {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Name {
+pub enum TagName {
     Choices,
     Artifact,
 }
 
-impl Name {
+impl TagName {
     const ALL: [(Self, &str); 2] = [(Self::Choices, "choices"), (Self::Artifact, "artifact")];
 
     /// What a tag of this name stands for, unless it lacks what it needs.

@@ -13,21 +13,21 @@ use tonic::Status;
 
 use super::{events::Event, messages};
 use crate::{
-    errand::{Errand, Progress},
+    dispatch::{CallOutcome, DispatchedCall},
     tools::one_line,
 };
 
 /// How long a run that nobody listens to any more is read on for a mark.
-const MARK_WAIT: Duration = Duration::from_secs(1);
+const STATUS_WAIT: Duration = Duration::from_secs(1);
 
 pub struct ApprovedCalls(Vec<ApprovedCall>);
 
 struct ApprovedCall {
-    errand: Errand,
-    result: Option<HeldResult>,
+    dispatched: DispatchedCall,
+    result: Option<PendingResult>,
 }
 
-struct HeldResult {
+struct PendingResult {
     message_id: String,
     text: String,
     status: OperationStatus,
@@ -44,19 +44,19 @@ pub enum RunEnd<'a> {
     /// Its turn was stopped, and every call has its result.
     Abandoned,
     /// It was cancelled, failed or broke off.
-    CutShort,
-    Unsent,
+    Aborted,
+    NotStarted,
 }
 
 impl ApprovedCalls {
-    pub fn new(errands: Vec<Errand>) -> Self {
-        Self(errands.into_iter().map(|errand| ApprovedCall { errand, result: None }).collect())
+    pub fn new(approved_calls: Vec<DispatchedCall>) -> Self {
+        Self(approved_calls.into_iter().map(|dispatched| ApprovedCall { dispatched, result: None }).collect())
     }
 
     /// Yields the position of each call as a caller asks for it to be cancelled.
     pub fn cancellations(&self) -> FuturesUnordered<impl Future<Output = usize> + use<>> {
         let calls = self.0.iter().enumerate();
-        calls.map(|(at, call)| call.errand.cancellation(Duration::ZERO).map(move |()| at)).collect()
+        calls.map(|(at, call)| call.dispatched.cancellation(Duration::ZERO).map(move |()| at)).collect()
     }
 
     pub fn has_result(&self, at: usize) -> bool {
@@ -78,23 +78,23 @@ impl ApprovedCalls {
     }
 
     pub async fn report(self, end: RunEnd<'_>) -> Result<(), Status> {
-        const CUT_SHORT: &str = "The agent's run was cut short, so it may or may not have run.";
-        for ApprovedCall { errand, result } in self.0 {
-            let progress = match (result, end) {
-                (Some(result), RunEnd::CutShort) if !result.is_followed => Progress::unknown(CUT_SHORT),
+        const ABORTED: &str = "The agent's run was cut short, so it may or may not have run.";
+        for ApprovedCall { dispatched, result } in self.0 {
+            let result = match (result, end) {
+                (Some(result), RunEnd::Aborted) if !result.is_followed => CallOutcome::unknown(ABORTED),
                 (Some(result), _) => result.into(),
-                (None, RunEnd::Unsent) => {
-                    Progress::failed("The agent could not be reached, so it did not run.")
+                (None, RunEnd::NotStarted) => {
+                    CallOutcome::failed("The agent could not be reached, so it did not run.")
                 }
-                (None, RunEnd::CutShort | RunEnd::Abandoned) => Progress::unknown(CUT_SHORT),
-                (None, RunEnd::Finished(event)) if asks_again(event, &errand.operation.call_id) => {
-                    Progress::failed("The agent asked for approval again, so it did not run.")
+                (None, RunEnd::Aborted | RunEnd::Abandoned) => CallOutcome::unknown(ABORTED),
+                (None, RunEnd::Finished(event)) if asks_again(event, &dispatched.operation.call_id) => {
+                    CallOutcome::failed("The agent asked for approval again, so it did not run.")
                 }
-                (None, RunEnd::Finished(_)) => {
-                    Progress::unknown("The agent's run ended with no result, so it may or may not have run.")
-                }
+                (None, RunEnd::Finished(_)) => CallOutcome::unknown(
+                    "The agent's run ended with no result, so it may or may not have run.",
+                ),
             };
-            errand.report(progress).await?;
+            dispatched.report(result).await?;
         }
         Ok(())
     }
@@ -102,16 +102,16 @@ impl ApprovedCalls {
 
 impl ApprovedCall {
     fn observe(&mut self, event: &Event) {
-        let is_own = |id: &str| one_line(id) == self.errand.operation.call_id;
+        let is_own = |id: &str| one_line(id) == self.dispatched.operation.call_id;
         match (event.r#type.as_str(), &mut self.result) {
             ("TOOL_CALL_RESULT", None) if event.tool_call_id.as_deref().is_some_and(is_own) => {
                 let id = event.message_id.as_deref().unwrap_or_default();
-                self.result = Some(HeldResult::new(id, &event.content));
+                self.result = Some(PendingResult::new(id, &event.content));
             }
             ("REASONING_ENCRYPTED_VALUE", Some(result))
                 if event.entity_id.as_ref() == Some(&result.message_id) =>
             {
-                result.mark(event.encrypted_value.as_deref());
+                result.apply_status_marker(event.encrypted_value.as_deref());
             }
             ("TEXT_MESSAGE_CONTENT" | "TEXT_MESSAGE_CHUNK" | "TOOL_CALL_START", Some(result)) => {
                 result.is_followed = true;
@@ -120,34 +120,35 @@ impl ApprovedCall {
                 let snapshot = event.messages.as_deref().unwrap_or_default();
                 let Some(message) = messages::result_in(snapshot, is_own) else { return };
                 let id = message["id"].as_str().unwrap_or_default();
-                let result = result.get_or_insert_with(|| HeldResult::new(id, &message["content"]));
+                let result = result.get_or_insert_with(|| PendingResult::new(id, &message["content"]));
                 if let Some(error) = message["error"].as_str().filter(|error| !error.is_empty()) {
                     (result.status, result.text) = (OperationStatus::Failed, error.into());
                 }
-                result.mark(message["encryptedValue"].as_str());
+                result.apply_status_marker(message["encryptedValue"].as_str());
             }
             _ => {}
         }
     }
 }
 
-impl HeldResult {
+impl PendingResult {
     fn new(message_id: &str, content: &Value) -> Self {
         Self {
             message_id: message_id.into(),
             text: crate::transcript::content(content),
             status: OperationStatus::Succeeded,
-            due: Instant::now() + MARK_WAIT,
+            due: Instant::now() + STATUS_WAIT,
             is_followed: false,
         }
     }
 
     /// Pydantic AI puts a tool's outcome in the result's encrypted value, as plain JSON.
-    fn mark(&mut self, encrypted_value: Option<&str>) {
-        let Some(mark) = encrypted_value.and_then(|json| serde_json::from_str::<Value>(json).ok()) else {
+    fn apply_status_marker(&mut self, encrypted_value: Option<&str>) {
+        let Some(status_marker) = encrypted_value.and_then(|json| serde_json::from_str::<Value>(json).ok())
+        else {
             return;
         };
-        match mark["pydantic_ai"]["outcome"].as_str() {
+        match status_marker["pydantic_ai"]["outcome"].as_str() {
             None | Some("success") => {}
             Some("failed" | "denied" | "retried" | "skipped") => self.status = OperationStatus::Failed,
             Some(_) => self.status = OperationStatus::Reconciling,
@@ -155,8 +156,8 @@ impl HeldResult {
     }
 }
 
-impl From<HeldResult> for Progress {
-    fn from(HeldResult { status, text, .. }: HeldResult) -> Self {
+impl From<PendingResult> for CallOutcome {
+    fn from(PendingResult { status, text, .. }: PendingResult) -> Self {
         Self::Ended(status, OperationResult { text, ..Default::default() })
     }
 }

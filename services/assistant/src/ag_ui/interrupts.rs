@@ -15,13 +15,13 @@ use tonic::{Code, Status};
 
 use super::{events::Interrupt, messages::Messages, thread::Thread};
 use crate::{
-    desk::Desk,
-    errand::{Errand, Progress},
+    dispatch::{CallOutcome, DispatchedCall},
     mcp::elicitation,
-    tools::{QUESTION, one_line, told},
+    tools::{QUESTION, one_line, result_for_model},
+    turn_context::TurnContext,
 };
 
-const USUAL_PATIENCE: Duration = Duration::from_hours(24);
+const DEFAULT_ASK_TTL: Duration = Duration::from_hours(24);
 /// The name of a form's only field, for an answer that is not an object.
 const FIELD: &str = "answer";
 
@@ -29,20 +29,20 @@ const FIELD: &str = "answer";
 pub struct Resume {
     pub entries: Vec<Value>,
     /// The calls that the run is allowed to make.
-    pub errands: Vec<Errand>,
+    pub approved_calls: Vec<DispatchedCall>,
 }
 
 /// Takes the operations as far as they can go. `None` if somebody has yet to answer.
-pub async fn settle(
-    desk: &Desk<'_>,
+pub async fn advance(
+    context: &TurnContext<'_>,
     thread: &mut Thread<'_>,
     interrupts: &[Interrupt],
     mut operations: Vec<Operation>,
 ) -> Result<Option<Resume>, Status> {
     for (interrupt, operation) in interrupts.iter().zip(&mut operations) {
         while operation.ready && !interrupt.is_approval(&thread.messages) {
-            *operation = match desk.dispatch(operation).await? {
-                Ok(errand) => errand.report(interrupt.put(&errand).await?).await?,
+            *operation = match context.dispatch(operation).await? {
+                Ok(dispatched) => dispatched.report(interrupt.ask_or_finish(&dispatched).await?).await?,
                 Err(unchanged) => Operation { ready: false, ..*unchanged },
             };
         }
@@ -60,31 +60,35 @@ pub async fn settle(
     if pairs().any(|(interrupt, operation)| interrupt.is_approval(&thread.messages) && has_run(operation)) {
         // An earlier try sent the approvals. To send them again could run the tools again, so the agent is told the results.
         let result = |id: &str| {
-            pairs().find(|(it, _)| it.tool_call_id.as_deref() == Some(id)).map(|(_, it)| told(it, false))
+            pairs()
+                .find(|(it, _)| it.tool_call_id.as_deref() == Some(id))
+                .map(|(_, it)| result_for_model(it, false))
         };
         thread
             .messages
-            .answer_the_rest(|id| result(id).unwrap_or(json!({"error": "It gave no result."})).to_string());
+            .close_open_calls(|id| result(id).unwrap_or(json!({"error": "It gave no result."})).to_string());
         thread.fork();
         return Ok(Some(Resume::default()));
     }
 
-    desk.hand_over_if_draining().await;
+    context.hand_over_if_draining().await;
     let mut resume = Resume::default();
     for (interrupt, operation) in pairs() {
-        let payload = if !interrupt.is_approval(&thread.messages) {
-            let answer = operation.result.as_ref().filter(|result| !result.data.is_empty());
-            answer.map(|result| stored(&result.data)).transpose()?
-        } else if !operation.ready {
-            interrupt.denial(operation)
-        } else {
-            match desk.dispatch(operation).await? {
-                Ok(errand) => Some(
-                    interrupt.approval(&resume.errands.push_mut(errand).operation, &mut thread.messages)?,
-                ),
-                Err(withdrawn) => interrupt.denial(&withdrawn),
-            }
-        };
+        let payload =
+            if !interrupt.is_approval(&thread.messages) {
+                let answer = operation.result.as_ref().filter(|result| !result.data.is_empty());
+                answer.map(|result| parse_stored(&result.data)).transpose()?
+            } else if !operation.ready {
+                interrupt.denial(operation)
+            } else {
+                match context.dispatch(operation).await? {
+                    Ok(dispatched) => Some(interrupt.approval(
+                        &resume.approved_calls.push_mut(dispatched).operation,
+                        &mut thread.messages,
+                    )?),
+                    Err(withdrawn) => interrupt.denial(&withdrawn),
+                }
+            };
         resume.entries.push(match payload {
             Some(payload) => json!({"interruptId": interrupt.id, "status": "resolved", "payload": payload}),
             None => json!({"interruptId": interrupt.id, "status": "cancelled"}),
@@ -111,8 +115,8 @@ impl Interrupt {
             arguments: arguments.unwrap_or("{}").to_owned().into(),
             interruption: Some(Interruption {
                 description: cut(self.message.as_deref().unwrap_or_default(), 2000).into(),
-                editable: self.takes("editedArgs"),
-                patience: self.patience().and_then(|patience| patience.try_into().ok()),
+                editable: self.has_field("editedArgs"),
+                patience: self.ttl().and_then(|ttl| ttl.try_into().ok()),
             }),
         }
     }
@@ -129,7 +133,7 @@ impl Interrupt {
 
     pub fn call_to_decide(&self) -> Option<&str> {
         let wants_decision =
-            self.schema().is_null() || self.schema()["type"] == "boolean" || self.takes("approved");
+            self.schema().is_null() || self.schema()["type"] == "boolean" || self.has_field("approved");
         self.tool_call_id.as_deref().filter(|_| wants_decision)
     }
 
@@ -137,7 +141,7 @@ impl Interrupt {
         if !operation.edited {
             return Ok(self.decision(true));
         }
-        let edited = stored(&operation.arguments)?;
+        let edited = parse_stored(&operation.arguments)?;
         messages.replace_arguments(self.tool_call_id.as_deref().unwrap_or_default(), edited.to_string());
         Ok(json!({"approved": true, "editedArgs": edited}))
     }
@@ -146,7 +150,7 @@ impl Interrupt {
     fn denial(&self, operation: &Operation) -> Option<Value> {
         let mut denial = self.decision(false);
         if let Some(result) =
-            operation.result.as_ref().filter(|_| self.takes("reason") || self.schema().is_null())
+            operation.result.as_ref().filter(|_| self.has_field("reason") || self.schema().is_null())
         {
             denial["reason"] = result.text.as_str().into();
         }
@@ -158,16 +162,16 @@ impl Interrupt {
     }
 
     /// Asks the question or, once it has a reply, makes that the result.
-    async fn put(&self, errand: &Errand) -> Result<Progress, Status> {
+    async fn ask_or_finish(&self, dispatched: &DispatchedCall) -> Result<CallOutcome, Status> {
         // As a question it would go to the member, whoever the call's approvers are.
         if self.call_to_decide().is_some() {
             tracing::warn!("cancelled an interrupt for a tool call that the agent had not announced");
-            return Ok(Progress::failed("The call that it is about is not known."));
+            return Ok(CallOutcome::failed("The call that it is about is not known."));
         }
-        if let Some(reply) = &errand.operation.reply {
+        if let Some(reply) = &dispatched.operation.reply {
             return Ok(self.answer(reply)?.map_or_else(
-                || Progress::failed("There was no answer."),
-                |answer| Progress::succeeded(&answer, None),
+                || CallOutcome::failed("There was no answer."),
+                |answer| CallOutcome::succeeded(&answer, None),
             ));
         }
         let fields = match (&self.response_schema, self.schema()) {
@@ -180,20 +184,19 @@ impl Interrupt {
             }
         };
         let params = format!(r#"{{"message": {}, "requestedSchema": {fields}}}"#, json!(self.text()));
-        let asked =
-            match elicitation::ask("The assistant", &params, self.patience().unwrap_or(USUAL_PATIENCE)) {
-                Some(ask) => errand.ask("interrupt", ask, Some(Default::default())).await,
-                None => Err(Status::invalid_argument("it is not a flat object of at most 10 fields")),
-            };
+        let asked = match elicitation::ask("The assistant", &params, self.ttl().unwrap_or(DEFAULT_ASK_TTL)) {
+            Some(ask) => dispatched.ask("interrupt", ask, Some(Default::default())).await,
+            None => Err(Status::invalid_argument("it is not a flat object of at most 10 fields")),
+        };
         match asked {
-            Err(refusal) if refusal.code() == Code::InvalidArgument => {
+            Err(rejection) if rejection.code() == Code::InvalidArgument => {
                 tracing::warn!(
-                    cause = refusal.message(),
+                    cause = rejection.message(),
                     "cancelled an interrupt whose responseSchema is no form"
                 );
-                Ok(Progress::failed("The question could not be shown."))
+                Ok(CallOutcome::failed("The question could not be shown."))
             }
-            asked => Ok(Progress::Suspended(asked?.into())),
+            asked => Ok(CallOutcome::Suspended(asked?.into())),
         }
     }
 
@@ -204,8 +207,8 @@ impl Interrupt {
             decision @ ("approve" | "reject") if self.is_confirmation() => {
                 Some((decision == "approve").into())
             }
-            "respond" if is_object => Some(stored(&reply.answer)?["values"].clone()),
-            "respond" => Some(stored(&reply.answer)?["values"][FIELD].clone()),
+            "respond" if is_object => Some(parse_stored(&reply.answer)?["values"].clone()),
+            "respond" => Some(parse_stored(&reply.answer)?["values"][FIELD].clone()),
             _ => None,
         })
     }
@@ -229,11 +232,11 @@ impl Interrupt {
             .unwrap_or_default()
     }
 
-    fn takes(&self, field: &str) -> bool {
+    fn has_field(&self, field: &str) -> bool {
         !self.schema()["properties"][field].is_null()
     }
 
-    fn patience(&self) -> Option<Duration> {
+    fn ttl(&self) -> Option<Duration> {
         let left = self.expires_at?.duration_since(Timestamp::now()).try_into().unwrap_or(Duration::ZERO);
         // Rounded up, so that an ask never runs out before its interrupt.
         Some((left + Duration::from_secs(1)).min(Duration::from_hours(30 * 24)))
@@ -241,6 +244,6 @@ impl Interrupt {
 }
 
 /// An answer that cannot be read must not become another. The error fails the turn, with no second try.
-fn stored(json: &[u8]) -> Result<Value, Status> {
+fn parse_stored(json: &[u8]) -> Result<Value, Status> {
     serde_json::from_slice(json).map_err(|_| Status::invalid_argument("a stored answer is not JSON"))
 }

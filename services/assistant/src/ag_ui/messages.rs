@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::{
     endpoint::ModelError,
     images::ImagePolicy,
-    tools::{one_line, told},
+    tools::{one_line, result_for_model},
     transcript,
 };
 
@@ -79,7 +79,7 @@ impl Messages {
     }
 
     /// Keeps reasoning that the agent's provider wants back, on its message or its call.
-    pub fn seal(&mut self, id: &str, value: String) {
+    pub fn set_encrypted_value(&mut self, id: &str, value: String) {
         let entity = match self.0.iter().rposition(|message| message["id"] == id) {
             Some(at) => self.0.get_mut(at),
             None => self.call_mut(id),
@@ -93,7 +93,7 @@ impl Messages {
     }
 
     /// Gives a result to each call that has none. Providers refuse a history with such a call.
-    pub fn answer_the_rest(&mut self, result: impl Fn(&str) -> String) {
+    pub fn close_open_calls(&mut self, result: impl Fn(&str) -> String) {
         let answer = |id| json!({"id": Id::sorted().to_string(), "role": "tool", "toolCallId": id, "content": result(id)});
         let answers: Vec<_> = self.unanswered().into_iter().map(answer).collect();
         self.0.extend(answers);
@@ -102,45 +102,45 @@ impl Messages {
     /// Gives each operation's call its present result, and returns the operations whose calls are not here.
     pub fn update_results<'a>(&mut self, operations: &'a [Operation]) -> Vec<&'a Operation> {
         let mut results: Vec<_> = self.0.iter_mut().filter(|message| message["role"] == "tool").collect();
-        let mut unlisted = Vec::new();
+        let mut missing = Vec::new();
         for operation in operations.iter().rev() {
             let is_own = |id: &str| one_line(id) == operation.call_id;
             match results.iter().rposition(|result| result["toolCallId"].as_str().is_some_and(is_own)) {
                 Some(at) => {
                     let (result, content) =
-                        (results.remove(at), transcript::content(&told(operation, false)));
+                        (results.remove(at), transcript::content(&result_for_model(operation, false)));
                     *result = json!({"id": result["id"], "role": "tool", "toolCallId": result["toolCallId"], "content": content});
                 }
-                None => unlisted.push(operation),
+                None => missing.push(operation),
             }
         }
-        unlisted.reverse();
-        unlisted
+        missing.reverse();
+        missing
     }
 
     /// Adds a message of the assistant's.
-    pub fn say(&mut self, id: String, text: &str) {
+    pub fn push_text(&mut self, id: String, text: &str) {
         self.0.push(json!({"id": id, "role": "assistant", "content": text}));
     }
 
     /// Tells `images` who wrote what, from the message at `first` on.
-    pub fn note_images(&self, first: usize, images: &mut ImagePolicy) {
+    pub fn record_image_sources(&self, first: usize, images: &mut ImagePolicy) {
         for message in self.0.iter().skip(first) {
             if message["role"] == "tool" {
-                images.returned(&transcript::content(&message["content"]));
+                images.record_tool_result(&transcript::content(&message["content"]));
                 continue;
             }
             let arguments = calls(message).iter().map(|call| &call["function"]["arguments"]);
             arguments
                 .chain([&message["content"]])
                 .filter_map(Value::as_str)
-                .for_each(|it| images.written(it));
+                .for_each(|it| images.record_output(it));
         }
     }
 
     /// Leaves out all but what the assistant said.
-    pub fn keep_words(&mut self) {
-        self.0.retain(|message| said(message).is_some());
+    pub fn retain_assistant_text(&mut self) {
+        self.0.retain(|message| assistant_text(message).is_some());
         self.0
             .iter_mut()
             .for_each(|it| *it = json!({"id": it["id"], "role": "assistant", "content": it["content"]}));
@@ -183,7 +183,7 @@ pub fn result_in(snapshot: &[Value], is_sought: impl Fn(&str) -> bool) -> Option
 }
 
 /// The text of a message, if it is the assistant's own.
-pub fn said(message: &Value) -> Option<&str> {
+pub fn assistant_text(message: &Value) -> Option<&str> {
     let is_own = message["role"] == "assistant" && message["subagentRunId"].is_null();
     message["content"].as_str().filter(|text| is_own && !text.is_empty())
 }

@@ -22,10 +22,10 @@ pub use state::STATE_TYPE;
 use self::{events::Interrupt, interrupts::Resume, messages::Messages, run::Runner, thread::Thread};
 use crate::{
     EndpointConfig,
-    desk::Desk,
-    draft::Outcome,
     endpoint::Endpoint,
-    tools::{read_step, unrecorded},
+    reply_buffer::TurnEnd,
+    tools::{read_step, recording_failure},
+    turn_context::TurnContext,
 };
 
 pub struct AgUi {
@@ -48,22 +48,22 @@ impl AgUi {
         Endpoint::new(config).map(|endpoint| Self { endpoint: endpoint.into() })
     }
 
-    pub async fn answer(&self, desk: &Desk<'_>) -> Result<(), Failure> {
-        let mut thread = Thread::new(desk, self.endpoint.config.vision).await;
-        let mut runner = Runner::new(&self.endpoint, desk).await?;
+    pub async fn answer(&self, context: &TurnContext<'_>) -> Result<(), Failure> {
+        let mut thread = Thread::new(context, self.endpoint.config.vision).await;
+        let mut runner = Runner::new(&self.endpoint, context).await?;
         let (mut waiting, mut interrupted_runs) = (None, 0);
         // No run is made again, so nothing that the agent says has been shown before.
-        desk.draft.mute(false);
+        context.reply.mute(false);
         let mut is_mid_run = false;
-        for (recorded, index) in desk.turn.steps.iter().zip(0..) {
+        for (recorded, index) in context.turn.steps.iter().zip(0..) {
             let step = read_step::<Option<Step>>(recorded)?;
             is_mid_run = step.is_none();
             let Some(step) = step else { continue };
-            step.messages.note_images(thread.messages.all().len(), &mut desk.draft.images());
-            if index >= desk.turn.shown_steps {
+            step.messages.record_image_sources(thread.messages.all().len(), &mut context.reply.images());
+            if index >= context.turn.shown_steps {
                 // It fitted in the reply once already.
-                let _ = desk.draft.push(&step.text);
-                desk.draft.end_text();
+                let _ = context.reply.push(&step.text);
+                context.reply.end_text();
             }
             (thread.id, thread.messages, thread.is_interrupted) = (step.thread, step.messages, true);
             waiting = Some((step.interrupts, recorded.operations.clone()));
@@ -77,21 +77,21 @@ impl AgUi {
         loop {
             let resume = match waiting.take() {
                 Some((interrupts, operations)) => {
-                    interrupts::settle(desk, &mut thread, &interrupts, operations)
+                    interrupts::advance(context, &mut thread, &interrupts, operations)
                         .await
-                        .map_err(unrecorded)?
+                        .map_err(recording_failure)?
                 }
                 None => Some(Resume::default()),
             };
             let Some(resume) = resume else {
                 drop(thread);
-                return desk.end_with(Outcome::Parked).await;
+                return context.end_with(TurnEnd::Parked).await;
             };
             let (text, interrupts) = runner.run(&mut thread, resume).await?;
             if interrupts.is_empty() {
                 return Ok(());
             }
-            if interrupted_runs >= desk.turn.max_tool_calls {
+            if interrupted_runs >= context.turn.max_tool_calls {
                 let reason = "The agent went on interrupting past the limit for one turn.".into();
                 return Err(Failure { reason, ..Default::default() });
             }

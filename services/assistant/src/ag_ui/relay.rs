@@ -16,44 +16,44 @@ use super::{
     events::Event,
 };
 use crate::{
+    dispatch::DispatchedCall,
     endpoint::{self, Endpoint, ModelError},
-    errand::Errand,
-    tools::unrecorded,
+    tools::recording_failure,
 };
 
 /// A snapshot of the messages repeats the images that were sent.
 const MAX_EVENT_BYTES: usize = 32 << 20;
 
-pub enum Trouble {
+pub enum RunError {
     Agent(ModelError),
-    Own(Failure),
+    Worker(Failure),
 }
 
-impl From<ModelError> for Trouble {
+impl From<ModelError> for RunError {
     fn from(error: ModelError) -> Self {
         Self::Agent(error)
     }
 }
 
 /// A run's events. The last is its `RUN_FINISHED`, its `RUN_ERROR` or a trouble, and by then every approved call has its outcome.
-pub type Events = mpsc::Receiver<Result<Event, Trouble>>;
+pub type Events = mpsc::Receiver<Result<Event, RunError>>;
 
 struct Relay {
     endpoint: Arc<Endpoint>,
     calls: ApprovedCalls,
-    listener: mpsc::Sender<Result<Event, Trouble>>,
+    sender: mpsc::Sender<Result<Event, RunError>>,
 }
 
-pub fn start(endpoint: Arc<Endpoint>, input: Value, approved: Vec<Errand>) -> Events {
-    let (listener, events) = mpsc::channel(1);
-    let relay = Relay { endpoint, calls: ApprovedCalls::new(approved), listener };
+pub fn start(endpoint: Arc<Endpoint>, input: Value, approved: Vec<DispatchedCall>) -> Events {
+    let (sender, events) = mpsc::channel(1);
+    let relay = Relay { endpoint, calls: ApprovedCalls::new(approved), sender };
     tokio::spawn(Context::current().scope(relay.run(input)));
     events
 }
 
 /// What a `RUN_ERROR` says. Its message is left out, since it may quote the prompt or a key.
 pub fn error_of(event: &Event) -> ModelError {
-    ModelError::of_error_object(&json!({"code": event.code}))
+    ModelError::from_error_object(&json!({"code": event.code}))
 }
 
 impl Relay {
@@ -68,15 +68,15 @@ impl Relay {
             Ok(Some(event)) if event.r#type == "RUN_FINISHED" && !event.is_cancelled() => {
                 RunEnd::Finished(event)
             }
-            Err(error) if is_unsent(error, resumes) => RunEnd::Unsent,
-            _ => RunEnd::CutShort,
+            Err(error) if was_not_started(error, resumes) => RunEnd::NotStarted,
+            _ => RunEnd::Aborted,
         };
         let last = match self.calls.report(end).await {
-            Ok(()) => last.map_err(Trouble::Agent).transpose(),
-            Err(status) => Some(Err(Trouble::Own(unrecorded(status)))),
+            Ok(()) => last.map_err(RunError::Agent).transpose(),
+            Err(status) => Some(Err(RunError::Worker(recording_failure(status)))),
         };
         if let Some(last) = last {
-            let _ = self.listener.send(last).await;
+            let _ = self.sender.send(last).await;
         }
     }
 
@@ -84,19 +84,20 @@ impl Relay {
         let mut retries = 0;
         loop {
             let error = tokio::select! {
-                () = self.unwanted() => return Err(ModelError::BrokeOff),
+                () = self.abandoned() => return Err(ModelError::Disconnected),
                 response = self.endpoint.post(&input) => match response {
                     Ok(response) => return Ok(response),
                     Err(error) => error,
                 },
             };
-            let Some(backoff) = self.endpoint.backoff(&error, retries).filter(|_| is_unsent(&error, resumes))
+            let Some(backoff) =
+                self.endpoint.backoff(&error, retries).filter(|_| was_not_started(&error, resumes))
             else {
                 return Err(error);
             };
             retries += 1;
             tokio::select! {
-                () = self.listener.closed() => return Err(error),
+                () = self.sender.closed() => return Err(error),
                 () = sleep(backoff) => {}
             }
         }
@@ -109,37 +110,37 @@ impl Relay {
         loop {
             let data = tokio::select! {
                 biased;
-                () = self.unwanted() => return Ok(None),
+                () = self.abandoned() => return Ok(None),
                 Some(call) = cancellations.next() => match self.calls.has_result(call) {
                     true => continue,
                     false => return Ok(Some(Event::cancelled())),
                 },
-                data = events.next() => data.ok_or(ModelError::BrokeOff)??,
+                data = events.next() => data.ok_or(ModelError::Disconnected)??,
             };
             if data.trim().is_empty() {
                 continue;
             }
-            let event: Event = serde_json::from_str(&data).map_err(|_| ModelError::Garbled)?;
+            let event: Event = serde_json::from_str(&data).map_err(|_| ModelError::Malformed)?;
             if matches!(event.r#type.as_str(), "RUN_FINISHED" | "RUN_ERROR") {
                 return Ok(Some(event));
             }
             self.calls.observe(&event);
-            let _ = self.listener.send(Ok(event)).await;
+            let _ = self.sender.send(Ok(event)).await;
         }
     }
 
     /// Returns once neither the turn nor an approved call needs the run.
-    async fn unwanted(&self) {
-        self.listener.closed().await;
+    async fn abandoned(&self) {
+        self.sender.closed().await;
         self.calls.answered().await;
     }
 }
 
 /// Whether the agent cannot have begun the run, so that it is safe to send again.
-fn is_unsent(error: &ModelError, resumes: bool) -> bool {
+fn was_not_started(error: &ModelError, resumes: bool) -> bool {
     match error {
         ModelError::Unreachable(cause) => cause.is_connect(),
-        ModelError::Refused { status, .. } => match status.as_u16() {
+        ModelError::HttpStatus { status, .. } => match status.as_u16() {
             // A proxy may say these of an agent that had the request in hand, too great a risk for an answer.
             408 | 499 | 503 => !resumes,
             _ => status.is_client_error(),

@@ -14,19 +14,19 @@ use super::{
     Step,
     events::{Event, Interrupt},
     interrupts::Resume,
-    messages::{Messages, said},
-    relay::{self, Events, Trouble},
+    messages::{Messages, assistant_text},
+    relay::{self, Events, RunError},
     state::State,
     thread::Thread,
 };
 use crate::{
-    desk::Desk,
     endpoint::{Endpoint, ModelError},
     history::OMITTED,
     in_flight::CallGuard,
-    reasoning::LeadingReasoning,
-    tools::{one_line, unrecorded},
+    reasoning::ReasoningFilter,
+    tools::{one_line, recording_failure},
     transcript,
+    turn_context::TurnContext,
 };
 
 /// Of text, arguments and results in one run.
@@ -35,7 +35,7 @@ const MAX_BYTES: usize = 16 << 20;
 /// Makes the runs of one try.
 pub struct Runner<'a> {
     endpoint: &'a Arc<Endpoint>,
-    desk: &'a Desk<'a>,
+    context: &'a TurnContext<'a>,
     state: State,
     tasks_left: i64,
     recorded_steps: usize,
@@ -50,7 +50,7 @@ struct Run {
     text: String,
     /// Whether the next text starts a message.
     is_between_messages: bool,
-    reasoning: LeadingReasoning,
+    reasoning: ReasoningFilter,
     bytes: usize,
     /// The latest message and call, which a chunk need not name again.
     message: String,
@@ -62,13 +62,13 @@ struct Run {
 }
 
 impl<'a> Runner<'a> {
-    pub async fn new(endpoint: &'a Arc<Endpoint>, desk: &'a Desk<'a>) -> Result<Self, Failure> {
+    pub async fn new(endpoint: &'a Arc<Endpoint>, context: &'a TurnContext<'a>) -> Result<Self, Failure> {
         Ok(Self {
             endpoint,
-            desk,
-            state: State::load(desk).await.map_err(unstored)?,
-            tasks_left: desk.turn.max_tasks,
-            recorded_steps: desk.turn.steps.len(),
+            context,
+            state: State::load(context).await.map_err(state_failure)?,
+            tasks_left: context.turn.max_tasks,
+            recorded_steps: context.turn.steps.len(),
             checkpoint: None,
             run: Run::default(),
         })
@@ -78,13 +78,13 @@ impl<'a> Runner<'a> {
     pub async fn run(
         &mut self,
         thread: &mut Thread<'_>,
-        Resume { entries, errands }: Resume,
+        Resume { entries, approved_calls }: Resume,
     ) -> Result<(String, Vec<Interrupt>), Failure> {
         let omitted = json!({"description": "Earlier turns", "value": OMITTED});
         let mut input = json!({
             "threadId": thread.id, "runId": Id::sorted().to_string(), "protocolVersion": "1.0",
             "state": self.state.value, "messages": thread.all_messages(), "tools": [],
-            "context": Value::from_iter(self.desk.turn.history_truncated.then_some(omitted)),
+            "context": Value::from_iter(self.context.turn.history_truncated.then_some(omitted)),
             "forwardedProps": {"liaison": self.caller()},
         });
         let resumes = !entries.is_empty();
@@ -92,13 +92,15 @@ impl<'a> Runner<'a> {
             input["resume"] = entries.into();
         }
         // An approval leaves its own trace, in its operation.
-        if errands.is_empty() {
-            self.desk.hand_over_if_draining().await;
+        if approved_calls.is_empty() {
+            self.context.hand_over_if_draining().await;
             if resumes {
                 self.record_checkpoint().await?;
             }
         }
-        for Operation { call_id, capability, .. } in errands.iter().map(|errand| &errand.operation) {
+        for Operation { call_id, capability, .. } in
+            approved_calls.iter().map(|dispatched| &dispatched.operation)
+        {
             self.begin_task(call_id, capability);
             self.run.approved.insert(call_id.clone());
         }
@@ -106,44 +108,47 @@ impl<'a> Runner<'a> {
         let mut span = Context::current().span(SpanKind::Client, "invoke_agent");
         span.set_text("gen_ai.operation.name", "invoke_agent");
         let exchange = async {
-            let events = relay::start(self.endpoint.clone(), input, errands);
+            let events = relay::start(self.endpoint.clone(), input, approved_calls);
             self.follow(events, &mut thread.messages).await
         };
         let ended = span.scope(exchange).await;
         self.end_message();
         let Run { text, tasks, .. } = mem::take(&mut self.run);
-        tasks.iter().for_each(|call| self.desk.draft.task(call, Change::End(TaskEnd {})));
-        let interrupts = ended.map_err(|trouble| {
+        tasks.iter().for_each(|call| self.context.reply.task(call, Change::End(TaskEnd {})));
+        let interrupts = ended.map_err(|error| {
             span.fail();
-            let error = match trouble {
-                Trouble::Agent(error) => error,
-                Trouble::Own(failure) => return failure,
+            let error = match error {
+                RunError::Agent(error) => error,
+                RunError::Worker(failure) => return failure,
             };
             tracing::warn!(cause = ?error, "the agent's run failed");
             Failure {
                 reason: error.to_string().replace("model's provider", "agent").replace("model", "agent"),
                 // Another try would start the run afresh, and with it the agent's own tools.
-                retryable: matches!(error, ModelError::BrokeOff) && !resumes && self.checkpoint.is_none(),
+                retryable: matches!(error, ModelError::Disconnected) && !resumes && self.checkpoint.is_none(),
                 ..Default::default()
             }
         })?;
         thread.is_interrupted = !interrupts.is_empty();
-        self.state.save(self.desk).await.map_err(unstored)?;
+        self.state.save(self.context).await.map_err(state_failure)?;
         Ok((text, interrupts))
     }
 
     /// Adds a step to the turn, and returns the operations of its calls.
     pub async fn record(&mut self, step: Option<&Step>, calls: Vec<Call>) -> Result<Vec<Operation>, Failure> {
         let state = serde_json::to_vec(&step).expect("its keys are all strings");
-        let operations =
-            self.desk.record_step(self.recorded_steps, state.into(), calls).await.map_err(unrecorded)?;
+        let operations = self
+            .context
+            .record_step(self.recorded_steps, state.into(), calls)
+            .await
+            .map_err(recording_failure)?;
         (self.recorded_steps, self.checkpoint) = (self.recorded_steps + 1, None);
         Ok(operations)
     }
 
     async fn record_checkpoint(&mut self) -> Result<(), Failure> {
         if self.checkpoint.is_none() {
-            let guard = self.desk.track_call("an AG-UI agent's run".into());
+            let guard = self.context.track_call("an AG-UI agent's run".into());
             // The agent is not waiting for this, so a try after a failure here could repeat what it does.
             self.record(None, Vec::new()).await.map_err(|it| Failure { retryable: false, ..it })?;
             self.checkpoint = Some(guard);
@@ -152,31 +157,31 @@ impl<'a> Runner<'a> {
     }
 
     fn caller(&self) -> Value {
-        let input = self.desk.turn.input.as_ref();
+        let input = self.context.turn.input.as_ref();
         let member = input.and_then(|input| match input.author.as_ref()? {
             Author::Member(author) => Some(&author.member),
             Author::Assistant(_) => None,
         });
-        json!({"org": self.desk.turn.org, "member": member, "conversationId": input.map(|input| &input.conversation_id)})
+        json!({"org": self.context.turn.org, "member": member, "conversationId": input.map(|input| &input.conversation_id)})
     }
 
     async fn follow(
         &mut self,
         mut events: Events,
         messages: &mut Messages,
-    ) -> Result<Vec<Interrupt>, Trouble> {
+    ) -> Result<Vec<Interrupt>, RunError> {
         let known = messages.all().len();
         loop {
             let event = tokio::select! {
                 biased;
                 () = self.state.due() => {
-                    self.state.save(self.desk).await.map_err(|status| Trouble::Own(unstored(status)))?;
+                    self.state.save(self.context).await.map_err(|status| RunError::Worker(state_failure(status)))?;
                     continue;
                 }
-                event = events.recv() => event.ok_or(ModelError::BrokeOff)??,
+                event = events.recv() => event.ok_or(ModelError::Disconnected)??,
             };
             for used in event.usage.iter().flatten() {
-                self.desk.draft.count(Usage {
+                self.context.reply.add_usage(Usage {
                     input_tokens: used.input_tokens.unwrap_or(0).max(0),
                     output_tokens: used.output_tokens.unwrap_or(0).max(0),
                 });
@@ -187,14 +192,14 @@ impl<'a> Runner<'a> {
                     self.end_message();
                     // Some agents stream no text, and send a snapshot of their messages.
                     if self.run.text.is_empty() {
-                        messages.note_images(known, &mut self.desk.draft.images());
-                        for text in messages.all().iter().skip(known).filter_map(said) {
-                            self.say(text);
+                        messages.record_image_sources(known, &mut self.context.reply.images());
+                        for text in messages.all().iter().skip(known).filter_map(assistant_text) {
+                            self.push_text(text);
                             self.end_message();
                         }
                     }
                     if event.is_cancelled() {
-                        self.desk.draft.cut_off("cancelled");
+                        self.context.reply.cut_off("cancelled");
                     }
                     return Ok(event.outcome.map(|outcome| outcome.interrupts).unwrap_or_default());
                 }
@@ -203,11 +208,11 @@ impl<'a> Runner<'a> {
         }
     }
 
-    async fn accept(&mut self, event: Event, messages: &mut Messages) -> Result<(), Trouble> {
+    async fn accept(&mut self, event: Event, messages: &mut Messages) -> Result<(), RunError> {
         let (kind, delta) = (event.r#type.as_str(), event.delta.as_str().unwrap_or_default());
         self.run.bytes += delta.len();
         if self.run.bytes > MAX_BYTES {
-            return Err(ModelError::Garbled.into());
+            return Err(ModelError::Malformed.into());
         }
         // What a subagent does reaches the member through the agent that called it.
         if event.subagent_run_id.is_some() && !kind.starts_with("TOOL_CALL") {
@@ -215,22 +220,22 @@ impl<'a> Runner<'a> {
         }
         match kind {
             "TEXT_MESSAGE_CONTENT" | "TEXT_MESSAGE_CHUNK" => {
-                self.turn_to(event.message_id);
+                self.switch_message(event.message_id);
                 if !delta.is_empty() {
                     messages.write(&self.run.message, "assistant", delta)?;
-                    self.say(delta);
+                    self.push_text(delta);
                 }
             }
             "TEXT_MESSAGE_END" => self.end_message(),
             "REASONING_MESSAGE_START" | "REASONING_MESSAGE_CONTENT" | "REASONING_MESSAGE_CHUNK" => {
-                self.turn_to(event.message_id);
+                self.switch_message(event.message_id);
                 messages.write(&self.run.message, "reasoning", delta)?;
             }
             "REASONING_ENCRYPTED_VALUE" => event
                 .entity_id
                 .zip(event.encrypted_value)
                 .into_iter()
-                .for_each(|(id, value)| messages.seal(&id, value)),
+                .for_each(|(id, value)| messages.set_encrypted_value(&id, value)),
             "TOOL_CALL_START" | "TOOL_CALL_ARGS" | "TOOL_CALL_CHUNK" => {
                 let is_new = event
                     .tool_call_id
@@ -240,17 +245,17 @@ impl<'a> Runner<'a> {
                     messages.begin_call(&id, &name, event.parent_message_id)?;
                     self.end_message();
                     if !self.run.approved.contains(&one_line(&id)) {
-                        self.record_checkpoint().await.map_err(Trouble::Own)?;
+                        self.record_checkpoint().await.map_err(RunError::Worker)?;
                     }
                     self.begin_task(&one_line(&id), &name);
                 }
-                self.desk.draft.images().written(delta);
+                self.context.reply.images().record_output(delta);
                 messages.write_arguments(&self.run.call, delta);
             }
             "TOOL_CALL_RESULT" => {
-                let (call, id) = event.tool_call_id.zip(event.message_id).ok_or(ModelError::Garbled)?;
+                let (call, id) = event.tool_call_id.zip(event.message_id).ok_or(ModelError::Malformed)?;
                 let text = transcript::content(&event.content);
-                self.desk.draft.images().returned(&text);
+                self.context.reply.images().record_tool_result(&text);
                 self.run.bytes += text.len();
                 if self.run.call == call {
                     self.run.call.clear();
@@ -266,14 +271,14 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    fn turn_to(&mut self, message: Option<String>) {
+    fn switch_message(&mut self, message: Option<String>) {
         if let Some(message) = message.filter(|id| *id != self.run.message) {
             self.end_message();
             self.run.message = message;
         }
     }
 
-    fn say(&mut self, text: &str) {
+    fn push_text(&mut self, text: &str) {
         let answer = self.run.reasoning.push(text);
         self.show(&answer);
     }
@@ -281,7 +286,7 @@ impl<'a> Runner<'a> {
     fn end_message(&mut self) {
         let rest = self.run.reasoning.finish();
         self.show(&rest);
-        self.desk.draft.end_text();
+        self.context.reply.end_text();
         self.run.is_between_messages = true;
     }
 
@@ -293,7 +298,7 @@ impl<'a> Runner<'a> {
         if mem::take(&mut self.run.is_between_messages) && !self.run.text.is_empty() {
             self.run.text += "\n\n";
         }
-        if self.desk.draft.push(text) {
+        if self.context.reply.push(text) {
             self.run.text += text;
         }
     }
@@ -302,19 +307,19 @@ impl<'a> Runner<'a> {
     fn begin_task(&mut self, call: &str, name: &str) {
         if self.tasks_left > 0 && self.run.tasks.insert(call.into()) {
             self.tasks_left -= 1;
-            self.desk.draft.task(call, Change::Title(one_line(&format!("Using {name}"))));
+            self.context.reply.task(call, Change::Title(one_line(&format!("Using {name}"))));
         }
     }
 
     fn end_call(&mut self, call: &str) {
         self.run.approved.remove(call);
         if self.run.tasks.remove(call) {
-            self.desk.draft.task(call, Change::End(TaskEnd {}));
+            self.context.reply.task(call, Change::End(TaskEnd {}));
         }
     }
 }
 
-fn unstored(status: Status) -> Failure {
+fn state_failure(status: Status) -> Failure {
     tracing::warn!(cause = status.message(), "could not read or store an agent's state");
     let cause = if status.code() == Code::InvalidArgument { status.message() } else { "" };
     Failure {

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 
 use super::messages::Messages;
 use crate::{
-    desk::{self, Desk},
-    draft::Draft,
-    history::{UNREADABLE, record_of},
+    history::{UNREADABLE, summarize_calls},
     images::ImagePolicy,
+    input::{Image, InputReader},
+    reply_buffer::ReplyBuffer,
     transcript,
-    viewer::{Image, Viewer},
+    turn_context::{self, TurnContext},
 };
 
 const NO_RESULT: &str = "This call had no result when the turn ended. It may be waiting for a person.";
@@ -24,7 +24,7 @@ pub struct Thread<'a> {
     pub messages: Messages,
     /// Whether the agent may still wait for answers on this thread.
     pub is_interrupted: bool,
-    draft: &'a Draft,
+    reply: &'a ReplyBuffer,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,28 +35,29 @@ struct Transcript {
 }
 
 impl<'a> Thread<'a> {
-    pub async fn new(desk: &'a Desk<'a>, vision: bool) -> Self {
-        let input = desk.turn.input.clone().unwrap_or_default();
+    pub async fn new(context: &'a TurnContext<'a>, vision: bool) -> Self {
+        let input = context.turn.input.clone().unwrap_or_default();
         let turns: Vec<_> =
-            desk.turn.history.iter().map(|it| earlier(it, &mut desk.draft.images())).collect();
-        let mut viewer = Viewer::new(desk, vision);
-        let (mut history, mut latest) = (vec![from_member(&input.id, viewer.read(desk.input()).await)], None);
-        for (exchange, (messages, thread)) in desk.turn.history.iter().zip(turns).rev() {
+            context.turn.history.iter().map(|it| past_turn(it, &mut context.reply.images())).collect();
+        let mut reader = InputReader::new(context, vision);
+        let (mut history, mut latest) =
+            (vec![user_message(&input.id, reader.read(context.input()).await)], None);
+        for (exchange, (messages, thread)) in context.turn.history.iter().zip(turns).rev() {
             history.extend(messages.all().iter().rev().cloned());
             // Of a turn that was cut, it is not known whether it left an interrupt open.
             latest =
                 latest.or(thread).or(exchange.reply.as_ref().map(|_| (input.conversation_id.clone(), true)));
-            history.push(from_member(
+            history.push(user_message(
                 &exchange.input_id,
-                viewer.read(desk::blocks(&exchange.input_blocks)).await,
+                reader.read(turn_context::blocks(&exchange.input_blocks)).await,
             ));
         }
         history.reverse();
-        let (id, is_interrupted) = latest.unwrap_or((input.conversation_id, desk.turn.history_truncated));
+        let (id, is_interrupted) = latest.unwrap_or((input.conversation_id, context.turn.history_truncated));
         let mut thread =
-            Self { id, history, messages: Messages::default(), is_interrupted, draft: desk.draft };
+            Self { id, history, messages: Messages::default(), is_interrupted, reply: context.reply };
         // An earlier try may have crashed with interrupts that it had yet to record.
-        if is_interrupted || desk.turn.attempt > 1 {
+        if is_interrupted || context.turn.attempt > 1 {
             thread.fork();
         }
         thread
@@ -78,34 +79,34 @@ impl Drop for Thread<'_> {
     fn drop(&mut self) {
         let (thread, messages) = (std::mem::take(&mut self.id), std::mem::take(&mut self.messages));
         let mut transcript = Transcript { thread, interrupted: self.is_interrupted, messages };
-        transcript.messages.answer_the_rest(|_| NO_RESULT.into());
+        transcript.messages.close_open_calls(|_| NO_RESULT.into());
         let mut json = json!(transcript).to_string();
         if json.len() > transcript::MAX_BYTES {
-            transcript.messages.keep_words();
+            transcript.messages.retain_assistant_text();
             json = json!(transcript).to_string();
         }
-        self.draft.replace_transcript(json.into());
+        self.reply.replace_transcript(json.into());
     }
 }
 
 /// What the agent added in an earlier turn, with each approved call's result as it is now. With it come the turn's
 /// thread and whether that was left interrupted, if they are known.
-fn earlier(exchange: &Exchange, images: &mut ImagePolicy) -> (Messages, Option<(String, bool)>) {
-    let (mut messages, thread, words) = match serde_json::from_slice(&exchange.transcript) {
+fn past_turn(exchange: &Exchange, images: &mut ImagePolicy) -> (Messages, Option<(String, bool)>) {
+    let (mut messages, thread, text) = match serde_json::from_slice(&exchange.transcript) {
         Ok(Transcript { thread, interrupted, messages }) => (messages, Some((thread, interrupted)), None),
         Err(_) if exchange.transcript.is_empty() => (Messages::default(), None, exchange.reply.as_deref()),
         Err(_) => (Messages::default(), None, Some(UNREADABLE)),
     };
-    let record = record_of(messages.update_results(&exchange.operations));
-    let parts: Vec<_> = record.as_deref().into_iter().chain(words).filter(|it| !it.is_empty()).collect();
+    let record = summarize_calls(messages.update_results(&exchange.operations));
+    let parts: Vec<_> = record.as_deref().into_iter().chain(text).filter(|it| !it.is_empty()).collect();
     if !parts.is_empty() {
-        messages.say(format!("{}-reply", exchange.input_id), &parts.join("\n\n"));
+        messages.push_text(format!("{}-reply", exchange.input_id), &parts.join("\n\n"));
     }
-    messages.note_images(0, images);
+    messages.record_image_sources(0, images);
     (messages, thread)
 }
 
-fn from_member(id: &str, (text, images): (String, Vec<Image>)) -> Value {
+fn user_message(id: &str, (text, images): (String, Vec<Image>)) -> Value {
     if images.is_empty() {
         return json!({"id": id, "role": "user", "content": text});
     }

@@ -27,8 +27,8 @@ pub enum ModelError {
     Unreachable(#[source] reqwest::Error),
     #[error("The model took too long.")]
     TimedOut,
-    #[error("{} (HTTP {}).", refusal(*.status), .status.as_u16())]
-    Refused { status: StatusCode, code: Option<String>, retry_after: Option<Duration> },
+    #[error("{} (HTTP {}).", describe_status(*.status), .status.as_u16())]
+    HttpStatus { status: StatusCode, code: Option<String>, retry_after: Option<Duration> },
     #[error("The message is too long for the model.")]
     PromptTooLong,
     #[error("The model cannot use tools.")]
@@ -40,14 +40,14 @@ pub enum ModelError {
     #[error("The model's reply was cut off.")]
     CutOff { reason: String },
     #[error("The model's reply broke off.")]
-    BrokeOff,
+    Disconnected,
     #[error("The model's reply could not be read.")]
-    Garbled,
+    Malformed,
     #[error("The model's reply was empty.")]
     Empty,
 }
 
-fn refusal(status: StatusCode) -> &'static str {
+fn describe_status(status: StatusCode) -> &'static str {
     match status.as_u16() {
         401 | 403 => "The model's provider did not accept the API key",
         404 => "The model's provider does not know the configured URL or model",
@@ -64,7 +64,7 @@ impl From<reqwest::Error> for ModelError {
 }
 
 impl ModelError {
-    pub async fn of_refusal(response: Response) -> Self {
+    pub async fn from_response(response: Response) -> Self {
         let status = response.status();
         let retry_after =
             response.headers().get(RETRY_AFTER).and_then(|value| parse_retry_after(value.to_str().ok()?));
@@ -73,41 +73,41 @@ impl ModelError {
             body.ok().and_then(|body| serde_json::from_slice(&body.to_bytes()).ok()).unwrap_or_default();
         // Gemini puts the body in a list, and older releases of vLLM leave out the `error` around it.
         let body = body.get(0).unwrap_or(&body);
-        match Self::of_error_object(body.get("error").unwrap_or(body)) {
+        match Self::from_error_object(body.get("error").unwrap_or(body)) {
             Self::Reported { .. } if status == StatusCode::PAYLOAD_TOO_LARGE => Self::PromptTooLong,
-            Self::Reported { code } => Self::Refused { status, code, retry_after },
+            Self::Reported { code } => Self::HttpStatus { status, code, retry_after },
             known => known,
         }
     }
 
-    pub fn of_error_object(error: &Value) -> Self {
+    pub fn from_error_object(error: &Value) -> Self {
         let is_code =
             |text: &&str| text.len() <= 64 && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
         let message = error["message"].as_str().or(error.as_str()).unwrap_or_default();
-        let says = |wordings: &[&str]| wordings.iter().any(|words| message.contains(words));
+        let mentions = |wordings: &[&str]| wordings.iter().any(|words| message.contains(words));
         match ["code", "type"].iter().find_map(|key| error[key].as_str().filter(is_code)) {
             // OpenAI's name, and llama.cpp's.
             Some("context_length_exceeded" | "exceed_context_size_error") => Self::PromptTooLong,
-            _ if says(&TOO_LONG) => Self::PromptTooLong,
-            _ if says(&NO_TOOL_SUPPORT) => Self::NoToolSupport,
+            _ if mentions(&TOO_LONG) => Self::PromptTooLong,
+            _ if mentions(&NO_TOOL_SUPPORT) => Self::NoToolSupport,
             code => Self::Reported { code: code.map(String::from) },
         }
     }
 
     /// Whether the same request may work later.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         match self {
-            Self::Refused { status, .. } => {
+            Self::HttpStatus { status, .. } => {
                 status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429)
             }
             Self::PromptTooLong | Self::NoToolSupport | Self::TooManyCalls => false,
-            Self::CutOff { reason } => crate::model::may_pass(reason),
+            Self::CutOff { reason } => crate::model::is_transient_cut_off(reason),
             _ => true,
         }
     }
 
     pub fn retry_after(&self) -> Option<Duration> {
-        if let Self::Refused { retry_after, .. } = self { *retry_after } else { None }
+        if let Self::HttpStatus { retry_after, .. } = self { *retry_after } else { None }
     }
 }
 

@@ -53,14 +53,14 @@ impl Endpoint {
         if response.status().is_success() {
             Ok(response)
         } else {
-            Err(ModelError::of_refusal(response).await)
+            Err(ModelError::from_response(response).await)
         }
     }
 
     /// How long to wait before another request, after `retries` of them. `None` if there is to be none.
     pub fn backoff(&self, error: &ModelError, retries: u32) -> Option<Duration> {
         let backoff = error.retry_after().unwrap_or((FIRST_BACKOFF * 2u32.pow(retries)).min(MAX_BACKOFF));
-        (error.is_passing() && retries < self.config.retries && backoff <= MAX_BACKOFF).then_some(backoff)
+        (error.is_transient() && retries < self.config.retries && backoff <= MAX_BACKOFF).then_some(backoff)
     }
 }
 
@@ -71,34 +71,34 @@ pub fn events(
 ) -> impl Stream<Item = Result<String, ModelError>> {
     let since_event = Arc::new(AtomicUsize::new(0));
     let counter = since_event.clone();
-    let bounded = response.bytes_stream().map(move |piece| match piece {
-        Ok(piece) if counter.fetch_add(piece.len(), Relaxed) > max_bytes => Err(ModelError::Garbled),
-        Ok(piece) => Ok(piece),
-        Err(error) => Err(if error.is_timeout() { ModelError::TimedOut } else { ModelError::BrokeOff }),
+    let bounded = response.bytes_stream().map(move |chunk| match chunk {
+        Ok(chunk) if counter.fetch_add(chunk.len(), Relaxed) > max_bytes => Err(ModelError::Malformed),
+        Ok(chunk) => Ok(chunk),
+        Err(error) => Err(if error.is_timeout() { ModelError::TimedOut } else { ModelError::Disconnected }),
     });
     // Some servers close without the blank line that would deliver their last event.
     let ended = bounded.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]));
-    by_lines(ended).eventsource().map(move |event| {
+    whole_lines(ended).eventsource().map(move |event| {
         since_event.store(0, Relaxed);
         match event {
             Ok(event) => Ok(event.data),
             Err(EventStreamError::Transport(error)) => Err(error),
-            Err(_) => Err(ModelError::Garbled),
+            Err(_) => Err(ModelError::Malformed),
         }
     })
 }
 
 /// Holds pieces back until a line ends. The event parser reads an unfinished line anew with each piece.
-fn by_lines(
-    pieces: impl Stream<Item = Result<Bytes, ModelError>>,
+fn whole_lines(
+    chunks: impl Stream<Item = Result<Bytes, ModelError>>,
 ) -> impl Stream<Item = Result<BytesMut, ModelError>> {
     // A stream may start with a byte order mark, on which the event parser panics.
-    let (mut mark, mut held) = (Some("\u{feff}".as_bytes()), BytesMut::new());
-    pieces.try_filter_map(move |piece| {
-        held.extend_from_slice(&piece);
-        let lines = piece.iter().any(|byte| matches!(byte, b'\n' | b'\r')).then(|| {
-            held.advance(mark.take().filter(|mark| held.starts_with(mark)).map_or(0, <[u8]>::len));
-            held.split()
+    let (mut bom, mut buffer) = (Some("\u{feff}".as_bytes()), BytesMut::new());
+    chunks.try_filter_map(move |chunk| {
+        buffer.extend_from_slice(&chunk);
+        let lines = chunk.iter().any(|byte| matches!(byte, b'\n' | b'\r')).then(|| {
+            buffer.advance(bom.take().filter(|bom| buffer.starts_with(bom)).map_or(0, <[u8]>::len));
+            buffer.split()
         });
         ready(Ok(lines))
     })

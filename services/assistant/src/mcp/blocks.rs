@@ -11,24 +11,24 @@ const MAX_BLOCKS: usize = 100;
 const FORBIDDEN: [&str; 2] = ["ask", "user_file_ref"];
 
 /// The error continues "Its blocks were not shown: ".
-pub fn read(given: &Value) -> Result<Vec<Block>, String> {
-    let given = given.as_array().filter(|blocks| blocks.len() <= MAX_BLOCKS);
-    let given = given.ok_or_else(|| format!("they must be a list of at most {MAX_BLOCKS}"))?;
+pub fn read(value: &Value) -> Result<Vec<Block>, String> {
+    let value = value.as_array().filter(|blocks| blocks.len() <= MAX_BLOCKS);
+    let value = value.ok_or_else(|| format!("they must be a list of at most {MAX_BLOCKS}"))?;
     let mut blocks = Vec::new();
-    for (index, block) in given.iter().enumerate() {
+    for (index, block) in value.iter().enumerate() {
         let invalid = |cause| format!("block {index} is not valid ({cause})");
         // Written out again, it has only known fields, under their usual names.
         let mut block = json!(Block::deserialize(block).map_err(invalid)?);
-        make_safe(&mut block)?;
+        sanitize(&mut block)?;
         // One that is nothing without its URL is dropped with it.
         blocks.extend(serde_json::from_value(block).ok().map(Block::with_safe_links));
     }
     Ok(blocks)
 }
 
-fn make_safe(node: &mut Value) -> Result<(), String> {
+fn sanitize(node: &mut Value) -> Result<(), String> {
     match node {
-        Value::Array(items) => items.iter_mut().try_for_each(make_safe)?,
+        Value::Array(items) => items.iter_mut().try_for_each(sanitize)?,
         Value::Object(fields) => {
             let kind = fields.get("type").and_then(Value::as_str).unwrap_or_default().to_owned();
             if FORBIDDEN.contains(&kind.as_str()) {
@@ -37,12 +37,12 @@ fn make_safe(node: &mut Value) -> Result<(), String> {
             for (key, value) in fields {
                 let is_unsafe = value.as_str().is_some_and(|url| !link::is_allowed(url));
                 match key.as_str() {
-                    "url" if kind == "image_block" => keep_images(value),
-                    "images" | "mainPhoto" | "urls" => keep_images(value),
-                    _ if key.ends_with("Url") || key.ends_with("Urls") => keep_images(value),
+                    "url" if kind == "image_block" => sanitize_image_urls(value),
+                    "images" | "mainPhoto" | "urls" => sanitize_image_urls(value),
+                    _ if key.ends_with("Url") || key.ends_with("Urls") => sanitize_image_urls(value),
                     "url" | "website" if is_unsafe => *value = Value::Null,
                     "uri" if is_unsafe => *value = "".into(),
-                    _ => make_safe(value)?,
+                    _ => sanitize(value)?,
                 }
             }
         }
@@ -51,9 +51,9 @@ fn make_safe(node: &mut Value) -> Result<(), String> {
     Ok(())
 }
 
-fn keep_images(urls: &mut Value) {
+fn sanitize_image_urls(urls: &mut Value) {
     let keep = |url: &mut Value| {
-        keep_images(url);
+        sanitize_image_urls(url);
         !url.is_null()
     };
     match urls {

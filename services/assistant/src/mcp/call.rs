@@ -29,32 +29,32 @@ use tonic::{Code, Status};
 
 use super::{
     Route, blocks,
-    connection::{cause, was_turned_away},
+    connection::{cause, was_not_delivered},
     elicitation::{self, UnreadableAnswer},
     inbound::{Event, OPERATION},
-    result::{self, Answer},
+    result::{self, ToolResponse},
     rounds::Rounds,
 };
 use crate::{
-    errand::{Errand, Progress},
-    retry::RETRY_PAUSE,
+    dispatch::{CallOutcome, DispatchedCall},
+    retry::RETRY_DELAY,
 };
 
 const NOT_REACHED: &str =
     "The tool's server could not be reached, or turned the call away. The tool did not run.";
 const CANCELLED: &str = "The caller cancelled it, and the tool's server was told to stop.";
 /// A call that is over sooner than this never watches for a cancellation.
-const FIRST_WATCH: Duration = Duration::from_millis(200);
+const CANCEL_WATCH_DELAY: Duration = Duration::from_millis(200);
 /// A cancellation answers an open question with `cancel`. The tool has this long to say what it made of that.
-const TIME_TO_WIND_UP: Duration = Duration::from_secs(3);
+const CANCEL_GRACE: Duration = Duration::from_secs(3);
 /// How long a server has to take the notice of a cancellation.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a result is still listened for after the call's timeout.
-const LATE_RESULT: Duration = Duration::from_hours(1);
+const LATE_RESULT_TIMEOUT: Duration = Duration::from_hours(1);
 /// How long a member has to answer a question while the call, and with it the turn, is held open.
-const HELD_PATIENCE: Duration = Duration::from_mins(10);
-const PARKED_PATIENCE: Duration = Duration::from_hours(24);
-const PROGRESS_GAP: Duration = Duration::from_millis(500);
+const BLOCKING_QUESTION_TTL: Duration = Duration::from_mins(10);
+const SUSPENDED_QUESTION_TTL: Duration = Duration::from_hours(24);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 /// Requests for one operation.
 const MAX_ROUNDS: u32 = 20;
 const MAX_ERROR: usize = 4000;
@@ -62,27 +62,27 @@ const MAX_ERROR: usize = 4000;
 const SESSION_LOST: &str = "Session expired (HTTP 404)";
 
 /// What a call tells its turn, while that lasts.
-pub enum Note {
-    Progress(String),
+pub enum CallUpdate {
+    Status(String),
     /// Keep these as an artifact, which takes the turn's lease, and send back its URI or why not.
-    Keep(Vec<Block>, oneshot::Sender<Result<String, String>>),
+    StoreBlocks(Vec<Block>, oneshot::Sender<Result<String, String>>),
     /// The operation, now that the turn need not wait any longer.
     Recorded(Box<Result<Operation, Status>>),
 }
 
-pub struct Call {
+pub struct McpCall {
     route: Route,
-    errand: Errand,
-    notes: mpsc::Sender<Note>,
+    dispatched: DispatchedCall,
+    updates: mpsc::Sender<CallUpdate>,
     deadline: Instant,
     next_progress: Instant,
     questions: u32,
     /// Whether an earlier round reached the tool.
-    has_begun: bool,
+    reached_tool: bool,
 }
 
 /// A request that has been sent.
-type Flight = (RequestHandle<RoleClient>, mpsc::Receiver<Event>);
+type PendingRequest = (RequestHandle<RoleClient>, mpsc::Receiver<Event>);
 type Response = Result<ServerResult, ServiceError>;
 
 /// Why a request's response is no longer waited for.
@@ -91,102 +91,102 @@ enum Cutoff {
     Cancelled,
 }
 
-impl Call {
-    pub fn new(route: Route, errand: Errand, notes: mpsc::Sender<Note>) -> Self {
+impl McpCall {
+    pub fn new(route: Route, dispatched: DispatchedCall, updates: mpsc::Sender<CallUpdate>) -> Self {
         let now = Instant::now();
         Self {
             deadline: now + route.timeout,
             next_progress: now,
             questions: 0,
-            has_begun: false,
+            reached_tool: false,
             route,
-            errand,
-            notes,
+            dispatched,
+            updates,
         }
     }
 
     pub async fn run(mut self) {
-        let (mut flight, mut events) = match self.converse().await {
-            Ok(progress) => return self.record(progress).await,
+        let (mut pending, mut events) = match self.run_rounds().await {
+            Ok(outcome) => return self.record(outcome).await,
             Err(overdue) => *overdue,
         };
         let seconds = self.route.timeout.as_secs();
-        self.record(Progress::unknown(format!("The tool gave no result within {seconds} seconds."))).await;
-        self.errand.stop_delaying_shutdown();
+        self.record(CallOutcome::unknown(format!("The tool gave no result within {seconds} seconds."))).await;
+        self.dispatched.stop_delaying_shutdown();
         if self.route.read_only {
-            return cancel(flight, "timed out").await;
+            return cancel(pending, "timed out").await;
         }
         // The server's questions are cancelled, and it still counts as a call that may have asked them.
         let ignore_events = async { while events.recv().await.is_some() {} };
         let late = tokio::select! {
             biased;
-            response = &mut flight.rx => response.map_err(|_| "the connection closed"),
-            () = self.errand.cancellation(Duration::ZERO) => Err("the caller cancelled it"),
-            _ = timeout(LATE_RESULT, ignore_events) => Err("timed out"),
+            response = &mut pending.rx => response.map_err(|_| "the connection closed"),
+            () = self.dispatched.cancellation(Duration::ZERO) => Err("the caller cancelled it"),
+            _ = timeout(LATE_RESULT_TIMEOUT, ignore_events) => Err("timed out"),
         };
         match late.map(|response| self.read(response)) {
             Ok(Ok(answer)) if answer.needs_input() => {}
-            Ok(Ok(answer)) => self.record(self.conclude(&answer).await).await,
-            Ok(Err(progress)) => self.record(progress).await,
-            Err(reason) => cancel(flight, reason).await,
+            Ok(Ok(answer)) => self.record(self.outcome_of(&answer).await).await,
+            Ok(Err(outcome)) => self.record(outcome).await,
+            Err(reason) => cancel(pending, reason).await,
         }
     }
 
     /// Goes on until the call ends or is suspended. The error is the request during which time ran out.
-    async fn converse(&mut self) -> Result<Progress, Box<Flight>> {
-        let Ok(arguments) = serde_json::from_slice::<Map<_, _>>(&self.errand.operation.arguments) else {
-            return Ok(Progress::failed("Its arguments could not be read. The tool did not run."));
+    async fn run_rounds(&mut self) -> Result<CallOutcome, Box<PendingRequest>> {
+        let Ok(arguments) = serde_json::from_slice::<Map<_, _>>(&self.dispatched.operation.arguments) else {
+            return Ok(CallOutcome::failed("Its arguments could not be read. The tool did not run."));
         };
-        let mut rounds = match Rounds::of(&self.errand.operation) {
+        let mut rounds = match Rounds::of(&self.dispatched.operation) {
             Ok(rounds) => rounds,
             Err(ending) => return Ok(ending),
         };
         loop {
             while let Some((key, params)) = rounds.open.front().cloned() {
                 match self.ask(&params, Some(json!(rounds).to_string().into())).await {
-                    Ok(operation) => return Ok(Progress::Suspended(operation.into())),
-                    Err(refusal) => rounds.answers.insert(key, json!(refusal)),
+                    Ok(operation) => return Ok(CallOutcome::Suspended(operation.into())),
+                    Err(declined) => rounds.answers.insert(key, json!(declined)),
                 };
                 rounds.open.pop_front();
             }
-            self.has_begun = rounds.made > 0;
+            self.reached_tool = rounds.made > 0;
             let (connection, made) = (&self.route.connection, rounds.made + 1);
             let request = self.request(arguments.clone(), rounds);
-            let sent = connection.inbound.send(&connection.peer, &self.errand.operation.id, request);
-            let Ok(mut flight) = sent.await else { return Ok(not_reached(self.has_begun)) };
-            let response = match self.response(&mut flight).await {
+            let sent = connection.inbound.send(&connection.peer, &self.dispatched.operation.id, request);
+            let Ok(mut pending) = sent.await else { return Ok(not_reached(self.reached_tool)) };
+            let response = match self.response(&mut pending).await {
                 Ok(response) => response,
-                Err(Cutoff::TimedOut) => return Err(flight.into()),
+                Err(Cutoff::TimedOut) => return Err(pending.into()),
                 Err(Cutoff::Cancelled) => {
-                    cancel(flight.0, "the caller cancelled it").await;
-                    return Ok(Progress::unknown(CANCELLED));
+                    cancel(pending.0, "the caller cancelled it").await;
+                    return Ok(CallOutcome::unknown(CANCELLED));
                 }
             };
-            drop(flight);
+            drop(pending);
             let answer = match self.read(response) {
                 Ok(answer) if answer.needs_input() => answer,
-                Ok(answer) => return Ok(self.conclude(&answer).await),
-                Err(progress) => return Ok(progress),
+                Ok(answer) => return Ok(self.outcome_of(&answer).await),
+                Err(outcome) => return Ok(outcome),
             };
-            if self.errand.operation.cancellation_requested {
-                return Ok(Progress::unknown(CANCELLED));
+            if self.dispatched.operation.cancellation_requested {
+                return Ok(CallOutcome::unknown(CANCELLED));
             }
             let requests = answer.input_requests.unwrap_or_default();
             let open = requests.into_iter().map(|(key, request)| Some((key, request.into_question()?)));
             let Some(open) = open.collect::<Option<VecDeque<_>>>().filter(|_| made < MAX_ROUNDS) else {
-                return Ok(Progress::failed(
+                return Ok(CallOutcome::failed(
                     "The tool did not finish: it asked for input that it cannot be given.",
                 ));
             };
             if open.is_empty() {
-                sleep(RETRY_PAUSE).await;
+                sleep(RETRY_DELAY).await;
             }
             rounds = Rounds { made, request_state: answer.request_state, open, answers: BTreeMap::new() };
         }
     }
 
     fn request(&self, arguments: Map<String, Value>, rounds: Rounds) -> CallToolRequest {
-        let Operation { id, capability, requester, org, receipt, account, .. } = &self.errand.operation;
+        let Operation { id, capability, requester, org, receipt, account, .. } = &self.dispatched.operation;
         let traceparent = Context::current_traceparent();
         let meta = [("liaison/member", requester), ("liaison/org", org), (OPERATION, id)]
             .into_iter()
@@ -204,32 +204,33 @@ impl Call {
     }
 
     /// Time stands still while a member is asked.
-    async fn response(&mut self, (flight, events): &mut Flight) -> Result<Response, Cutoff> {
+    async fn response(&mut self, (pending, events): &mut PendingRequest) -> Result<Response, Cutoff> {
         let closed = |_| Err(ServiceError::TransportClosed);
-        let delay = if self.errand.operation.cancellation_requested { TIME_TO_WIND_UP } else { FIRST_WATCH };
-        let mut cancellation = pin!(self.errand.cancellation(delay));
+        let delay =
+            if self.dispatched.operation.cancellation_requested { CANCEL_GRACE } else { CANCEL_WATCH_DELAY };
+        let mut cancellation = pin!(self.dispatched.cancellation(delay));
         // The newest line that came too soon after the last.
-        let mut unshown = None;
+        let mut pending_status = None;
         loop {
             tokio::select! {
                 biased;
-                response = &mut flight.rx => return Ok(response.unwrap_or_else(closed)),
+                response = &mut pending.rx => return Ok(response.unwrap_or_else(closed)),
                 () = sleep_until(self.deadline) => return Err(Cutoff::TimedOut),
                 () = &mut cancellation => return Err(Cutoff::Cancelled),
-                () = sleep_until(self.next_progress), if unshown.is_some() => {
-                    self.next_progress = Instant::now() + PROGRESS_GAP;
-                    let _ = self.notes.try_send(Note::Progress(unshown.take().unwrap_or_default()));
+                () = sleep_until(self.next_progress), if pending_status.is_some() => {
+                    self.next_progress = Instant::now() + PROGRESS_INTERVAL;
+                    let _ = self.updates.try_send(CallUpdate::Status(pending_status.take().unwrap_or_default()));
                 }
                 Some(event) = events.recv() => match event {
-                    Event::Progress(line) => unshown = Some(line),
+                    Event::Progress(line) => pending_status = Some(line),
                     Event::Elicitation(params, answer) => {
-                        let began = Instant::now();
+                        let started_at = Instant::now();
                         tokio::select! {
-                            response = &mut flight.rx => return Ok(response.unwrap_or_else(closed)),
-                            given = self.ask_and_wait(&params) => drop(answer.send(given)),
+                            response = &mut pending.rx => return Ok(response.unwrap_or_else(closed)),
+                            value = self.ask_and_wait(&params) => drop(answer.send(value)),
                         }
-                        self.deadline += began.elapsed();
-                        cancellation.set(self.errand.cancellation(TIME_TO_WIND_UP));
+                        self.deadline += started_at.elapsed();
+                        cancellation.set(self.dispatched.cancellation(CANCEL_GRACE));
                     }
                 },
             }
@@ -239,11 +240,13 @@ impl Call {
     /// Puts a question to the member. The error is the answer to one that cannot be put.
     async fn ask(&mut self, params: &str, suspend_with: Option<Bytes>) -> Result<Operation, ElicitResult> {
         self.questions += 1;
-        let Operation { capability, version, .. } = &self.errand.operation;
-        let patience = if suspend_with.is_some() { PARKED_PATIENCE } else { HELD_PATIENCE };
-        let asked = match elicitation::ask(capability, params, patience) {
+        let Operation { capability, version, .. } = &self.dispatched.operation;
+        let ttl = if suspend_with.is_some() { SUSPENDED_QUESTION_TTL } else { BLOCKING_QUESTION_TTL };
+        let asked = match elicitation::ask(capability, params, ttl) {
             Some(ask) => {
-                self.errand.ask(&format!("question {version}.{}", self.questions), ask, suspend_with).await
+                self.dispatched
+                    .ask(&format!("question {version}.{}", self.questions), ask, suspend_with)
+                    .await
             }
             None => Err(Status::invalid_argument("it is not a form of at most 10 fields")),
         };
@@ -259,84 +262,84 @@ impl Call {
     async fn ask_and_wait(&mut self, params: &str) -> Result<ElicitResult, ErrorData> {
         let asking = match self.ask(params, None).await {
             Ok(asking) => asking,
-            Err(refusal) => return Ok(refusal),
+            Err(declined) => return Ok(declined),
         };
-        let reply = self.errand.reply(asking).await.map_err(|_| UnreadableAnswer);
+        let reply = self.dispatched.reply(asking).await.map_err(|_| UnreadableAnswer);
         let answer = reply.and_then(|reply| elicitation::answer(reply.as_ref()));
         answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 
     /// The error is how a call ends that has no answer.
-    fn read(&self, response: Response) -> Result<Answer, Progress> {
+    fn read(&self, response: Response) -> Result<ToolResponse, CallOutcome> {
         let error = match response {
             Ok(result) => {
-                return Answer::read(&result)
-                    .ok_or_else(|| Progress::unknown("Its result could not be read."));
+                return ToolResponse::read(&result)
+                    .ok_or_else(|| CallOutcome::unknown("Its result could not be read."));
             }
             Err(ServiceError::McpError(error)) if error.message != SESSION_LOST => {
-                return Err(Progress::failed(format!(
+                return Err(CallOutcome::failed(format!(
                     "The tool failed: {}",
-                    result::shortened(&error.message, MAX_ERROR)
+                    result::truncate_with_note(&error.message, MAX_ERROR)
                 )));
             }
             Err(error) => error,
         };
         tracing::warn!(
-            tool = self.errand.operation.capability,
+            tool = self.dispatched.operation.capability,
             cause = cause(&error),
             "a tool call got no answer"
         );
-        if was_turned_away(&error) {
-            return Err(not_reached(self.has_begun));
+        if was_not_delivered(&error) {
+            return Err(not_reached(self.reached_tool));
         }
-        Err(Progress::unknown("The tool's server gave no usable answer."))
+        Err(CallOutcome::unknown("The tool's server gave no usable answer."))
     }
 
-    async fn conclude(&self, answer: &Answer) -> Progress {
+    async fn outcome_of(&self, answer: &ToolResponse) -> CallOutcome {
         let mut result = answer.result();
         if answer.is_error == Some(true) {
-            return Progress::Ended(OperationStatus::Failed, result);
+            return CallOutcome::Ended(OperationStatus::Failed, result);
         }
-        match self.keep_blocks(&answer.meta[blocks::KEY]).await {
+        match self.store_blocks(&answer.meta[blocks::KEY]).await {
             Ok(artifact) => result.artifact = artifact,
-            Err(why) => result::note(
+            Err(reason) => result::append_note(
                 &mut result.text,
-                &format!("Its blocks were not shown: {}", cut(&why, MAX_ERROR)),
+                &format!("Its blocks were not shown: {}", cut(&reason, MAX_ERROR)),
             ),
         }
-        Progress::Ended(OperationStatus::Succeeded, result)
+        CallOutcome::Ended(OperationStatus::Succeeded, result)
     }
 
-    async fn keep_blocks(&self, given: &Value) -> Result<Option<String>, String> {
-        let blocks = if given.is_null() { Vec::new() } else { blocks::read(given)? };
+    async fn store_blocks(&self, value: &Value) -> Result<Option<String>, String> {
+        let blocks = if value.is_null() { Vec::new() } else { blocks::read(value)? };
         if blocks.is_empty() {
             return Ok(None);
         }
-        let (uri, kept) = oneshot::channel();
-        let _ = self.notes.send(Note::Keep(blocks, uri)).await;
-        kept.await.map_err(|_| "the reply had ended")?.map(Some)
+        let (uri, stored) = oneshot::channel();
+        let _ = self.updates.send(CallUpdate::StoreBlocks(blocks, uri)).await;
+        stored.await.map_err(|_| "the reply had ended")?.map(Some)
     }
 
-    async fn record(&self, progress: Progress) {
-        let recorded = self.errand.report(progress).await;
+    async fn record(&self, outcome: CallOutcome) {
+        let recorded = self.dispatched.report(outcome).await;
         if let Err(status) = &recorded {
             tracing::warn!(
-                operation = self.errand.operation.id,
+                operation = self.dispatched.operation.id,
                 cause = status.message(),
                 "could not record a result"
             );
         }
-        let _ = self.notes.send(Note::Recorded(recorded.into())).await;
+        let _ = self.updates.send(CallUpdate::Recorded(recorded.into())).await;
     }
 }
 
 /// How a call ends whose request did not arrive.
-pub fn not_reached(has_begun: bool) -> Progress {
-    match has_begun {
-        true => Progress::unknown(
+pub fn not_reached(reached_tool: bool) -> CallOutcome {
+    match reached_tool {
+        true => CallOutcome::unknown(
             "The tool asked a question, and its server could not be reached with the answer.",
         ),
-        false => Progress::failed(NOT_REACHED),
+        false => CallOutcome::failed(NOT_REACHED),
     }
 }
 

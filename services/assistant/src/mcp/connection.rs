@@ -33,11 +33,11 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 const CONCURRENT_REQUESTS: usize = 1024;
 /// Tries at resuming a response's stream, which is a GET and runs nothing.
-const RESUMPTIONS: usize = 3;
+const MAX_STREAM_RESUMPTIONS: usize = 3;
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
 const MAX_LOGGED: usize = 500;
 /// All that a child has of Liaison's environment.
-const INHERITED: [&str; 8] = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TMPDIR", "TZ", "USER"];
+const INHERITED_ENV: [&str; 8] = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TMPDIR", "TZ", "USER"];
 
 type HttpError = StreamableHttpError<reqwest::Error>;
 
@@ -87,7 +87,7 @@ impl Connection {
     }
 
     /// Whether the server is still there, and still knows the session. One that is only busy counts.
-    pub async fn answers(&self) -> bool {
+    pub async fn is_alive(&self) -> bool {
         let probe: ClientRequest = match self.peer.peer_info() {
             Some(info) if info.protocol_version.has_initialize() => PingRequest::default().into(),
             // These have no ping. rmcp holds `server/discover`, and all after it, until the calls under way end.
@@ -123,7 +123,7 @@ fn http(url: &Url, headers: &HeaderMap) -> reqwest::Result<StreamableHttpClientT
         .pool_idle_timeout(IDLE_TIMEOUT)
         .build()?;
     let mut resumptions = ExponentialBackoff::default();
-    resumptions.max_times = Some(RESUMPTIONS);
+    resumptions.max_times = Some(MAX_STREAM_RESUMPTIONS);
     let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
     config.retry_config = Arc::new(resumptions);
     // It would post requests again, and fail those under way as if the server had.
@@ -137,7 +137,7 @@ fn spawn(
     server: &str,
     McpCommand { program, args, env, cwd }: &McpCommand,
 ) -> std::io::Result<TokioChildProcess> {
-    let inherited = INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+    let inherited = INHERITED_ENV.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
     let mut command = Command::new(program);
     command.args(args).env_clear().envs(inherited).envs(env).kill_on_drop(true);
     if let Some(cwd) = cwd {
@@ -167,7 +167,7 @@ async fn log_lines(server: String, stderr: ChildStderr) {
 }
 
 /// Whether a request that failed in this way is sure not to have reached a tool.
-pub fn was_turned_away(error: &ServiceError) -> bool {
+pub fn was_not_delivered(error: &ServiceError) -> bool {
     let ServiceError::TransportSend(error) = error else { return false };
     match error.error.downcast_ref::<HttpError>() {
         Some(HttpError::Client(error)) => error.is_connect() || error.is_builder(),

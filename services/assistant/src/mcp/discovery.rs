@@ -35,7 +35,10 @@ pub async fn list(connection: &Connection) -> Result<Vec<Value>, String> {
 }
 
 /// The tools that can be declared, and what is wrong with the others.
-pub fn sift(mut listed: Vec<Value>, reserved: &[Capability]) -> (BTreeMap<String, Capability>, Vec<String>) {
+pub fn validate_all(
+    mut listed: Vec<Value>,
+    reserved: &[Capability],
+) -> (BTreeMap<String, Capability>, Vec<String>) {
     let (mut tools, mut problems) = (BTreeMap::new(), Vec::new());
     if listed.len() > MAX_TOOLS {
         listed.truncate(MAX_TOOLS);
@@ -49,7 +52,7 @@ pub fn sift(mut listed: Vec<Value>, reserved: &[Capability]) -> (BTreeMap<String
                 problems.push(clash(name))
             }
             Ok(capability) => {
-                if !suits_models(name) {
+                if !is_valid_function_name(name) {
                     problems
                         .push(format!("{name:?} has a name that models refuse, so only threads can use it"));
                 }
@@ -65,13 +68,13 @@ pub fn clash(name: &str) -> String {
 }
 
 /// Providers refuse a whole request for one name that does not.
-pub fn suits_models(name: &str) -> bool {
+pub fn is_valid_function_name(name: &str) -> bool {
     is_name(name, MAX_FUNCTION_NAME, b"_-")
 }
 
-fn is_name(name: &str, longest: usize, marks: &[u8]) -> bool {
+fn is_name(name: &str, longest: usize, punctuation: &[u8]) -> bool {
     (1..=longest).contains(&name.len())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || marks.contains(&byte))
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || punctuation.contains(&byte))
 }
 
 fn capability(name: &str, tool: &Value) -> Result<Capability, String> {

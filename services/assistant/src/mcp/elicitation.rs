@@ -11,15 +11,15 @@ use serde_json::{Map, Value, json};
 
 pub const METHOD: &str = "elicitation/create";
 // The limits of an ask.
-const TITLE: usize = 120;
-const BODY: usize = 8192;
-const FIELD_TITLE: usize = 60;
-const FIELD_DESCRIPTION: usize = 200;
-const LABEL: usize = 100;
-const TEXT: u64 = 4000;
-const CHOICES: u64 = 50;
+const MAX_TITLE: usize = 120;
+const MAX_BODY: usize = 8192;
+const MAX_FIELD_TITLE: usize = 60;
+const MAX_FIELD_DESCRIPTION: usize = 200;
+const MAX_LABEL: usize = 100;
+const MAX_TEXT: u64 = 4000;
+const MAX_CHOICES: u64 = 50;
 /// What a form's field and an elicitation's have in common.
-const SHARED: [&str; 9] =
+const SHARED_KEYWORDS: [&str; 9] =
     ["type", "format", "enum", "enumNames", "minLength", "minimum", "maximum", "minItems", "default"];
 
 #[derive(Deserialize)]
@@ -44,7 +44,7 @@ struct Schema {
 struct Field(Map<String, Value>);
 
 #[derive(Serialize)]
-struct Draft {
+struct NewAsk {
     ask: Ask,
     #[serde(flatten)]
     rest: Value,
@@ -58,19 +58,19 @@ enum Ask {
 }
 
 /// The JSON of the ask for a request's `params`. The conversation service judges whether it is a valid one.
-pub fn ask(tool: &str, params: &str, patience: Duration) -> Option<Bytes> {
+pub fn ask(tool: &str, params: &str, ttl: Duration) -> Option<Bytes> {
     let Params { message, requested_schema: schema } = serde_json::from_str(params).ok()?;
     let message = message.trim();
     let is_title =
-        !message.is_empty() && cut(message, TITLE) == message && !message.contains(char::is_control);
+        !message.is_empty() && cut(message, MAX_TITLE) == message && !message.contains(char::is_control);
     let rest = json!({
         "title": if is_title { message.into() } else { format!("{} has a question", cut(tool, 100)) },
-        "body": (!is_title).then(|| cut(message, BODY)),
+        "body": (!is_title).then(|| cut(message, MAX_BODY)),
         "fields": [{"label": "Asked by", "value": tool}],
-        "expires_in": patience.as_secs(),
+        "expires_in": ttl.as_secs(),
     });
     let ask = if schema.properties.is_empty() { Ask::Confirm } else { Ask::Form { schema } };
-    serde_json::to_vec(&Draft { ask, rest }).ok().map(Bytes::from)
+    serde_json::to_vec(&NewAsk { ask, rest }).ok().map(Bytes::from)
 }
 
 /// Whether a request's `params` are a question at all, even if it is one that no ask can hold.
@@ -105,22 +105,23 @@ pub fn answer(reply: Option<&Reply>) -> Result<ElicitResult, UnreadableAnswer> {
 
 impl From<Map<String, Value>> for Field {
     fn from(mut field: Map<String, Value>) -> Self {
-        let given = Value::from(field.clone());
-        field.retain(|key, value| SHARED.contains(&key.as_str()) && !value.is_null());
-        for (key, longest) in [("title", FIELD_TITLE), ("description", FIELD_DESCRIPTION)] {
-            field.extend(given[key].as_str().map(|text| (key.into(), cut(text, longest).into())));
+        let original = Value::from(field.clone());
+        field.retain(|key, value| SHARED_KEYWORDS.contains(&key.as_str()) && !value.is_null());
+        for (key, max_chars) in [("title", MAX_FIELD_TITLE), ("description", MAX_FIELD_DESCRIPTION)] {
+            field.extend(original[key].as_str().map(|text| (key.into(), cut(text, max_chars).into())));
         }
-        for (key, most) in [("maxLength", TEXT), ("maxItems", CHOICES)] {
-            field.extend(given[key].as_u64().map(|limit| (key.into(), limit.min(most).into())));
+        for (key, max) in [("maxLength", MAX_TEXT), ("maxItems", MAX_CHOICES)] {
+            field.extend(original[key].as_u64().map(|limit| (key.into(), limit.min(max).into())));
         }
-        let mut choices = given["items"]["enum"].clone();
-        if let Some(titled) = given["oneOf"].as_array().or(given["items"]["anyOf"].as_array()) {
-            let label =
-                |it: &Value| json!(it["title"].as_str().or(it["const"].as_str()).map(|it| cut(it, LABEL)));
+        let mut choices = original["items"]["enum"].clone();
+        if let Some(titled) = original["oneOf"].as_array().or(original["items"]["anyOf"].as_array()) {
+            let label = |it: &Value| {
+                json!(it["title"].as_str().or(it["const"].as_str()).map(|it| cut(it, MAX_LABEL)))
+            };
             field.insert("enumNames".into(), titled.iter().map(label).collect());
             choices = titled.iter().map(|choice| choice["const"].clone()).collect();
         }
-        if given["type"] == "array" {
+        if original["type"] == "array" {
             field.insert("items".into(), json!({"type": "string", "enum": choices}));
         } else if !choices.is_null() {
             field.insert("enum".into(), choices);

@@ -16,7 +16,7 @@ use super::elicitation;
 
 pub const OPERATION: &str = "liaison/operation";
 /// Events that may wait for one call. Progress beyond that is dropped.
-const BACKLOG: usize = 16;
+const EVENT_CAPACITY: usize = 16;
 
 #[derive(Default)]
 pub struct Inbound {
@@ -48,7 +48,7 @@ impl Inbound {
         // Held throughout, so that a quick server's first event finds its listener.
         let mut calls = self.calls.lock().await;
         let handle = peer.send_request_with_option(request.into(), PeerRequestOptions::no_options()).await?;
-        let (events, receiver) = mpsc::channel(BACKLOG);
+        let (events, receiver) = mpsc::channel(EVENT_CAPACITY);
         let (request, progress) = (handle.id.clone(), handle.progress_token.clone());
         calls.retain(|call| !call.events.is_closed());
         calls.push(Listener { request, progress, operation: operation.into(), events });
@@ -56,7 +56,7 @@ impl Inbound {
     }
 
     /// The call that a request is part of. It is never a guess, which could put a question to the wrong member.
-    async fn caller(&self, context: &RequestContext<RoleClient>) -> Option<mpsc::Sender<Event>> {
+    async fn call_of(&self, context: &RequestContext<RoleClient>) -> Option<mpsc::Sender<Event>> {
         let calls = self.calls.lock().await;
         let mut candidates = calls.iter().filter(|call| !call.events.is_closed()).filter(|call| {
             match (context.extensions.get(), context.meta.get(OPERATION)) {
@@ -83,13 +83,16 @@ impl ClientHandler for Inbound {
         self.tools_changed.notify_one();
     }
 
-    async fn on_progress(&self, note: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
-        let line = match (note.message.filter(|message| !message.trim().is_empty()), note.total) {
-            (Some(message), _) => message,
-            (None, Some(total)) => format!("{} of {total}", note.progress),
-            (None, None) => format!("Step {}", note.progress),
-        };
-        if let Some(call) = self.calls.lock().await.iter().find(|call| call.progress == note.progress_token) {
+    async fn on_progress(&self, notification: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
+        let line =
+            match (notification.message.filter(|message| !message.trim().is_empty()), notification.total) {
+                (Some(message), _) => message,
+                (None, Some(total)) => format!("{} of {total}", notification.progress),
+                (None, None) => format!("Step {}", notification.progress),
+            };
+        if let Some(call) =
+            self.calls.lock().await.iter().find(|call| call.progress == notification.progress_token)
+        {
             let _ = call.events.try_send(Event::Progress(line));
         }
     }
@@ -99,7 +102,7 @@ impl ClientHandler for Inbound {
         params: ElicitRequestParams,
         context: RequestContext<RoleClient>,
     ) -> Result<ElicitResult, ErrorData> {
-        let Some(call) = self.caller(&context).await else {
+        let Some(call) = self.call_of(&context).await else {
             tracing::warn!("an MCP server asked a question without saying for which call; it was declined");
             return Ok(ElicitResult::new(ElicitationAction::Decline));
         };

@@ -8,25 +8,25 @@ pub mod elicitation;
 mod inbound;
 mod result;
 mod rounds;
-mod upkeep;
+mod supervisor;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-pub use call::{Note, not_reached};
+pub use call::{CallUpdate, not_reached};
 use futures_util::future::join_all;
 use liaison_platform::{context::Context, grpc::Peer};
 use liaison_proto::{conversation::Capability, worker::worker_service_client::WorkerServiceClient};
-pub use result::shortened;
+pub use result::truncate_with_note;
 use tokio::{
     sync::{mpsc, watch},
     time::timeout,
 };
 
-use self::{call::Call, connection::Connection, upkeep::Upkeep};
-use crate::{McpServer, errand::Errand};
+use self::{call::McpCall, connection::Connection, supervisor::Supervisor};
+use crate::{McpServer, dispatch::DispatchedCall};
 
 /// How long the first turns wait for a slow server's tools.
-const START_UP: Duration = Duration::from_secs(2);
+const START_UP_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Servers {
     configs: Vec<McpServer>,
@@ -38,11 +38,11 @@ pub struct Servers {
 enum State {
     Starting,
     Down,
-    Up(Arc<Offer>),
+    Up(Arc<ServerTools>),
 }
 
 /// A server's tools, as they were declared.
-struct Offer {
+struct ServerTools {
     connection: Arc<Connection>,
     tools: BTreeMap<String, Capability>,
 }
@@ -56,9 +56,9 @@ pub struct Route {
 }
 
 impl State {
-    fn offer(&self) -> Option<&Offer> {
+    fn available(&self) -> Option<&ServerTools> {
         match self {
-            Self::Up(offer) if !offer.connection.is_broken() => Some(offer),
+            Self::Up(available) if !available.connection.is_broken() => Some(available),
             _ => None,
         }
     }
@@ -71,10 +71,10 @@ impl Servers {
     }
 
     /// Keeps every server connected and its tools declared, other than those with a `reserved` name.
-    pub async fn tend(&self, kind: &str, reserved: &[Capability], client: WorkerServiceClient<Peer>) {
+    pub async fn supervise(&self, kind: &str, reserved: &[Capability], client: WorkerServiceClient<Peer>) {
         join_all(self.configs.iter().enumerate().map(|(index, server)| {
-            let upkeep = Upkeep::new(kind, server, reserved, client.clone());
-            upkeep.run(move |state| self.states.send_modify(|states| states[index] = state))
+            let supervisor = Supervisor::new(kind, server, reserved, client.clone());
+            supervisor.run(move |state| self.states.send_modify(|states| states[index] = state))
         }))
         .await;
     }
@@ -83,51 +83,53 @@ impl Servers {
     pub async fn started(&self) {
         let mut states = self.states.subscribe();
         let tried = states.wait_for(|states| !states.iter().any(|state| matches!(state, State::Starting)));
-        let _ = timeout(START_UP, tried).await;
+        let _ = timeout(START_UP_TIMEOUT, tried).await;
     }
 
     /// Describes the tools that a model can call now.
     pub fn offered<T>(&self, describe: impl Fn(&Capability) -> T) -> Vec<T> {
         let states = self.states.borrow();
-        let tools = states.iter().filter_map(State::offer).flat_map(|offer| offer.tools.values());
-        tools.filter(|tool| discovery::suits_models(&tool.name)).map(describe).collect()
+        let tools = states.iter().filter_map(State::available).flat_map(|available| available.tools.values());
+        tools.filter(|tool| discovery::is_valid_function_name(&tool.name)).map(describe).collect()
     }
 
     /// Finds a tool on a server that answers. Until a server is up nobody knows which tools are its own, so
     /// this waits for any that is down.
-    pub async fn reach(&self, tool: &str) -> Option<Route> {
+    pub async fn find_route(&self, tool: &str) -> Option<Route> {
         let mut states = self.states.subscribe();
-        let began = tokio::time::Instant::now();
+        let started_at = tokio::time::Instant::now();
         loop {
-            let (route, patience) = self.look_up(&states.borrow_and_update(), tool);
+            let (route, max_wait) = self.look_up(&states.borrow_and_update(), tool);
             match route {
-                Some(route) if route.connection.answers().await => return Some(route),
+                Some(route) if route.connection.is_alive().await => return Some(route),
                 // It counts as down now.
-                Some(route) if began.elapsed() >= route.wait => return None,
+                Some(route) if started_at.elapsed() >= route.wait => return None,
                 Some(_) => {}
-                None => timeout(patience.checked_sub(began.elapsed())?, states.changed()).await.ok()?.ok()?,
+                None => {
+                    timeout(max_wait.checked_sub(started_at.elapsed())?, states.changed()).await.ok()?.ok()?
+                }
             }
         }
     }
 
     /// The route if there is one, and how long the servers that are down may be waited for.
     fn look_up(&self, states: &[State], tool: &str) -> (Option<Route>, Duration) {
-        let servers = || self.configs.iter().zip(states.iter().map(State::offer));
-        let route = servers().find_map(|(server, offer)| {
-            let Capability { read_only, .. } = offer?.tools.get(tool)?;
-            let connection = offer?.connection.clone();
+        let servers = || self.configs.iter().zip(states.iter().map(State::available));
+        let route = servers().find_map(|(server, available)| {
+            let Capability { read_only, .. } = available?.tools.get(tool)?;
+            let connection = available?.connection.clone();
             Some(Route { connection, timeout: server.timeout, wait: server.wait, read_only: *read_only })
         });
-        let down = servers().filter(|(_, offer)| offer.is_none());
+        let down = servers().filter(|(_, available)| available.is_none());
         (route, down.map(|(server, _)| server.wait).max().unwrap_or_default())
     }
 
     /// Makes the call in a task of its own, which records the result whether or not anybody still listens.
-    pub fn call(&self, route: Route, errand: Errand) -> mpsc::Receiver<Note> {
-        let (notes, listener) = mpsc::channel(4);
-        let id = errand.operation.id.parse().unwrap_or_else(|_| liaison_platform::Id::sorted());
+    pub fn call(&self, route: Route, dispatched: DispatchedCall) -> mpsc::Receiver<CallUpdate> {
+        let (updates, receiver) = mpsc::channel(4);
+        let id = dispatched.operation.id.parse().unwrap_or_else(|_| liaison_platform::Id::sorted());
         let context = Context::named(id).continuing(Context::current().traceparent());
-        tokio::spawn(context.scope(Call::new(route, errand, notes).run()));
-        listener
+        tokio::spawn(context.scope(McpCall::new(route, dispatched, updates).run()));
+        receiver
     }
 }

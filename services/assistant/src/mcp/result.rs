@@ -16,7 +16,7 @@ const MAX_DATA_BYTES: usize = 2 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Answer {
+pub struct ToolResponse {
     result_type: Option<String>,
     content: Option<Vec<Value>>,
     structured_content: Option<Value>,
@@ -41,7 +41,7 @@ impl InputRequest {
     }
 }
 
-impl Answer {
+impl ToolResponse {
     /// More lenient than rmcp's types, so that content of a new kind does not lose the rest.
     pub fn read(result: &ServerResult) -> Option<Self> {
         let answer: Self = serde_json::from_str(&serde_json::to_string(result).ok()?).ok()?;
@@ -53,25 +53,25 @@ impl Answer {
     }
 
     pub fn result(&self) -> OperationResult {
-        let parts: Vec<_> = self.content.iter().flatten().map(in_words).collect();
-        let mut text = shortened(&parts.join("\n"), MAX_TEXT);
+        let parts: Vec<_> = self.content.iter().flatten().map(content_as_text).collect();
+        let mut text = truncate_with_note(&parts.join("\n"), MAX_TEXT);
         let mut data = self.structured_content.as_ref().map(Value::to_string).unwrap_or_default();
         if data.len() > MAX_DATA_BYTES {
             data.clear();
-            note(&mut text, "Its structured result was too large to keep.");
+            append_note(&mut text, "Its structured result was too large to keep.");
         }
         if self.is_error == Some(true) && text.is_empty() {
             text = if data.is_empty() {
                 "The tool failed, and did not say why.".into()
             } else {
-                shortened(&data, MAX_TEXT)
+                truncate_with_note(&data, MAX_TEXT)
             };
         }
         OperationResult { text, data: data.into(), ..Default::default() }
     }
 }
 
-fn in_words(content: &Value) -> String {
+fn content_as_text(content: &Value) -> String {
     let text = |value: &Value| value.as_str().unwrap_or("unknown").to_owned();
     match content["type"].as_str().unwrap_or("unknown") {
         "text" => content["text"].as_str().unwrap_or_default().into(),
@@ -83,15 +83,15 @@ fn in_words(content: &Value) -> String {
 }
 
 /// Adds a line of Liaison's own to a tool's text.
-pub fn note(text: &mut String, line: &str) {
+pub fn append_note(text: &mut String, line: &str) {
     text.extend([if text.is_empty() { "[" } else { "\n[" }, line, "]"]);
 }
 
 /// At most `chars` of the text, and a line that says so if that is not all.
-pub fn shortened(text: &str, chars: usize) -> String {
+pub fn truncate_with_note(text: &str, chars: usize) -> String {
     let mut kept = cut(text, chars).to_owned();
     if kept.len() < text.len() {
-        note(
+        append_note(
             &mut kept,
             &format!("Cut off here: these are the first {chars} of {} characters.", text.chars().count()),
         );

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::elicitation;
-use crate::errand::Progress;
+use crate::dispatch::CallOutcome;
 
 /// It is the operation's continuation while a member is asked.
 #[derive(Default, Serialize, Deserialize)]
@@ -23,16 +23,16 @@ pub struct Rounds {
 impl Rounds {
     /// Where an operation that was just dispatched stands, with the reply to the question that was put. The error is
     /// how it ends if no request is to be sent.
-    pub fn of(operation: &Operation) -> Result<Self, Progress> {
+    pub fn of(operation: &Operation) -> Result<Self, CallOutcome> {
         if operation.continuation.is_empty() {
             return match operation.cancellation_requested {
                 // A crash cut off a call that is safe to repeat, and it is no longer wanted.
-                true => Err(Progress::unknown("The caller cancelled it.")),
+                true => Err(CallOutcome::unknown("The caller cancelled it.")),
                 false => Ok(Self::default()),
             };
         }
         let mut rounds: Self = serde_json::from_slice(&operation.continuation).map_err(|_| {
-            Progress::unknown("The tool asked a question, and the record of that could not be read.")
+            CallOutcome::unknown("The tool asked a question, and the record of that could not be read.")
         })?;
         if operation.cancellation_requested {
             let keys = rounds.open.drain(..).map(|(key, _)| key).chain(rounds.answers.into_keys());
@@ -40,7 +40,9 @@ impl Rounds {
                 keys.map(|key| (key, json!(ElicitResult::new(ElicitationAction::Cancel)))).collect();
         } else if let Some((key, _)) = rounds.open.pop_front() {
             let answer = elicitation::answer(operation.reply.as_ref());
-            rounds.answers.insert(key, json!(answer.map_err(|error| Progress::unknown(error.to_string()))?));
+            rounds
+                .answers
+                .insert(key, json!(answer.map_err(|error| CallOutcome::unknown(error.to_string()))?));
         }
         Ok(rounds)
     }
@@ -59,7 +61,10 @@ mod tests {
 
     #[test]
     fn a_call_whose_state_cannot_be_read_is_not_started_afresh() {
-        assert!(matches!(Rounds::of(&answered("{")), Err(Progress::Ended(OperationStatus::Reconciling, _))));
+        assert!(matches!(
+            Rounds::of(&answered("{")),
+            Err(CallOutcome::Ended(OperationStatus::Reconciling, _))
+        ));
     }
 
     #[test]

@@ -11,14 +11,14 @@ use serde_json::Value;
 
 use crate::{
     endpoint::ModelError,
-    transcript::{Call, Extras},
+    transcript::{ProviderFields, ToolCall},
 };
 
 const MAX_CALLS: usize = 1000;
 /// The arguments and the provider's own fields in one response.
 const MAX_BYTES: usize = 4 << 20;
 /// Fields of the message that must go back with its calls: Gemini's, DeepSeek's and OpenRouter's.
-const ECHOED: [&str; 3] = ["extra_content", "reasoning_content", "reasoning_details"];
+const ECHOED_FIELDS: [&str; 3] = ["extra_content", "reasoning_content", "reasoning_details"];
 
 #[derive(Deserialize)]
 pub struct Fragment {
@@ -27,7 +27,7 @@ pub struct Fragment {
     function: Option<Function>,
     /// Gemini's thought signature is in here.
     #[serde(flatten)]
-    extras: Extras,
+    extras: ProviderFields,
 }
 
 #[derive(Default, Deserialize)]
@@ -38,34 +38,34 @@ struct Function {
 }
 
 #[derive(Default)]
-struct Partial {
+struct PartialCall {
     index: Option<u64>,
     id: String,
     name: String,
     arguments: String,
-    extras: Extras,
+    extras: ProviderFields,
 }
 
 #[derive(Default)]
-pub struct Assembly {
-    calls: Vec<Partial>,
-    extras: Extras,
+pub struct CallAssembler {
+    calls: Vec<PartialCall>,
+    extras: ProviderFields,
     bytes: usize,
 }
 
-impl Assembly {
+impl CallAssembler {
     pub fn bytes(&self) -> usize {
         self.bytes
     }
 
     pub fn add(&mut self, fragment: Fragment) -> Result<(), ModelError> {
-        let mut next = Partial::from(fragment);
+        let mut next = PartialCall::from(fragment);
         self.grow(next.name.len() + next.arguments.len())?;
-        let same_slot = |call: &Partial| next.index.is_none() || call.index == next.index;
+        let same_slot = |call: &PartialCall| next.index.is_none() || call.index == next.index;
         let by_id =
             self.calls.iter().rposition(|call| same_slot(call) && !next.id.is_empty() && call.id == next.id);
         match by_id.or_else(|| self.calls.iter().rposition(same_slot)).map(|at| &mut self.calls[at]) {
-            Some(call) if call.goes_on_with(&next) => call.extend(next),
+            Some(call) if call.is_continued_by(&next) => call.extend(next),
             before => {
                 if let (Some(before), "") = (before, next.name.as_str()) {
                     next.name.clone_from(&before.name);
@@ -76,8 +76,8 @@ impl Assembly {
         Ok(())
     }
 
-    pub fn add_extras(&mut self, mut extras: Extras) -> Result<(), ModelError> {
-        for (key, value) in ECHOED.iter().filter_map(|key| extras.remove_entry(*key)) {
+    pub fn add_extras(&mut self, mut extras: ProviderFields) -> Result<(), ModelError> {
+        for (key, value) in ECHOED_FIELDS.iter().filter_map(|key| extras.remove_entry(*key)) {
             self.grow(value.as_str().map_or_else(|| value.to_string().len(), str::len))?;
             match (self.extras.get_mut(&key), value) {
                 (_, Value::Null) => {}
@@ -94,14 +94,14 @@ impl Assembly {
         if self.bytes <= MAX_BYTES && self.calls.len() <= MAX_CALLS {
             Ok(())
         } else {
-            Err(ModelError::Garbled)
+            Err(ModelError::Malformed)
         }
     }
 
     /// Each call gets an id of its own. No arguments are an empty object.
-    pub fn finish(&mut self) -> (Vec<Call>, Extras) {
+    pub fn finish(&mut self) -> (Vec<ToolCall>, ProviderFields) {
         let mut ids = HashSet::from([String::new()]);
-        let call = |Partial { id, name, arguments, extras, .. }| Call {
+        let call = |PartialCall { id, name, arguments, extras, .. }| ToolCall {
             id: if ids.insert(id.clone()) { id } else { format!("call_{}", Id::random()) },
             name,
             arguments: match arguments.trim() {
@@ -116,15 +116,15 @@ impl Assembly {
     }
 }
 
-impl Partial {
-    fn goes_on_with(&self, next: &Self) -> bool {
+impl PartialCall {
+    fn is_continued_by(&self, next: &Self) -> bool {
         let differ = |a: &str, b: &str| !a.is_empty() && !b.is_empty() && a != b;
         let is_announced =
             !next.name.is_empty() && (differ(&self.id, &next.id) || differ(&self.name, &next.name));
         let is_whole =
             |json: &str| json.trim_end().ends_with('}') && serde_json::from_str::<IgnoredAny>(json).is_ok();
-        let starts_anew = next.arguments.trim_start().starts_with('{') && is_whole(&self.arguments);
-        !(is_announced || starts_anew)
+        let starts_new_call = next.arguments.trim_start().starts_with('{') && is_whole(&self.arguments);
+        !(is_announced || starts_new_call)
     }
 
     fn extend(&mut self, next: Self) {
@@ -138,7 +138,7 @@ impl Partial {
     }
 }
 
-impl From<Fragment> for Partial {
+impl From<Fragment> for PartialCall {
     fn from(Fragment { index, id, function, mut extras }: Fragment) -> Self {
         let Function { name, arguments } = function.unwrap_or_default();
         extras.retain(|_, value| !value.is_null());

@@ -1,29 +1,29 @@
 //! Reads a `finish_reason`, for which providers have many words.
 
-use crate::draft::LENGTH;
+use crate::reply_buffer::LENGTH;
 
 const CONTENT_FILTER: &str = "content_filter";
 const MAX_CHARS: usize = 64;
 
-pub enum Finish {
+pub enum FinishReason {
     /// The model said all that it had to say.
-    Whole,
+    Complete,
     /// With `length`, `content_filter`, or the provider's own word.
     CutOff(String),
     Error,
 }
 
-impl Finish {
+impl FinishReason {
     /// `None` while the response goes on. A word that is not known to be a normal stop is not taken for one.
     pub fn parse(reason: &str) -> Option<Self> {
         // Gemini adds its own word after a colon.
         let words = reason.split(':').next().unwrap_or(reason).trim();
-        let tidy = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
-        let word: String = words.chars().take(MAX_CHARS).map(tidy).collect();
+        let normalize = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
+        let word: String = words.chars().take(MAX_CHARS).map(normalize).collect();
         Some(match word.as_str() {
             "" | "null" => return None,
             "stop" | "tool_calls" | "tool_call" | "function_call" | "tool_use" | "end_turn"
-            | "stop_sequence" | "eos" | "eos_token" | "complete" | "completed" | "normal" => Self::Whole,
+            | "stop_sequence" | "eos" | "eos_token" | "complete" | "completed" | "normal" => Self::Complete,
             "error" => Self::Error,
             "length"
             | "max_tokens"
@@ -47,6 +47,6 @@ impl Finish {
 }
 
 /// Whether a response that was cut off for this reason may be whole when it is asked for again.
-pub fn may_pass(reason: &str) -> bool {
+pub fn is_transient_cut_off(reason: &str) -> bool {
     !matches!(reason, LENGTH | CONTENT_FILTER)
 }

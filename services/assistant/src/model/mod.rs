@@ -1,8 +1,8 @@
 //! The `model` agent: any endpoint that streams OpenAI-compatible chat completions.
 
 mod calls;
-mod exchange;
 mod finish;
+mod past_turn;
 mod prompt;
 mod stream;
 
@@ -12,15 +12,15 @@ use liaison_platform::{context::Context, trace::SpanKind};
 use liaison_proto::worker::Failure;
 use serde_json::{Value, json};
 
-pub use self::finish::may_pass;
+pub use self::finish::is_transient_cut_off;
 use self::prompt::Prompt;
 use crate::{
     ModelConfig,
-    desk::Desk,
-    draft::Draft,
     endpoint::{Endpoint, ModelError},
-    tools::{ToolUse, Tools},
-    transcript::{Call, Extras},
+    reply_buffer::ReplyBuffer,
+    tools::{ToolRunner, Tools},
+    transcript::{ProviderFields, ToolCall},
+    turn_context::TurnContext,
 };
 
 pub struct Model {
@@ -28,7 +28,7 @@ pub struct Model {
     pub instructions: Option<String>,
     pub endpoint: Endpoint,
     /// Off once the endpoint has said that it cannot use tools.
-    takes_tools: AtomicBool,
+    supports_tools: AtomicBool,
 }
 
 impl Model {
@@ -39,30 +39,30 @@ impl Model {
             name,
             instructions,
             endpoint: Endpoint::new(endpoint)?,
-            takes_tools: AtomicBool::new(true),
+            supports_tools: AtomicBool::new(true),
         })
     }
 
     /// Asks the model, runs the tools that it calls, and asks again, until it calls none.
     pub async fn answer(
         &self,
-        desk: &Desk<'_>,
+        context: &TurnContext<'_>,
         all_tools: &Tools,
-        tools: &mut ToolUse<'_>,
+        tools: &mut ToolRunner<'_>,
     ) -> Result<(), Failure> {
         let mut prompt =
-            Prompt::new(desk, all_tools, self.instructions.clone(), self.endpoint.config.vision).await;
-        while let Some(step) = tools.recorded()? {
+            Prompt::new(context, all_tools, self.instructions.clone(), self.endpoint.config.vision).await;
+        while let Some(step) = tools.next_recorded_step()? {
             // It fitted in the reply once already.
-            let _ = desk.draft.push(&step.text);
+            let _ = context.reply.push(&step.text);
             tools.run(&step.calls, step.extras).await;
         }
         loop {
-            let (calls, extras) = self.step(&mut prompt, tools, desk.draft).await?;
+            let (calls, extras) = self.step(&mut prompt, tools, context.reply).await?;
             if calls.is_empty() {
                 return Ok(());
             }
-            if tools.is_spent() {
+            if tools.is_exhausted() {
                 return Err(Failure {
                     reason: ModelError::TooManyCalls.to_string(),
                     retryable: false,
@@ -77,48 +77,48 @@ impl Model {
     async fn step(
         &self,
         prompt: &mut Prompt,
-        tools: &ToolUse<'_>,
-        draft: &Draft,
-    ) -> Result<(Vec<Call>, Extras), Failure> {
+        tools: &ToolRunner<'_>,
+        reply: &ReplyBuffer,
+    ) -> Result<(Vec<ToolCall>, ProviderFields), Failure> {
         let mut retries = 0;
         loop {
-            let offered = tools.definitions().filter(|_| self.takes_tools.load(Relaxed));
+            let offered = tools.definitions().filter(|_| self.supports_tools.load(Relaxed));
             let mut span = Context::current().span(SpanKind::Client, format_args!("chat {}", self.name));
             span.set_text("gen_ai.operation.name", "chat");
             span.set_text("gen_ai.request.model", &self.name);
-            let error = match span.scope(self.request(prompt, offered, tools.is_spent(), draft)).await {
+            let error = match span.scope(self.request(prompt, offered, tools.is_exhausted(), reply)).await {
                 Ok(step) => return Ok(step),
                 Err(error) => error,
             };
             span.fail();
             drop(span);
             tracing::warn!(model = self.name, cause = ?error, "the model call failed");
-            let has_text = !draft.transcript().text().is_empty();
+            let has_text = !reply.transcript().text().is_empty();
             let backoff = self.endpoint.backoff(&error, retries);
             match error {
                 ModelError::CutOff { reason } if has_text || backoff.is_none() => {
-                    draft.cut_off(&reason);
+                    reply.cut_off(&reason);
                     return Ok(Default::default());
                 }
                 // Clients have seen text that another answer would not continue, so the turn must start afresh.
                 _ if has_text => {
                     return Err(Failure {
                         reason: error.to_string(),
-                        retryable: error.is_passing(),
+                        retryable: error.is_transient(),
                         ..Default::default()
                     });
                 }
                 ModelError::PromptTooLong if prompt.shorten() => {}
                 ModelError::NoToolSupport if offered.is_some() => {
                     tracing::warn!(model = self.name, "answering without tools until the next start");
-                    self.takes_tools.store(false, Relaxed);
+                    self.supports_tools.store(false, Relaxed);
                 }
                 _ if let Some(backoff) = backoff => {
                     retries += 1;
                     tokio::time::sleep(backoff).await;
                 }
                 // The model has nothing to add to what its tools show.
-                ModelError::Empty if draft.shows_something() || tools.has_new_documents() => {
+                ModelError::Empty if reply.has_output() || tools.has_new_documents() => {
                     return Ok(Default::default());
                 }
                 _ => {
@@ -136,19 +136,19 @@ impl Model {
         &self,
         prompt: &Prompt,
         tools: Option<&[Value]>,
-        tools_are_spent: bool,
-        draft: &Draft,
-    ) -> Result<(Vec<Call>, Extras), ModelError> {
+        is_exhausted: bool,
+        reply: &ReplyBuffer,
+    ) -> Result<(Vec<ToolCall>, ProviderFields), ModelError> {
         let mut body = json!({"model": self.name, "stream": true, "stream_options": {"include_usage": true}});
-        body["messages"] = prompt.messages(tools.is_some(), &draft.transcript()).into();
+        body["messages"] = prompt.messages(tools.is_some(), &reply.transcript()).into();
         if let Some(tools) = tools {
             // Some providers refuse a history with calls in it unless the tools are still declared.
             body["tools"] = tools.into();
-            if tools_are_spent {
+            if is_exhausted {
                 body["tool_choice"] = "none".into();
             }
         }
         let response = self.endpoint.post(&body).await?;
-        stream::read(response, draft, prompt::text_bytes(&body)).await
+        stream::read(response, reply, prompt::text_bytes(&body)).await
     }
 }

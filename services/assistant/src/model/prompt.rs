@@ -4,13 +4,13 @@ use liaison_blocks::TAG_GUIDE;
 use liaison_platform::text::history_shares;
 use serde_json::{Value, json};
 
-use super::exchange;
+use super::past_turn;
 use crate::{
-    desk::{self, Desk},
     history::OMITTED,
+    input::{Image, InputReader},
     tools::Tools,
     transcript::{Transcript, message},
-    viewer::{Image, Viewer},
+    turn_context::{self, TurnContext},
 };
 
 pub struct Prompt {
@@ -21,20 +21,25 @@ pub struct Prompt {
     is_truncated: bool,
     /// The bytes that the history may have, once the model has found it too long.
     budget: Option<usize>,
-    question: Value,
+    input: Value,
 }
 
 impl Prompt {
-    pub async fn new(desk: &Desk<'_>, tools: &Tools, instructions: Option<String>, vision: bool) -> Self {
-        instructions.iter().for_each(|text| desk.draft.images().given(text));
-        let answer = |exchange| exchange::answer(exchange, tools, &mut desk.draft.images());
-        let mut history: Vec<_> = desk.turn.history.iter().map(answer).collect();
-        let mut viewer = Viewer::new(desk, vision);
-        let question = from_member(viewer.read(desk.input()).await);
-        for (exchange, messages) in desk.turn.history.iter().zip(&mut history).rev() {
-            messages.insert(0, from_member(viewer.read(desk::blocks(&exchange.input_blocks)).await));
+    pub async fn new(
+        context: &TurnContext<'_>,
+        tools: &Tools,
+        instructions: Option<String>,
+        vision: bool,
+    ) -> Self {
+        instructions.iter().for_each(|text| context.reply.images().record_input(text));
+        let answer = |exchange| past_turn::messages(exchange, tools, &mut context.reply.images());
+        let mut history: Vec<_> = context.turn.history.iter().map(answer).collect();
+        let mut reader = InputReader::new(context, vision);
+        let input = user_message(reader.read(context.input()).await);
+        for (exchange, messages) in context.turn.history.iter().zip(&mut history).rev() {
+            messages.insert(0, user_message(reader.read(turn_context::blocks(&exchange.input_blocks)).await));
         }
-        Self { instructions, history, is_truncated: desk.turn.history_truncated, budget: None, question }
+        Self { instructions, history, is_truncated: context.turn.history_truncated, budget: None, input }
     }
 
     /// Halves the history. False if there is none left.
@@ -49,14 +54,14 @@ impl Prompt {
         self.is_truncated |= self.history.drain(..sizes.len() - shares.len()).count() > 0;
         for ((turn, size), share) in self.history.iter_mut().rev().zip(sizes).zip(shares) {
             if share < size {
-                exchange::cut(turn, share);
+                past_turn::abridge_to(turn, share);
             }
         }
         self.budget = Some(budget);
         true
     }
 
-    pub fn messages(&self, with_tools: bool, so_far: &Transcript) -> Vec<Value> {
+    pub fn messages(&self, with_tools: bool, transcript: &Transcript) -> Vec<Value> {
         let parts = [
             self.instructions.as_deref(),
             with_tools.then_some(TAG_GUIDE),
@@ -64,13 +69,13 @@ impl Prompt {
         ];
         let system: Vec<_> = parts.into_iter().flatten().collect();
         let system = (!system.is_empty()).then(|| message("system", system.join("\n\n")));
-        let said = self.history.iter().flatten().chain([&self.question]).chain(so_far.messages());
-        system.into_iter().chain(said.cloned()).collect()
+        let conversation = self.history.iter().flatten().chain([&self.input]).chain(transcript.messages());
+        system.into_iter().chain(conversation.cloned()).collect()
     }
 }
 
 /// Its content is a plain string unless it has images, since not every server takes parts.
-fn from_member((text, images): (String, Vec<Image>)) -> Value {
+fn user_message((text, images): (String, Vec<Image>)) -> Value {
     if images.is_empty() {
         return message("user", text);
     }

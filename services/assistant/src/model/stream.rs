@@ -9,14 +9,14 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::{
-    calls::{Assembly, Fragment},
-    finish::Finish,
+    calls::{CallAssembler, Fragment},
+    finish::FinishReason,
 };
 use crate::{
-    draft::{Draft, LENGTH},
     endpoint::{self, ModelError},
-    reasoning::LeadingReasoning,
-    transcript::{Call, Extras},
+    reasoning::ReasoningFilter,
+    reply_buffer::{LENGTH, ReplyBuffer},
+    transcript::{ProviderFields, ToolCall},
     worker::BYTES_PER_TOKEN,
 };
 
@@ -28,7 +28,7 @@ const USAGE_WAIT: Duration = Duration::from_secs(2);
 #[derive(Deserialize)]
 struct Chunk {
     choices: Option<Vec<Choice>>,
-    usage: Option<Counts>,
+    usage: Option<TokenCounts>,
     error: Option<Value>,
 }
 
@@ -44,19 +44,19 @@ struct Delta {
     refusal: Option<String>,
     tool_calls: Option<Vec<Fragment>>,
     #[serde(flatten)]
-    extras: Extras,
+    extras: ProviderFields,
 }
 
 #[derive(Deserialize)]
-struct Counts {
+struct TokenCounts {
     prompt_tokens: Option<i64>,
     completion_tokens: Option<i64>,
 }
 
-struct Progress<'a> {
-    draft: &'a Draft,
-    calls: Assembly,
-    reasoning: LeadingReasoning,
+struct ResponseReader<'a> {
+    reply: &'a ReplyBuffer,
+    calls: CallAssembler,
+    reasoning: ReasoningFilter,
     /// The bytes of text so far, with any reasoning in it.
     text_bytes: usize,
     finished_at: Option<Instant>,
@@ -67,34 +67,34 @@ struct Progress<'a> {
     prompt_bytes: usize,
 }
 
-/// Text goes into `draft` as it comes. Returns the calls that the model asks for, if any. A response that was
+/// Text goes into `reply` as it comes. Returns the calls that the model asks for, if any. A response that was
 /// cut off gives none: even those that look whole may be only a part of what it meant to do.
 pub async fn read(
     response: reqwest::Response,
-    draft: &Draft,
+    reply: &ReplyBuffer,
     prompt_bytes: usize,
-) -> Result<(Vec<Call>, Extras), ModelError> {
-    let mut progress = Progress {
-        draft,
-        calls: Assembly::default(),
+) -> Result<(Vec<ToolCall>, ProviderFields), ModelError> {
+    let mut reader = ResponseReader {
+        reply,
+        calls: CallAssembler::default(),
         finished_at: None,
-        reasoning: LeadingReasoning::default(),
+        reasoning: ReasoningFilter::default(),
         text_bytes: 0,
         cut_off: None,
         usage: None,
         prompt_bytes,
     };
-    let outcome = progress.read(response).await;
+    let result = reader.read(response).await;
     // Whatever goes wrong after the finish costs only the usage.
-    if progress.finished_at.is_none() {
-        outcome?;
+    if reader.finished_at.is_none() {
+        result?;
     }
-    progress.end_text();
-    if let Some(reason) = progress.cut_off.take() {
+    reader.end_text();
+    if let Some(reason) = reader.cut_off.take() {
         return Err(ModelError::CutOff { reason });
     }
-    let (calls, extras) = progress.calls.finish();
-    if calls.is_empty() && draft.transcript().text().is_empty() {
+    let (calls, extras) = reader.calls.finish();
+    if calls.is_empty() && reply.transcript().text().is_empty() {
         Err(ModelError::Empty)
     } else {
         Ok((calls, extras))
@@ -102,16 +102,16 @@ pub async fn read(
 }
 
 /// A request that is stopped or breaks off never gets its usage, but is paid for, and counts against a quota.
-impl Drop for Progress<'_> {
+impl Drop for ResponseReader<'_> {
     fn drop(&mut self) {
         let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN as usize) as i64;
         let written = self.text_bytes + self.calls.bytes();
         let estimate = Usage { input_tokens: tokens(self.prompt_bytes), output_tokens: tokens(written) };
-        self.draft.count(self.usage.unwrap_or(if written > 0 { estimate } else { Usage::default() }));
+        self.reply.add_usage(self.usage.unwrap_or(if written > 0 { estimate } else { Usage::default() }));
     }
 }
 
-impl Progress<'_> {
+impl ResponseReader<'_> {
     async fn read(&mut self, response: reqwest::Response) -> Result<(), ModelError> {
         let mut events = pin!(endpoint::events(response, MAX_EVENT_BYTES));
         loop {
@@ -119,13 +119,13 @@ impl Progress<'_> {
                 Some(finished) => timeout_at(finished + USAGE_WAIT, events.next()).await.unwrap_or_default(),
                 None => events.next().await,
             };
-            let data = event.ok_or(ModelError::BrokeOff)??;
+            let data = event.ok_or(ModelError::Disconnected)??;
             match data.trim() {
                 // Reading on to the end of the body lets the connection be used again.
                 "[DONE]" => _ = self.finished_at.get_or_insert_with(Instant::now),
                 "" => {}
                 json => {
-                    let chunk = serde_json::from_str(json).map_err(|_| ModelError::Garbled)?;
+                    let chunk = serde_json::from_str(json).map_err(|_| ModelError::Malformed)?;
                     if !self.accept(chunk)? {
                         tracing::warn!("a reply was cut at the size limit");
                         self.cut_off = Some(LENGTH.into());
@@ -138,38 +138,38 @@ impl Progress<'_> {
 
     /// Returns false if the draft is full.
     fn accept(&mut self, chunk: Chunk) -> Result<bool, ModelError> {
-        if let Some(Counts { prompt_tokens, completion_tokens }) = chunk.usage {
+        if let Some(TokenCounts { prompt_tokens, completion_tokens }) = chunk.usage {
             self.usage = Some(Usage {
                 input_tokens: prompt_tokens.unwrap_or(0),
                 output_tokens: completion_tokens.unwrap_or(0),
             });
         }
         if let Some(error) = chunk.error {
-            return Err(ModelError::of_error_object(&error));
+            return Err(ModelError::from_error_object(&error));
         }
         let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(true) };
         if let Some(Delta { content, refusal, tool_calls, extras }) = choice.delta {
             for text in [content, refusal].into_iter().flatten() {
                 self.text_bytes += text.len();
-                if !self.draft.push(&self.reasoning.push(&text)) {
+                if !self.reply.push(&self.reasoning.push(&text)) {
                     return Ok(false);
                 }
             }
             tool_calls.into_iter().flatten().try_for_each(|fragment| self.calls.add(fragment))?;
             self.calls.add_extras(extras)?;
         }
-        match choice.finish_reason.as_deref().and_then(Finish::parse) {
+        match choice.finish_reason.as_deref().and_then(FinishReason::parse) {
             None => return Ok(true),
-            Some(Finish::Error) => return Err(ModelError::Reported { code: None }),
-            Some(Finish::CutOff(reason)) => self.cut_off = Some(reason),
-            Some(Finish::Whole) => {}
+            Some(FinishReason::Error) => return Err(ModelError::Reported { code: None }),
+            Some(FinishReason::CutOff(reason)) => self.cut_off = Some(reason),
+            Some(FinishReason::Complete) => {}
         }
         self.finished_at = Some(Instant::now());
         Ok(true)
     }
 
     fn end_text(&mut self) {
-        if !self.draft.push(&self.reasoning.finish()) {
+        if !self.reply.push(&self.reasoning.finish()) {
             self.cut_off = Some(LENGTH.into());
         }
     }

@@ -9,22 +9,22 @@ use tonic::Status;
 use super::{documents, listings, questions, watchlist};
 use crate::{
     ToolsConfig,
-    desk::Desk,
-    errand::{Errand, Progress},
+    dispatch::{CallOutcome, DispatchedCall},
+    turn_context::TurnContext,
 };
 
 /// A result, or in words why there is none.
-pub type Outcome = Result<Progress, Refusal>;
+pub type ToolResult = Result<CallOutcome, ToolError>;
 
-pub struct Refusal(pub String);
+pub struct ToolError(pub String);
 
-impl From<Status> for Refusal {
+impl From<Status> for ToolError {
     fn from(status: Status) -> Self {
         Self(status.message().into())
     }
 }
 
-impl From<&str> for Refusal {
+impl From<&str> for ToolError {
     fn from(reason: &str) -> Self {
         Self(reason.into())
     }
@@ -61,12 +61,12 @@ pub fn capability(name: &str, description: &str, properties: Value, required: &[
     }
 }
 
-pub fn writing(capability: Capability) -> Capability {
+pub fn mutating(capability: Capability) -> Capability {
     Capability { read_only: false, ..capability }
 }
 
 /// Models write null for what they mean to leave out, and leave the quotes off an id that is all digits.
-pub fn tidy(arguments: &mut Map<String, Value>) {
+pub fn normalize_arguments(arguments: &mut Map<String, Value>) {
     arguments.retain(|_, value| !value.is_null());
     if let Some(id) = arguments.get_mut("id").filter(|id| id.is_u64()) {
         *id = id.to_string().into();
@@ -74,7 +74,7 @@ pub fn tidy(arguments: &mut Map<String, Value>) {
 }
 
 impl<'a> Action<'a> {
-    pub fn read(config: &'a ToolsConfig, operation: &Operation) -> Result<Self, Refusal> {
+    pub fn read(config: &'a ToolsConfig, operation: &Operation) -> Result<Self, ToolError> {
         match (&config.catalogue, operation.capability.as_str()) {
             (Some(catalogue), name) if listings::NAMES.contains(&name) => {
                 Ok(Self::Listings(catalogue, arguments(operation)?))
@@ -96,19 +96,21 @@ impl<'a> Action<'a> {
         }
     }
 
-    pub async fn run(self, desk: &Desk<'_>, errand: &Errand) -> Outcome {
+    pub async fn run(self, context: &TurnContext<'_>, dispatched: &DispatchedCall) -> ToolResult {
         match self {
-            Self::Listings(catalogue, action) => action.run(catalogue, desk, &errand.operation).await,
-            Self::Documents(action) => action.run(desk, &errand.operation.id).await,
-            Self::Watchlist(catalogue, action) => action.run(catalogue, desk, &errand.operation.id).await,
-            Self::Questions(action) => action.run(errand).await,
+            Self::Listings(catalogue, action) => action.run(catalogue, context, &dispatched.operation).await,
+            Self::Documents(action) => action.run(context, &dispatched.operation.id).await,
+            Self::Watchlist(catalogue, action) => {
+                action.run(catalogue, context, &dispatched.operation.id).await
+            }
+            Self::Questions(action) => action.run(dispatched).await,
         }
     }
 }
 
 /// Reads an operation as the variant of `T` that has its capability's name.
-fn arguments<T: DeserializeOwned>(operation: &Operation) -> Result<T, Refusal> {
+fn arguments<T: DeserializeOwned>(operation: &Operation) -> Result<T, ToolError> {
     serde_json::from_slice(&operation.arguments)
         .and_then(|arguments: Value| serde_json::from_value(json!({&operation.capability: arguments})))
-        .map_err(|cause| Refusal(format!("The arguments do not fit: {cause}. The tool did not run.")))
+        .map_err(|cause| ToolError(format!("The arguments do not fit: {cause}. The tool did not run.")))
 }

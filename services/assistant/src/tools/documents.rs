@@ -14,14 +14,14 @@ use serde_json::{
 };
 use tonic::Code;
 
-use super::built_in::{Outcome, Refusal, capability, writing};
-use crate::{desk::Desk, errand::Progress};
+use super::built_in::{ToolError, ToolResult, capability, mutating};
+use crate::{dispatch::CallOutcome, turn_context::TurnContext};
 
 pub const CREATE: &str = "create_document";
 pub const NAMES: [&str; 4] = [CREATE, "list_documents", "read_document", "edit_document"];
 pub const TASK: &str = "Working on documents";
 /// Tries at an edit while members keep changing the document.
-const EDIT_TRIES: usize = 5;
+const MAX_EDIT_ATTEMPTS: usize = 5;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,7 +44,7 @@ pub fn capabilities() -> [Capability; 4] {
     let text = |description| json!({"type": "string", "description": description});
     let artifact = text("The document's art:// URI");
     [
-        writing(capability(
+        mutating(capability(
             create,
             "Create a document that the member can keep and edit, such as a shortlist, a plan or a letter. \
              It is shown at the end of your reply, unless you embed it earlier.",
@@ -63,7 +63,7 @@ pub fn capabilities() -> [Capability; 4] {
             json!({"artifact": artifact}),
             &["artifact"],
         ),
-        writing(capability(
+        mutating(capability(
             edit,
             "Replace one passage of a document, or add to its end.",
             json!({
@@ -87,43 +87,54 @@ impl Action {
     }
 
     /// `key` makes a write safe to repeat.
-    pub(super) async fn run(self, desk: &Desk<'_>, key: &str) -> Outcome {
+    pub(super) async fn run(self, context: &TurnContext<'_>, key: &str) -> ToolResult {
         let result = match self {
             Self::CreateDocument { title, markdown } => {
-                let document = create(desk, key, &title, &markdown).await?;
-                return Ok(Progress::succeeded(&summary(&document), Some(document.uri)));
+                let document = create(context, key, &title, &markdown).await?;
+                return Ok(CallOutcome::succeeded(&summary(&document), Some(document.uri)));
             }
             Self::ListDocuments {} => {
-                json!({"documents": desk.documents().await?.iter().map(summary).collect::<Vec<_>>()})
+                json!({"documents": context.documents().await?.iter().map(summary).collect::<Vec<_>>()})
             }
             Self::ReadDocument { artifact } => {
-                let document = Document::read(desk, &artifact).await?;
+                let document = Document::read(context, &artifact).await?;
                 let mut result = summary(&document.head);
                 result["markdown"] = document.markdown.into();
                 result
             }
             Self::EditDocument { artifact, old_text, new_text } => {
-                summary(&edit(desk, key, &artifact, &old_text.unwrap_or_default(), &new_text).await?)
+                summary(&edit(context, key, &artifact, &old_text.unwrap_or_default(), &new_text).await?)
             }
         };
-        Ok(Progress::succeeded(&result, None))
+        Ok(CallOutcome::succeeded(&result, None))
     }
 }
 
-pub async fn create(desk: &Desk<'_>, key: &str, title: &str, markdown: &str) -> Result<Artifact, Refusal> {
-    let markdown = screened(desk, markdown.into(), "")?;
-    Ok(desk.create_artifact(key, "document", title, json!({"markdown": markdown}).to_string().into()).await?)
+pub async fn create(
+    context: &TurnContext<'_>,
+    key: &str,
+    title: &str,
+    markdown: &str,
+) -> Result<Artifact, ToolError> {
+    let markdown = with_allowed_images(context, markdown.into(), "")?;
+    Ok(context
+        .create_artifact(key, "document", title, json!({"markdown": markdown}).to_string().into())
+        .await?)
 }
 
 /// Clients render a document themselves, so its Markdown must have no image that a reply could not have.
-fn screened(desk: &Desk<'_>, markdown: String, before: &str) -> Result<String, Refusal> {
-    without_foreign_images(markdown, before, |url| desk.draft.images().allows(url))
+fn with_allowed_images(
+    context: &TurnContext<'_>,
+    markdown: String,
+    before: &str,
+) -> Result<String, ToolError> {
+    without_foreign_images(markdown, before, |url| context.reply.images().allows(url))
         .ok_or_else(|| "The text has an image whose URL you were not given. Write a link instead.".into())
 }
 
 impl Document {
-    pub async fn read(desk: &Desk<'_>, uri: &str) -> Result<Self, Refusal> {
-        let head = desk.artifact(uri).await?;
+    pub async fn read(context: &TurnContext<'_>, uri: &str) -> Result<Self, ToolError> {
+        let head = context.artifact(uri).await?;
         let fields: BTreeMap<String, Box<RawValue>> =
             serde_json::from_slice(&head.payload).unwrap_or_default();
         let markdown = fields.get("markdown").and_then(|text| serde_json::from_str(text.get()).ok());
@@ -135,9 +146,15 @@ impl Document {
 }
 
 /// The edit is made on the newest head, so it never undoes a member's.
-pub async fn edit(desk: &Desk<'_>, key: &str, uri: &str, old: &str, new: &str) -> Result<Artifact, Refusal> {
-    for _ in 0..EDIT_TRIES {
-        let Document { head, mut fields, markdown } = Document::read(desk, uri).await?;
+pub async fn edit(
+    context: &TurnContext<'_>,
+    key: &str,
+    uri: &str,
+    old: &str,
+    new: &str,
+) -> Result<Artifact, ToolError> {
+    for _ in 0..MAX_EDIT_ATTEMPTS {
+        let Document { head, mut fields, markdown } = Document::read(context, uri).await?;
         let edited = match (old, markdown.matches(old).take(2).count()) {
             ("", _) if markdown.is_empty() || markdown.ends_with('\n') => format!("{markdown}{new}"),
             ("", _) => format!("{markdown}\n{new}"),
@@ -148,7 +165,7 @@ pub async fn edit(desk: &Desk<'_>, key: &str, uri: &str, old: &str, new: &str) -
                     version: Some(Version { id: head.id.clone(), ..Default::default() }),
                     ..head.clone()
                 };
-                return match desk
+                return match context
                     .append_version(key, &stale, head.payload.clone())
                     .await
                     .map_err(|it| it.code())
@@ -162,10 +179,10 @@ pub async fn edit(desk: &Desk<'_>, key: &str, uri: &str, old: &str, new: &str) -
                 };
             }
         };
-        let edited = screened(desk, edited, &markdown)?;
+        let edited = with_allowed_images(context, edited, &markdown)?;
         fields.insert("markdown".into(), to_raw_value(&edited).expect("a string is JSON"));
         let payload = serde_json::to_vec(&fields).expect("string keys with JSON values are JSON");
-        match desk.append_version(key, &head, payload.into()).await {
+        match context.append_version(key, &head, payload.into()).await {
             Err(status) if status.code() == Code::Aborted => {}
             // An earlier try made this edit, and was cut off before it could say so.
             Err(status) if status.code() == Code::AlreadyExists => return Ok(head),

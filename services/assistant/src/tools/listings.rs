@@ -6,12 +6,12 @@ use liaison_proto::conversation::{Capability, Operation};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::built_in::{Outcome, Refusal, capability};
-use crate::{desk::Desk, errand::Progress};
+use super::built_in::{ToolError, ToolResult, capability};
+use crate::{dispatch::CallOutcome, turn_context::TurnContext};
 
 pub const NAMES: [&str; 2] = ["search_catalogue", "get_listing"];
 pub const TASK: &str = "Looking through the listings";
-const USUAL_RESULTS: usize = 5;
+const DEFAULT_RESULTS: usize = 5;
 const MAX_RESULTS: usize = 20;
 
 #[derive(Deserialize)]
@@ -30,7 +30,7 @@ pub fn capabilities() -> [Capability; 2] {
              To choose where the cards go in your reply, embed the result's artifact.",
             json!({
                 "query": {"type": "string", "description": "What is wanted, in a few words"},
-                "limit": {"type": "integer", "description": format!("How many to show: {USUAL_RESULTS} unless given, {MAX_RESULTS} at most")},
+                "limit": {"type": "integer", "description": format!("How many to show: {DEFAULT_RESULTS} unless given, {MAX_RESULTS} at most")},
             }),
             &["query"],
         ),
@@ -47,48 +47,56 @@ impl Action {
     pub fn status(&self) -> String {
         match self {
             Self::SearchCatalogue { query, .. } => format!("Searching for “{query}”"),
-            Self::GetListing { id } => format!("Opening listing {}", bare(id)),
+            Self::GetListing { id } => format!("Opening listing {}", listing_id(id)),
         }
     }
 
-    pub(super) async fn run(self, catalogue: &Catalogue, desk: &Desk<'_>, operation: &Operation) -> Outcome {
+    pub(super) async fn run(
+        self,
+        catalogue: &Catalogue,
+        context: &TurnContext<'_>,
+        operation: &Operation,
+    ) -> ToolResult {
         match self {
             Self::SearchCatalogue { query, limit } => {
-                let found = catalogue.search(&query, limit.unwrap_or(USUAL_RESULTS).clamp(1, MAX_RESULTS));
+                let found = catalogue.search(&query, limit.unwrap_or(DEFAULT_RESULTS).clamp(1, MAX_RESULTS));
                 let facts: Vec<_> = found.listings.iter().map(|listing| listing.facts()).collect();
                 let mut result = json!({"total": found.total, "listings": facts});
                 if found.listings.is_empty() {
-                    return Ok(Progress::succeeded(&result, None));
+                    return Ok(CallOutcome::succeeded(&result, None));
                 }
-                let uri = keep(desk, operation, "search-results", &query, vec![found.block(&query)]).await?;
+                let uri =
+                    store_snapshot(context, operation, "search-results", &query, vec![found.block(&query)])
+                        .await?;
                 result["artifact"] = uri.as_str().into();
-                Ok(Progress::succeeded(&result, Some(uri)))
+                Ok(CallOutcome::succeeded(&result, Some(uri)))
             }
             Self::GetListing { id } => {
                 let listing =
-                    catalogue.get(&bare(&id)).ok_or("The catalogue has no listing with that id.")?;
+                    catalogue.get(&listing_id(&id)).ok_or("The catalogue has no listing with that id.")?;
                 let r#type = if listing.is_property() { "property-card" } else { "listing-summary" };
-                let uri = keep(desk, operation, r#type, listing.title(), listing.blocks()).await?;
-                Ok(Progress::succeeded(&json!({"listing": listing.facts(), "artifact": uri}), Some(uri)))
+                let uri =
+                    store_snapshot(context, operation, r#type, listing.title(), listing.blocks()).await?;
+                Ok(CallOutcome::succeeded(&json!({"listing": listing.facts(), "artifact": uri}), Some(uri)))
             }
         }
     }
 }
 
 /// A listing's id, given that or a reference to it.
-fn bare(id: &str) -> String {
-    let given = ListingRef { reference: id.trim().into(), ..Default::default() };
-    given.listing_id().unwrap_or(&given.reference).into()
+fn listing_id(id: &str) -> String {
+    let reference = ListingRef { reference: id.trim().into(), ..Default::default() };
+    reference.listing_id().unwrap_or(&reference.reference).into()
 }
 
 /// Keeps an operation's blocks as a snapshot, and returns its URI.
-pub async fn keep(
-    desk: &Desk<'_>,
+pub async fn store_snapshot(
+    context: &TurnContext<'_>,
     operation: &Operation,
     r#type: &str,
     name: &str,
     blocks: Vec<Block>,
-) -> Result<String, Refusal> {
+) -> Result<String, ToolError> {
     let payload = json!({"blocks": blocks, "toolCallId": operation.call_id}).to_string();
-    Ok(desk.create_artifact(&operation.id, r#type, name, payload.into()).await?.uri)
+    Ok(context.create_artifact(&operation.id, r#type, name, payload.into()).await?.uri)
 }

@@ -3,9 +3,9 @@
 mod built_in;
 mod documents;
 mod listings;
+mod model_result;
 mod questions;
-mod steps;
-mod told;
+mod runner;
 mod watchlist;
 
 use std::{convert::Infallible, time::Duration};
@@ -20,18 +20,18 @@ use liaison_proto::{
     conversation::Capability,
     worker::{DeclareCapabilitiesRequest, worker_service_client::WorkerServiceClient},
 };
+pub use model_result::result_for_model;
 pub use questions::NAME as QUESTION;
+pub use runner::{ToolRunner, read_step, recording_failure};
 use serde_json::{Value, json};
-pub use steps::{ToolUse, read_step, unrecorded};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-pub use told::told;
 use tonic::Code;
 pub use watchlist::NAME as WATCHLIST;
 
-use crate::{McpServer, ToolsConfig, mcp::Servers, retry::patiently};
+use crate::{McpServer, ToolsConfig, mcp::Servers, retry::retry_transient};
 
-const UNKNOWN_PAUSE: Duration = Duration::from_secs(2);
+const UNKNOWN_KIND_RETRY_DELAY: Duration = Duration::from_secs(2);
 
 pub struct Tools {
     config: ToolsConfig,
@@ -45,7 +45,7 @@ impl Tools {
     }
 
     /// Tells the conversation service what the assistant can do, fires `declared`, and keeps that up to date.
-    pub async fn tend(
+    pub async fn supervise(
         &self,
         kind: &str,
         client: WorkerServiceClient<Peer>,
@@ -63,7 +63,7 @@ impl Tools {
             }
             declared.cancel();
         };
-        tokio::join!(start, self.servers.tend(kind, &self.built_in, client.clone()));
+        tokio::join!(start, self.servers.supervise(kind, &self.built_in, client.clone()));
         std::future::pending().await
     }
 
@@ -75,13 +75,15 @@ impl Tools {
             capabilities: self.built_in.clone(),
         };
         loop {
-            match patiently(|| async { client.clone().declare_capabilities(request.clone()).await }).await {
+            match retry_transient(|| async { client.clone().declare_capabilities(request.clone()).await })
+                .await
+            {
                 Ok(declared) => return !declared.clashes.is_empty(),
                 Err(status) => {
                     tracing::warn!(assistant = kind, cause = status.message(), "could not declare the tools");
                     match status.code() {
                         // During a rollout, the conversation service may not know of a new assistant yet.
-                        Code::NotFound => sleep(UNKNOWN_PAUSE).await,
+                        Code::NotFound => sleep(UNKNOWN_KIND_RETRY_DELAY).await,
                         _ if grpc::is_transient(&status) => {}
                         _ => return false,
                     }

@@ -4,8 +4,8 @@ use liaison_proto::conversation::Capability;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::built_in::{self, Outcome};
-use crate::errand::{Errand, Progress};
+use super::built_in::{self, ToolResult};
+use crate::dispatch::{CallOutcome, DispatchedCall};
 
 pub const NAME: &str = "ask_member";
 
@@ -35,9 +35,9 @@ pub fn capability() -> Capability {
 }
 
 impl Action {
-    pub(super) async fn run(self, errand: &Errand) -> Outcome {
+    pub(super) async fn run(self, dispatched: &DispatchedCall) -> ToolResult {
         let Self::AskMember { question, details, options } = self;
-        let Some(reply) = &errand.operation.reply else {
+        let Some(reply) = &dispatched.operation.reply else {
             let choices: Vec<_> = options
                 .iter()
                 .zip(0..)
@@ -47,15 +47,15 @@ impl Action {
                 [] => json!({"type": "text"}),
                 choices => json!({"type": "choice", "options": choices, "allow_other": true}),
             };
-            let draft = json!({"title": question, "body": details, "ask": ask}).to_string();
-            return Ok(Progress::Suspended(
-                errand.ask("question", draft.into(), Some(Default::default())).await?.into(),
+            let new_ask = json!({"title": question, "body": details, "ask": ask}).to_string();
+            return Ok(CallOutcome::Suspended(
+                dispatched.ask("question", new_ask.into(), Some(Default::default())).await?.into(),
             ));
         };
         let answer: Value = serde_json::from_slice(&reply.answer).unwrap_or_default();
         let picked = answer["option"].as_str().and_then(|id| options.get(id.parse::<usize>().ok()?));
         match (picked.map(String::as_str).or(answer["text"].as_str()), reply.decision.as_str()) {
-            (Some(answer), _) => Ok(Progress::succeeded(&json!({"answer": answer}), None)),
+            (Some(answer), _) => Ok(CallOutcome::succeeded(&json!({"answer": answer}), None)),
             (None, "expired") => Err("The member did not answer in time.".into()),
             (None, _) => Err("The member chose not to answer.".into()),
         }

@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    built_in::{self, Outcome},
+    built_in::{self, ToolResult},
     documents::{self, Document},
 };
-use crate::{desk::Desk, errand::Progress};
+use crate::{dispatch::CallOutcome, turn_context::TurnContext};
 
 pub const NAME: &str = "add_to_watchlist";
 const TITLE: &str = "Watchlist";
@@ -22,7 +22,7 @@ pub enum Action {
 
 pub fn capability() -> Capability {
     let id = json!({"id": {"type": "string", "description": "The listing's id"}});
-    built_in::writing(built_in::capability(
+    built_in::mutating(built_in::capability(
         NAME,
         "Add a listing to the member's watchlist document.",
         id,
@@ -31,18 +31,18 @@ pub fn capability() -> Capability {
 }
 
 impl Action {
-    pub(super) async fn run(self, catalogue: &Catalogue, desk: &Desk<'_>, key: &str) -> Outcome {
+    pub(super) async fn run(self, catalogue: &Catalogue, context: &TurnContext<'_>, key: &str) -> ToolResult {
         let Self::AddToWatchlist { id } = self;
         let listing = catalogue.get(&id).ok_or("The catalogue has no listing with that id.")?;
         let line = format!("- {}\n", listing.line());
-        let documents = desk.documents().await?;
+        let documents = context.documents().await?;
         let uri = match documents.into_iter().find(|document| documents::title(document) == Some(TITLE)) {
-            None => documents::create(desk, key, TITLE, &format!("# {TITLE}\n\n{line}")).await?.uri,
-            Some(watchlist) if Document::read(desk, &watchlist.uri).await?.markdown.contains(&line) => {
+            None => documents::create(context, key, TITLE, &format!("# {TITLE}\n\n{line}")).await?.uri,
+            Some(watchlist) if Document::read(context, &watchlist.uri).await?.markdown.contains(&line) => {
                 watchlist.uri
             }
-            Some(watchlist) => documents::edit(desk, key, &watchlist.uri, "", &line).await?.uri,
+            Some(watchlist) => documents::edit(context, key, &watchlist.uri, "", &line).await?.uri,
         };
-        Ok(Progress::succeeded(&json!({"artifact": uri, "added": listing.title()}), None))
+        Ok(CallOutcome::succeeded(&json!({"artifact": uri, "added": listing.title()}), None))
     }
 }

@@ -1,7 +1,7 @@
 //! Adjusts the white space after a tag, where parsing starts afresh, so that the text keeps its meaning.
 
 #[derive(Debug, Default)]
-pub struct Resume {
+pub struct IndentAfterTag {
     /// The lines whose leading white space is skipped: the rest of the tag's own, and the next. As after a line
     /// of a paragraph, indentation there does not make code.
     lines_to_trim: u8,
@@ -11,14 +11,14 @@ pub struct Resume {
     column: Option<usize>,
 }
 
-impl Resume {
+impl IndentAfterTag {
     /// `item_indent` is that of the list item in which the tag stands, as far as the parser can see.
-    pub fn after_tag(&mut self, item_indent: Option<usize>) {
+    pub fn reset(&mut self, item_indent: Option<usize>) {
         let same_item = self.item_indent.filter(|_| self.column != Some(0));
         *self = Self { lines_to_trim: 2, item_indent: same_item.or(item_indent), column: None };
     }
 
-    pub fn pass(&mut self, mut text: &str, mut emit: impl FnMut(&str)) {
+    pub fn adjust(&mut self, mut text: &str, mut emit: impl FnMut(&str)) {
         while (self.lines_to_trim > 0 || self.item_indent.is_some())
             && let Some(c) = text.chars().next()
         {

@@ -12,27 +12,27 @@ use tonic::Status;
 
 use crate::{
     ag_ui::STATE_TYPE,
-    draft::{Draft, Outcome},
-    errand::{Errand, returned},
+    dispatch::{DispatchedCall, returned},
     in_flight::{CallGuard, InFlight},
-    retry::patiently,
+    reply_buffer::{ReplyBuffer, TurnEnd},
+    retry::retry_transient,
 };
 
-pub struct Desk<'a> {
+pub struct TurnContext<'a> {
     pub turn: &'a Turn,
-    pub draft: &'a Draft,
+    pub reply: &'a ReplyBuffer,
     client: WorkerServiceClient<Peer>,
     in_flight: &'a InFlight,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> TurnContext<'a> {
     pub fn new(
         turn: &'a Turn,
-        draft: &'a Draft,
+        reply: &'a ReplyBuffer,
         client: WorkerServiceClient<Peer>,
         in_flight: &'a InFlight,
     ) -> Self {
-        Self { turn, draft, client, in_flight }
+        Self { turn, reply, client, in_flight }
     }
 
     /// The message to answer.
@@ -41,15 +41,15 @@ impl<'a> Desk<'a> {
     }
 
     /// Ends the try from within the agent, which goes no further.
-    pub async fn end_with<T>(&self, outcome: Outcome) -> T {
-        self.draft.end(outcome);
+    pub async fn end_with<T>(&self, outcome: TurnEnd) -> T {
+        self.reply.end(outcome);
         std::future::pending().await
     }
 
     /// Comes before a dispatch: a worker that is shutting down leaves the call, and the turn, to another.
     pub async fn hand_over_if_draining(&self) {
         if self.in_flight.is_draining() {
-            self.end_with(Outcome::HandedOver).await
+            self.end_with(TurnEnd::HandedOver).await
         }
     }
 
@@ -66,12 +66,16 @@ impl<'a> Desk<'a> {
     ) -> Result<Vec<Operation>, Status> {
         let request =
             pb::RecordStepRequest { lease: self.turn.lease.clone(), index: index as i64, state, calls };
-        let recorded = patiently(|| async { self.client.clone().record_step(request.clone()).await }).await?;
+        let recorded =
+            retry_transient(|| async { self.client.clone().record_step(request.clone()).await }).await?;
         Ok(recorded.step.ok_or_else(|| Status::internal("the response has no step"))?.operations)
     }
 
     /// The right to make an operation's call or, without that, the operation as it now is.
-    pub async fn dispatch(&self, operation: &Operation) -> Result<Result<Errand, Box<Operation>>, Status> {
+    pub async fn dispatch(
+        &self,
+        operation: &Operation,
+    ) -> Result<Result<DispatchedCall, Box<Operation>>, Status> {
         // Before the request, which may commit even if nobody waits for its answer.
         let guard = self.track_call(format!("{} (operation {})", operation.capability, operation.id));
         let request = pb::DispatchOperationRequest {
@@ -79,10 +83,11 @@ impl<'a> Desk<'a> {
             operation_id: operation.id.clone(),
         };
         let answer =
-            patiently(|| async { self.client.clone().dispatch_operation(request.clone()).await }).await?;
+            retry_transient(|| async { self.client.clone().dispatch_operation(request.clone()).await })
+                .await?;
         let operation = returned(answer.operation)?;
         Ok(if answer.dispatched {
-            Ok(Errand::new(operation, self.client.clone(), guard))
+            Ok(DispatchedCall::new(operation, self.client.clone(), guard))
         } else {
             Err(operation.into())
         })
@@ -96,7 +101,7 @@ impl<'a> Desk<'a> {
         name: &str,
         payload: Bytes,
     ) -> Result<Artifact, Status> {
-        self.draft.note_artifact_write();
+        self.reply.mark_artifact_written();
         let request = pb::CreateArtifactRequest {
             lease: self.turn.lease.clone(),
             idempotency_key: Some(key.into()),
@@ -107,7 +112,7 @@ impl<'a> Desk<'a> {
             present: r#type == STATE_TYPE,
         };
         let created =
-            patiently(|| async { self.client.clone().create_artifact(request.clone()).await }).await?;
+            retry_transient(|| async { self.client.clone().create_artifact(request.clone()).await }).await?;
         Ok(created.artifact.unwrap_or_default())
     }
 
@@ -118,7 +123,7 @@ impl<'a> Desk<'a> {
         head: &Artifact,
         payload: Bytes,
     ) -> Result<Artifact, Status> {
-        self.draft.note_artifact_write();
+        self.reply.mark_artifact_written();
         let request = pb::AppendVersionRequest {
             lease: self.turn.lease.clone(),
             idempotency_key: Some(key.into()),
@@ -128,24 +133,27 @@ impl<'a> Desk<'a> {
             name_hint: None,
         };
         let appended =
-            patiently(|| async { self.client.clone().append_version(request.clone()).await }).await?;
+            retry_transient(|| async { self.client.clone().append_version(request.clone()).await }).await?;
         Ok(appended.artifact.unwrap_or_default())
     }
 
     pub async fn artifact(&self, uri: &str) -> Result<Artifact, Status> {
         let request = pb::GetArtifactRequest { lease: self.turn.lease.clone(), artifact: uri.into() };
-        let found = patiently(|| async { self.client.clone().get_artifact(request.clone()).await }).await?;
+        let found =
+            retry_transient(|| async { self.client.clone().get_artifact(request.clone()).await }).await?;
         Ok(found.artifact.unwrap_or_default())
     }
 
     pub async fn documents(&self) -> Result<Vec<Artifact>, Status> {
         let request = pb::ListDocumentsRequest { lease: self.turn.lease.clone() };
-        Ok(patiently(|| async { self.client.clone().list_documents(request.clone()).await }).await?.documents)
+        Ok(retry_transient(|| async { self.client.clone().list_documents(request.clone()).await })
+            .await?
+            .documents)
     }
 
     pub async fn file(&self, id: &str, max_bytes: i64) -> Result<pb::ReadFileResponse, Status> {
         let request = pb::ReadFileRequest { lease: self.turn.lease.clone(), file_id: id.into(), max_bytes };
-        patiently(|| async { self.client.clone().read_file(request.clone()).await }).await
+        retry_transient(|| async { self.client.clone().read_file(request.clone()).await }).await
     }
 }
 

@@ -15,22 +15,23 @@ use tonic::Status;
 
 use super::{
     Tools,
-    built_in::{self, Action, Refusal},
-    documents, listings, one_line,
-    told::told,
+    built_in::{self, Action, ToolError},
+    documents, listings,
+    model_result::result_for_model,
+    one_line,
 };
 use crate::{
-    desk::Desk,
-    draft::Outcome,
-    errand::{Errand, Progress},
-    mcp::{Note, Route, not_reached},
-    transcript::{Call, Extras},
+    dispatch::{CallOutcome, DispatchedCall},
+    mcp::{CallUpdate, Route, not_reached},
+    reply_buffer::TurnEnd,
+    transcript::{ProviderFields, ToolCall},
+    turn_context::TurnContext,
 };
 
 /// The tools during one turn.
-pub struct ToolUse<'a> {
+pub struct ToolRunner<'a> {
     tools: &'a Tools,
-    desk: &'a Desk<'a>,
+    context: &'a TurnContext<'a>,
     /// In the shape of the chat completions API.
     definitions: Vec<Value>,
     steps_done: usize,
@@ -44,26 +45,26 @@ pub struct ToolUse<'a> {
 
 /// What is kept of a step, to go on from it without asking the model again.
 #[derive(Serialize, Deserialize)]
-pub struct Recorded {
+pub struct RecordedStep {
     pub text: String,
-    pub calls: Vec<Call>,
-    pub extras: Extras,
+    pub calls: Vec<ToolCall>,
+    pub extras: ProviderFields,
 }
 
-impl<'a> ToolUse<'a> {
-    pub fn new(tools: &'a Tools, desk: &'a Desk<'a>) -> Self {
-        desk.draft.mute(desk.turn.shown_steps > 0);
+impl<'a> ToolRunner<'a> {
+    pub fn new(tools: &'a Tools, context: &'a TurnContext<'a>) -> Self {
+        context.reply.mute(context.turn.shown_steps > 0);
         // An earlier try may have written one, and this one must settle it.
-        if !desk.turn.steps.is_empty() {
-            desk.draft.note_artifact_write();
+        if !context.turn.steps.is_empty() {
+            context.reply.mark_artifact_written();
         }
         Self {
             tools,
-            desk,
-            definitions: tools.definitions(&desk.turn.withheld_tools),
+            context,
+            definitions: tools.definitions(&context.turn.withheld_tools),
             steps_done: 0,
-            calls_left: desk.turn.max_tool_calls,
-            tasks_left: desk.turn.max_tasks,
+            calls_left: context.turn.max_tool_calls,
+            tasks_left: context.turn.max_tasks,
             task: None,
             new_documents: Vec::new(),
         }
@@ -82,61 +83,61 @@ impl<'a> ToolUse<'a> {
         self.tools.config.watchlist
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn is_exhausted(&self) -> bool {
         self.calls_left <= 0 || self.tasks_left == 0
     }
 
     /// The next step, if an earlier try got that far.
-    pub fn recorded(&self) -> Result<Option<Recorded>, Failure> {
-        self.desk.turn.steps.get(self.steps_done).map(read_step).transpose()
+    pub fn next_recorded_step(&self) -> Result<Option<RecordedStep>, Failure> {
+        self.context.turn.steps.get(self.steps_done).map(read_step).transpose()
     }
 
     /// Runs calls that were asked for together, in order, as one task. Every call gets a result.
     /// If any has to wait for somebody, the turn parks, and this never returns.
-    pub async fn run(&mut self, calls: &[Call], extras: Extras) -> Vec<Value> {
-        let (draft, index) = (self.desk.draft, self.steps_done);
-        let text = draft.transcript().text().to_owned();
-        draft.call(calls, extras.clone());
+    pub async fn run(&mut self, calls: &[ToolCall], extras: ProviderFields) -> Vec<Value> {
+        let (reply, index) = (self.context.reply, self.steps_done);
+        let text = reply.transcript().text().to_owned();
+        reply.push_calls(calls, extras.clone());
         self.steps_done += 1;
         // A call that cannot be made counts too, or a confused model would never stop.
         self.calls_left -= calls.len() as i64;
-        draft.mute((self.steps_done as i64) < self.desk.turn.shown_steps);
+        reply.mute((self.steps_done as i64) < self.context.turn.shown_steps);
 
-        let operations = match self.desk.turn.steps.get(index) {
+        let operations = match self.context.turn.steps.get(index) {
             Some(step) => Ok(step.operations.clone()),
-            None => self.record(index, Recorded { text, calls: calls.to_vec(), extras }).await,
+            None => self.record(index, RecordedStep { text, calls: calls.to_vec(), extras }).await,
         };
         let (mut results, mut parks) = (Vec::new(), false);
-        for operation in self.or_give_up(operations).await {
+        for operation in self.or_fail_turn(operations).await {
             // What came of it before the turn last parked is in the message that was completed then.
-            let later_shown = self.desk.turn.shown_steps - self.steps_done as i64;
+            let later_shown = self.context.turn.shown_steps - self.steps_done as i64;
             let had_ended = !operation.ready && operation.request_id.is_none();
             let was_shown = later_shown > 0 || (later_shown == 0 && had_ended);
             let advanced = self.advance(operation).await;
-            let operation = self.or_give_up(advanced).await;
+            let operation = self.or_fail_turn(advanced).await;
             parks |= operation.result.is_none();
             if !was_shown {
                 self.show(&operation);
             }
-            draft
-                .transcript()
-                .answer(results.push_mut(told(&operation, self.tools.is_built_in(&operation.capability))));
+            reply.transcript().push_result(
+                results.push_mut(result_for_model(&operation, self.tools.is_built_in(&operation.capability))),
+            );
         }
         if let Some(task) = self.task.take() {
-            draft.task(&task, Change::End(TaskEnd {}));
+            reply.task(&task, Change::End(TaskEnd {}));
         }
         if parks {
             self.show_new_documents();
-            return self.desk.end_with(Outcome::Parked).await;
+            return self.context.end_with(TurnEnd::Parked).await;
         }
         results
     }
 
-    async fn record(&self, index: usize, step: Recorded) -> Result<Vec<Operation>, Status> {
-        let wish = |call: &Call| {
+    async fn record(&self, index: usize, step: RecordedStep) -> Result<Vec<Operation>, Status> {
+        let to_proto = |call: &ToolCall| {
             let mut arguments = call.arguments.clone();
             if self.tools.is_built_in(&call.name) {
-                arguments.iter_mut().for_each(built_in::tidy);
+                arguments.iter_mut().for_each(built_in::normalize_arguments);
             }
             let arguments =
                 arguments.map(|arguments| Value::from(arguments).to_string().into()).unwrap_or_default();
@@ -147,8 +148,8 @@ impl<'a> ToolUse<'a> {
                 interruption: None,
             }
         };
-        self.desk
-            .record_step(index, json!(step).to_string().into(), step.calls.iter().map(wish).collect())
+        self.context
+            .record_step(index, json!(step).to_string().into(), step.calls.iter().map(to_proto).collect())
             .await
     }
 
@@ -159,9 +160,9 @@ impl<'a> ToolUse<'a> {
             let is_built_in = self.tools.is_built_in(&operation.capability);
             let route =
                 if is_built_in { None } else { self.tools.servers.reach(&operation.capability).await };
-            self.desk.hand_over_if_draining().await;
-            let errand = match self.desk.dispatch(&operation).await? {
-                Ok(errand) => errand,
+            self.context.hand_over_if_draining().await;
+            let dispatched = match self.context.dispatch(&operation).await? {
+                Ok(dispatched) => dispatched,
                 Err(unchanged) => return Ok(*unchanged),
             };
             let tool = &operation.capability;
@@ -171,9 +172,11 @@ impl<'a> ToolUse<'a> {
             span.set_text("liaison.operation.id", &operation.id);
             let call = async {
                 match route {
-                    Some(route) => self.call_server(route, errand).await,
-                    None if is_built_in => self.call_built_in(&errand).await,
-                    None => errand.report(not_reached(!errand.operation.continuation.is_empty())).await,
+                    Some(route) => self.call_server(route, dispatched).await,
+                    None if is_built_in => self.call_built_in(&dispatched).await,
+                    None => {
+                        dispatched.report(not_reached(!dispatched.operation.continuation.is_empty())).await
+                    }
                 }
             };
             operation = span.scope(call).await.inspect_err(|_| span.fail())?;
@@ -184,44 +187,47 @@ impl<'a> ToolUse<'a> {
         Ok(operation)
     }
 
-    async fn call_built_in(&mut self, errand: &Errand) -> Result<Operation, Status> {
-        let outcome = match Action::read(&self.tools.config, &errand.operation) {
+    async fn call_built_in(&mut self, dispatched: &DispatchedCall) -> Result<Operation, Status> {
+        let result = match Action::read(&self.tools.config, &dispatched.operation) {
             Ok(action) => {
                 let (title, status) = action.describe();
-                self.note_progress(title, &status);
-                action.run(self.desk, errand).await
+                self.show_status(title, &status);
+                action.run(self.context, dispatched).await
             }
             Err(refusal) => Err(refusal),
         };
-        errand.report(outcome.unwrap_or_else(|Refusal(reason)| Progress::failed(reason))).await
+        dispatched.report(result.unwrap_or_else(|ToolError(reason)| CallOutcome::failed(reason))).await
     }
 
     /// Dropping this leaves the call running.
-    async fn call_server(&mut self, route: Route, errand: Errand) -> Result<Operation, Status> {
-        let operation = errand.operation.clone();
-        let (name, mut notes) = (&operation.capability, self.tools.servers.call(route, errand));
+    async fn call_server(&mut self, route: Route, dispatched: DispatchedCall) -> Result<Operation, Status> {
+        let operation = dispatched.operation.clone();
+        let (name, mut updates) = (&operation.capability, self.tools.servers.call(route, dispatched));
         let title = format!("Using {name}");
-        self.note_progress(&title, &format!("Calling {name}"));
+        self.show_status(&title, &format!("Calling {name}"));
         loop {
-            match notes.recv().await.ok_or_else(|| Status::internal("the call's task ended early"))? {
-                Note::Progress(line) => self.note_progress(&title, &line),
-                Note::Keep(blocks, uri) => {
-                    let kept = listings::keep(self.desk, &operation, "tool-result", name, blocks).await;
-                    let _ = uri.send(kept.map_err(|Refusal(reason)| reason));
+            match updates.recv().await.ok_or_else(|| Status::internal("the call's task ended early"))? {
+                CallUpdate::Status(line) => self.show_status(&title, &line),
+                CallUpdate::StoreBlocks(blocks, uri) => {
+                    let stored =
+                        listings::store_snapshot(self.context, &operation, "tool-result", name, blocks).await;
+                    let _ = uri.send(stored.map_err(|ToolError(reason)| reason));
                 }
-                Note::Recorded(operation) => return *operation,
+                CallUpdate::Recorded(operation) => return *operation,
             }
         }
     }
 
     /// Adds a line to the step's task, which the first line starts with `title`.
-    fn note_progress(&mut self, title: &str, status: &str) {
+    fn show_status(&mut self, title: &str, status: &str) {
         if self.task.is_none() && self.tasks_left > 0 {
             self.tasks_left -= 1;
-            self.desk.draft.task(self.task.insert(Id::sorted().to_string()), Change::Title(one_line(title)));
+            self.context
+                .reply
+                .task(self.task.insert(Id::sorted().to_string()), Change::Title(one_line(title)));
         }
         if let Some(task) = &self.task {
-            self.desk.draft.task(task, Change::Status(one_line(status)));
+            self.context.reply.task(task, Change::Status(one_line(status)));
         }
     }
 
@@ -229,14 +235,14 @@ impl<'a> ToolUse<'a> {
         let Some(uri) = operation.result.as_ref().and_then(|result| result.artifact.clone()) else { return };
         match operation.capability.as_str() {
             documents::CREATE if self.tools.config.documents => self.new_documents.push(uri),
-            _ => self.desk.draft.embed(uri, true),
+            _ => self.context.reply.embed(uri, true),
         }
     }
 
-    async fn or_give_up<T>(&self, outcome: Result<T, Status>) -> T {
-        match outcome {
+    async fn or_fail_turn<T>(&self, result: Result<T, Status>) -> T {
+        match result {
             Ok(value) => value,
-            Err(status) => self.desk.end_with(Outcome::Failed(unrecorded(status))).await,
+            Err(status) => self.context.end_with(TurnEnd::Failed(recording_failure(status))).await,
         }
     }
 
@@ -246,7 +252,7 @@ impl<'a> ToolUse<'a> {
 
     /// A document stays hidden until it is embedded, and a model may forget to do that.
     pub fn show_new_documents(&mut self) {
-        self.new_documents.drain(..).for_each(|uri| self.desk.draft.embed(uri, false));
+        self.new_documents.drain(..).for_each(|uri| self.context.reply.embed(uri, false));
     }
 }
 
@@ -258,7 +264,7 @@ pub fn read_step<T: DeserializeOwned>(step: &pb::Step) -> Result<T, Failure> {
     })
 }
 
-pub fn unrecorded(status: Status) -> Failure {
+pub fn recording_failure(status: Status) -> Failure {
     tracing::warn!(cause = status.message(), "could not record a tool call");
     let retryable = status.code() != tonic::Code::InvalidArgument;
     Failure { reason: "Its tool calls could not be recorded.".into(), retryable, ..Default::default() }

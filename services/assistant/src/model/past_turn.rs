@@ -5,14 +5,14 @@ use liaison_proto::{conversation::Operation, worker::Exchange};
 use serde_json::Value;
 
 use crate::{
-    history::{UNREADABLE, record_of},
+    history::{UNREADABLE, summarize_calls},
     images::ImagePolicy,
-    tools::{Tools, one_line, told},
+    tools::{Tools, one_line, result_for_model},
     transcript::{self, NO_ANSWER, message},
 };
 
 /// What the assistant added in the turn, with each call's result as it is now. `images` is told of all of it.
-pub fn answer(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) -> Vec<Value> {
+pub fn messages(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) -> Vec<Value> {
     let mut messages: Vec<Value> = match &*exchange.transcript {
         [] => Vec::new(),
         json => serde_json::from_slice(json).unwrap_or_else(|_| {
@@ -20,17 +20,21 @@ pub fn answer(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) -> V
             vec![message("assistant", UNREADABLE)]
         }),
     };
-    let unlisted = update_results(&mut messages, &exchange.operations, tools);
-    transcript::note_images(&messages, 0, images);
-    for operation in unlisted {
-        images.written(&String::from_utf8_lossy(&operation.arguments));
-        transcript::note_result(images, &operation.capability, &told(operation, false).to_string());
+    let missing = update_results(&mut messages, &exchange.operations, tools);
+    transcript::record_image_sources(&messages, 0, images);
+    for operation in missing {
+        images.record_output(&String::from_utf8_lossy(&operation.arguments));
+        transcript::record_result_images(
+            images,
+            &operation.capability,
+            &result_for_model(operation, false).to_string(),
+        );
     }
     if let Some(reply) = exchange.reply.as_deref().filter(|reply| !reply.is_empty()) {
-        images.written(reply);
+        images.record_output(reply);
         messages.push(message("assistant", reply));
     }
-    match (record_of(unlisted), messages.last_mut().and_then(|last| last.get_mut("content"))) {
+    match (summarize_calls(missing), messages.last_mut().and_then(|last| last.get_mut("content"))) {
         (Some(record), Some(Value::String(words))) => *words = format!("{record}\n\n{words}"),
         (Some(record), _) => messages.push(message("assistant", record)),
         (None, None) => messages.push(message("assistant", NO_ANSWER)),
@@ -50,7 +54,8 @@ fn update_results<'a>(
             && message["tool_call_id"].as_str().is_some_and(|id| one_line(id) == operation.call_id)
         {
             message["content"] =
-                transcript::content(&told(operation, tools.is_built_in(&operation.capability))).into();
+                transcript::content(&result_for_model(operation, tools.is_built_in(&operation.capability)))
+                    .into();
             operations = rest;
         }
     }
@@ -58,7 +63,7 @@ fn update_results<'a>(
 }
 
 /// Cuts the longest texts of a turn until all fit in about `max_bytes`.
-pub fn cut(messages: &mut [Value], max_bytes: usize) {
+pub fn abridge_to(messages: &mut [Value], max_bytes: usize) {
     let mut texts = Vec::new();
     messages.iter_mut().for_each(|message| collect_texts("", message, &mut texts));
     let cap = fair_cap(texts.iter().map(|(_, text)| text.len()), max_bytes);

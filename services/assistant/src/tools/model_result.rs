@@ -3,7 +3,7 @@
 use liaison_proto::conversation::{Operation, OperationResult, OperationStatus};
 use serde_json::{Value, json};
 
-use crate::mcp::shortened;
+use crate::mcp::truncate_with_note;
 
 const WAITING: &str = "This is waiting for a person. It has not run, unless a later message says so.";
 const QUEUED: &str = "This has not run yet, and is about to. Do not make the call again.";
@@ -11,28 +11,28 @@ const UNDER_WAY: &str = "This has begun, and has no result yet. Do not make the 
 /// Characters of a server's result: about 6,000 tokens. The built-in tools have limits of their own.
 const MAX_RESULT: usize = 24_000;
 
-pub fn told(operation: &Operation, is_built_in: bool) -> Value {
-    let said = match (operation.status(), &operation.result) {
+pub fn result_for_model(operation: &Operation, is_built_in: bool) -> Value {
+    let content = match (operation.status(), &operation.result) {
         (OperationStatus::AwaitingConfirmation, None) => json!({"error": WAITING}),
         (OperationStatus::Queued, None) => json!({"error": QUEUED}),
         (_, None) => json!({"error": UNDER_WAY}),
-        (OperationStatus::Succeeded, Some(result)) if is_built_in => whole(result),
+        (OperationStatus::Succeeded, Some(result)) if is_built_in => merge_text_and_data(result),
         (OperationStatus::Succeeded, Some(result)) => from_server(result),
         (OperationStatus::Cancelled, Some(result)) => {
-            json!({"error": format!("The call was cancelled. {}", shortened(&result.text, MAX_RESULT)).trim_end()})
+            json!({"error": format!("The call was cancelled. {}", truncate_with_note(&result.text, MAX_RESULT)).trim_end()})
         }
         (_, Some(result)) if result.text.is_empty() => json!({"error": "The call failed."}),
-        (_, Some(result)) => json!({"error": shortened(&result.text, MAX_RESULT)}),
+        (_, Some(result)) => json!({"error": truncate_with_note(&result.text, MAX_RESULT)}),
     };
     if !operation.edited {
-        return said;
+        return content;
     }
     let arguments: Value = serde_json::from_slice(&operation.arguments).unwrap_or_default();
-    json!({"note": "The person who approved this changed its arguments.", "arguments": arguments, "result": said})
+    json!({"note": "The person who approved this changed its arguments.", "arguments": arguments, "result": content})
 }
 
 /// The text and the data, or just one where the other adds nothing. Most servers say the same in both.
-fn whole(OperationResult { text, data, .. }: &OperationResult) -> Value {
+fn merge_text_and_data(OperationResult { text, data, .. }: &OperationResult) -> Value {
     match serde_json::from_slice::<Value>(data) {
         Err(_) if text.is_empty() => json!({"status": "succeeded"}),
         Err(_) => text.as_str().into(),
@@ -43,15 +43,17 @@ fn whole(OperationResult { text, data, .. }: &OperationResult) -> Value {
 }
 
 fn from_server(result: &OperationResult) -> Value {
-    let said = match whole(result) {
-        Value::String(text) => shortened(&text, MAX_RESULT).into(),
+    let content = match merge_text_and_data(result) {
+        Value::String(text) => truncate_with_note(&text, MAX_RESULT).into(),
         data => match data.to_string() {
-            json if json.chars().count() > MAX_RESULT => shortened(&json, MAX_RESULT).into(),
+            json if json.chars().count() > MAX_RESULT => truncate_with_note(&json, MAX_RESULT).into(),
             _ => data,
         },
     };
     match &result.artifact {
-        Some(uri) => json!({"result": said, "artifact": uri, "note": "The member is shown this artifact."}),
-        None => said,
+        Some(uri) => {
+            json!({"result": content, "artifact": uri, "note": "The member is shown this artifact."})
+        }
+        None => content,
     }
 }

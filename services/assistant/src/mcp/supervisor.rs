@@ -9,16 +9,16 @@ use liaison_proto::{
 };
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Offer, State, connection::Connection, discovery};
-use crate::{McpServer, retry::patiently};
+use super::{ServerTools, State, connection::Connection, discovery};
+use crate::{McpServer, retry::retry_transient};
 
 /// For connecting, and again for listing the tools.
 const SET_UP_TIMEOUT: Duration = Duration::from_secs(60);
 /// Not every server says when its tools change.
-const REFRESH: Duration = Duration::from_secs(30);
+const REFRESH_INTERVAL: Duration = Duration::from_secs(30);
 /// The least time between two listings, however often a server says that they have changed.
-const REFRESH_GAP: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const MIN_REFRESH_INTERVAL: Duration = Duration::from_secs(1);
+const MAX_RECONNECT_DELAY: Duration = Duration::from_secs(10);
 const RECONNECT: Backoff = Backoff(&[
     Duration::from_millis(100),
     Duration::from_millis(500),
@@ -27,7 +27,7 @@ const RECONNECT: Backoff = Backoff(&[
     Duration::from_secs(5),
 ]);
 
-pub struct Upkeep<'a> {
+pub struct Supervisor<'a> {
     kind: &'a str,
     server: &'a McpServer,
     reserved: &'a [Capability],
@@ -36,7 +36,7 @@ pub struct Upkeep<'a> {
     logged: HashSet<String>,
 }
 
-impl<'a> Upkeep<'a> {
+impl<'a> Supervisor<'a> {
     pub fn new(
         kind: &'a str,
         server: &'a McpServer,
@@ -49,13 +49,13 @@ impl<'a> Upkeep<'a> {
     pub async fn run(mut self, publish: impl Fn(State)) -> Infallible {
         let mut failures = 0;
         loop {
-            let began = Instant::now();
+            let started_at = Instant::now();
             let Err(cause) = self.serve(&publish).await;
             // Its tools stay declared. Another worker may still reach it, and its names must not pass to another server.
             publish(State::Down);
             self.log("an MCP server is out of reach; still trying", vec![cause]);
-            failures = if began.elapsed() > REFRESH { 1 } else { failures + 1 };
-            sleep(RECONNECT.after(failures, None).unwrap_or(LONGEST_PAUSE)).await;
+            failures = if started_at.elapsed() > REFRESH_INTERVAL { 1 } else { failures + 1 };
+            sleep(RECONNECT.after(failures, None).unwrap_or(MAX_RECONNECT_DELAY)).await;
         }
     }
 
@@ -65,16 +65,16 @@ impl<'a> Upkeep<'a> {
         let connection = Arc::new(opened.map_err(|_| "it did not answer in time")??);
         let mut count = None;
         loop {
-            let offer = self.declare(connection.clone()).await?;
-            let tools = offer.tools.len();
-            publish(State::Up(offer.into()));
+            let available = self.declare(connection.clone()).await?;
+            let tools = available.tools.len();
+            publish(State::Up(available.into()));
             if count.replace(tools) != Some(tools) {
                 let (assistant, server) = (self.kind, &self.server.name);
                 tracing::info!(assistant, server, tools, "an MCP server's tools are on offer");
             }
             let due = async {
-                sleep(REFRESH_GAP).await;
-                let _ = timeout(REFRESH, connection.tools_changed()).await;
+                sleep(MIN_REFRESH_INTERVAL).await;
+                let _ = timeout(REFRESH_INTERVAL, connection.tools_changed()).await;
             };
             tokio::select! {
                 () = due => {}
@@ -83,17 +83,17 @@ impl<'a> Upkeep<'a> {
         }
     }
 
-    async fn declare(&mut self, connection: Arc<Connection>) -> Result<Offer, String> {
+    async fn declare(&mut self, connection: Arc<Connection>) -> Result<ServerTools, String> {
         let listed = timeout(SET_UP_TIMEOUT, discovery::list(&connection)).await;
         let listed = listed.map_err(|_| "it did not list its tools in time")??;
-        let (mut tools, mut problems) = discovery::sift(listed, self.reserved);
+        let (mut tools, mut problems) = discovery::validate_all(listed, self.reserved);
         let request = DeclareCapabilitiesRequest {
             kind: self.kind.into(),
             source: self.server.name.clone(),
             capabilities: tools.values().cloned().collect(),
         };
         let declared =
-            patiently(|| async { self.client.clone().declare_capabilities(request.clone()).await })
+            retry_transient(|| async { self.client.clone().declare_capabilities(request.clone()).await })
                 .await
                 .map_err(|status| format!("its tools could not be declared: {}", status.message()))?;
         for name in declared.clashes {
@@ -101,7 +101,7 @@ impl<'a> Upkeep<'a> {
             problems.push(discovery::clash(&name));
         }
         self.log("a tool of an MCP server is left out", problems);
-        Ok(Offer { connection, tools })
+        Ok(ServerTools { connection, tools })
     }
 
     fn log(&mut self, message: &str, causes: Vec<String>) {

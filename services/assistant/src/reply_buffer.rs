@@ -22,7 +22,7 @@ use tokio::{
 
 use crate::{
     images::ImagePolicy,
-    transcript::{self, Call, Extras, Transcript},
+    transcript::{self, ProviderFields, ToolCall, Transcript},
 };
 
 /// The most that the conversation service takes in one write.
@@ -38,7 +38,7 @@ const DELTA_INTERVAL: Duration = Duration::from_millis(25);
 pub const LENGTH: &str = "length";
 
 /// Why the agent writes no more.
-pub enum Outcome {
+pub enum TurnEnd {
     Finished,
     Stopped,
     Parked,
@@ -47,7 +47,7 @@ pub enum Outcome {
 }
 
 #[derive(Default)]
-pub struct Draft {
+pub struct ReplyBuffer {
     state: Mutex<State>,
     changed: Notify,
 }
@@ -61,11 +61,11 @@ struct State {
     markdown: MarkdownStream,
     images: ImagePolicy,
     /// How many of the transcript's messages `images` has been told of.
-    noted_messages: usize,
+    scanned_messages: usize,
     unsent: VecDeque<output::Kind>,
     sent_outputs: i64,
     /// Whether the reply has a block or an embed.
-    shows_something: bool,
+    has_output: bool,
     embed_tags: usize,
     wrote_artifacts: bool,
     deltas: Deltas,
@@ -86,7 +86,7 @@ struct Deltas {
     sent_chars: i64,
 }
 
-impl Draft {
+impl ReplyBuffer {
     /// Adds text. Returns false if the reply is full: it then has what fitted, and is marked as cut off.
     #[must_use]
     pub fn push(&self, text: &str) -> bool {
@@ -97,8 +97,8 @@ impl Draft {
             }
             let (text, excess) = text.split_at(text.floor_char_boundary(MAX_TEXT_BYTES - state.text_bytes));
             state.text_bytes += text.len();
-            state.transcript.say(text);
-            state.images().written(text);
+            state.transcript.push_text(text);
+            state.images().record_output(text);
             if !state.muted {
                 let closed = state.markdown.push(text);
                 state.add(closed);
@@ -121,10 +121,10 @@ impl Draft {
     }
 
     /// Ends the text so far, because the agent turns to its tools.
-    pub fn call(&self, calls: &[Call], extras: Extras) {
+    pub fn push_calls(&self, calls: &[ToolCall], extras: ProviderFields) {
         self.change(|state| {
             state.close_text();
-            state.transcript.call(calls, extras);
+            state.transcript.push_calls(calls, extras);
         });
     }
 
@@ -158,7 +158,7 @@ impl Draft {
         self.state.lock().muted
     }
 
-    pub fn note_artifact_write(&self) {
+    pub fn mark_artifact_written(&self) {
         self.state.lock().wrote_artifacts = true;
     }
 
@@ -166,45 +166,45 @@ impl Draft {
         MutexGuard::map(self.state.lock(), |state| &mut state.transcript)
     }
 
-    pub fn shows_something(&self) -> bool {
-        self.state.lock().shows_something
+    pub fn has_output(&self) -> bool {
+        self.state.lock().has_output
     }
 
-    pub fn count(&self, usage: Usage) {
+    pub fn add_usage(&self, usage: Usage) {
         let total = &mut self.state.lock().usage;
         total.input_tokens = total.input_tokens.saturating_add(usage.input_tokens);
         total.output_tokens = total.output_tokens.saturating_add(usage.output_tokens);
     }
 
     /// The first ending stands.
-    pub fn end(&self, outcome: Outcome) {
+    pub fn end(&self, end: TurnEnd) {
         self.change(|state| {
             if mem::replace(&mut state.ended, true) {
                 return;
             }
-            state.ending = Some(match outcome {
-                Outcome::Finished | Outcome::Stopped => {
+            state.ending = Some(match end {
+                TurnEnd::Finished | TurnEnd::Stopped => {
                     state.close_text();
                     // Some Markdown shows nothing, such as a link definition. It is still the answer.
-                    if !state.shows_something && !state.muted && !state.transcript.text().is_empty() {
+                    if !state.has_output && !state.muted && !state.transcript.text().is_empty() {
                         state.add(vec![Piece::Block(Block::literal(state.transcript.text()))]);
                     }
                     Ending::Completion(Completion {
                         transcript: state.close_transcript(),
                         finish_reason: state.finish_reason.take(),
-                        settle_artifacts: state.wrote_artifacts && matches!(outcome, Outcome::Finished),
+                        settle_artifacts: state.wrote_artifacts && matches!(end, TurnEnd::Finished),
                     })
                 }
-                Outcome::Parked => Ending::Park(Park {
+                TurnEnd::Parked => Ending::Park(Park {
                     transcript: state.close_transcript(),
                     finish_reason: state.finish_reason.take(),
                 }),
-                Outcome::Failed(failure) => {
-                    state.transcript.drop_last_words();
+                TurnEnd::Failed(failure) => {
+                    state.transcript.discard_text();
                     let transcript = state.close_transcript();
-                    state.give_up(Ending::Failure(Failure { transcript, ..failure }))
+                    state.discard_open_block(Ending::Failure(Failure { transcript, ..failure }))
                 }
-                Outcome::HandedOver => state.give_up(Ending::Handover(Handover {})),
+                TurnEnd::HandedOver => state.discard_open_block(Ending::Handover(Handover {})),
             });
         });
     }
@@ -256,7 +256,7 @@ impl State {
     }
 
     fn show(&mut self, output: output::Kind) {
-        self.shows_something = true;
+        self.has_output = true;
         self.unsent.push_back(output);
     }
 
@@ -268,9 +268,9 @@ impl State {
 
     fn images(&mut self) -> &mut ImagePolicy {
         let messages = self.transcript.messages();
-        transcript::note_images(
+        transcript::record_image_sources(
             messages,
-            mem::replace(&mut self.noted_messages, messages.len()),
+            mem::replace(&mut self.scanned_messages, messages.len()),
             &mut self.images,
         );
         &mut self.images
@@ -287,7 +287,7 @@ impl State {
     }
 
     /// What is written is about to be removed, so the open block need not go out.
-    fn give_up(&mut self, ending: Ending) -> Ending {
+    fn discard_open_block(&mut self, ending: Ending) -> Ending {
         (self.markdown, self.deltas) = Default::default();
         ending
     }

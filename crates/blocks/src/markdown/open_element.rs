@@ -4,7 +4,7 @@ use super::line::{self, Marker};
 
 /// The top-level element that was open at the last parse.
 #[derive(Debug, Clone, Copy, Default)]
-pub enum Open {
+pub enum OpenElement {
     Paragraph,
     Table,
     Quote,
@@ -21,38 +21,38 @@ pub enum Open {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Closes {
+pub enum MayClose {
     No,
-    Perhaps,
+    Possibly,
     Likely,
 }
 
-impl Open {
-    pub fn advance(&mut self, line: &str, after_blank: bool) -> Closes {
+impl OpenElement {
+    pub fn advance(&mut self, line: &str, after_blank: bool) -> MayClose {
         let blank = line::is_blank(line);
         let (indent, text) = line::split_indent(line);
         match self {
             Self::Fence { symbol, length } => {
                 let rest = text.trim_start_matches(*symbol);
                 let closing = indent < 4 && text.len() - rest.len() >= *length && line::is_blank(rest);
-                if closing { Closes::Likely } else { Closes::No }
+                if closing { MayClose::Likely } else { MayClose::No }
             }
-            Self::IndentedCode if blank || indent >= 4 => Closes::No,
-            Self::IndentedCode => Closes::Likely,
-            Self::List(item) if blank || indent >= item.content => Closes::No,
+            Self::IndentedCode if blank || indent >= 4 => MayClose::No,
+            Self::IndentedCode => MayClose::Likely,
+            Self::List(item) if blank || indent >= item.content => MayClose::No,
             Self::List(item) => match Marker::of(line) {
                 Some(next) if next.symbol == item.symbol && indent < 4 && !may_be_rule(text) => {
                     *item = next;
-                    Closes::No
+                    MayClose::No
                 }
-                _ if after_blank => Closes::Likely,
-                _ => Closes::Perhaps,
+                _ if after_blank => MayClose::Likely,
+                _ => MayClose::Possibly,
             },
-            _ if blank => Closes::Likely,
-            Self::Quote if indent < 4 && text.starts_with('>') => Closes::No,
-            Self::Table if text.starts_with('|') && !line::is_blank(&text[1..]) => Closes::No,
-            Self::Paragraph | Self::Table if text.starts_with(char::is_alphabetic) => Closes::No,
-            _ => Closes::Perhaps,
+            _ if blank => MayClose::Likely,
+            Self::Quote if indent < 4 && text.starts_with('>') => MayClose::No,
+            Self::Table if text.starts_with('|') && !line::is_blank(&text[1..]) => MayClose::No,
+            Self::Paragraph | Self::Table if text.starts_with(char::is_alphabetic) => MayClose::No,
+            _ => MayClose::Possibly,
         }
     }
 

@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use liaison_blocks::{Block, UserFileRef};
 use tonic::Code;
 
-use crate::desk::Desk;
+use crate::turn_context::TurnContext;
 
 /// The files that one request may hold. The newest are taken.
 const MAX_FILES: usize = 32;
@@ -12,8 +12,8 @@ const MAX_FILES: usize = 32;
 const MAX_IMAGE_BYTES: i64 = 14 << 20;
 const IMAGE_TYPES: [&str; 4] = ["image/gif", "image/jpeg", "image/png", "image/webp"];
 
-pub struct Viewer<'a> {
-    desk: &'a Desk<'a>,
+pub struct InputReader<'a> {
+    context: &'a TurnContext<'a>,
     files_left: usize,
     bytes_left: i64,
 }
@@ -24,9 +24,9 @@ pub struct Image {
     pub base64: String,
 }
 
-impl<'a> Viewer<'a> {
-    pub fn new(desk: &'a Desk<'a>, vision: bool) -> Self {
-        Self { desk, files_left: if vision { MAX_FILES } else { 0 }, bytes_left: MAX_IMAGE_BYTES }
+impl<'a> InputReader<'a> {
+    pub fn new(context: &'a TurnContext<'a>, vision: bool) -> Self {
+        Self { context, files_left: if vision { MAX_FILES } else { 0 }, bytes_left: MAX_IMAGE_BYTES }
     }
 
     /// Call it for the newest message first.
@@ -36,12 +36,12 @@ impl<'a> Viewer<'a> {
             match block {
                 Block::UserFileRef(file) => {
                     let name = if file.alt.is_empty() { String::new() } else { format!(" ({})", file.alt) };
-                    match self.view(&file).await {
+                    match self.load_image(&file).await {
                         Ok(image) => {
                             texts.push(format!("[An attached image{name}.]"));
                             images.push(image);
                         }
-                        Err(why_not) => texts.push(format!("[An attached file{name}, which {why_not}.]")),
+                        Err(reason) => texts.push(format!("[An attached file{name}, which {reason}.]")),
                     }
                 }
                 Block::ListingRef(listing) => {
@@ -51,13 +51,13 @@ impl<'a> Viewer<'a> {
             }
         }
         let text = texts.join("\n\n");
-        self.desk.draft.images().given(&text);
+        self.context.reply.images().record_input(&text);
         (text, images)
     }
 
-    async fn view(&mut self, file: &UserFileRef) -> Result<Image, &'static str> {
+    async fn load_image(&mut self, file: &UserFileRef) -> Result<Image, &'static str> {
         self.files_left = self.files_left.checked_sub(1).ok_or("you cannot open")?;
-        match self.desk.file(file.file_id().unwrap_or_default(), self.bytes_left).await {
+        match self.context.file(file.file_id().unwrap_or_default(), self.bytes_left).await {
             Ok(file) if !IMAGE_TYPES.contains(&file.content_type.as_str()) => Err("you cannot open"),
             Ok(file) if file.size > self.bytes_left => Err("is too large for you to be shown"),
             Ok(file) => {

@@ -14,27 +14,27 @@ use tonic::{Code, Status};
 
 use crate::{
     in_flight::CallGuard,
-    retry::{RETRY_PAUSE, patiently},
+    retry::{RETRY_DELAY, retry_transient},
 };
 
 /// Short enough for the deadline of an ordinary call.
-const WATCH: Duration = Duration::from_secs(3);
+const WATCH_WAIT: Duration = Duration::from_secs(3);
 
 /// It needs no lease, so a call can outlive its turn and still have its result recorded.
-pub struct Errand {
+pub struct DispatchedCall {
     pub operation: Operation,
     client: WorkerServiceClient<Peer>,
     guard: Option<CallGuard>,
 }
 
 /// Where a call has got to.
-pub enum Progress {
+pub enum CallOutcome {
     Ended(OperationStatus, OperationResult),
     /// It has asked somebody, and let go. This is the operation as it then was.
     Suspended(Box<Operation>),
 }
 
-impl Progress {
+impl CallOutcome {
     pub fn succeeded(data: &Value, artifact: Option<String>) -> Self {
         Self::Ended(
             OperationStatus::Succeeded,
@@ -53,7 +53,7 @@ impl Progress {
     }
 }
 
-impl Errand {
+impl DispatchedCall {
     pub fn new(operation: Operation, client: WorkerServiceClient<Peer>, guard: CallGuard) -> Self {
         Self { operation, client, guard: Some(guard) }
     }
@@ -76,7 +76,8 @@ impl Errand {
             kind: Some(Kind::Question(question)),
             suspend_with,
         };
-        let raised = patiently(|| async { self.client.clone().raise_event(request.clone()).await }).await?;
+        let raised =
+            retry_transient(|| async { self.client.clone().raise_event(request.clone()).await }).await?;
         returned(raised.operation)
     }
 
@@ -96,7 +97,7 @@ impl Errand {
         async move {
             sleep(delay).await;
             while !is_requested {
-                let pause = sleep(RETRY_PAUSE);
+                let pause = sleep(RETRY_DELAY);
                 match watch(&client, &id, version).await {
                     Ok(operation) if operation.version > version => {
                         (is_requested, version) = (operation.cancellation_requested, operation.version);
@@ -110,10 +111,10 @@ impl Errand {
     }
 
     /// Records where the call has got to, and returns the operation as it then is.
-    pub async fn report(&self, progress: Progress) -> Result<Operation, Status> {
-        let (status, result) = match progress {
-            Progress::Ended(status, result) => (status, result),
-            Progress::Suspended(operation) => return Ok(*operation),
+    pub async fn report(&self, outcome: CallOutcome) -> Result<Operation, Status> {
+        let (status, result) = match outcome {
+            CallOutcome::Ended(status, result) => (status, result),
+            CallOutcome::Suspended(operation) => return Ok(*operation),
         };
         let finish = async |result| {
             let request = pb::FinishOperationRequest {
@@ -121,12 +122,12 @@ impl Errand {
                 status: status.into(),
                 result: Some(result),
             };
-            patiently(|| async { self.client.clone().finish_operation(request.clone()).await }).await
+            retry_transient(|| async { self.client.clone().finish_operation(request.clone()).await }).await
         };
         let finished = match finish(result).await {
             // What happened is still known, though what the tool said of it cannot be kept.
-            Err(refusal) if refusal.code() == Code::InvalidArgument => {
-                let text = format!("Its result could not be kept: {}", refusal.message());
+            Err(rejection) if rejection.code() == Code::InvalidArgument => {
+                let text = format!("Its result could not be kept: {}", rejection.message());
                 finish(OperationResult { text, ..Default::default() }).await
             }
             finished => finished,
@@ -141,6 +142,9 @@ pub fn returned(operation: Option<Operation>) -> Result<Operation, Status> {
 }
 
 async fn watch(client: &WorkerServiceClient<Peer>, id: &str, version: i64) -> Result<Operation, Status> {
-    let request = pb::WatchOperationRequest { operation_id: id.into(), version, wait: WATCH.try_into().ok() };
-    returned(patiently(|| async { client.clone().watch_operation(request.clone()).await }).await?.operation)
+    let request =
+        pb::WatchOperationRequest { operation_id: id.into(), version, wait: WATCH_WAIT.try_into().ok() };
+    returned(
+        retry_transient(|| async { client.clone().watch_operation(request.clone()).await }).await?.operation,
+    )
 }
