@@ -4,7 +4,7 @@ use liaison_platform::{hash, text};
 use liaison_proto::worker::Failure;
 
 use crate::{
-    AgentConfig,
+    AgentConfig, EndpointConfig,
     ag_ui::AgUi,
     demo,
     images::ImagePolicy,
@@ -46,26 +46,25 @@ impl Agent {
         }
     }
 
-    /// How much of the earlier conversation the agent reads.
-    pub fn history_tokens(&self) -> u32 {
+    /// `None` for the demo, which calls nothing.
+    fn endpoint(&self) -> Option<&EndpointConfig> {
         match self {
-            Self::Model(model) => model.endpoint.config.history_tokens,
-            Self::AgUi(agent) => agent.endpoint.config.history_tokens,
-            Self::Demo => 0,
+            Self::Model(model) => Some(&model.endpoint.config),
+            Self::AgUi(agent) => Some(&agent.endpoint.config),
+            Self::Demo => None,
         }
     }
 
-    pub fn image_policy(&self) -> ImagePolicy {
-        ImagePolicy::new(match self {
-            Self::Model(model) => model.endpoint.config.image_hosts.clone(),
-            Self::AgUi(agent) => agent.endpoint.config.image_hosts.clone(),
-            Self::Demo => Vec::new(),
-        })
+    /// How much of the earlier conversation the agent reads.
+    pub fn history_tokens(&self) -> u32 {
+        self.endpoint().map_or(0, |endpoint| endpoint.history_tokens)
     }
 
     /// Writes the answer into the desk's draft. Dropping the future stops the agent, and hangs up on its model.
     pub async fn answer(&self, context: &TurnContext<'_>, tools: &Tools) -> Result<(), Failure> {
-        *context.reply.images() = self.image_policy();
+        if let Some(endpoint) = self.endpoint() {
+            *context.reply.images() = ImagePolicy::new(endpoint.image_hosts.clone());
+        }
         let mut runner = ToolRunner::new(tools, context);
         match self {
             // The conversation service tells everybody what came of it, later turns too.

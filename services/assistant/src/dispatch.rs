@@ -3,27 +3,34 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use liaison_platform::grpc::Peer;
 use liaison_proto::{
     conversation::{Operation, OperationResult, OperationStatus, Reply},
-    worker::{self as pb, raise_event_request::Kind, worker_service_client::WorkerServiceClient},
+    worker::{self as pb, raise_event_request::Kind},
 };
 use serde_json::Value;
 use tokio::time::sleep;
 use tonic::{Code, Status};
 
 use crate::{
+    client::{RETRY_DELAY, WorkerClient, required, retry_transient},
     in_flight::CallGuard,
-    retry::{RETRY_DELAY, retry_transient},
 };
 
 /// Short enough for the deadline of an ordinary call.
 const WATCH_WAIT: Duration = Duration::from_secs(3);
 
+/// The result of asking to dispatch an operation.
+pub enum Dispatch {
+    /// This worker, and no other, may make the call.
+    Granted(DispatchedCall),
+    /// The operation was not ready. This is its current state.
+    Denied(Operation),
+}
+
 /// It needs no lease, so a call can outlive its turn and still have its result recorded.
 pub struct DispatchedCall {
     pub operation: Operation,
-    client: WorkerServiceClient<Peer>,
+    client: WorkerClient,
     guard: Option<CallGuard>,
 }
 
@@ -54,7 +61,7 @@ impl CallOutcome {
 }
 
 impl DispatchedCall {
-    pub fn new(operation: Operation, client: WorkerServiceClient<Peer>, guard: CallGuard) -> Self {
+    pub fn new(operation: Operation, client: WorkerClient, guard: CallGuard) -> Self {
         Self { operation, client, guard: Some(guard) }
     }
 
@@ -78,7 +85,7 @@ impl DispatchedCall {
         };
         let raised =
             retry_transient(|| async { self.client.clone().raise_event(request.clone()).await }).await?;
-        returned(raised.operation)
+        required(raised.operation, "operation")
     }
 
     /// Waits for the reply to what the operation is asking. `None` if it ends without one.
@@ -132,19 +139,13 @@ impl DispatchedCall {
             }
             finished => finished,
         };
-        returned(finished?.operation)
+        required(finished?.operation, "operation")
     }
 }
 
-/// The operation that a response must have.
-pub fn returned(operation: Option<Operation>) -> Result<Operation, Status> {
-    operation.ok_or_else(|| Status::internal("the response has no operation"))
-}
-
-async fn watch(client: &WorkerServiceClient<Peer>, id: &str, version: i64) -> Result<Operation, Status> {
+async fn watch(client: &WorkerClient, id: &str, version: i64) -> Result<Operation, Status> {
     let request =
         pb::WatchOperationRequest { operation_id: id.into(), version, wait: WATCH_WAIT.try_into().ok() };
-    returned(
-        retry_transient(|| async { client.clone().watch_operation(request.clone()).await }).await?.operation,
-    )
+    let watched = retry_transient(|| async { client.clone().watch_operation(request.clone()).await }).await?;
+    required(watched.operation, "operation")
 }

@@ -3,7 +3,7 @@
 use liaison_proto::conversation::Operation;
 use serde_json::{Value, json};
 
-use crate::tools::result_for_model;
+use crate::tools::{ToolSource, result_for_model};
 
 pub const OMITTED: &str = "The earliest part of this conversation is left out, because it is too long. \
                            If you need something from it, say so and ask.";
@@ -16,7 +16,7 @@ pub fn summarize_calls<'a>(operations: impl IntoIterator<Item = &'a Operation>) 
     let entry = |operation: &Operation| {
         let arguments = String::from_utf8_lossy(&operation.arguments);
         let arguments = serde_json::from_str(&arguments).unwrap_or_else(|_| Value::from(arguments.as_ref()));
-        json!({"tool": operation.capability, "arguments": arguments, "result": result_for_model(operation, false)})
+        json!({"tool": operation.capability, "arguments": arguments, "result": result_for_model(operation, ToolSource::External)})
     };
     let entries: Vec<_> = operations.into_iter().map(entry).collect();
     (!entries.is_empty())

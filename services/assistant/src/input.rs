@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use liaison_blocks::{Block, UserFileRef};
 use tonic::Code;
 
-use crate::turn_context::TurnContext;
+use crate::{EndpointConfig, turn_context::TurnContext};
 
 /// The files that one request may hold. The newest are taken.
 const MAX_FILES: usize = 32;
@@ -25,8 +25,8 @@ pub struct Image {
 }
 
 impl<'a> InputReader<'a> {
-    pub fn new(context: &'a TurnContext<'a>, vision: bool) -> Self {
-        Self { context, files_left: if vision { MAX_FILES } else { 0 }, bytes_left: MAX_IMAGE_BYTES }
+    pub fn new(context: &'a TurnContext<'a>, endpoint: &EndpointConfig) -> Self {
+        Self { context, files_left: if endpoint.vision { MAX_FILES } else { 0 }, bytes_left: MAX_IMAGE_BYTES }
     }
 
     /// Call it for the newest message first.

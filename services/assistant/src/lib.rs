@@ -4,10 +4,12 @@
 
 mod ag_ui;
 mod agent;
+mod client;
 mod config;
 mod demo;
 mod dispatch;
 mod endpoint;
+mod failure;
 mod history;
 mod images;
 mod in_flight;
@@ -16,7 +18,6 @@ mod mcp;
 mod model;
 mod reasoning;
 mod reply_buffer;
-mod retry;
 mod tools;
 mod transcript;
 mod turn;

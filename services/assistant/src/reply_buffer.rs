@@ -138,10 +138,19 @@ impl ReplyBuffer {
     }
 
     /// Shows an artifact after the text so far, unless the reply shows it already.
-    pub fn embed(&self, artifact: String, provisional: bool) {
+    pub fn embed(&self, artifact: String) {
+        self.push_embed(Embed { artifact, prefer_type: None, provisional: false });
+    }
+
+    /// Like `embed`, but the blocks are provisional: an embed tag later in the reply can place them.
+    pub fn embed_provisional(&self, artifact: String) {
+        self.push_embed(Embed { artifact, prefer_type: None, provisional: true });
+    }
+
+    fn push_embed(&self, embed: Embed) {
         self.change(|state| {
             state.close_text();
-            state.show(output::Kind::Embed(Embed { artifact, prefer_type: None, provisional }));
+            state.show(output::Kind::Embed(embed));
         });
     }
 
@@ -150,7 +159,7 @@ impl ReplyBuffer {
         self.change(|state| state.unsent.push_back(output::Kind::Task(task)));
     }
 
-    pub fn mute(&self, muted: bool) {
+    pub fn set_muted(&self, muted: bool) {
         self.state.lock().muted = muted;
     }
 

@@ -3,24 +3,49 @@
 use std::time::Duration;
 
 use liaison_platform::grpc::{self, Details};
-use liaison_proto::worker::{Failure, RenewLeaseRequest, Turn, WriteTurnRequest, write_turn_request::Ending};
+use liaison_proto::worker::{RenewLeaseRequest, Turn, WriteTurnRequest, write_turn_request::Ending};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use tonic::Status;
 
 use crate::{
     Worker,
+    client::{RETRY_DELAY, retry_transient},
+    failure,
     reply_buffer::{ReplyBuffer, TurnEnd},
-    retry::{RETRY_DELAY, retry_transient},
     turn_context::TurnContext,
 };
 
 /// A turn that is over sooner than this never renews its lease.
 const FIRST_RENEWAL: Duration = Duration::from_millis(200);
 
+/// How an attempt ended, for the log and the trace.
+#[derive(Clone, Copy)]
+pub enum TurnOutcome {
+    Answered,
+    Stopped,
+    Parked,
+    HandedOver,
+    Failed,
+    /// The lease was lost, or the conversation service stayed unreachable.
+    GivenUp,
+}
+
+impl TurnOutcome {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Answered => "answered",
+            Self::Stopped => "stopped",
+            Self::Parked => "parked",
+            Self::HandedOver => "handed over",
+            Self::Failed => "failed",
+            Self::GivenUp => "given up",
+        }
+    }
+}
+
 impl Worker {
-    /// Returns a word for how it ended.
-    pub(crate) async fn run_turn(&self, turn: &Turn, hand_over: &CancellationToken) -> &'static str {
+    pub(crate) async fn run_turn(&self, turn: &Turn, hand_over: &CancellationToken) -> TurnOutcome {
         let reply = ReplyBuffer::default();
         let (stop, started_at) = (CancellationToken::new(), Instant::now());
         let context = TurnContext::new(turn, &reply, self.client(), &self.in_flight);
@@ -45,21 +70,21 @@ impl Worker {
             Ok(last) => last,
             Err(status) => {
                 tracing::warn!(conversation, cause = status.message(), "gave up a turn");
-                return "given up";
+                return TurnOutcome::GivenUp;
             }
         };
         let outcome = match last.ending {
-            Some(Ending::Failure(_)) => "failed",
-            Some(Ending::Handover(_)) => "handed over",
-            Some(Ending::Park(_)) => "parked",
-            _ if stop.is_cancelled() => "stopped",
-            _ => "answered",
+            Some(Ending::Failure(_)) => TurnOutcome::Failed,
+            Some(Ending::Handover(_)) => TurnOutcome::HandedOver,
+            Some(Ending::Park(_)) => TurnOutcome::Parked,
+            _ if stop.is_cancelled() => TurnOutcome::Stopped,
+            _ => TurnOutcome::Answered,
         };
         tracing::info!(
             assistant = self.kind,
             conversation,
             attempt = turn.attempt,
-            outcome,
+            outcome = outcome.as_str(),
             input_tokens = last.usage.unwrap_or_default().input_tokens,
             output_tokens = last.usage.unwrap_or_default().output_tokens,
             ms = started_at.elapsed().as_millis() as u64,
@@ -86,11 +111,7 @@ impl Worker {
             let stop_requested = match self.write(&write).await {
                 Err(rejection) if !is_lease_lost(&rejection) && !grpc::is_transient(&rejection) => {
                     tracing::warn!(reason = Details::of(&rejection).reason, "a reply was refused");
-                    let failure = Failure {
-                        reason: "Its reply could not be stored.".into(),
-                        retryable: false,
-                        ..Default::default()
-                    };
+                    let failure = failure::permanent("Its reply could not be stored.");
                     (write.outputs, write.delta, write.ending) =
                         (Vec::new(), None, Some(Ending::Failure(failure)));
                     self.write(&write).await?

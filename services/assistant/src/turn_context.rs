@@ -2,26 +2,25 @@
 
 use bytes::Bytes;
 use liaison_blocks::Block;
-use liaison_platform::grpc::Peer;
 use liaison_proto::{
     artifact::Artifact,
     conversation::Operation,
-    worker::{self as pb, Turn, worker_service_client::WorkerServiceClient},
+    worker::{self as pb, Turn},
 };
 use tonic::Status;
 
 use crate::{
     ag_ui::STATE_TYPE,
-    dispatch::{DispatchedCall, returned},
+    client::{WorkerClient, required, retry_transient},
+    dispatch::{Dispatch, DispatchedCall},
     in_flight::{CallGuard, InFlight},
     reply_buffer::{ReplyBuffer, TurnEnd},
-    retry::retry_transient,
 };
 
 pub struct TurnContext<'a> {
     pub turn: &'a Turn,
     pub reply: &'a ReplyBuffer,
-    client: WorkerServiceClient<Peer>,
+    client: WorkerClient,
     in_flight: &'a InFlight,
 }
 
@@ -29,7 +28,7 @@ impl<'a> TurnContext<'a> {
     pub fn new(
         turn: &'a Turn,
         reply: &'a ReplyBuffer,
-        client: WorkerServiceClient<Peer>,
+        client: WorkerClient,
         in_flight: &'a InFlight,
     ) -> Self {
         Self { turn, reply, client, in_flight }
@@ -41,8 +40,8 @@ impl<'a> TurnContext<'a> {
     }
 
     /// Ends the try from within the agent, which goes no further.
-    pub async fn end_with<T>(&self, outcome: TurnEnd) -> T {
-        self.reply.end(outcome);
+    pub async fn end_with<T>(&self, end: TurnEnd) -> T {
+        self.reply.end(end);
         std::future::pending().await
     }
 
@@ -68,14 +67,11 @@ impl<'a> TurnContext<'a> {
             pb::RecordStepRequest { lease: self.turn.lease.clone(), index: index as i64, state, calls };
         let recorded =
             retry_transient(|| async { self.client.clone().record_step(request.clone()).await }).await?;
-        Ok(recorded.step.ok_or_else(|| Status::internal("the response has no step"))?.operations)
+        Ok(required(recorded.step, "step")?.operations)
     }
 
     /// The right to make an operation's call or, without that, the operation as it now is.
-    pub async fn dispatch(
-        &self,
-        operation: &Operation,
-    ) -> Result<Result<DispatchedCall, Box<Operation>>, Status> {
+    pub async fn dispatch(&self, operation: &Operation) -> Result<Dispatch, Status> {
         // Before the request, which may commit even if nobody waits for its answer.
         let guard = self.track_call(format!("{} (operation {})", operation.capability, operation.id));
         let request = pb::DispatchOperationRequest {
@@ -85,11 +81,11 @@ impl<'a> TurnContext<'a> {
         let answer =
             retry_transient(|| async { self.client.clone().dispatch_operation(request.clone()).await })
                 .await?;
-        let operation = returned(answer.operation)?;
+        let operation = required(answer.operation, "operation")?;
         Ok(if answer.dispatched {
-            Ok(DispatchedCall::new(operation, self.client.clone(), guard))
+            Dispatch::Granted(DispatchedCall::new(operation, self.client.clone(), guard))
         } else {
-            Err(operation.into())
+            Dispatch::Denied(operation)
         })
     }
 
@@ -113,7 +109,7 @@ impl<'a> TurnContext<'a> {
         };
         let created =
             retry_transient(|| async { self.client.clone().create_artifact(request.clone()).await }).await?;
-        Ok(created.artifact.unwrap_or_default())
+        required(created.artifact, "artifact")
     }
 
     /// Adds a version after `head`. ABORTED if that is no longer the head.
@@ -129,19 +125,19 @@ impl<'a> TurnContext<'a> {
             idempotency_key: Some(key.into()),
             artifact: head.id.clone(),
             payload,
-            expected_head_version_id: head.version.clone().unwrap_or_default().id,
+            expected_head_version_id: required(head.version.as_ref(), "version")?.id.clone(),
             name_hint: None,
         };
         let appended =
             retry_transient(|| async { self.client.clone().append_version(request.clone()).await }).await?;
-        Ok(appended.artifact.unwrap_or_default())
+        required(appended.artifact, "artifact")
     }
 
     pub async fn artifact(&self, uri: &str) -> Result<Artifact, Status> {
         let request = pb::GetArtifactRequest { lease: self.turn.lease.clone(), artifact: uri.into() };
         let found =
             retry_transient(|| async { self.client.clone().get_artifact(request.clone()).await }).await?;
-        Ok(found.artifact.unwrap_or_default())
+        required(found.artifact, "artifact")
     }
 
     pub async fn documents(&self) -> Result<Vec<Artifact>, Status> {

@@ -2,13 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use liaison_platform::{
-    Id,
-    context::Context,
-    grpc::{MAX_MESSAGE_BYTES, Peer},
-    trace::SpanKind,
-};
-use liaison_proto::worker::{LeaseTurnsRequest, Turn, worker_service_client::WorkerServiceClient};
+use liaison_platform::{Id, context::Context, grpc::Peer, trace::SpanKind};
+use liaison_proto::worker::{LeaseTurnsRequest, Turn};
 use tokio::{
     task::JoinSet,
     time::{Instant, sleep, timeout, timeout_at},
@@ -18,9 +13,10 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     WorkerConfig,
     agent::{Agent, AgentVersion},
+    client::{self, RETRY_DELAY, WorkerClient},
     in_flight::InFlight,
-    retry::RETRY_DELAY,
     tools::Tools,
+    turn::TurnOutcome,
 };
 
 const LEASE_WAIT: Duration = Duration::from_secs(20);
@@ -107,8 +103,8 @@ impl Worker {
                     span.set_number("liaison.turn.attempt", turn.attempt);
                     turns.spawn(async move {
                         let outcome = span.scope(worker.run_or_hand_over(&turn, &deadlines)).await;
-                        span.set_text("liaison.turn.outcome", outcome);
-                        if matches!(outcome, "failed" | "given up") {
+                        span.set_text("liaison.turn.outcome", outcome.as_str());
+                        if matches!(outcome, TurnOutcome::Failed | TurnOutcome::GivenUp) {
                             span.fail();
                         }
                     });
@@ -144,7 +140,7 @@ impl Worker {
     }
 
     /// Both run in one task, so the turn cannot begin a call between being found idle and being handed over.
-    async fn run_or_hand_over(&self, turn: &Turn, deadlines: &Deadlines) -> &'static str {
+    async fn run_or_hand_over(&self, turn: &Turn, deadlines: &Deadlines) -> TurnOutcome {
         let hand_over = CancellationToken::new();
         let watch_deadlines = async {
             deadlines.grace.cancelled().await;
@@ -167,8 +163,7 @@ impl Worker {
             wait: LEASE_WAIT.try_into().ok(),
             history_bytes: self.history_bytes,
         };
-        let mut client = WorkerServiceClient::new(self.conversation.clone().long_polling(LEASE_WAIT))
-            .max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let mut client = client::connect(self.conversation.clone().long_polling(LEASE_WAIT));
         let mut reported = false;
         loop {
             let pause = sleep(RETRY_DELAY);
@@ -189,7 +184,7 @@ impl Worker {
         }
     }
 
-    pub(crate) fn client(&self) -> WorkerServiceClient<Peer> {
-        WorkerServiceClient::new(self.conversation.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    pub(crate) fn client(&self) -> WorkerClient {
+        client::connect(self.conversation.clone())
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Kind;
 use crate::Version;
-use crate::render::compose::{list, paragraph_with_list, text};
+use crate::render::compose::{bullet_list, paragraph_with_list, text};
 
 /// A question, with answers to pick from.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +56,6 @@ impl Choices {
 impl Kind for Choices {
     fn to_markdown(&self) -> String {
         let items = self.choices.iter().map(|choice| vec![text(&choice.label)]);
-        paragraph_with_list(vec![text(&self.label)], list(false, items))
+        paragraph_with_list(vec![text(&self.label)], bullet_list(items))
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Attribution, Kind};
-use crate::render::compose::{link, list, paragraph_with_list, strong, text};
+use crate::render::compose::{bullet_list, link, paragraph_with_list, strong, text};
 use crate::{Inline, Version};
 
 /// A service that helps people in distress, and the ways to reach it.
@@ -32,7 +32,7 @@ impl Kind for CrisisResource {
             self.url.as_ref().map(|url| link(url, url)),
         ];
         let about = vec![strong(text(&self.name)), Inline::HardBreak, text(&self.text)];
-        paragraph_with_list(about, list(false, contacts.into_iter().flatten().map(|contact| vec![contact])))
+        paragraph_with_list(about, bullet_list(contacts.into_iter().flatten().map(|contact| vec![contact])))
     }
 
     fn attribute(&mut self, to: Attribution<'_>) {

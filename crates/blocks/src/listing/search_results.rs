@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::kinds::{Attribution, Kind};
-use crate::render::compose::{link, list, paragraph_with_list, text};
+use crate::render::compose::{link, numbered_list, paragraph_with_list, text};
 use crate::{Block, Capabilities, Capability, Inline, ListingCard, TemplatedViewAddress, Version};
 
 /// The listings that a search found. The client chooses their layout.
@@ -74,7 +74,7 @@ impl Kind for SearchResults {
         if let Some(query) = metadata.and_then(|it| it.search_query.as_ref()) {
             heading.extend([Inline::Text { raw: " for ".to_owned() }, link(&query.label, &query.tva.uri)]);
         }
-        paragraph_with_list(heading, list(true, self.items.iter().map(|item| item.summary().item())))
+        paragraph_with_list(heading, numbered_list(self.items.iter().map(|item| item.summary().item())))
     }
 
     /// If any item can only be text, so is the whole: a client is never shown part of the results.

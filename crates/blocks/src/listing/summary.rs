@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::kinds::Kind;
-use crate::render::compose::{link, list, paragraph_with_list, strong, text};
+use crate::render::compose::{bullet_list, link, paragraph_with_list, strong, text};
 use crate::{Field, Inline, ListingHead, Version};
 
 /// A listing of any kind, with the facts to show.
@@ -72,6 +72,6 @@ impl ListingSummary {
 
 impl Kind for ListingSummary {
     fn to_markdown(&self) -> String {
-        paragraph_with_list(vec![self.title()], list(false, self.facts().map(|fact| vec![text(&fact)])))
+        paragraph_with_list(vec![self.title()], bullet_list(self.facts().map(|fact| vec![text(&fact)])))
     }
 }

@@ -21,8 +21,16 @@ struct Extent {
     last_table: Option<usize>,
 }
 
-/// Outlines `source`, which starts at a cut. Unless it is `complete`, more lines may follow.
-pub fn outline(source: &str, complete: bool) -> Outline {
+/// Whether more lines may follow a text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Input {
+    Partial,
+    Complete,
+}
+
+/// Outlines `source`, which starts at a cut.
+pub fn outline(source: &str, input: Input) -> Outline {
+    let complete = input == Input::Complete;
     let mut cuts = Vec::new();
     let mut from = 0;
     let last_blank = last_blank_line(source);

@@ -4,7 +4,7 @@ use std::mem;
 
 use super::budget::ReparseBudget;
 use super::open_element::{MayClose, OpenElement};
-use super::outline::outline;
+use super::outline::{Input, outline};
 use super::references::References;
 use super::{line, literal, tree};
 use crate::Block;
@@ -92,7 +92,7 @@ impl ProseBuffer {
             self.source.push('\n');
             self.line.start = self.source.len();
         }
-        let cuts = outline(self.pending(), true).cuts;
+        let cuts = outline(self.pending(), Input::Complete).cuts;
         self.convert(&cuts, blocks);
         self.source.clear();
         (self.converted, self.line, self.open, self.parse_deferred) = Default::default();
@@ -111,7 +111,7 @@ impl ProseBuffer {
             && !self.budget.is_exhausted()
         {
             // A letter stands in for the unfinished line, which might look closed when it is not.
-            let cuts = outline(&format!("{}x", self.pending()), false).cuts;
+            let cuts = outline(&format!("{}x", self.pending()), Input::Partial).cuts;
             self.open = OpenElement::Other;
             self.convert(&cuts, blocks);
         }
@@ -135,7 +135,7 @@ impl ProseBuffer {
             MayClose::Possibly | MayClose::No => self.budget.covers(self.pending().len()),
         };
         if self.parse_deferred && affordable {
-            let outline = outline(self.pending(), false);
+            let outline = outline(self.pending(), Input::Partial);
             self.open = outline.open;
             self.parse_deferred = false;
             self.convert(&outline.cuts, blocks);

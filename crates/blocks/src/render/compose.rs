@@ -29,9 +29,13 @@ pub fn paragraph(inline: Vec<Inline>) -> Element {
     Element::Paragraph(Paragraph { version: V1, inline })
 }
 
-pub fn list(ordered: bool, items: impl IntoIterator<Item = Vec<Inline>>) -> Option<Element> {
+pub fn bullet_list(items: impl IntoIterator<Item = Vec<Inline>>) -> Option<List> {
     let children: Vec<_> = items.into_iter().map(|inline| ListItem::new(vec![paragraph(inline)])).collect();
-    (!children.is_empty()).then_some(Element::List(List { version: V1, ordered, start: None, children }))
+    (!children.is_empty()).then_some(List { version: V1, ordered: false, start: None, children })
+}
+
+pub fn numbered_list(items: impl IntoIterator<Item = Vec<Inline>>) -> Option<List> {
+    bullet_list(items).map(|list| List { ordered: true, ..list })
 }
 
 pub fn line(inline: Vec<Inline>) -> String {
@@ -39,8 +43,8 @@ pub fn line(inline: Vec<Inline>) -> String {
 }
 
 /// A paragraph, and the list that it introduces.
-pub fn paragraph_with_list(introduction: Vec<Inline>, list: Option<Element>) -> String {
-    elements(&[paragraph(introduction)].into_iter().chain(list).collect::<Vec<_>>())
+pub fn paragraph_with_list(introduction: Vec<Inline>, list: Option<List>) -> String {
+    elements(&[paragraph(introduction)].into_iter().chain(list.map(Element::List)).collect::<Vec<_>>())
 }
 
 /// Only the alt text, if the URL is not a safe one.

@@ -7,8 +7,14 @@ use crate::{CodeBlock, Element, Heading, Inline, List};
 /// The largest number that Markdown reads as an item number.
 const MAX_NUMBER: u64 = 999_999_999;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Parent {
+    ListItem,
+    Other,
+}
+
 pub fn elements(elements: &[Element]) -> String {
-    sequence(elements, false)
+    sequence(elements, Parent::Other)
 }
 
 pub fn cell(inline: &[Inline]) -> String {
@@ -16,7 +22,7 @@ pub fn cell(inline: &[Inline]) -> String {
     escape::write(&tokens::on_one_line(inline), Container::Cell).replace('|', "\\|")
 }
 
-fn sequence(elements: &[Element], in_item: bool) -> String {
+fn sequence(elements: &[Element], parent: Parent) -> String {
     let mut out = String::new();
     let mut previous: Option<&Element> = None;
     let mut alternate = false;
@@ -32,12 +38,12 @@ fn sequence(elements: &[Element], in_item: bool) -> String {
             Element::Heading(block) => heading(block),
             Element::Paragraph(block) => escape::write(&tokens::of(&block.inline), Container::Paragraph),
             Element::CodeBlock(block) => code(block),
-            Element::Blockquote(quote) => indent(&sequence(&quote.children, false), "> ", "> "),
+            Element::Blockquote(quote) => indent(&sequence(&quote.children, Parent::Other), "> ", "> "),
             Element::List(block) => list(block, alternate),
         };
         if !out.is_empty() {
-            let sublist =
-                in_item && matches!((previous, element), (Some(Element::Paragraph(_)), Element::List(_)));
+            let sublist = parent == Parent::ListItem
+                && matches!((previous, element), (Some(Element::Paragraph(_)), Element::List(_)));
             out.push_str(if sublist && can_interrupt_paragraph(&text) { "\n" } else { "\n\n" });
         }
         out.push_str(&text);
@@ -75,7 +81,7 @@ fn list(list: &List, alternate: bool) -> String {
     let items = list.children.iter().zip(0..).map(|(item, index)| {
         let number = list.start.unwrap_or(1).saturating_add(index).min(MAX_NUMBER);
         let marker = if list.ordered { format!("{number}{stop} ") } else { format!("{bullet} ") };
-        let mut body = sequence(&item.children, true);
+        let mut body = sequence(&item.children, Parent::ListItem);
         // `- ---` and `- - -` would be rules.
         if body.lines().next().is_some_and(|line| line.chars().all(|c| matches!(c, '-' | ' '))) {
             body.insert(0, '\n');

@@ -15,9 +15,9 @@ use tonic::{Code, Status};
 
 use super::{events::Interrupt, messages::Messages, thread::Thread};
 use crate::{
-    dispatch::{CallOutcome, DispatchedCall},
+    dispatch::{CallOutcome, Dispatch, DispatchedCall},
     mcp::elicitation,
-    tools::{QUESTION, one_line, result_for_model},
+    tools::{QUESTION, ToolSource, one_line, result_for_model},
     turn_context::TurnContext,
 };
 
@@ -42,8 +42,10 @@ pub async fn advance(
     for (interrupt, operation) in interrupts.iter().zip(&mut operations) {
         while operation.ready && !interrupt.is_approval(&thread.messages) {
             *operation = match context.dispatch(operation).await? {
-                Ok(dispatched) => dispatched.report(interrupt.ask_or_finish(&dispatched).await?).await?,
-                Err(unchanged) => Operation { ready: false, ..*unchanged },
+                Dispatch::Granted(dispatched) => {
+                    dispatched.report(interrupt.ask_or_finish(&dispatched).await?).await?
+                }
+                Dispatch::Denied(current) => Operation { ready: false, ..current },
             };
         }
     }
@@ -62,7 +64,7 @@ pub async fn advance(
         let result = |id: &str| {
             pairs()
                 .find(|(it, _)| it.tool_call_id.as_deref() == Some(id))
-                .map(|(_, it)| result_for_model(it, false))
+                .map(|(_, it)| result_for_model(it, ToolSource::External))
         };
         thread
             .messages
@@ -82,11 +84,11 @@ pub async fn advance(
                 interrupt.denial(operation)
             } else {
                 match context.dispatch(operation).await? {
-                    Ok(dispatched) => Some(interrupt.approval(
+                    Dispatch::Granted(dispatched) => Some(interrupt.approval(
                         &resume.approved_calls.push_mut(dispatched).operation,
                         &mut thread.messages,
                     )?),
-                    Err(withdrawn) => interrupt.denial(&withdrawn),
+                    Dispatch::Denied(withdrawn) => interrupt.denial(&withdrawn),
                 }
             };
         resume.entries.push(match payload {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::{
     endpoint::ModelError,
     images::ImagePolicy,
-    tools::{one_line, result_for_model},
+    tools::{ToolSource, one_line, result_for_model},
     transcript,
 };
 
@@ -107,8 +107,10 @@ impl Messages {
             let is_own = |id: &str| one_line(id) == operation.call_id;
             match results.iter().rposition(|result| result["toolCallId"].as_str().is_some_and(is_own)) {
                 Some(at) => {
-                    let (result, content) =
-                        (results.remove(at), transcript::content(&result_for_model(operation, false)));
+                    let (result, content) = (
+                        results.remove(at),
+                        transcript::content(&result_for_model(operation, ToolSource::External)),
+                    );
                     *result = json!({"id": result["id"], "role": "tool", "toolCallId": result["toolCallId"], "content": content});
                 }
                 None => missing.push(operation),

@@ -23,8 +23,9 @@ use self::{events::Interrupt, interrupts::Resume, messages::Messages, run::Runne
 use crate::{
     EndpointConfig,
     endpoint::Endpoint,
+    failure::{self, recording_failure},
     reply_buffer::TurnEnd,
-    tools::{read_step, recording_failure},
+    tools::read_step,
     turn_context::TurnContext,
 };
 
@@ -49,11 +50,11 @@ impl AgUi {
     }
 
     pub async fn answer(&self, context: &TurnContext<'_>) -> Result<(), Failure> {
-        let mut thread = Thread::new(context, self.endpoint.config.vision).await;
+        let mut thread = Thread::new(context, &self.endpoint.config).await;
         let mut runner = Runner::new(&self.endpoint, context).await?;
         let (mut waiting, mut interrupted_runs) = (None, 0);
         // No run is made again, so nothing that the agent says has been shown before.
-        context.reply.mute(false);
+        context.reply.set_muted(false);
         let mut is_mid_run = false;
         for (recorded, index) in context.turn.steps.iter().zip(0..) {
             let step = read_step::<Option<Step>>(recorded)?;
@@ -72,7 +73,7 @@ impl AgUi {
         if is_mid_run {
             let reason =
                 "The agent's run was cut short. It may have used a tool, so it was not started again.";
-            return Err(Failure { reason: reason.into(), ..Default::default() });
+            return Err(failure::permanent(reason));
         }
         loop {
             let resume = match waiting.take() {
@@ -92,8 +93,8 @@ impl AgUi {
                 return Ok(());
             }
             if interrupted_runs >= context.turn.max_tool_calls {
-                let reason = "The agent went on interrupting past the limit for one turn.".into();
-                return Err(Failure { reason, ..Default::default() });
+                let reason = "The agent went on interrupting past the limit for one turn.";
+                return Err(failure::permanent(reason));
             }
             interrupted_runs += 1;
             let calls = interrupts.iter().map(|interrupt| interrupt.as_call(&thread.messages)).collect();

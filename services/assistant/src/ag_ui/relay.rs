@@ -18,7 +18,7 @@ use super::{
 use crate::{
     dispatch::DispatchedCall,
     endpoint::{self, Endpoint, ModelError},
-    tools::recording_failure,
+    failure::recording_failure,
 };
 
 /// A snapshot of the messages repeats the images that were sent.

@@ -21,10 +21,11 @@ use super::{
 };
 use crate::{
     endpoint::{Endpoint, ModelError},
+    failure::{self, recording_failure},
     history::OMITTED,
     in_flight::CallGuard,
     reasoning::ReasoningFilter,
-    tools::{one_line, recording_failure},
+    tools::one_line,
     transcript,
     turn_context::TurnContext,
 };
@@ -322,8 +323,5 @@ impl<'a> Runner<'a> {
 fn state_failure(status: Status) -> Failure {
     tracing::warn!(cause = status.message(), "could not read or store an agent's state");
     let cause = if status.code() == Code::InvalidArgument { status.message() } else { "" };
-    Failure {
-        reason: format!("The agent's state could not be kept. {cause}").trim_end().into(),
-        ..Default::default()
-    }
+    failure::permanent(format!("The agent's state could not be kept. {cause}").trim_end())
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::messages::Messages;
 use crate::{
+    EndpointConfig,
     history::{UNREADABLE, summarize_calls},
     images::ImagePolicy,
     input::{Image, InputReader},
@@ -35,11 +36,11 @@ struct Transcript {
 }
 
 impl<'a> Thread<'a> {
-    pub async fn new(context: &'a TurnContext<'a>, vision: bool) -> Self {
+    pub async fn new(context: &'a TurnContext<'a>, endpoint: &EndpointConfig) -> Self {
         let input = context.turn.input.clone().unwrap_or_default();
         let turns: Vec<_> =
             context.turn.history.iter().map(|it| past_turn(it, &mut context.reply.images())).collect();
-        let mut reader = InputReader::new(context, vision);
+        let mut reader = InputReader::new(context, endpoint);
         let (mut history, mut latest) =
             (vec![user_message(&input.id, reader.read(context.input()).await)], None);
         for (exchange, (messages, thread)) in context.turn.history.iter().zip(turns).rev() {

@@ -36,12 +36,14 @@ use super::{
     rounds::Rounds,
 };
 use crate::{
+    client::RETRY_DELAY,
     dispatch::{CallOutcome, DispatchedCall},
-    retry::RETRY_DELAY,
 };
 
 const NOT_REACHED: &str =
     "The tool's server could not be reached, or turned the call away. The tool did not run.";
+const ANSWER_NOT_DELIVERED: &str =
+    "The tool asked a question, and its server could not be reached with the answer.";
 const CANCELLED: &str = "The caller cancelled it, and the tool's server was told to stop.";
 /// A call that is over sooner than this never watches for a cancellation.
 const CANCEL_WATCH_DELAY: Duration = Duration::from_millis(200);
@@ -81,14 +83,26 @@ pub struct McpCall {
     reached_tool: bool,
 }
 
-/// A request that has been sent.
-type PendingRequest = (RequestHandle<RoleClient>, mpsc::Receiver<Event>);
+/// A request that has been sent, and the server's notifications about it.
+struct PendingRequest {
+    handle: RequestHandle<RoleClient>,
+    events: mpsc::Receiver<Event>,
+}
+
 type Response = Result<ServerResult, ServiceError>;
 
-/// Why a request's response is no longer waited for.
-enum Cutoff {
+/// How the wait for one request's response ended.
+enum WaitEnd {
+    Responded(Box<Response>),
     TimedOut,
     Cancelled,
+}
+
+/// How a call's sequence of requests ended.
+enum RoundsEnd {
+    Done(CallOutcome),
+    /// The call timed out while this request was pending.
+    TimedOut(Box<PendingRequest>),
 }
 
 impl McpCall {
@@ -106,21 +120,25 @@ impl McpCall {
     }
 
     pub async fn run(mut self) {
-        let (mut pending, mut events) = match self.run_rounds().await {
-            Ok(outcome) => return self.record(outcome).await,
-            Err(overdue) => *overdue,
-        };
+        match self.run_rounds().await {
+            RoundsEnd::Done(outcome) => self.record(outcome).await,
+            RoundsEnd::TimedOut(pending) => self.handle_timeout(*pending).await,
+        }
+    }
+
+    /// Records that the outcome is unknown. For a tool with side effects, it then waits for a late result.
+    async fn handle_timeout(&mut self, PendingRequest { mut handle, mut events }: PendingRequest) {
         let seconds = self.route.timeout.as_secs();
         self.record(CallOutcome::unknown(format!("The tool gave no result within {seconds} seconds."))).await;
         self.dispatched.stop_delaying_shutdown();
         if self.route.read_only {
-            return cancel(pending, "timed out").await;
+            return cancel(handle, "timed out").await;
         }
         // The server's questions are cancelled, and it still counts as a call that may have asked them.
         let ignore_events = async { while events.recv().await.is_some() {} };
         let late = tokio::select! {
             biased;
-            response = &mut pending.rx => response.map_err(|_| "the connection closed"),
+            response = &mut handle.rx => response.map_err(|_| "the connection closed"),
             () = self.dispatched.cancellation(Duration::ZERO) => Err("the caller cancelled it"),
             _ = timeout(LATE_RESULT_TIMEOUT, ignore_events) => Err("timed out"),
         };
@@ -128,23 +146,25 @@ impl McpCall {
             Ok(Ok(answer)) if answer.needs_input() => {}
             Ok(Ok(answer)) => self.record(self.outcome_of(&answer).await).await,
             Ok(Err(outcome)) => self.record(outcome).await,
-            Err(reason) => cancel(pending, reason).await,
+            Err(reason) => cancel(handle, reason).await,
         }
     }
 
     /// Goes on until the call ends or is suspended. The error is the request during which time ran out.
-    async fn run_rounds(&mut self) -> Result<CallOutcome, Box<PendingRequest>> {
+    async fn run_rounds(&mut self) -> RoundsEnd {
         let Ok(arguments) = serde_json::from_slice::<Map<_, _>>(&self.dispatched.operation.arguments) else {
-            return Ok(CallOutcome::failed("Its arguments could not be read. The tool did not run."));
+            return RoundsEnd::Done(CallOutcome::failed(
+                "Its arguments could not be read. The tool did not run.",
+            ));
         };
         let mut rounds = match Rounds::of(&self.dispatched.operation) {
             Ok(rounds) => rounds,
-            Err(ending) => return Ok(ending),
+            Err(ending) => return RoundsEnd::Done(ending),
         };
         loop {
             while let Some((key, params)) = rounds.open.front().cloned() {
                 match self.ask(&params, Some(json!(rounds).to_string().into())).await {
-                    Ok(operation) => return Ok(CallOutcome::Suspended(operation.into())),
+                    Ok(operation) => return RoundsEnd::Done(CallOutcome::Suspended(operation.into())),
                     Err(declined) => rounds.answers.insert(key, json!(declined)),
                 };
                 rounds.open.pop_front();
@@ -153,28 +173,29 @@ impl McpCall {
             let (connection, made) = (&self.route.connection, rounds.made + 1);
             let request = self.request(arguments.clone(), rounds);
             let sent = connection.inbound.send(&connection.peer, &self.dispatched.operation.id, request);
-            let Ok(mut pending) = sent.await else { return Ok(not_reached(self.reached_tool)) };
+            let Ok((handle, events)) = sent.await else { return RoundsEnd::Done(self.not_delivered()) };
+            let mut pending = PendingRequest { handle, events };
             let response = match self.response(&mut pending).await {
-                Ok(response) => response,
-                Err(Cutoff::TimedOut) => return Err(pending.into()),
-                Err(Cutoff::Cancelled) => {
-                    cancel(pending.0, "the caller cancelled it").await;
-                    return Ok(CallOutcome::unknown(CANCELLED));
+                WaitEnd::Responded(response) => *response,
+                WaitEnd::TimedOut => return RoundsEnd::TimedOut(pending.into()),
+                WaitEnd::Cancelled => {
+                    cancel(pending.handle, "the caller cancelled it").await;
+                    return RoundsEnd::Done(CallOutcome::unknown(CANCELLED));
                 }
             };
             drop(pending);
             let answer = match self.read(response) {
                 Ok(answer) if answer.needs_input() => answer,
-                Ok(answer) => return Ok(self.outcome_of(&answer).await),
-                Err(outcome) => return Ok(outcome),
+                Ok(answer) => return RoundsEnd::Done(self.outcome_of(&answer).await),
+                Err(outcome) => return RoundsEnd::Done(outcome),
             };
             if self.dispatched.operation.cancellation_requested {
-                return Ok(CallOutcome::unknown(CANCELLED));
+                return RoundsEnd::Done(CallOutcome::unknown(CANCELLED));
             }
             let requests = answer.input_requests.unwrap_or_default();
             let open = requests.into_iter().map(|(key, request)| Some((key, request.into_question()?)));
             let Some(open) = open.collect::<Option<VecDeque<_>>>().filter(|_| made < MAX_ROUNDS) else {
-                return Ok(CallOutcome::failed(
+                return RoundsEnd::Done(CallOutcome::failed(
                     "The tool did not finish: it asked for input that it cannot be given.",
                 ));
             };
@@ -204,7 +225,7 @@ impl McpCall {
     }
 
     /// Time stands still while a member is asked.
-    async fn response(&mut self, (pending, events): &mut PendingRequest) -> Result<Response, Cutoff> {
+    async fn response(&mut self, PendingRequest { handle, events }: &mut PendingRequest) -> WaitEnd {
         let closed = |_| Err(ServiceError::TransportClosed);
         let delay =
             if self.dispatched.operation.cancellation_requested { CANCEL_GRACE } else { CANCEL_WATCH_DELAY };
@@ -214,9 +235,9 @@ impl McpCall {
         loop {
             tokio::select! {
                 biased;
-                response = &mut pending.rx => return Ok(response.unwrap_or_else(closed)),
-                () = sleep_until(self.deadline) => return Err(Cutoff::TimedOut),
-                () = &mut cancellation => return Err(Cutoff::Cancelled),
+                response = &mut handle.rx => return WaitEnd::Responded(response.unwrap_or_else(closed).into()),
+                () = sleep_until(self.deadline) => return WaitEnd::TimedOut,
+                () = &mut cancellation => return WaitEnd::Cancelled,
                 () = sleep_until(self.next_progress), if pending_status.is_some() => {
                     self.next_progress = Instant::now() + PROGRESS_INTERVAL;
                     let _ = self.updates.try_send(CallUpdate::Status(pending_status.take().unwrap_or_default()));
@@ -226,7 +247,7 @@ impl McpCall {
                     Event::Elicitation(params, answer) => {
                         let started_at = Instant::now();
                         tokio::select! {
-                            response = &mut pending.rx => return Ok(response.unwrap_or_else(closed)),
+                            response = &mut handle.rx => return WaitEnd::Responded(response.unwrap_or_else(closed).into()),
                             value = self.ask_and_wait(&params) => drop(answer.send(value)),
                         }
                         self.deadline += started_at.elapsed();
@@ -290,9 +311,18 @@ impl McpCall {
             "a tool call got no answer"
         );
         if was_not_delivered(&error) {
-            return Err(not_reached(self.reached_tool));
+            return Err(self.not_delivered());
         }
         Err(CallOutcome::unknown("The tool's server gave no usable answer."))
+    }
+
+    /// The outcome when the latest request did not reach the server.
+    fn not_delivered(&self) -> CallOutcome {
+        if self.reached_tool {
+            CallOutcome::unknown(ANSWER_NOT_DELIVERED)
+        } else {
+            CallOutcome::failed(NOT_REACHED)
+        }
     }
 
     async fn outcome_of(&self, answer: &ToolResponse) -> CallOutcome {
@@ -333,13 +363,12 @@ impl McpCall {
     }
 }
 
-/// How a call ends whose request did not arrive.
-pub fn not_reached(reached_tool: bool) -> CallOutcome {
-    match reached_tool {
-        true => CallOutcome::unknown(
-            "The tool asked a question, and its server could not be reached with the answer.",
-        ),
-        false => CallOutcome::failed(NOT_REACHED),
+/// The outcome of a dispatched operation whose server is down.
+pub fn unreachable_outcome(operation: &Operation) -> CallOutcome {
+    if operation.continuation.is_empty() {
+        CallOutcome::failed(NOT_REACHED)
+    } else {
+        CallOutcome::unknown(ANSWER_NOT_DELIVERED)
     }
 }
 

@@ -12,10 +12,10 @@ mod supervisor;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-pub use call::{CallUpdate, not_reached};
+pub use call::{CallUpdate, unreachable_outcome};
 use futures_util::future::join_all;
-use liaison_platform::{context::Context, grpc::Peer};
-use liaison_proto::{conversation::Capability, worker::worker_service_client::WorkerServiceClient};
+use liaison_platform::context::Context;
+use liaison_proto::conversation::Capability;
 pub use result::truncate_with_note;
 use tokio::{
     sync::{mpsc, watch},
@@ -23,7 +23,7 @@ use tokio::{
 };
 
 use self::{call::McpCall, connection::Connection, supervisor::Supervisor};
-use crate::{McpServer, dispatch::DispatchedCall};
+use crate::{McpServer, client::WorkerClient, dispatch::DispatchedCall};
 
 /// How long the first turns wait for a slow server's tools.
 const START_UP_TIMEOUT: Duration = Duration::from_secs(2);
@@ -71,7 +71,7 @@ impl Servers {
     }
 
     /// Keeps every server connected and its tools declared, other than those with a `reserved` name.
-    pub async fn supervise(&self, kind: &str, reserved: &[Capability], client: WorkerServiceClient<Peer>) {
+    pub async fn supervise(&self, kind: &str, reserved: &[Capability], client: WorkerClient) {
         join_all(self.configs.iter().enumerate().map(|(index, server)| {
             let supervisor = Supervisor::new(kind, server, reserved, client.clone());
             supervisor.run(move |state| self.states.send_modify(|states| states[index] = state))

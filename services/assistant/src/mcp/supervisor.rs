@@ -2,15 +2,15 @@
 
 use std::{collections::HashSet, convert::Infallible, sync::Arc, time::Duration};
 
-use liaison_platform::{grpc::Peer, jobs::Backoff};
-use liaison_proto::{
-    conversation::Capability,
-    worker::{DeclareCapabilitiesRequest, worker_service_client::WorkerServiceClient},
-};
+use liaison_platform::jobs::Backoff;
+use liaison_proto::{conversation::Capability, worker::DeclareCapabilitiesRequest};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{ServerTools, State, connection::Connection, discovery};
-use crate::{McpServer, retry::retry_transient};
+use crate::{
+    McpServer,
+    client::{WorkerClient, retry_transient},
+};
 
 /// For connecting, and again for listing the tools.
 const SET_UP_TIMEOUT: Duration = Duration::from_secs(60);
@@ -31,7 +31,7 @@ pub struct Supervisor<'a> {
     kind: &'a str,
     server: &'a McpServer,
     reserved: &'a [Capability],
-    client: WorkerServiceClient<Peer>,
+    client: WorkerClient,
     /// What the last listing or failure was logged for, so that it is not logged at every try.
     logged: HashSet<String>,
 }
@@ -41,7 +41,7 @@ impl<'a> Supervisor<'a> {
         kind: &'a str,
         server: &'a McpServer,
         reserved: &'a [Capability],
-        client: WorkerServiceClient<Peer>,
+        client: WorkerClient,
     ) -> Self {
         Self { kind, server, reserved, client, logged: HashSet::new() }
     }

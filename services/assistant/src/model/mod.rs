@@ -17,6 +17,7 @@ use self::prompt::Prompt;
 use crate::{
     ModelConfig,
     endpoint::{Endpoint, ModelError},
+    failure,
     reply_buffer::ReplyBuffer,
     tools::{ToolRunner, Tools},
     transcript::{ProviderFields, ToolCall},
@@ -47,29 +48,24 @@ impl Model {
     pub async fn answer(
         &self,
         context: &TurnContext<'_>,
-        all_tools: &Tools,
-        tools: &mut ToolRunner<'_>,
+        tools: &Tools,
+        runner: &mut ToolRunner<'_>,
     ) -> Result<(), Failure> {
-        let mut prompt =
-            Prompt::new(context, all_tools, self.instructions.clone(), self.endpoint.config.vision).await;
-        while let Some(step) = tools.next_recorded_step()? {
+        let mut prompt = Prompt::new(context, tools, self.instructions.clone(), &self.endpoint.config).await;
+        while let Some(step) = runner.next_recorded_step()? {
             // It fitted in the reply once already.
             let _ = context.reply.push(&step.text);
-            tools.run(&step.calls, step.extras).await;
+            runner.run(&step.calls, step.extras).await;
         }
         loop {
-            let (calls, extras) = self.step(&mut prompt, tools, context.reply).await?;
+            let (calls, extras) = self.step(&mut prompt, runner, context.reply).await?;
             if calls.is_empty() {
                 return Ok(());
             }
-            if tools.is_exhausted() {
-                return Err(Failure {
-                    reason: ModelError::TooManyCalls.to_string(),
-                    retryable: false,
-                    ..Default::default()
-                });
+            if runner.is_exhausted() {
+                return Err(failure::permanent(ModelError::TooManyCalls));
             }
-            tools.run(&calls, extras).await;
+            runner.run(&calls, extras).await;
         }
     }
 
@@ -77,16 +73,16 @@ impl Model {
     async fn step(
         &self,
         prompt: &mut Prompt,
-        tools: &ToolRunner<'_>,
+        runner: &ToolRunner<'_>,
         reply: &ReplyBuffer,
     ) -> Result<(Vec<ToolCall>, ProviderFields), Failure> {
         let mut retries = 0;
         loop {
-            let offered = tools.definitions().filter(|_| self.supports_tools.load(Relaxed));
+            let offered = runner.definitions().filter(|_| self.supports_tools.load(Relaxed));
             let mut span = Context::current().span(SpanKind::Client, format_args!("chat {}", self.name));
             span.set_text("gen_ai.operation.name", "chat");
             span.set_text("gen_ai.request.model", &self.name);
-            let error = match span.scope(self.request(prompt, offered, tools.is_exhausted(), reply)).await {
+            let error = match span.scope(self.request(prompt, offered, runner.is_exhausted(), reply)).await {
                 Ok(step) => return Ok(step),
                 Err(error) => error,
             };
@@ -102,11 +98,7 @@ impl Model {
                 }
                 // Clients have seen text that another answer would not continue, so the turn must start afresh.
                 _ if has_text => {
-                    return Err(Failure {
-                        reason: error.to_string(),
-                        retryable: error.is_transient(),
-                        ..Default::default()
-                    });
+                    return Err(Failure { retryable: error.is_transient(), ..failure::permanent(&error) });
                 }
                 ModelError::PromptTooLong if prompt.shorten() => {}
                 ModelError::NoToolSupport if offered.is_some() => {
@@ -118,16 +110,10 @@ impl Model {
                     tokio::time::sleep(backoff).await;
                 }
                 // The model has nothing to add to what its tools show.
-                ModelError::Empty if reply.has_output() || tools.has_new_documents() => {
+                ModelError::Empty if reply.has_output() || runner.has_new_documents() => {
                     return Ok(Default::default());
                 }
-                _ => {
-                    return Err(Failure {
-                        reason: error.to_string(),
-                        retryable: false,
-                        ..Default::default()
-                    });
-                }
+                _ => return Err(failure::permanent(error)),
             }
         }
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{
     history::{UNREADABLE, summarize_calls},
     images::ImagePolicy,
-    tools::{Tools, one_line, result_for_model},
+    tools::{ToolSource, Tools, one_line, result_for_model},
     transcript::{self, NO_ANSWER, message},
 };
 
@@ -27,7 +27,7 @@ pub fn messages(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) ->
         transcript::record_result_images(
             images,
             &operation.capability,
-            &result_for_model(operation, false).to_string(),
+            &result_for_model(operation, ToolSource::External).to_string(),
         );
     }
     if let Some(reply) = exchange.reply.as_deref().filter(|reply| !reply.is_empty()) {
@@ -54,8 +54,7 @@ fn update_results<'a>(
             && message["tool_call_id"].as_str().is_some_and(|id| one_line(id) == operation.call_id)
         {
             message["content"] =
-                transcript::content(&result_for_model(operation, tools.is_built_in(&operation.capability)))
-                    .into();
+                transcript::content(&result_for_model(operation, tools.source(&operation.capability))).into();
             operations = rest;
         }
     }

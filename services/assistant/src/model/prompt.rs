@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::past_turn;
 use crate::{
+    EndpointConfig,
     history::OMITTED,
     input::{Image, InputReader},
     tools::Tools,
@@ -29,12 +30,12 @@ impl Prompt {
         context: &TurnContext<'_>,
         tools: &Tools,
         instructions: Option<String>,
-        vision: bool,
+        endpoint: &EndpointConfig,
     ) -> Self {
         instructions.iter().for_each(|text| context.reply.images().record_input(text));
         let answer = |exchange| past_turn::messages(exchange, tools, &mut context.reply.images());
         let mut history: Vec<_> = context.turn.history.iter().map(answer).collect();
-        let mut reader = InputReader::new(context, vision);
+        let mut reader = InputReader::new(context, endpoint);
         let input = user_message(reader.read(context.input()).await);
         for (exchange, messages) in context.turn.history.iter().zip(&mut history).rev() {
             messages.insert(0, user_message(reader.read(turn_context::blocks(&exchange.input_blocks)).await));

@@ -11,25 +11,22 @@ mod watchlist;
 use std::{convert::Infallible, time::Duration};
 
 pub use documents::NAMES as DOCUMENT_TOOLS;
-use liaison_platform::{
-    grpc::{self, Peer},
-    text::MAX_NAME,
-};
-use liaison_proto::{
-    BUILT_IN,
-    conversation::Capability,
-    worker::{DeclareCapabilitiesRequest, worker_service_client::WorkerServiceClient},
-};
-pub use model_result::result_for_model;
+use liaison_platform::{grpc, text::MAX_NAME};
+use liaison_proto::{BUILT_IN, conversation::Capability, worker::DeclareCapabilitiesRequest};
+pub use model_result::{ToolSource, result_for_model};
 pub use questions::NAME as QUESTION;
-pub use runner::{ToolRunner, read_step, recording_failure};
+pub use runner::{ToolRunner, read_step};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tonic::Code;
 pub use watchlist::NAME as WATCHLIST;
 
-use crate::{McpServer, ToolsConfig, mcp::Servers, retry::retry_transient};
+use crate::{
+    McpServer, ToolsConfig,
+    client::{WorkerClient, retry_transient},
+    mcp::Servers,
+};
 
 const UNKNOWN_KIND_RETRY_DELAY: Duration = Duration::from_secs(2);
 
@@ -48,7 +45,7 @@ impl Tools {
     pub async fn supervise(
         &self,
         kind: &str,
-        client: WorkerServiceClient<Peer>,
+        client: WorkerClient,
         declared: &CancellationToken,
     ) -> Infallible {
         let clashed = self.declare_built_in(kind, &client).await;
@@ -68,7 +65,7 @@ impl Tools {
     }
 
     /// Returns whether another source has any of the names.
-    async fn declare_built_in(&self, kind: &str, client: &WorkerServiceClient<Peer>) -> bool {
+    async fn declare_built_in(&self, kind: &str, client: &WorkerClient) -> bool {
         let request = DeclareCapabilitiesRequest {
             kind: kind.into(),
             source: BUILT_IN.into(),
@@ -92,8 +89,12 @@ impl Tools {
         }
     }
 
-    pub fn is_built_in(&self, name: &str) -> bool {
-        self.built_in.iter().any(|tool| tool.name == name)
+    pub fn source(&self, name: &str) -> ToolSource {
+        if self.built_in.iter().any(|tool| tool.name == name) {
+            ToolSource::BuiltIn
+        } else {
+            ToolSource::External
+        }
     }
 
     /// In the shape of the chat completions API.

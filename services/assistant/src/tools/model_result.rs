@@ -11,12 +11,21 @@ const UNDER_WAY: &str = "This has begun, and has no result yet. Do not make the 
 /// Characters of a server's result: about 6,000 tokens. The built-in tools have limits of their own.
 const MAX_RESULT: usize = 24_000;
 
-pub fn result_for_model(operation: &Operation, is_built_in: bool) -> Value {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ToolSource {
+    BuiltIn,
+    /// An MCP server or an agent, whose results are truncated for the model.
+    External,
+}
+
+pub fn result_for_model(operation: &Operation, source: ToolSource) -> Value {
     let content = match (operation.status(), &operation.result) {
         (OperationStatus::AwaitingConfirmation, None) => json!({"error": WAITING}),
         (OperationStatus::Queued, None) => json!({"error": QUEUED}),
         (_, None) => json!({"error": UNDER_WAY}),
-        (OperationStatus::Succeeded, Some(result)) if is_built_in => merge_text_and_data(result),
+        (OperationStatus::Succeeded, Some(result)) if source == ToolSource::BuiltIn => {
+            merge_text_and_data(result)
+        }
         (OperationStatus::Succeeded, Some(result)) => from_server(result),
         (OperationStatus::Cancelled, Some(result)) => {
             json!({"error": format!("The call was cancelled. {}", truncate_with_note(&result.text, MAX_RESULT)).trim_end()})

@@ -17,12 +17,13 @@ use super::{
     Tools,
     built_in::{self, Action, ToolError},
     documents, listings,
-    model_result::result_for_model,
+    model_result::{ToolSource, result_for_model},
     one_line,
 };
 use crate::{
-    dispatch::{CallOutcome, DispatchedCall},
-    mcp::{CallUpdate, Route, not_reached},
+    dispatch::{CallOutcome, Dispatch, DispatchedCall},
+    failure::{self, recording_failure},
+    mcp::{CallUpdate, Route, unreachable_outcome},
     reply_buffer::TurnEnd,
     transcript::{ProviderFields, ToolCall},
     turn_context::TurnContext,
@@ -53,7 +54,7 @@ pub struct RecordedStep {
 
 impl<'a> ToolRunner<'a> {
     pub fn new(tools: &'a Tools, context: &'a TurnContext<'a>) -> Self {
-        context.reply.mute(context.turn.shown_steps > 0);
+        context.reply.set_muted(context.turn.shown_steps > 0);
         // An earlier try may have written one, and this one must settle it.
         if !context.turn.steps.is_empty() {
             context.reply.mark_artifact_written();
@@ -101,7 +102,7 @@ impl<'a> ToolRunner<'a> {
         self.steps_done += 1;
         // A call that cannot be made counts too, or a confused model would never stop.
         self.calls_left -= calls.len() as i64;
-        reply.mute((self.steps_done as i64) < self.context.turn.shown_steps);
+        reply.set_muted((self.steps_done as i64) < self.context.turn.shown_steps);
 
         let operations = match self.context.turn.steps.get(index) {
             Some(step) => Ok(step.operations.clone()),
@@ -119,9 +120,9 @@ impl<'a> ToolRunner<'a> {
             if !was_shown {
                 self.show(&operation);
             }
-            reply.transcript().push_result(
-                results.push_mut(result_for_model(&operation, self.tools.is_built_in(&operation.capability))),
-            );
+            let result = result_for_model(&operation, self.tools.source(&operation.capability));
+            reply.transcript().push_result(&result);
+            results.push(result);
         }
         if let Some(task) = self.task.take() {
             reply.task(&task, Change::End(TaskEnd {}));
@@ -136,7 +137,7 @@ impl<'a> ToolRunner<'a> {
     async fn record(&self, index: usize, step: RecordedStep) -> Result<Vec<Operation>, Status> {
         let to_proto = |call: &ToolCall| {
             let mut arguments = call.arguments.clone();
-            if self.tools.is_built_in(&call.name) {
+            if self.tools.source(&call.name) == ToolSource::BuiltIn {
                 arguments.iter_mut().for_each(built_in::normalize_arguments);
             }
             let arguments =
@@ -157,13 +158,13 @@ impl<'a> ToolRunner<'a> {
     async fn advance(&mut self, mut operation: Operation) -> Result<Operation, Status> {
         while operation.ready {
             // Before the dispatch, so that a crash or a stop during the wait leaves no doubt that it did not run.
-            let is_built_in = self.tools.is_built_in(&operation.capability);
+            let is_built_in = self.tools.source(&operation.capability) == ToolSource::BuiltIn;
             let route =
-                if is_built_in { None } else { self.tools.servers.reach(&operation.capability).await };
+                if is_built_in { None } else { self.tools.servers.find_route(&operation.capability).await };
             self.context.hand_over_if_draining().await;
             let dispatched = match self.context.dispatch(&operation).await? {
-                Ok(dispatched) => dispatched,
-                Err(unchanged) => return Ok(*unchanged),
+                Dispatch::Granted(dispatched) => dispatched,
+                Dispatch::Denied(current) => return Ok(current),
             };
             let tool = &operation.capability;
             let mut span = Context::current().span(SpanKind::Client, format_args!("execute_tool {tool}"));
@@ -174,9 +175,7 @@ impl<'a> ToolRunner<'a> {
                 match route {
                     Some(route) => self.call_server(route, dispatched).await,
                     None if is_built_in => self.call_built_in(&dispatched).await,
-                    None => {
-                        dispatched.report(not_reached(!dispatched.operation.continuation.is_empty())).await
-                    }
+                    None => dispatched.report(unreachable_outcome(&dispatched.operation)).await,
                 }
             };
             operation = span.scope(call).await.inspect_err(|_| span.fail())?;
@@ -235,7 +234,7 @@ impl<'a> ToolRunner<'a> {
         let Some(uri) = operation.result.as_ref().and_then(|result| result.artifact.clone()) else { return };
         match operation.capability.as_str() {
             documents::CREATE if self.tools.config.documents => self.new_documents.push(uri),
-            _ => self.context.reply.embed(uri, true),
+            _ => self.context.reply.embed_provisional(uri),
         }
     }
 
@@ -252,7 +251,7 @@ impl<'a> ToolRunner<'a> {
 
     /// A document stays hidden until it is embedded, and a model may forget to do that.
     pub fn show_new_documents(&mut self) {
-        self.new_documents.drain(..).for_each(|uri| self.context.reply.embed(uri, false));
+        self.new_documents.drain(..).for_each(|uri| self.context.reply.embed(uri));
     }
 }
 
@@ -260,12 +259,6 @@ impl<'a> ToolRunner<'a> {
 pub fn read_step<T: DeserializeOwned>(step: &pb::Step) -> Result<T, Failure> {
     serde_json::from_slice(&step.state).map_err(|error| {
         tracing::warn!(cause = ?error.classify(), "a turn's recorded step could not be read");
-        Failure { reason: "What it had done so far could not be read.".into(), ..Default::default() }
+        failure::permanent("What it had done so far could not be read.")
     })
-}
-
-pub fn recording_failure(status: Status) -> Failure {
-    tracing::warn!(cause = status.message(), "could not record a tool call");
-    let retryable = status.code() != tonic::Code::InvalidArgument;
-    Failure { reason: "Its tool calls could not be recorded.".into(), retryable, ..Default::default() }
 }

@@ -1,0 +1,40 @@
+//! The client of the conversation service's `WorkerService`, and retries of its calls.
+
+use std::time::Duration;
+
+use liaison_platform::grpc::{self, MAX_MESSAGE_BYTES, Peer};
+use liaison_proto::worker::worker_service_client::WorkerServiceClient;
+use tokio::time::{Instant, sleep};
+use tonic::{Response, Status};
+
+/// The minimum time between two attempts at a call.
+pub const RETRY_DELAY: Duration = Duration::from_millis(250);
+/// How long an unreachable service is retried. The turn's lease has usually expired by then.
+const RETRY_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub type WorkerClient = WorkerServiceClient<Peer>;
+
+pub fn connect(conversation: Peer) -> WorkerClient {
+    WorkerServiceClient::new(conversation).max_decoding_message_size(MAX_MESSAGE_BYTES)
+}
+
+/// Repeats `call` while it fails transiently, as during a restart of the service. It must be idempotent.
+pub async fn retry_transient<T, F>(call: impl Fn() -> F) -> Result<T, Status>
+where
+    F: Future<Output = Result<Response<T>, Status>>,
+{
+    let deadline = Instant::now() + RETRY_TIMEOUT;
+    loop {
+        match call().await {
+            Err(status) if grpc::is_transient(&status) && Instant::now() < deadline => {
+                sleep(RETRY_DELAY).await
+            }
+            result => return result.map(Response::into_inner),
+        }
+    }
+}
+
+/// Unwraps a field that the response must have.
+pub fn required<T>(field: Option<T>, name: &str) -> Result<T, Status> {
+    field.ok_or_else(|| Status::internal(format!("the response has no {name}")))
+}
