@@ -1,4 +1,4 @@
-//! What writes the text of a reply.
+//! The agents that can write a reply: a model, an AG-UI endpoint, or the demo.
 
 use liaison_platform::{hash, text};
 use liaison_proto::worker::Failure;
@@ -19,7 +19,7 @@ pub enum Agent {
     Demo,
 }
 
-/// How an agent's messages name their author.
+/// The versions recorded on an agent's messages: the model's name, and a hash of its instructions.
 pub struct AgentVersion {
     pub assistant: String,
     pub parameters: String,
@@ -60,14 +60,14 @@ impl Agent {
         self.endpoint().map_or(0, |endpoint| endpoint.history_tokens)
     }
 
-    /// Writes the answer into the desk's draft. Dropping the future stops the agent, and hangs up on its model.
+    /// Writes the answer into the reply buffer. Dropping the future cancels the agent and its HTTP request.
     pub async fn answer(&self, context: &TurnContext<'_>, tools: &Tools) -> Result<(), Failure> {
         if let Some(endpoint) = self.endpoint() {
             *context.reply.images() = ImagePolicy::new(endpoint.image_hosts.clone());
         }
         let mut runner = ToolRunner::new(tools, context);
         match self {
-            // The conversation service tells everybody what came of it, later turns too.
+            // A direct call runs its recorded step with no agent. The conversation service reports the result.
             _ if context.turn.direct => _ = runner.run(&[], Default::default()).await,
             Self::Model(model) => model.answer(context, tools, &mut runner).await?,
             Self::AgUi(agent) => agent.answer(context).await?,

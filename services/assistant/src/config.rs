@@ -1,4 +1,4 @@
-//! What a worker needs to know about its assistant.
+//! The configuration of one assistant's worker.
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
@@ -45,11 +45,11 @@ pub struct EndpointConfig {
     pub history_tokens: u32,
     /// The hosts from which it may show any image, in lower case.
     pub image_hosts: Vec<String>,
-    /// How long it may send nothing.
+    /// The maximum time between two chunks of a response.
     pub idle_timeout: Duration,
     /// How long one request may take in all.
     pub timeout: Duration,
-    /// Further requests, after one that failed before any text.
+    /// How often a request that failed before any text is retried.
     pub retries: u32,
 }
 

@@ -1,7 +1,7 @@
 //! The `demo` agent, which lets a new user see replies, cards, tasks, a document and an approval with no model.
 //!
-//! It calls the tools that a model would, and chooses them by the words of the message. It does the same for the
-//! same results, which is how it finds its place again after parking.
+//! It calls the same tools as a model, chosen by the words of the message. It is deterministic, so after parking it
+//! replays to the same step.
 
 use std::time::Duration;
 

@@ -1,7 +1,7 @@
-//! A reply between the agent that writes it and the calls that store it.
+//! Buffers an agent's reply, and batches it into `WriteTurn` requests.
 //!
-//! The agent never waits for the database. What it writes during one call goes out together in the next,
-//! so a fast model costs few commits and a slow one loses no time.
+//! The agent never waits for the database. What it writes during one request goes out in the next, so a fast model
+//! costs few commits and a slow one adds no latency.
 
 use std::{collections::VecDeque, mem, time::Duration};
 
@@ -31,13 +31,13 @@ const EMBEDS_PER_WRITE: usize = 16;
 const MAX_EMBED_TAGS: usize = 200;
 /// The most Markdown in one reply.
 const MAX_TEXT_BYTES: usize = 2 << 20;
-/// The least time before a write that carries only a delta: about as often as a screen is drawn.
+/// The minimum time before a write that carries only a delta: about one screen refresh.
 const DELTA_INTERVAL: Duration = Duration::from_millis(25);
 
 /// The finish reason of a reply that ran into a limit: the model's, or one of those above.
 pub const LENGTH: &str = "length";
 
-/// Why the agent writes no more.
+/// Why the agent stopped writing.
 pub enum TurnEnd {
     Finished,
     Stopped,
@@ -55,12 +55,12 @@ pub struct ReplyBuffer {
 #[derive(Default)]
 struct State {
     transcript: Transcript,
-    /// What an agent with a form of its own keeps in place of `transcript`.
+    /// Replaces `transcript` for an agent that has its own format.
     own_transcript: Option<Bytes>,
     text_bytes: usize,
     markdown: MarkdownStream,
     images: ImagePolicy,
-    /// How many of the transcript's messages `images` has been told of.
+    /// How many of the transcript's messages `images` has seen.
     scanned_messages: usize,
     unsent: VecDeque<output::Kind>,
     sent_outputs: i64,
@@ -72,7 +72,7 @@ struct State {
     usage: Usage,
     /// Why the reply is not whole.
     finish_reason: Option<String>,
-    /// What is said was shown by an earlier try, and goes only into the transcript.
+    /// While set, text goes only into the transcript, because an earlier attempt has already shown it.
     muted: bool,
     ended: bool,
     ending: Option<Ending>,
@@ -115,12 +115,12 @@ impl ReplyBuffer {
         self.state.lock().finish_reason = Some(reason.into());
     }
 
-    /// It has been told of this try's own text, calls and results.
+    /// The image policy, up to date with this attempt's text, calls and results.
     pub fn images(&self) -> MappedMutexGuard<'_, ImagePolicy> {
         MutexGuard::map(self.state.lock(), State::images)
     }
 
-    /// Ends the text so far, because the agent turns to its tools.
+    /// Closes the current text, and adds the agent's tool calls to the transcript.
     pub fn push_calls(&self, calls: &[ToolCall], extras: ProviderFields) {
         self.change(|state| {
             state.close_text();
@@ -142,7 +142,7 @@ impl ReplyBuffer {
         self.push_embed(Embed { artifact, prefer_type: None, provisional: false });
     }
 
-    /// Like `embed`, but the blocks are provisional: an embed tag later in the reply can place them.
+    /// Like `embed`, but the blocks are provisional until the reply gives them a place.
     pub fn embed_provisional(&self, artifact: String) {
         self.push_embed(Embed { artifact, prefer_type: None, provisional: true });
     }
@@ -185,7 +185,7 @@ impl ReplyBuffer {
         total.output_tokens = total.output_tokens.saturating_add(usage.output_tokens);
     }
 
-    /// The first ending stands.
+    /// Ends the reply. Only the first call has any effect.
     pub fn end(&self, end: TurnEnd) {
         self.change(|state| {
             if mem::replace(&mut state.ended, true) {
@@ -295,7 +295,7 @@ impl State {
         self.own_transcript.take().unwrap_or_else(|| mem::take(&mut self.transcript).close())
     }
 
-    /// What is written is about to be removed, so the open block need not go out.
+    /// The partial reply is about to be deleted, so its open block is not sent.
     fn discard_open_block(&mut self, ending: Ending) -> Ending {
         (self.markdown, self.deltas) = Default::default();
         ending

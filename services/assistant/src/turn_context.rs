@@ -1,4 +1,4 @@
-//! What an agent has to hand during a turn: the turn, the draft, and the conversation's artifacts and files.
+//! What an agent can use during a turn: the turn, its reply buffer, and the RPCs that need its lease.
 
 use bytes::Bytes;
 use liaison_blocks::Block;
@@ -39,20 +39,20 @@ impl<'a> TurnContext<'a> {
         self.turn.input.as_ref().map(|input| blocks(&input.blocks)).unwrap_or_default()
     }
 
-    /// Ends the try from within the agent, which goes no further.
+    /// Ends the attempt from inside the agent. Never returns.
     pub async fn end_with<T>(&self, end: TurnEnd) -> T {
         self.reply.end(end);
         std::future::pending().await
     }
 
-    /// Comes before a dispatch: a worker that is shutting down leaves the call, and the turn, to another.
+    /// Call this before a dispatch. During a shutdown it hands the turn over to another worker, and never returns.
     pub async fn hand_over_if_draining(&self) {
         if self.in_flight.is_draining() {
             self.end_with(TurnEnd::HandedOver).await
         }
     }
 
-    /// Makes a shutdown wait, and keep the turn, until the guard is dropped. `name` is for the log.
+    /// Delays a shutdown, and the turn's handover, until the guard is dropped. `name` is for the log.
     pub fn track_call(&self, name: String) -> CallGuard {
         self.in_flight.track(&self.turn.lease, name)
     }
@@ -70,9 +70,9 @@ impl<'a> TurnContext<'a> {
         Ok(required(recorded.step, "step")?.operations)
     }
 
-    /// The right to make an operation's call or, without that, the operation as it now is.
+    /// Asks for the exclusive right to make an operation's call.
     pub async fn dispatch(&self, operation: &Operation) -> Result<Dispatch, Status> {
-        // Before the request, which may commit even if nobody waits for its answer.
+        // Tracked first, because the request may commit even if this future is dropped.
         let guard = self.track_call(format!("{} (operation {})", operation.capability, operation.id));
         let request = pb::DispatchOperationRequest {
             lease: self.turn.lease.clone(),
@@ -89,7 +89,7 @@ impl<'a> TurnContext<'a> {
         })
     }
 
-    /// A repeat with the same `key` returns the first.
+    /// Idempotent: a second call with the same `key` returns the same artifact.
     pub async fn create_artifact(
         &self,
         key: &str,
@@ -104,7 +104,7 @@ impl<'a> TurnContext<'a> {
             r#type: r#type.into(),
             payload,
             name_hint: Some(crate::tools::one_line(name)),
-            // No reply embeds it.
+            // Agent state is never embedded in a reply, so it must be visible from the start.
             present: r#type == STATE_TYPE,
         };
         let created =
@@ -153,7 +153,7 @@ impl<'a> TurnContext<'a> {
     }
 }
 
-/// Leaves out blocks of a type that only a later release knows.
+/// Parses blocks, skipping those of a type that only a later release knows.
 pub fn blocks(json: &[Bytes]) -> Vec<Block> {
     json.iter().filter_map(|json| serde_json::from_slice(json).ok()).collect()
 }
