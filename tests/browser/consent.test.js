@@ -134,17 +134,17 @@ test("commands read as written", async (t) => {
   assert.deepEqual((await card.locator(".prose").innerText()).split(/\n+/), commands);
   assert.deepEqual(await card.locator(".title, dt, dd").allInnerTexts(), [title, "a  *b*", commands[3]]);
 
-  const body = "**Bold**, *slanted*, `code` and [a link](https://example.com) 👩‍💻\n\n```sh\nls \u202egnp.exe\n```";
+  const body =
+    "**Bold**, `code`, [a link](https://example.com) and https://example.org/a?b=c. 👩‍💻\n\n```sh\nls \u202egnp.exe\n```";
   const prose = (await put({ body })).card.locator(".prose");
   await prose.waitFor();
   assert.deepEqual(await prose.locator("strong, em, code, a, pre").allTextContents(), [
-    "Bold",
-    "slanted",
-    "code",
-    "a link",
-    "ls \\u202egnp.exe\n",
+    "https://example.com",
+    "https://example.org/a?b=c",
+    "```sh\nls \\u202egnp.exe\n```",
   ]);
-  await sees(prose, "👩‍💻");
+  assert.equal(await prose.getByRole("link").last().getAttribute("href"), "https://example.org/a?b=c");
+  await sees(prose, body.split("\n")[0]);
   await assertUsable(page);
 });
 

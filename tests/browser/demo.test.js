@@ -65,3 +65,24 @@ test("the chat fits a phone, and its list opens from the menu", async (t) => {
   await page.getByRole("link", { name: "New conversation" }).click();
   await sees(page, "What can I help with?");
 });
+
+test("a document is shown from the server's blocks, or as its source if it is too long", async (t) => {
+  const page = await liaison.signIn(t, "dee");
+  await say(page, "guitar");
+  await page.getByRole("button", { name: "Show my shortlist" }).waitFor();
+  await press(page, "Documents");
+  const panel = page.getByRole("complementary");
+  const save = async (markdown) => {
+    await panel.getByLabel("Markdown").fill(markdown);
+    await press(panel, "Save");
+  };
+  await press(panel, "New document");
+  await save(`# Plan\n\n| Day |\n|-|\n| Monday |\n\n> ~~Rest~~\n\n<choices label="Go?" items='["Yes", "No"]'/>`);
+  await panel.getByRole("heading", { name: "Plan" }).waitFor();
+  assert.deepEqual(await panel.locator("td, blockquote s").allTextContents(), ["Monday", "Rest"]);
+  await sees(panel, "Go? Yes, No");
+  await assertUsable(page);
+  await press(panel, "Edit");
+  await save(`# Long\n\n${`${"word ".repeat(20)}\n`.repeat(2700)}`);
+  await sees(panel.locator("pre"), "# Long");
+});

@@ -3,7 +3,7 @@
 import { showDiff } from "../app/diff.js";
 import { h, link } from "../app/dom.js";
 import { exact, legible } from "../app/exact.js";
-import { markdown } from "../app/markdown.js";
+import { verbatim } from "./verbatim.js";
 
 /** @param {string} text */
 export const code = (text) => h("pre", { tabindex: 0 }, h("code", {}, exact(text)));
@@ -68,7 +68,7 @@ export function showAction({ name, args, description }) {
 /** @param {import("./types.js").AskMessage} message @param {(id: string) => Promise<string>} freshUrl */
 export function content({ body, message, fields, blocks, action, attachments, links }, freshUrl) {
   return [
-    [body, message].filter(Boolean).map((text) => markdown(legible(text), "ask")),
+    [body, message].filter(Boolean).map((text) => verbatim(legible(text))),
     fields?.length > 0 && pairs(fields),
     blocks.map(showBlock),
     action && showAction(action),

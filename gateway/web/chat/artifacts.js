@@ -2,9 +2,9 @@
 
 import { diff, showDiff } from "../app/diff.js";
 import { button, field, fill, form, h, loading, placeholder, report } from "../app/dom.js";
-import { markdown } from "../app/markdown.js";
 import { timestamp } from "../app/time.js";
 import { ApiError } from "../liaison.js";
+import { documentView } from "./blocks.js";
 
 /** @typedef {{id: string, artifactType: string, versionId: string, nameHint: string | null, payload: any}} Head */
 
@@ -19,7 +19,7 @@ const textOf = (version) => (isMarkdown(version) ? version.payload.markdown : JS
 const nameOf = (head) => head.nameHint ?? "Untitled";
 
 /** @param {import("../liaison.js").Conversation} conversation @param {() => void} onClose */
-export function artifactPanel({ client, path: conversation }, onClose) {
+export function artifactPanel({ client, assistant, path: conversation }, onClose) {
   const path = `${conversation}/artifacts`;
   const body = h("div", { class: "stack" }, loading());
   const header = h("header", {}, h("h2", {}, "Documents"), button("Close", onClose, { class: "quiet" }));
@@ -47,22 +47,31 @@ export function artifactPanel({ client, path: conversation }, onClose) {
     );
   }
 
+  /** A Markdown document as blocks. Any other artifact, or one too long to convert, is shown as its source. @param {Head} head */
+  async function render(head) {
+    const source = h("pre", { tabindex: 0 }, textOf(head));
+    if (!isMarkdown(head)) return source;
+    try {
+      const { blocks } = await client.call("POST", `${assistant}/markdown`, { body: { markdown: textOf(head) } });
+      return documentView(blocks);
+    } catch (error) {
+      if (error instanceof ApiError && [413, 422].includes(error.status)) return source;
+      throw error;
+    }
+  }
+
   /** @param {string} id */
   async function read(id) {
     const again = (current = () => read(id));
     const head = await client.call("GET", `${path}/${id}`);
+    const content = await render(head);
     if (current !== again) return;
     const actions = [
       button("All documents", list, { class: "quiet" }),
       head.artifactType === "document" && button("Edit", () => edit(head)),
       button("History", () => history(head)),
     ];
-    fill(
-      body,
-      h("div", { class: "row" }, actions),
-      h("h3", {}, nameOf(head)),
-      isMarkdown(head) ? markdown(textOf(head), "document") : h("pre", { tabindex: 0 }, textOf(head)),
-    );
+    fill(body, h("div", { class: "row" }, actions), h("h3", {}, nameOf(head)), content);
   }
 
   /** @param {Head} [head] */

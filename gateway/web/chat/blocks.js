@@ -14,11 +14,17 @@ import { element, table } from "./rich-text.js";
  * @property {EventTarget} asks Has an event, named for the ask's id, when an ask settles.
  */
 
-/** @type {Record<string, (block: Block, context: Context) => HTMLElement>} */
-const VIEWS = {
+/** The types that Markdown becomes, other than `choices`. @type {Record<string, (block: Block) => HTMLElement>} */
+const MARKDOWN_VIEWS = {
   plain_text: ({ text }) => h("p", { class: "plain" }, text),
   rich_text: ({ children }) => h("div", { class: "prose" }, children.map(element)),
   table,
+  image_block: ({ url, alt, description }) => picture(url, description ?? alt),
+};
+
+/** @type {Record<string, (block: Block, context: Context) => HTMLElement>} */
+const VIEWS = {
+  ...MARKDOWN_VIEWS,
   choices,
   ask,
   user_file_ref: file,
@@ -36,7 +42,6 @@ const VIEWS = {
       h("div", { class: "row" }, ways),
     );
   },
-  image_block: ({ url, alt, description }) => picture(url, description ?? alt),
   listing_photo: ({ urls, alt }) => picture(urls.Large ?? Object.values(urls)[0] ?? "", alt),
   listing_ref: ({ ref }) => h("p", { class: "plain" }, `🏷️ Listing ${ref.split("/").pop()}`),
   search_results: results,
@@ -51,6 +56,18 @@ export function view(block, context) {
   return Object.hasOwn(VIEWS, block.type)
     ? VIEWS[block.type](block, context)
     : h("p", { class: "muted" }, "This cannot be shown here.");
+}
+
+/** A document's blocks. Its choices are only listed, since a document sends no message. @param {Block[]} blocks */
+export function documentView(blocks) {
+  /** @param {Block} block */
+  const listed = ({ label, choices }) =>
+    h("p", {}, `${label} ${choices.map((/** @type {any} */ choice) => choice.label).join(", ")}`);
+  return h(
+    "div",
+    { class: "stack" },
+    blocks.map((block) => (MARKDOWN_VIEWS[block.type] ?? listed)(block)),
+  );
 }
 
 /** @param {Block} block @param {Context} context */

@@ -1,17 +1,17 @@
 // What a schema says, in words: its description, its type and its limits.
 
 import { h } from "../app/dom.js";
-import { markdown } from "../app/markdown.js";
 
 /** @typedef {import("./openapi.js").OpenApi} OpenApi */
 /** @typedef {import("./openapi.js").Schema} Schema */
 
-/** Descriptions come from wrapped comments, so a lone line break is a space. @param {string} [text] */
+/** Descriptions come from wrapped comments: paragraphs, with code between backticks. @param {string} [text] */
 export function prose(text) {
   if (!text) return;
   /** @param {string} part @param {number} n */
-  const unwrap = (part, n) => (n % 2 ? part : part.replace(/(?<=\S)\n *(?![-*+] |\d+[.)] )(?=\S)/g, " "));
-  return markdown(text.split("```").map(unwrap).join("```"), "document");
+  const span = (part, n) => (n % 2 ? h("code", {}, part) : part);
+  const paragraphs = text.split("\n\n").map((lines) => h("p", {}, lines.replaceAll("\n", " ").split("`").map(span)));
+  return h("div", { class: "prose" }, paragraphs);
 }
 
 /** @param {OpenApi} api @param {Schema} schema Resolved. @param {number} [depth] @returns {string} */

@@ -1,5 +1,7 @@
 //! The chat, the inbox and the API reference. They are static files in the binary, and use only the public API.
 
+mod markdown;
+
 use std::sync::LazyLock;
 
 use axum::{
@@ -29,6 +31,9 @@ const PAGES: [&str; 8] =
     ["/", "/chat/{kind}", "/chat/{kind}/{id}", "/inbox", "/inbox/{id}", "/answer/{id}", "/settings", "/docs"];
 
 pub fn routes(api: &mut Api) {
+    api.group("Markdown", "The server's parser, for a client that shows documents.");
+    let path = "/api/v1/assistant/{assistant_kind}/markdown";
+    api.add(Method::POST, path, "parseMarkdown_v1", "Convert Markdown to blocks", markdown::parse);
     for path in PAGES {
         api.add_alias(Method::GET, path, page);
     }
