@@ -1,4 +1,4 @@
-//! What every block can do, whatever its type.
+//! The constructors, serialization and downgrade that all block types share.
 
 use serde_json::value::RawValue;
 

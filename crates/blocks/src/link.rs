@@ -21,8 +21,8 @@ pub fn is_allowed(href: &str) -> bool {
     }
 }
 
-/// The URL from which a client may load an image. Clients do so unasked, so the parts in which a misled model
-/// could most easily send data away are removed.
+/// The URL from which a client may load an image. Clients load images automatically, so the query, fragment and
+/// credentials, in which a model could most easily leak data, are removed.
 pub fn image_url(written: &str) -> Option<String> {
     let mut url = Url::parse(written).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
     url.set_query(None);
@@ -32,8 +32,8 @@ pub fn image_url(written: &str) -> Option<String> {
 }
 
 impl Block {
-    /// Holds a block that no parser made to the rules above. A link that may not be followed leaves its label, and
-    /// such an image its `alt`.
+    /// Applies the rules above to a block that did not come from the parser. A disallowed link becomes its label, and a
+    /// disallowed image its `alt`.
     #[must_use]
     pub fn with_safe_links(mut self) -> Self {
         match &mut self {
@@ -52,7 +52,7 @@ impl Block {
 }
 
 impl Image {
-    /// A link in the image's place, which a client follows only when a person says so.
+    /// Replaces the image with a link, which a client does not load automatically.
     pub fn into_link(self) -> Block {
         let children = vec![compose::text(if self.alt.is_empty() { &self.url } else { &self.alt })];
         let link = Inline::Link { href: self.url, title: self.description, children };

@@ -1,4 +1,4 @@
-//! Listings as blocks.
+//! Builds the blocks for listings and search results.
 
 use std::num::NonZeroU32;
 

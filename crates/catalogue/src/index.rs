@@ -1,9 +1,9 @@
-//! A search of texts by their words.
+//! An inverted index that ranks texts by the inverse document frequency of the matching terms.
 
 use std::collections::{BTreeMap, HashMap};
 
 const NUMBERS: [&str; 7] = ["one", "two", "three", "four", "five", "six", "seven"];
-/// Words that say nothing about what is wanted, in alphabetical order.
+/// Sorted, for binary search.
 const STOP_WORDS: &[&str] = &[
     "a", "an", "and", "are", "at", "by", "for", "from", "has", "i", "in", "is", "it", "me", "near", "of",
     "on", "the", "to", "with",

@@ -1,4 +1,4 @@
-//! One listing: the keys of its line, and what it says of itself in words.
+//! One listing: its fields, their validation, and its forms as text.
 
 use std::collections::BTreeMap;
 
@@ -114,7 +114,7 @@ impl Listing {
             .to_markdown()
     }
 
-    /// All that a model should know: the keys that have a value, with a count in place of the photos.
+    /// The listing for a model: the keys that have a value, with a count in place of the photos.
     pub fn facts(&self) -> Value {
         let mut facts = serde_json::json!(self);
         if let Value::Object(facts) = &mut facts {
@@ -159,7 +159,7 @@ impl Listing {
         words.join(". ")
     }
 
-    /// Checks what no one value's type does.
+    /// Checks the constraints that the field types do not.
     pub(crate) fn check(&self) -> Result<(), String> {
         if ListingRef::new(&self.id).check().is_err() {
             return Err("id: must be at most 128 characters, with no space, /, ? or #".into());

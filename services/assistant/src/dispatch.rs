@@ -1,4 +1,4 @@
-//! An operation that this worker has the right to carry out.
+//! A dispatched operation: asking its requester, watching for cancellation, and recording its outcome.
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ use crate::{
     in_flight::CallGuard,
 };
 
-/// Short enough for the deadline of an ordinary call.
+/// The wait of one long poll. It fits within the deadline of an ordinary RPC.
 const WATCH_WAIT: Duration = Duration::from_secs(3);
 
 /// The result of asking to dispatch an operation.
@@ -27,17 +27,17 @@ pub enum Dispatch {
     Denied(Operation),
 }
 
-/// It needs no lease, so a call can outlive its turn and still have its result recorded.
+/// An operation that this worker may execute. It needs no lease, so it can outlive its turn and still be recorded.
 pub struct DispatchedCall {
     pub operation: Operation,
     client: WorkerClient,
     guard: Option<CallGuard>,
 }
 
-/// Where a call has got to.
+/// How one dispatch of a call ended.
 pub enum CallOutcome {
     Ended(OperationStatus, OperationResult),
-    /// It has asked somebody, and let go. This is the operation as it then was.
+    /// The call asked a question, and is dispatched again once that is answered. Holds the updated operation.
     Suspended(Box<Operation>),
 }
 
@@ -65,12 +65,13 @@ impl DispatchedCall {
         Self { operation, client, guard: Some(guard) }
     }
 
-    /// For a call that has had its time: a shutdown no longer waits for it.
+    /// Stops a shutdown from waiting for this call, after it has timed out.
     pub fn stop_delaying_shutdown(&mut self) {
         self.guard = None;
     }
 
-    /// Puts a question, the JSON of an ask, to the requester. With `suspend_with` the call lets go meanwhile.
+    /// Asks the requester a question, given as the JSON of an ask. `suspend_with` suspends the call, and is the
+    /// continuation that its next dispatch gets.
     pub async fn ask(
         &self,
         key: &str,
@@ -109,7 +110,7 @@ impl DispatchedCall {
                     Ok(operation) if operation.version > version => {
                         (is_requested, version) = (operation.cancellation_requested, operation.version);
                     }
-                    // It was deleted, so nobody can ask.
+                    // The operation was deleted, so it can never be cancelled.
                     Err(status) if status.code() == Code::NotFound => std::future::pending().await,
                     _ => pause.await,
                 }
@@ -117,7 +118,7 @@ impl DispatchedCall {
         }
     }
 
-    /// Records where the call has got to, and returns the operation as it then is.
+    /// Records the outcome, and returns the updated operation.
     pub async fn report(&self, outcome: CallOutcome) -> Result<Operation, Status> {
         let (status, result) = match outcome {
             CallOutcome::Ended(status, result) => (status, result),
@@ -132,7 +133,7 @@ impl DispatchedCall {
             retry_transient(|| async { self.client.clone().finish_operation(request.clone()).await }).await
         };
         let finished = match finish(result).await {
-            // What happened is still known, though what the tool said of it cannot be kept.
+            // The result was rejected, so record the status without it.
             Err(rejection) if rejection.code() == Code::InvalidArgument => {
                 let text = format!("Its result could not be kept: {}", rejection.message());
                 finish(OperationResult { text, ..Default::default() }).await

@@ -1,4 +1,4 @@
-//! What any agent is told of earlier turns, besides their transcripts.
+//! Text that stands in for the parts of the history that an agent cannot be sent.
 
 use liaison_proto::conversation::Operation;
 use serde_json::{Value, json};
@@ -10,8 +10,8 @@ pub const OMITTED: &str = "The earliest part of this conversation is left out, b
 /// For a transcript that is not in this agent's form, as after a change of the assistant's `agent`.
 pub const UNREADABLE: &str = "(An answer was given, but it is no longer available to you.)";
 
-/// Tells of calls that a transcript lacks. It is text, since providers check a call that they did not make
-/// themselves, and some refuse it.
+/// Describes calls that a transcript lacks. It is plain text, because some providers reject a tool call that they did
+/// not generate.
 pub fn summarize_calls<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> Option<String> {
     let entry = |operation: &Operation| {
         let arguments = String::from_utf8_lossy(&operation.arguments);

@@ -1,5 +1,5 @@
-//! Which images an agent may show. A client fetches one unasked, so a URL of the agent's making could carry the
-//! conversation away. The agent may show those that it was given, and those on a host that the operator trusts.
+//! Decides which images an agent may show. Clients load images automatically, so a URL that the agent made up could
+//! leak the conversation. Allowed are the URLs that it was given, and those on a host that the operator trusts.
 
 use std::{collections::HashMap, mem};
 
@@ -10,22 +10,22 @@ const MAX_URL_BYTES: usize = 2048;
 /// How many of the places at which a URL in running text could end are tried, besides the last.
 const MAX_ENDINGS: usize = 8;
 
-/// It is told what the agent reads and writes, in order, and looks at that only once there is an image.
+/// Records what the agent reads and writes, in order. The text is scanned only once there is an image to check.
 #[derive(Default)]
 pub struct ImagePolicy {
     hosts: Vec<String>,
     unscanned: Vec<(String, Origin)>,
     urls: HashMap<String, Origin>,
-    /// All that the agent wrote.
+    /// The agent's output so far.
     output: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Origin {
     Trusted,
-    /// By a tool, when the agent had written this many bytes.
+    /// From a tool's result, at a time when the agent's output had this many bytes.
     ToolResult(usize),
-    /// By a tool that had it from the agent.
+    /// From a tool's result that repeats the agent's own output.
     Echoed,
 }
 
@@ -34,17 +34,16 @@ impl ImagePolicy {
         Self { hosts, ..Self::default() }
     }
 
-    /// Notes a member's message, or the instructions.
+    /// Records a member's message, or the instructions.
     pub fn record_input(&mut self, text: &str) {
         self.enqueue(text, Origin::Trusted);
     }
 
-    /// Notes a tool's result.
     pub fn record_tool_result(&mut self, text: &str) {
         self.enqueue(text, Origin::ToolResult(self.output.len()));
     }
 
-    /// Notes the agent's own words, or its arguments for a tool.
+    /// Records the agent's text, or its arguments for a tool.
     pub fn record_output(&mut self, text: &str) {
         self.output.push_str(text);
     }

@@ -31,7 +31,7 @@ impl InFlight {
         CallGuard { calls: self.calls.clone(), call }
     }
 
-    /// From now on, turns leave their next call to another worker.
+    /// Makes turns hand themselves over before their next call.
     pub fn start_draining(&self) {
         self.draining.cancel();
     }

@@ -1,4 +1,4 @@
-//! Members' messages as an agent reads them: as text, and the images that it has room for.
+//! Converts members' messages into an agent's input: text, and as many images as fit in a request.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use liaison_blocks::{Block, UserFileRef};
@@ -18,7 +18,7 @@ pub struct InputReader<'a> {
     bytes_left: i64,
 }
 
-/// It travels inline, so that its reader need not be able to reach Liaison's storage.
+/// An attached image. It is sent inline, so that the agent needs no access to Liaison's storage.
 pub struct Image {
     pub content_type: String,
     pub base64: String,

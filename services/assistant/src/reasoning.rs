@@ -1,8 +1,8 @@
-//! Takes out the reasoning that some models write before their answer, in the same text.
+//! Removes the reasoning that some models write in tags before their answer.
 
 use std::mem;
 
-/// How models open and close it. Letter case does not matter.
+/// The opening and closing tags, matched in any letter case.
 const TAGS: [(&str, &str); 9] = [
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
@@ -21,7 +21,7 @@ const MAX_INDENT_BYTES: usize = 64;
 #[derive(Default)]
 pub struct ReasoningFilter {
     phase: Phase,
-    /// What may yet prove to be a tag, with any white space before an opening one.
+    /// Text that may be the start of a tag, with any white space before an opening one.
     buffered: String,
 }
 
@@ -70,7 +70,7 @@ impl ReasoningFilter {
         }
     }
 
-    /// Ends the response, and returns what was held back and is answer after all. Reasoning that was never closed is not.
+    /// Ends the response, and returns any buffered text that belongs to the answer. Unclosed reasoning is dropped.
     pub fn finish(&mut self) -> String {
         match mem::take(self) {
             Self { phase: Phase::Reasoning { .. }, .. } => String::new(),

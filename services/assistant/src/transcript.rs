@@ -18,7 +18,7 @@ pub const NO_ANSWER: &str = "(No answer was given.)";
 const CALLS_LEFT_OUT: &str = "[The tool calls of this turn were too large to keep.]";
 const STOPPED: &str = "The turn was stopped before this call gave a result.";
 
-/// Fields of a provider's own, which it wants back as they came.
+/// Provider-specific fields that must be sent back unchanged.
 pub type ProviderFields = Map<String, Value>;
 
 /// A request to run a tool.
@@ -72,7 +72,7 @@ impl Transcript {
         }
     }
 
-    /// For a try that failed: its calls were made, but its text is removed.
+    /// Drops the text since the last calls. A failed attempt keeps its calls, but not its partial text.
     pub fn discard_text(&mut self) {
         self.text.clear();
     }
@@ -120,7 +120,7 @@ pub fn content(result: &Value) -> String {
     result.as_str().map_or_else(|| result.to_string(), String::from)
 }
 
-/// Tells `images` who wrote what in a transcript, from the message at `first` on.
+/// Records the messages from index `first` on in the image policy.
 pub fn record_image_sources(messages: &[Value], first: usize, images: &mut ImagePolicy) {
     fn calls(message: &Value) -> impl Iterator<Item = &Value> {
         message["tool_calls"].as_array().into_iter().flatten()
@@ -144,7 +144,8 @@ pub fn record_image_sources(messages: &[Value], first: usize, images: &mut Image
     }
 }
 
-/// A document may hold what the model wrote long ago, or in pieces. So only its images count, which were checked then.
+/// Records a tool's result in the image policy. A document may hold the model's own earlier text, so only its images
+/// are trusted: they were checked when it was written.
 pub fn record_result_images(images: &mut ImagePolicy, tool: &str, result: &str) {
     if !DOCUMENT_TOOLS.contains(&tool) {
         images.record_tool_result(result);

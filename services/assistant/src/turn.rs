@@ -1,4 +1,4 @@
-//! One try at one turn: the agent, the writes and the lease's heartbeat, side by side.
+//! One attempt at a turn. It runs the agent, the writes and the lease renewal concurrently.
 
 use std::time::Duration;
 
@@ -93,7 +93,7 @@ impl Worker {
         outcome
     }
 
-    /// Stores the draft as it grows, and returns the write that ended it.
+    /// Writes the reply as it grows, and returns the final write.
     async fn store(
         &self,
         turn: &Turn,
@@ -141,7 +141,7 @@ impl Worker {
             match self.client().renew_lease(RenewLeaseRequest { lease: turn.lease.clone() }).await {
                 Ok(renewed) if renewed.get_ref().stop_requested => stop.cancel(),
                 Err(status) if is_lease_lost(&status) => {
-                    // The turn's own last write ends the lease too, and its answer may be just behind.
+                    // The final write also ends the lease. Give its response time to arrive first.
                     sleep(RETRY_DELAY).await;
                     return status;
                 }

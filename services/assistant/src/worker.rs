@@ -1,4 +1,4 @@
-//! Takes one assistant's turns, as many at once as it has room for.
+//! The worker: leases one assistant's turns up to its capacity, and shuts down gracefully.
 
 use std::{sync::Arc, time::Duration};
 
@@ -21,7 +21,7 @@ use crate::{
 
 const LEASE_WAIT: Duration = Duration::from_secs(20);
 const TURNS_PER_LEASE: usize = 32;
-/// A rule of thumb that needs no tokeniser. A model that still finds the prompt too long gets less.
+/// An estimate that needs no tokeniser. If the model rejects a prompt as too long, the history is shortened.
 pub const BYTES_PER_TOKEN: i64 = 4;
 /// How long a shutdown waits for tool calls: an MCP call's default timeout. The files in `deploy` and `k8s` allow for it.
 const SHUTDOWN_CALL_LIMIT: Duration = Duration::from_secs(120);
@@ -40,12 +40,12 @@ pub struct Worker {
     declared: CancellationToken,
 }
 
-/// The two moments of a shutdown at which turns are handed over.
+/// The two deadlines of a shutdown at which turns are handed over.
 #[derive(Clone, Default)]
 struct Deadlines {
-    /// Those with no call under way.
+    /// For turns with no tool call in flight.
     grace: CancellationToken,
-    /// All the rest.
+    /// For all other turns.
     calls: CancellationToken,
 }
 
@@ -65,7 +65,7 @@ impl Worker {
         })
     }
 
-    /// Returns once the running worker has said what its assistant can do.
+    /// Resolves once the running worker has declared its tools.
     pub fn declared(&self) -> impl Future<Output = ()> + use<> {
         self.declared.clone().cancelled_owned()
     }

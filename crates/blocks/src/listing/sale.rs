@@ -97,7 +97,7 @@ impl Kind for SaleListing {
 
     fn fallback(self, caps: Capabilities) -> Block {
         match self.geographic_location {
-            // That type drops the facts, so the chain goes through it only to stop there.
+            // That type has no fields for facts, so use it only for a client that declared it.
             Some(GeographicLocation { latitude, longitude, .. }) if caps.has(Capability::LocatedListing) => {
                 let images = self.images();
                 LocatedListing { version: Version::V1, listing: self.listing, latitude, longitude, images }

@@ -1,8 +1,8 @@
 //! Keeps the cost of re-reading the open element linear in the text.
 
-/// Bytes that may be re-read in vain for each byte received.
+/// Bytes that may be reparsed for each byte received.
 const RATE: usize = 4;
-/// A head start, so that replies of ordinary length never wait for credit.
+/// The initial credit, which is enough for any reply of ordinary length.
 const ALLOWANCE: usize = 256 * 1024;
 
 #[derive(Debug, Default)]

@@ -1,4 +1,4 @@
-//! The images of a text that clients get as Markdown, such as a document.
+//! Finds and filters the images in a text that clients get as Markdown, such as a document.
 
 use std::ops::Range;
 

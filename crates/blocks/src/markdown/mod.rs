@@ -1,9 +1,9 @@
 //! Markdown to blocks, as the text arrives.
 //!
-//! pulldown-cmark parses whole documents only, so `prose` cuts the text between top-level elements and hands
-//! it one piece at a time. `outline` asks the parser where it is safe to cut; `open` and `budget` decide when to
-//! ask; `tree` converts a piece. A wrong guess about when to ask delays a block but cannot change it.
-//! `stream` takes the tags out first, wherever `literal` allows.
+//! pulldown-cmark parses only whole documents, so `prose` cuts the text between top-level elements and parses one piece
+//! at a time. `outline` finds the safe cuts, `open_element` and `budget` decide when to look for them, and `tree`
+//! converts a piece. Looking too late delays a block but cannot change it. Before all that, `stream` extracts the tags,
+//! except where `literal` finds them inside code.
 //!
 //! Some Markdown reaches clients as it was written. `preview` and `document` keep that from loading images.
 

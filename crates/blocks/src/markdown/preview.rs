@@ -1,9 +1,9 @@
-//! Decides how much of an unfinished block a client may render, before anybody has looked at its images.
+//! Decides how much of an unfinished block may be streamed before its images have been checked.
 
 /// The longest tag name that is waited for.
 const MAX_NAME: usize = 32;
 
-/// A place in the open text of one block. It stops for good before anything that a client could load.
+/// A position in the open text of one block. It never moves past an image or an HTML tag that could load one.
 #[derive(Debug, Default)]
 pub struct Preview {
     end: usize,

@@ -18,10 +18,10 @@ pub struct ProseBuffer {
     converted: usize,
     line: Line,
     open: OpenElement,
-    /// A line that may have closed `open` went by without a parse, for want of budget.
+    /// A line may have closed `open`, but the budget did not allow a parse.
     parse_deferred: bool,
     budget: ReparseBudget,
-    /// Kept apart from `budget`, whose end only delays a block, where the end of this one leaves a tag as text.
+    /// Separate from `budget`: exhausting that only delays a block, while exhausting this leaves a tag as text.
     tag_budget: ReparseBudget,
     references: References,
     #[cfg(test)]
@@ -147,7 +147,7 @@ impl ProseBuffer {
         &self.source[self.converted..self.line.start]
     }
 
-    /// Converts the pending text up to each of the `cuts` that an outline of it found, and pays for that outline.
+    /// Converts the pending text up to each of the `cuts`, and charges the budget for what stays open.
     fn convert(&mut self, cuts: &[usize], blocks: &mut Vec<Block>) {
         #[cfg(test)]
         {

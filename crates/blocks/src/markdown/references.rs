@@ -28,7 +28,7 @@ impl References {
         self.credits = self.credits.saturating_add(text_length.saturating_mul(RATE));
     }
 
-    /// Pays for one copy of a target. Unmetered, many uses of one long definition would make quadratic output.
+    /// Charges for one copy of a target. Without a limit, many uses of one long definition would make quadratic output.
     pub fn try_spend(&self, bytes: usize) -> bool {
         let spent = self.spent.get().saturating_add(bytes);
         let affordable = spent <= self.credits.saturating_add(ALLOWANCE);

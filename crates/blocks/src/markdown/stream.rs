@@ -53,7 +53,7 @@ impl MarkdownStream {
     }
 }
 
-/// What follows the scanner.
+/// Turns the scanner's tokens into pieces.
 #[derive(Debug, Default)]
 struct TokenSink {
     prose: ProseBuffer,

@@ -1,4 +1,4 @@
-//! Builds the Markdown of a block from its data, which stays text whatever it holds.
+//! Helpers that build a block's Markdown from its data, which is always escaped as text.
 
 use super::elements;
 use crate::Version::V1;

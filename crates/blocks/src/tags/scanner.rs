@@ -1,4 +1,4 @@
-//! Picks tags out of arriving text, holding back whatever may yet prove to be one.
+//! Finds tags in streamed text, buffering whatever may be the start of one.
 
 use super::{Piece, TagName, attributes};
 
@@ -41,7 +41,7 @@ impl Scanner {
         }
     }
 
-    /// Gives up on what is held: it is text.
+    /// Emits the buffer as text.
     pub fn flush(&mut self, emit: &mut impl FnMut(Token<'_>)) {
         self.flush_to(self.buffer.len(), emit);
     }

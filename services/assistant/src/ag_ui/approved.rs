@@ -1,7 +1,7 @@
-//! The calls that a run was allowed to make, and what came of each.
+//! Tracks the approved calls of one AG-UI run, and records the outcome of each.
 //!
-//! AG-UI's result event cannot say that a tool failed. Agents mark that in a later event, so a result is held until
-//! the run ends.
+//! AG-UI's result event has no status. Agents report a failure in a later event, so results are recorded only when the
+//! run ends.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use crate::{
     tools::one_line,
 };
 
-/// How long a run that nobody listens to any more is read on for a mark.
+/// How long a stopped turn's run is still read after a result, in case its status follows.
 const STATUS_WAIT: Duration = Duration::from_secs(1);
 
 pub struct ApprovedCalls(Vec<ApprovedCall>);
@@ -32,11 +32,12 @@ struct PendingResult {
     text: String,
     status: OperationStatus,
     due: Instant,
-    /// Whether the agent went on after it. One that is cancelled or fails closes its open calls with results of its own.
+    /// Whether the agent produced more output afterwards. If not, the result may be a placeholder from a run that was
+    /// cancelled or failed.
     is_followed: bool,
 }
 
-/// How a run ended, as far as that tells of its calls.
+/// How a run ended, which decides the outcome of calls that have no result.
 #[derive(Clone, Copy)]
 pub enum RunEnd<'a> {
     /// With this `RUN_FINISHED`.
@@ -67,7 +68,7 @@ impl ApprovedCalls {
         self.0.iter_mut().for_each(|call| call.observe(event));
     }
 
-    /// Returns once every call has a result, and a mark has had its time.
+    /// Returns once every call has a result, and `STATUS_WAIT` has passed since the last.
     pub async fn answered(&self) {
         for call in &self.0 {
             match &call.result {

@@ -30,7 +30,7 @@ pub struct Event {
 }
 
 impl Event {
-    /// The end of a run that Liaison has hung up on.
+    /// The final event of a run that Liaison disconnected from.
     pub fn cancelled() -> Self {
         let outcome = RunOutcome { r#type: Some("cancelled".into()), interrupts: Vec::new() };
         Self { r#type: "RUN_FINISHED".into(), outcome: Some(outcome), ..Self::default() }

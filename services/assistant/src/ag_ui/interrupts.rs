@@ -32,7 +32,7 @@ pub struct Resume {
     pub approved_calls: Vec<DispatchedCall>,
 }
 
-/// Takes the operations as far as they can go. `None` if somebody has yet to answer.
+/// Dispatches the operations that are ready, and builds the next run's `resume`. `None` while an answer is missing.
 pub async fn advance(
     context: &TurnContext<'_>,
     thread: &mut Thread<'_>,
@@ -60,7 +60,7 @@ pub async fn advance(
         _ => false,
     };
     if pairs().any(|(interrupt, operation)| interrupt.is_approval(&thread.messages) && has_run(operation)) {
-        // An earlier try sent the approvals. To send them again could run the tools again, so the agent is told the results.
+        // An earlier attempt sent the approvals. Resending them could run the tools twice, so send the results instead.
         let result = |id: &str| {
             pairs()
                 .find(|(it, _)| it.tool_call_id.as_deref() == Some(id))
@@ -127,7 +127,7 @@ impl Interrupt {
         self.approved_call(messages).is_some()
     }
 
-    /// The tool call that this asks a yes or a no for.
+    /// The tool call that this interrupt asks to approve.
     fn approved_call<'a>(&'a self, messages: &'a Messages) -> Option<(&'a str, &'a Value)> {
         let id = self.call_to_decide()?;
         Some((id, messages.call(id)?))
@@ -165,7 +165,7 @@ impl Interrupt {
 
     /// Asks the question or, once it has a reply, makes that the result.
     async fn ask_or_finish(&self, dispatched: &DispatchedCall) -> Result<CallOutcome, Status> {
-        // As a question it would go to the member, whoever the call's approvers are.
+        // Asked as a question, an approval would go to the member and bypass the call's approvers.
         if self.call_to_decide().is_some() {
             tracing::warn!("cancelled an interrupt for a tool call that the agent had not announced");
             return Ok(CallOutcome::failed("The call that it is about is not known."));
@@ -245,7 +245,7 @@ impl Interrupt {
     }
 }
 
-/// An answer that cannot be read must not become another. The error fails the turn, with no second try.
+/// The error is `INVALID_ARGUMENT`, which fails the turn permanently.
 fn parse_stored(json: &[u8]) -> Result<Value, Status> {
     serde_json::from_slice(json).map_err(|_| Status::invalid_argument("a stored answer is not JSON"))
 }

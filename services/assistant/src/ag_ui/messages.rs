@@ -65,7 +65,7 @@ impl Messages {
         }
     }
 
-    /// Makes the history say what was run, where a person changed that.
+    /// Replaces a call's arguments with those that an approver edited.
     pub fn replace_arguments(&mut self, id: &str, json: String) {
         if let Some(arguments) = self.call_mut(id).and_then(|call| call.pointer_mut("/function/arguments")) {
             *arguments = json.into();
@@ -120,12 +120,12 @@ impl Messages {
         missing
     }
 
-    /// Adds a message of the assistant's.
+    /// Adds an assistant message.
     pub fn push_text(&mut self, id: String, text: &str) {
         self.0.push(json!({"id": id, "role": "assistant", "content": text}));
     }
 
-    /// Tells `images` who wrote what, from the message at `first` on.
+    /// Records the messages from index `first` on in the image policy.
     pub fn record_image_sources(&self, first: usize, images: &mut ImagePolicy) {
         for message in self.0.iter().skip(first) {
             if message["role"] == "tool" {
@@ -140,7 +140,6 @@ impl Messages {
         }
     }
 
-    /// Leaves out all but what the assistant said.
     pub fn retain_assistant_text(&mut self) {
         self.0.retain(|message| assistant_text(message).is_some());
         self.0

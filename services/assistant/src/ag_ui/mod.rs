@@ -1,8 +1,8 @@
 //! The `ag-ui` agent: any endpoint that speaks AG-UI 1.0.
 //!
-//! A turn is one run, and one more after each run that ends in interrupts. Those become a step of the turn, so the
-//! turn parks while people answer, and any worker can resume the agent. A run in which the agent may act on its own
-//! is marked by a checkpoint, a step with no state, so that no other try makes it again.
+//! A turn is one run, plus one more after each run that ends in interrupts. Interrupts are recorded as a step, so the
+//! turn parks while people answer and any worker can resume it. Before the agent may run tools of its own, a checkpoint
+//! (a step with no state) is recorded, so that no later attempt repeats the run.
 
 mod approved;
 mod events;
@@ -33,7 +33,7 @@ pub struct AgUi {
     pub endpoint: Arc<Endpoint>,
 }
 
-/// What is kept of a run that was interrupted.
+/// The stored state of a run that ended in interrupts.
 #[derive(Serialize, Deserialize)]
 struct Step {
     thread: String,
@@ -53,7 +53,7 @@ impl AgUi {
         let mut thread = Thread::new(context, &self.endpoint.config).await;
         let mut runner = Runner::new(&self.endpoint, context).await?;
         let (mut waiting, mut interrupted_runs) = (None, 0);
-        // No run is made again, so nothing that the agent says has been shown before.
+        // Runs are never replayed, so none of the agent's new text has been shown.
         context.reply.set_muted(false);
         let mut is_mid_run = false;
         for (recorded, index) in context.turn.steps.iter().zip(0..) {
@@ -62,7 +62,7 @@ impl AgUi {
             let Some(step) = step else { continue };
             step.messages.record_image_sources(thread.messages.all().len(), &mut context.reply.images());
             if index >= context.turn.shown_steps {
-                // It fitted in the reply once already.
+                // This text fitted in the reply in an earlier attempt.
                 let _ = context.reply.push(&step.text);
                 context.reply.end_text();
             }

@@ -1,7 +1,7 @@
 //! A run's request and its stream, in a task of their own.
 //!
-//! The task outlives a turn that is stopped, for as long as an approved call has no result. To hang up before that
-//! would leave the call's outcome unknown.
+//! The task outlives a stopped turn until every approved call has a result. Disconnecting earlier would leave the
+//! outcome unknown.
 
 use std::{pin::pin, sync::Arc};
 
@@ -35,7 +35,7 @@ impl From<ModelError> for RunError {
     }
 }
 
-/// A run's events. The last is its `RUN_FINISHED`, its `RUN_ERROR` or a trouble, and by then every approved call has its outcome.
+/// A run's events. The last is `RUN_FINISHED`, `RUN_ERROR` or an error, sent after every approved call is recorded.
 pub type Events = mpsc::Receiver<Result<Event, RunError>>;
 
 struct Relay {
@@ -141,7 +141,7 @@ fn was_not_started(error: &ModelError, resumes: bool) -> bool {
     match error {
         ModelError::Unreachable(cause) => cause.is_connect(),
         ModelError::HttpStatus { status, .. } => match status.as_u16() {
-            // A proxy may say these of an agent that had the request in hand, too great a risk for an answer.
+            // A proxy can return these after the agent got the request, and a resume must never be sent twice.
             408 | 499 | 503 => !resumes,
             _ => status.is_client_error(),
         },

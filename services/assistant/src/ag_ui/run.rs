@@ -33,7 +33,7 @@ use crate::{
 /// Of text, arguments and results in one run.
 const MAX_BYTES: usize = 16 << 20;
 
-/// Makes the runs of one try.
+/// Executes the runs of one attempt.
 pub struct Runner<'a> {
     endpoint: &'a Arc<Endpoint>,
     context: &'a TurnContext<'a>,
@@ -92,7 +92,7 @@ impl<'a> Runner<'a> {
         if resumes {
             input["resume"] = entries.into();
         }
-        // An approval leaves its own trace, in its operation.
+        // A run with approved calls needs no checkpoint: their dispatch is already recorded.
         if approved_calls.is_empty() {
             self.context.hand_over_if_draining().await;
             if resumes {
@@ -125,7 +125,7 @@ impl<'a> Runner<'a> {
             tracing::warn!(cause = ?error, "the agent's run failed");
             Failure {
                 reason: error.to_string().replace("model's provider", "agent").replace("model", "agent"),
-                // Another try would start the run afresh, and with it the agent's own tools.
+                // Another attempt would start the run afresh, and with it the agent's own tools.
                 retryable: matches!(error, ModelError::Disconnected) && !resumes && self.checkpoint.is_none(),
                 ..Default::default()
             }
@@ -150,7 +150,7 @@ impl<'a> Runner<'a> {
     async fn record_checkpoint(&mut self) -> Result<(), Failure> {
         if self.checkpoint.is_none() {
             let guard = self.context.track_call("an AG-UI agent's run".into());
-            // The agent is not waiting for this, so a try after a failure here could repeat what it does.
+            // The agent does not wait for the checkpoint, so another attempt could repeat its side effects.
             self.record(None, Vec::new()).await.map_err(|it| Failure { retryable: false, ..it })?;
             self.checkpoint = Some(guard);
         }

@@ -1,4 +1,4 @@
-//! The conversation as an AG-UI agent is sent it, and what later turns are to be sent of this one.
+//! Builds the message history for an AG-UI agent, and stores this turn's transcript.
 
 use liaison_platform::Id;
 use liaison_proto::worker::Exchange;
@@ -45,7 +45,7 @@ impl<'a> Thread<'a> {
             (vec![user_message(&input.id, reader.read(context.input()).await)], None);
         for (exchange, (messages, thread)) in context.turn.history.iter().zip(turns).rev() {
             history.extend(messages.all().iter().rev().cloned());
-            // Of a turn that was cut, it is not known whether it left an interrupt open.
+            // A truncated turn may have left an interrupt open, so assume that it did.
             latest =
                 latest.or(thread).or(exchange.reply.as_ref().map(|_| (input.conversation_id.clone(), true)));
             history.push(user_message(
@@ -57,14 +57,14 @@ impl<'a> Thread<'a> {
         let (id, is_interrupted) = latest.unwrap_or((input.conversation_id, context.turn.history_truncated));
         let mut thread =
             Self { id, history, messages: Messages::default(), is_interrupted, reply: context.reply };
-        // An earlier try may have crashed with interrupts that it had yet to record.
+        // An earlier attempt may have crashed with interrupts that it had yet to record.
         if is_interrupted || context.turn.attempt > 1 {
             thread.fork();
         }
         thread
     }
 
-    /// A thread with open interrupts takes no run but the one that answers them. Any other goes on under a new id.
+    /// Continues under a new thread id. A thread with open interrupts accepts only the run that answers them.
     pub fn fork(&mut self) {
         let conversation = self.id.split('-').next().unwrap_or_default();
         (self.id, self.is_interrupted) = (format!("{conversation}-{}", Id::sorted()), false);
@@ -75,7 +75,7 @@ impl<'a> Thread<'a> {
     }
 }
 
-/// However the try ends, even by being stopped, later turns learn how far it came.
+/// Saves the transcript however the attempt ends, also when it is stopped.
 impl Drop for Thread<'_> {
     fn drop(&mut self) {
         let (thread, messages) = (std::mem::take(&mut self.id), std::mem::take(&mut self.messages));

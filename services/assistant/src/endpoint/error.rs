@@ -1,4 +1,4 @@
-//! How a call to a model, or to an agent that stands in for one, fails. `Display` is for the member, and `Debug` for the operator's log.
+//! The errors of a request to a model or an AG-UI agent. `Display` is for the member, and `Debug` for the log.
 //!
 //! Neither holds the provider's own message, which may quote the prompt or the key.
 

@@ -22,7 +22,7 @@ use crate::EndpointConfig;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
-/// A member is told of a failure sooner than be kept waiting longer than this for a retry.
+/// A request fails instead of being retried after a longer delay than this.
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
 
 pub struct Endpoint {
@@ -57,7 +57,7 @@ impl Endpoint {
         }
     }
 
-    /// How long to wait before another request, after `retries` of them. `None` if there is to be none.
+    /// The delay before the next retry, or `None` if the request should not be retried.
     pub fn backoff(&self, error: &ModelError, retries: u32) -> Option<Duration> {
         let backoff = error.retry_after().unwrap_or((FIRST_BACKOFF * 2u32.pow(retries)).min(MAX_BACKOFF));
         (error.is_transient() && retries < self.config.retries && backoff <= MAX_BACKOFF).then_some(backoff)
@@ -88,7 +88,7 @@ pub fn events(
     })
 }
 
-/// Holds pieces back until a line ends. The event parser reads an unfinished line anew with each piece.
+/// Buffers chunks until a line ends, because the event parser rescans an unfinished line with every chunk.
 fn whole_lines(
     chunks: impl Stream<Item = Result<Bytes, ModelError>>,
 ) -> impl Stream<Item = Result<BytesMut, ModelError>> {

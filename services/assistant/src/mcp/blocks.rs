@@ -1,4 +1,4 @@
-//! The blocks that a tool's result carries. They are held to the rules of a model's Markdown.
+//! Validates the blocks in a tool's result, under the same rules as a model's Markdown.
 
 use liaison_blocks::{Block, link};
 use serde::Deserialize;
@@ -20,7 +20,7 @@ pub fn read(value: &Value) -> Result<Vec<Block>, String> {
         // Written out again, it has only known fields, under their usual names.
         let mut block = json!(Block::deserialize(block).map_err(invalid)?);
         sanitize(&mut block)?;
-        // One that is nothing without its URL is dropped with it.
+        // A block that requires a URL is dropped if that URL was removed.
         blocks.extend(serde_json::from_value(block).ok().map(Block::with_safe_links));
     }
     Ok(blocks)

@@ -47,7 +47,7 @@ const ANSWER_NOT_DELIVERED: &str =
 const CANCELLED: &str = "The caller cancelled it, and the tool's server was told to stop.";
 /// A call that is over sooner than this never watches for a cancellation.
 const CANCEL_WATCH_DELAY: Duration = Duration::from_millis(200);
-/// A cancellation answers an open question with `cancel`. The tool has this long to say what it made of that.
+/// A cancellation answers an open question with `cancel`. The tool has this long to return a result.
 const CANCEL_GRACE: Duration = Duration::from_secs(3);
 /// How long a server has to take the notice of a cancellation.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -63,12 +63,12 @@ const MAX_ERROR: usize = 4000;
 /// What rmcp reports, as if the server had, when the session ends under a response that is being streamed.
 const SESSION_LOST: &str = "Session expired (HTTP 404)";
 
-/// What a call tells its turn, while that lasts.
+/// What a call's task sends to its turn, if that is still running.
 pub enum CallUpdate {
     Status(String),
-    /// Keep these as an artifact, which takes the turn's lease, and send back its URI or why not.
+    /// Asks the turn, which holds the lease, to store these as an artifact. It answers with the URI or an error.
     StoreBlocks(Vec<Block>, oneshot::Sender<Result<String, String>>),
-    /// The operation, now that the turn need not wait any longer.
+    /// The outcome is recorded, and the turn can continue.
     Recorded(Box<Result<Operation, Status>>),
 }
 
@@ -134,7 +134,8 @@ impl McpCall {
         if self.route.read_only {
             return cancel(handle, "timed out").await;
         }
-        // The server's questions are cancelled, and it still counts as a call that may have asked them.
+        // The server's questions are cancelled. The receiver stays open, so that they are not attributed to another
+        // call.
         let ignore_events = async { while events.recv().await.is_some() {} };
         let late = tokio::select! {
             biased;
@@ -150,7 +151,7 @@ impl McpCall {
         }
     }
 
-    /// Goes on until the call ends or is suspended. The error is the request during which time ran out.
+    /// Sends requests until the call ends, is suspended or times out.
     async fn run_rounds(&mut self) -> RoundsEnd {
         let Ok(arguments) = serde_json::from_slice::<Map<_, _>>(&self.dispatched.operation.arguments) else {
             return RoundsEnd::Done(CallOutcome::failed(
@@ -224,13 +225,13 @@ impl McpCall {
         request
     }
 
-    /// Time stands still while a member is asked.
+    /// Waits for the response. The call's timeout is paused while a member is being asked.
     async fn response(&mut self, PendingRequest { handle, events }: &mut PendingRequest) -> WaitEnd {
         let closed = |_| Err(ServiceError::TransportClosed);
         let delay =
             if self.dispatched.operation.cancellation_requested { CANCEL_GRACE } else { CANCEL_WATCH_DELAY };
         let mut cancellation = pin!(self.dispatched.cancellation(delay));
-        // The newest line that came too soon after the last.
+        // The latest progress line, held back by the rate limit.
         let mut pending_status = None;
         loop {
             tokio::select! {
@@ -258,7 +259,7 @@ impl McpCall {
         }
     }
 
-    /// Puts a question to the member. The error is the answer to one that cannot be put.
+    /// Asks the member. If that fails, the error is the elicitation result to send to the server.
     async fn ask(&mut self, params: &str, suspend_with: Option<Bytes>) -> Result<Operation, ElicitResult> {
         self.questions += 1;
         let Operation { capability, version, .. } = &self.dispatched.operation;
@@ -290,7 +291,7 @@ impl McpCall {
         answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 
-    /// The error is how a call ends that has no answer.
+    /// Parses a response. The error is the outcome of a call with no usable response.
     fn read(&self, response: Response) -> Result<ToolResponse, CallOutcome> {
         let error = match response {
             Ok(result) => {

@@ -32,11 +32,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 const CONCURRENT_REQUESTS: usize = 1024;
-/// Tries at resuming a response's stream, which is a GET and runs nothing.
+/// Resuming a response's stream is a GET, and runs no tool.
 const MAX_STREAM_RESUMPTIONS: usize = 3;
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
 const MAX_LOGGED: usize = 500;
-/// All that a child has of Liaison's environment.
+/// The only environment variables that a child process inherits.
 const INHERITED_ENV: [&str; 8] = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TMPDIR", "TZ", "USER"];
 
 type HttpError = StreamableHttpError<reqwest::Error>;
@@ -86,7 +86,7 @@ impl Connection {
         Ok(Self { peer, inbound, broken, _open })
     }
 
-    /// Whether the server is still there, and still knows the session. One that is only busy counts.
+    /// Whether the server is reachable and still knows the session. A probe that times out counts as alive.
     pub async fn is_alive(&self) -> bool {
         let probe: ClientRequest = match self.peer.peer_info() {
             Some(info) if info.protocol_version.has_initialize() => PingRequest::default().into(),

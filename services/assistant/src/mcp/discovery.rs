@@ -1,4 +1,4 @@
-//! Reads a server's tools as capabilities. Each is judged alone, so that a bad one costs no other.
+//! Converts a server's tools into capabilities. Each is validated separately, so an invalid one affects no other.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::connection::{Connection, cause};
 
-// These four are what DeclareCapabilities takes.
+// The first four are the limits of `DeclareCapabilities`.
 const MAX_TOOLS: usize = 500;
 const MAX_NAME: usize = 200;
 const MAX_DESCRIPTION: usize = 32_000;
@@ -67,7 +67,7 @@ pub fn clash(name: &str) -> String {
     format!("{name:?} clashes with another tool of that name")
 }
 
-/// Providers refuse a whole request for one name that does not.
+/// Providers reject a whole request for one invalid function name.
 pub fn is_valid_function_name(name: &str) -> bool {
     is_name(name, MAX_FUNCTION_NAME, b"_-")
 }

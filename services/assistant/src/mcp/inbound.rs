@@ -1,4 +1,4 @@
-//! What a server sends unasked, and which call it belongs to.
+//! Routes a server's notifications and requests to the call that they belong to.
 
 use rmcp::{
     ClientHandler, ErrorData, Peer, RoleClient, ServiceError,
@@ -55,7 +55,8 @@ impl Inbound {
         Ok((handle, receiver))
     }
 
-    /// The call that a request is part of. It is never a guess, which could put a question to the wrong member.
+    /// The call that a server's request belongs to. `None` if that is ambiguous, since a guess could ask the wrong
+    /// member.
     async fn call_of(&self, context: &RequestContext<RoleClient>) -> Option<mpsc::Sender<Event>> {
         let calls = self.calls.lock().await;
         let mut candidates = calls.iter().filter(|call| !call.events.is_closed()).filter(|call| {

@@ -47,7 +47,7 @@ struct ServerTools {
     tools: BTreeMap<String, Capability>,
 }
 
-/// The way to one tool.
+/// The connection and settings with which one tool is called.
 pub struct Route {
     connection: Arc<Connection>,
     timeout: Duration,
@@ -79,7 +79,7 @@ impl Servers {
         .await;
     }
 
-    /// Returns once each server has been tried, or has had its time.
+    /// Returns once each server has been tried, or after `START_UP_TIMEOUT`.
     pub async fn started(&self) {
         let mut states = self.states.subscribe();
         let tried = states.wait_for(|states| !states.iter().any(|state| matches!(state, State::Starting)));
@@ -93,8 +93,7 @@ impl Servers {
         tools.filter(|tool| discovery::is_valid_function_name(&tool.name)).map(describe).collect()
     }
 
-    /// Finds a tool on a server that answers. Until a server is up nobody knows which tools are its own, so
-    /// this waits for any that is down.
+    /// Finds a tool on a live server. Any server that is down may own the tool, so this waits for them.
     pub async fn find_route(&self, tool: &str) -> Option<Route> {
         let mut states = self.states.subscribe();
         let started_at = tokio::time::Instant::now();
@@ -102,7 +101,7 @@ impl Servers {
             let (route, max_wait) = self.look_up(&states.borrow_and_update(), tool);
             match route {
                 Some(route) if route.connection.is_alive().await => return Some(route),
-                // It counts as down now.
+                // The failed probe has marked the server as down.
                 Some(route) if started_at.elapsed() >= route.wait => return None,
                 Some(_) => {}
                 None => {
@@ -124,7 +123,7 @@ impl Servers {
         (route, down.map(|(server, _)| server.wait).max().unwrap_or_default())
     }
 
-    /// Makes the call in a task of its own, which records the result whether or not anybody still listens.
+    /// Makes the call in its own task, which records the result even if the receiver is dropped.
     pub fn call(&self, route: Route, dispatched: DispatchedCall) -> mpsc::Receiver<CallUpdate> {
         let (updates, receiver) = mpsc::channel(4);
         let id = dispatched.operation.id.parse().unwrap_or_else(|_| liaison_platform::Id::sorted());

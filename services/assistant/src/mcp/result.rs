@@ -1,4 +1,4 @@
-//! What a server answers to a call, and the operation's result that it makes.
+//! Parses a server's response to a call, and converts it into an operation's result.
 
 use std::collections::BTreeMap;
 

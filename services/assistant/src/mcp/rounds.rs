@@ -10,19 +10,19 @@ use serde_json::{Value, json};
 use super::elicitation;
 use crate::dispatch::CallOutcome;
 
-/// It is the operation's continuation while a member is asked.
+/// Stored as the operation's continuation while a member is asked.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Rounds {
     pub made: u32,
     pub request_state: Option<String>,
-    /// The key and the params of each question that has no answer yet. The first is the one that was put.
+    /// The key and the params of each unanswered question. The first is the one being asked.
     pub open: VecDeque<(String, String)>,
     pub answers: BTreeMap<String, Value>,
 }
 
 impl Rounds {
-    /// Where an operation that was just dispatched stands, with the reply to the question that was put. The error is
-    /// how it ends if no request is to be sent.
+    /// Restores the state of a dispatched operation, and applies the member's reply. The error is the outcome of a call
+    /// that must not be sent.
     pub fn of(operation: &Operation) -> Result<Self, CallOutcome> {
         if operation.continuation.is_empty() {
             return match operation.cancellation_requested {

@@ -32,7 +32,7 @@ pub struct Supervisor<'a> {
     server: &'a McpServer,
     reserved: &'a [Capability],
     client: WorkerClient,
-    /// What the last listing or failure was logged for, so that it is not logged at every try.
+    /// The problems logged last, so that they are not logged again at every attempt.
     logged: HashSet<String>,
 }
 

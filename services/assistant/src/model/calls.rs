@@ -1,4 +1,4 @@
-//! Puts tool calls together from the fragments of a stream.
+//! Assembles tool calls from streamed fragments.
 //!
 //! OpenAI gives each call an index and an id. Others send every call as index 0, or with no index, or with no id,
 //! or repeat the name in each fragment. So where one call ends is decided by all that a fragment holds.

@@ -1,4 +1,4 @@
-//! Reads a `finish_reason`, for which providers have many words.
+//! Normalizes the `finish_reason` values of different providers.
 
 use crate::reply_buffer::LENGTH;
 
@@ -6,7 +6,6 @@ const CONTENT_FILTER: &str = "content_filter";
 const MAX_CHARS: usize = 64;
 
 pub enum FinishReason {
-    /// The model said all that it had to say.
     Complete,
     /// With `length`, `content_filter`, or the provider's own word.
     CutOff(String),
@@ -14,7 +13,7 @@ pub enum FinishReason {
 }
 
 impl FinishReason {
-    /// `None` while the response goes on. A word that is not known to be a normal stop is not taken for one.
+    /// `None` while the response continues. An unknown reason counts as cut off.
     pub fn parse(reason: &str) -> Option<Self> {
         // Gemini adds its own word after a colon.
         let words = reason.split(':').next().unwrap_or(reason).trim();
@@ -46,7 +45,7 @@ impl FinishReason {
     }
 }
 
-/// Whether a response that was cut off for this reason may be whole when it is asked for again.
+/// Whether a retry may give a complete response.
 pub fn is_transient_cut_off(reason: &str) -> bool {
     !matches!(reason, LENGTH | CONTENT_FILTER)
 }

@@ -53,7 +53,7 @@ impl Model {
     ) -> Result<(), Failure> {
         let mut prompt = Prompt::new(context, tools, self.instructions.clone(), &self.endpoint.config).await;
         while let Some(step) = runner.next_recorded_step()? {
-            // It fitted in the reply once already.
+            // This text fitted in the reply in an earlier attempt.
             let _ = context.reply.push(&step.text);
             runner.run(&step.calls, step.extras).await;
         }

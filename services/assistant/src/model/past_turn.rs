@@ -1,4 +1,4 @@
-//! One earlier turn as chat messages: brought up to date with its operations, and cut when it has too little room.
+//! Converts an earlier turn into chat messages, with current tool results, and abridges it to fit.
 
 use liaison_platform::text::{abridge, abridge_object, fair_cap};
 use liaison_proto::{conversation::Operation, worker::Exchange};
@@ -11,7 +11,7 @@ use crate::{
     transcript::{self, NO_ANSWER, message},
 };
 
-/// What the assistant added in the turn, with each call's result as it is now. `images` is told of all of it.
+/// The assistant's messages in the turn, with each call's current result. They are also recorded in `images`.
 pub fn messages(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) -> Vec<Value> {
     let mut messages: Vec<Value> = match &*exchange.transcript {
         [] => Vec::new(),

@@ -1,4 +1,4 @@
-//! The conversation as a model reads it.
+//! Builds the messages of a chat completion request.
 
 use liaison_blocks::TAG_GUIDE;
 use liaison_platform::text::history_shares;

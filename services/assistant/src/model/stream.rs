@@ -67,8 +67,8 @@ struct ResponseReader<'a> {
     prompt_bytes: usize,
 }
 
-/// Text goes into `reply` as it comes. Returns the calls that the model asks for, if any. A response that was
-/// cut off gives none: even those that look whole may be only a part of what it meant to do.
+/// Streams text into `reply`, and returns the model's tool calls. A response that was cut off returns an error and no
+/// calls, since even complete ones may be only part of what the model intended.
 pub async fn read(
     response: reqwest::Response,
     reply: &ReplyBuffer,
@@ -85,7 +85,7 @@ pub async fn read(
         prompt_bytes,
     };
     let result = reader.read(response).await;
-    // Whatever goes wrong after the finish costs only the usage.
+    // An error after the finish reason loses only the usage.
     if reader.finished_at.is_none() {
         result?;
     }
@@ -101,7 +101,7 @@ pub async fn read(
     }
 }
 
-/// A request that is stopped or breaks off never gets its usage, but is paid for, and counts against a quota.
+/// Records the usage, estimated if the response ended early: it is still paid for, and counts against the quota.
 impl Drop for ResponseReader<'_> {
     fn drop(&mut self) {
         let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN as usize) as i64;
@@ -136,7 +136,7 @@ impl ResponseReader<'_> {
         }
     }
 
-    /// Returns false if the draft is full.
+    /// Returns false if the reply is full.
     fn accept(&mut self, chunk: Chunk) -> Result<bool, ModelError> {
         if let Some(TokenCounts { prompt_tokens, completion_tokens }) = chunk.usage {
             self.usage = Some(Usage {

@@ -1,4 +1,4 @@
-//! What the built-in tools have in common. Each can be repeated after a crash without doing its work twice.
+//! The definitions and dispatch of the built-in tools. Each is idempotent, so it can be repeated after a crash.
 
 use liaison_catalogue::Catalogue;
 use liaison_proto::conversation::{Capability, Operation};
@@ -13,7 +13,7 @@ use crate::{
     turn_context::TurnContext,
 };
 
-/// A result, or in words why there is none.
+/// The outcome of a built-in tool. An error is reported to the model as a failed call.
 pub type ToolResult = Result<CallOutcome, ToolError>;
 
 pub struct ToolError(pub String);
@@ -47,7 +47,7 @@ pub fn capabilities(config: &ToolsConfig) -> Vec<Capability> {
     capabilities
 }
 
-/// One that only reads.
+/// Defines a read-only tool. Wrap it in `mutating` if it has side effects.
 pub fn capability(name: &str, description: &str, properties: Value, required: &[&str]) -> Capability {
     let input_schema =
         json!({"type": "object", "properties": properties, "required": required}).to_string().into();

@@ -20,7 +20,7 @@ use crate::{dispatch::CallOutcome, turn_context::TurnContext};
 pub const CREATE: &str = "create_document";
 pub const NAMES: [&str; 4] = [CREATE, "list_documents", "read_document", "edit_document"];
 pub const TASK: &str = "Working on documents";
-/// Tries at an edit while members keep changing the document.
+/// Attempts at an edit while members keep changing the document.
 const MAX_EDIT_ATTEMPTS: usize = 5;
 
 #[derive(Deserialize)]
@@ -122,7 +122,7 @@ pub async fn create(
         .await?)
 }
 
-/// Clients render a document themselves, so its Markdown must have no image that a reply could not have.
+/// Applies the image policy to a document, because clients may render its Markdown themselves.
 fn with_allowed_images(
     context: &TurnContext<'_>,
     markdown: String,
@@ -159,7 +159,7 @@ pub async fn edit(
             ("", _) if markdown.is_empty() || markdown.ends_with('\n') => format!("{markdown}{new}"),
             ("", _) => format!("{markdown}\n{new}"),
             (_, 1) => markdown.replacen(old, new, 1),
-            // The same key with a head that cannot be the newest tells whether an earlier try made this edit.
+            // An earlier attempt may have made this edit. Probe with the same key and a stale head, which cannot write.
             (_, found) => {
                 let stale = Artifact {
                     version: Some(Version { id: head.id.clone(), ..Default::default() }),
@@ -184,7 +184,7 @@ pub async fn edit(
         let payload = serde_json::to_vec(&fields).expect("string keys with JSON values are JSON");
         match context.append_version(key, &head, payload.into()).await {
             Err(status) if status.code() == Code::Aborted => {}
-            // An earlier try made this edit, and was cut off before it could say so.
+            // An earlier attempt made this edit, and was cut off before it could say so.
             Err(status) if status.code() == Code::AlreadyExists => return Ok(head),
             written => return Ok(written.map(|_| head)?),
         }

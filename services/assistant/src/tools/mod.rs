@@ -1,4 +1,4 @@
-//! An assistant's tools. Both agents go through here, and every call is an operation.
+//! An assistant's tools, built in or from MCP servers. Every call of one is an operation.
 
 mod built_in;
 mod documents;
@@ -41,7 +41,7 @@ impl Tools {
         Self { built_in: built_in::capabilities(&config), config, servers: Servers::new(servers) }
     }
 
-    /// Tells the conversation service what the assistant can do, fires `declared`, and keeps that up to date.
+    /// Declares the tools to the conversation service, cancels `declared`, and then keeps the declarations current.
     pub async fn supervise(
         &self,
         kind: &str,
@@ -51,7 +51,7 @@ impl Tools {
         let clashed = self.declare_built_in(kind, &client).await;
         let start = async {
             self.servers.started().await;
-            // A server had the name of a built-in tool that was off at the time, and has now let go of it.
+            // A server may have held the name of a built-in tool, and released it on connecting.
             if clashed && self.declare_built_in(kind, &client).await {
                 tracing::warn!(
                     assistant = kind,
@@ -108,7 +108,7 @@ impl Tools {
     }
 }
 
-/// A model's text, made fit to be a name or a status.
+/// Turns a model's text into a single line that is valid as a name or a status.
 pub fn one_line(text: &str) -> String {
     text.trim().chars().map(|c| if c.is_control() { ' ' } else { c }).take(MAX_NAME).collect()
 }

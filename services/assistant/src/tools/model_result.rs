@@ -1,4 +1,4 @@
-//! What a model is told of an operation.
+//! Converts an operation's state into the tool result that a model reads.
 
 use liaison_proto::conversation::{Operation, OperationResult, OperationStatus};
 use serde_json::{Value, json};

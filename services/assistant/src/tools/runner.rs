@@ -1,4 +1,4 @@
-//! The calls of one turn, step by step.
+//! Runs the tool calls of one turn, step by step.
 //!
 //! A step is recorded before any of its calls is made. A turn that is tried again, or resumes after parking, goes
 //! through its recorded steps from the start: it reuses their results, and makes only the calls that are ready.
@@ -44,7 +44,7 @@ pub struct ToolRunner<'a> {
     new_documents: Vec<String>,
 }
 
-/// What is kept of a step, to go on from it without asking the model again.
+/// The stored state of a step, from which a later attempt continues without asking the model again.
 #[derive(Serialize, Deserialize)]
 pub struct RecordedStep {
     pub text: String,
@@ -55,7 +55,7 @@ pub struct RecordedStep {
 impl<'a> ToolRunner<'a> {
     pub fn new(tools: &'a Tools, context: &'a TurnContext<'a>) -> Self {
         context.reply.set_muted(context.turn.shown_steps > 0);
-        // An earlier try may have written one, and this one must settle it.
+        // An earlier attempt may have written an artifact, which this one must settle.
         if !context.turn.steps.is_empty() {
             context.reply.mark_artifact_written();
         }
@@ -88,7 +88,7 @@ impl<'a> ToolRunner<'a> {
         self.calls_left <= 0 || self.tasks_left == 0
     }
 
-    /// The next step, if an earlier try got that far.
+    /// The next step, if an earlier attempt got that far.
     pub fn next_recorded_step(&self) -> Result<Option<RecordedStep>, Failure> {
         self.context.turn.steps.get(self.steps_done).map(read_step).transpose()
     }
@@ -110,7 +110,7 @@ impl<'a> ToolRunner<'a> {
         };
         let (mut results, mut parks) = (Vec::new(), false);
         for operation in self.or_fail_turn(operations).await {
-            // What came of it before the turn last parked is in the message that was completed then.
+            // A result from before the turn last parked was shown in the message completed then.
             let later_shown = self.context.turn.shown_steps - self.steps_done as i64;
             let had_ended = !operation.ready && operation.request_id.is_none();
             let was_shown = later_shown > 0 || (later_shown == 0 && had_ended);
@@ -157,7 +157,8 @@ impl<'a> ToolRunner<'a> {
     /// Makes the operation's call for as long as it is ready.
     async fn advance(&mut self, mut operation: Operation) -> Result<Operation, Status> {
         while operation.ready {
-            // Before the dispatch, so that a crash or a stop during the wait leaves no doubt that it did not run.
+            // Find the server before dispatching, so that a crash or a stop during the wait leaves the call
+            // undispatched.
             let is_built_in = self.tools.source(&operation.capability) == ToolSource::BuiltIn;
             let route =
                 if is_built_in { None } else { self.tools.servers.find_route(&operation.capability).await };

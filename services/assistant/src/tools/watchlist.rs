@@ -1,4 +1,4 @@
-//! The demo's one action that needs consent.
+//! The watchlist tool, with which the demo shows an approval.
 
 use liaison_catalogue::Catalogue;
 use liaison_proto::conversation::Capability;
