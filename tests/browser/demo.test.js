@@ -66,7 +66,7 @@ test("the chat fits a phone, and its list opens from the menu", async (t) => {
   await sees(page, "What can I help with?");
 });
 
-test("a document is shown from the server's blocks, or as its source if it is too long", async (t) => {
+test("a document is shown from the server's blocks, or as its source if the server refuses it", async (t) => {
   const page = await liaison.signIn(t, "dee");
   await say(page, "guitar");
   await page.getByRole("button", { name: "Show my shortlist" }).waitFor();
@@ -83,6 +83,6 @@ test("a document is shown from the server's blocks, or as its source if it is to
   await sees(panel, "Go? Yes, No");
   await assertUsable(page);
   await press(panel, "Edit");
-  await save(`# Long\n\n${`${"word ".repeat(20)}\n`.repeat(2700)}`);
-  await sees(panel.locator("pre"), "# Long");
+  await save("# Odd \0");
+  await sees(panel.locator("pre"), "# Odd");
 });

@@ -30,7 +30,7 @@ test("the inbox", async (t) => {
   await ask({
     ...origin,
     title: "Deploy to production?",
-    body: "All **412** tests pass.",
+    body: "All 412 tests pass.",
     blocks: [{ type: "diff", path: "deploy/shop.yaml", text: diff }],
     action: { name: "deploy", args: { version: "1.8.0" } },
     ask: { type: "confirm", allow_edit: true },

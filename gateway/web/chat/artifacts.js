@@ -47,7 +47,7 @@ export function artifactPanel({ client, assistant, path: conversation }, onClose
     );
   }
 
-  /** A Markdown document as blocks. Any other artifact, or one too long to convert, is shown as its source. @param {Head} head */
+  /** A Markdown document as blocks. Any other artifact, or text that the server refuses, is shown as its source. @param {Head} head */
   async function render(head) {
     const source = h("pre", { tabindex: 0 }, textOf(head));
     if (!isMarkdown(head)) return source;
@@ -55,7 +55,7 @@ export function artifactPanel({ client, assistant, path: conversation }, onClose
       const { blocks } = await client.call("POST", `${assistant}/markdown`, { body: { markdown: textOf(head) } });
       return documentView(blocks);
     } catch (error) {
-      if (error instanceof ApiError && [413, 422].includes(error.status)) return source;
+      if (error instanceof ApiError && error.status === 422) return source;
       throw error;
     }
   }

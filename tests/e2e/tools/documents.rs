@@ -135,3 +135,18 @@ async fn deleting_a_conversation_deletes_its_artifacts() {
     chat.member.delete(&chat.path).await.expect(204);
     eventually("the purge", async || count().await == 0).await;
 }
+
+#[tokio::test]
+async fn a_documents_markdown_is_converted_to_blocks_up_to_the_size_of_an_artifact() {
+    let stack = with_tools("").await;
+    let member = stack.chat_as("ana").await.member;
+    let convert = async |markdown: &str| {
+        member.post("/api/v1/assistant/default/markdown", json!({"markdown": markdown})).await
+    };
+    let converted = convert("[Go](javascript:x)\n\n<artifact uri='art://a'/>\n\n| A |\n|-|").await.expect(200);
+    let blocks = converted["blocks"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(blocks.iter().map(|block| &block["type"])), ["rich_text", "table"]);
+    assert_eq!(blocks[0]["children"][0]["inline"], json!([{"type": "text", "raw": "Go"}]));
+    convert(&"a".repeat(512 << 10)).await.expect(200);
+    convert(&"a".repeat((512 << 10) + 1)).await.expect(413);
+}
