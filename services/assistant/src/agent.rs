@@ -1,7 +1,7 @@
 //! The agents that can write a reply: a model, an AG-UI endpoint, or the demo.
 
-use liaison_platform::{hash, text};
 use liaison_proto::worker::Failure;
+use liaison_types::{hash, text};
 
 use crate::{
     AgentConfig, EndpointConfig,

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use liaison_platform::grpc::{self, MAX_MESSAGE_BYTES, Peer};
 use liaison_proto::worker::worker_service_client::WorkerServiceClient;
-use tokio::time::{Instant, sleep};
+use liaison_types::Backoff;
+use tokio::time::{Instant, Sleep, sleep};
 use tonic::{Response, Status};
 
-/// The minimum time between two attempts at a call.
-pub const RETRY_DELAY: Duration = Duration::from_millis(250);
+const BACKOFF: Backoff = Backoff::constant(Duration::from_millis(250));
 /// How long an unreachable service is retried. The turn's lease has usually expired by then.
 const RETRY_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -16,6 +16,11 @@ pub type WorkerClient = WorkerServiceClient<Peer>;
 
 pub fn connect(conversation: Peer) -> WorkerClient {
     WorkerServiceClient::new(conversation).max_decoding_message_size(MAX_MESSAGE_BYTES)
+}
+
+/// The pause between attempts at an RPC. Started before a long poll, it keeps one that returns at once from spinning.
+pub fn retry_delay() -> Sleep {
+    sleep(BACKOFF.delay(1))
 }
 
 /// Repeats `call` while it fails transiently, as during a restart of the service. It must be idempotent.
@@ -26,9 +31,7 @@ where
     let deadline = Instant::now() + RETRY_TIMEOUT;
     loop {
         match call().await {
-            Err(status) if grpc::is_transient(&status) && Instant::now() < deadline => {
-                sleep(RETRY_DELAY).await
-            }
+            Err(status) if grpc::is_transient(&status) && Instant::now() < deadline => retry_delay().await,
             result => return result.map(Response::into_inner),
         }
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use liaison_blocks::{Block, Choices, Embed};
 use liaison_catalogue::{Catalogue, Listing};
-use liaison_platform::Id;
+use liaison_types::Id;
 use serde_json::{Value, json};
 
 use crate::{WATCHLIST, tools::ToolRunner, transcript::ToolCall, turn_context::TurnContext};

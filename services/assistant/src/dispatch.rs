@@ -12,7 +12,7 @@ use tokio::time::sleep;
 use tonic::{Code, Status};
 
 use crate::{
-    client::{RETRY_DELAY, WorkerClient, required, retry_transient},
+    client::{WorkerClient, required, retry_delay, retry_transient},
     in_flight::CallGuard,
 };
 
@@ -105,7 +105,7 @@ impl DispatchedCall {
         async move {
             sleep(delay).await;
             while !is_requested {
-                let pause = sleep(RETRY_DELAY);
+                let pause = retry_delay();
                 match watch(&client, &id, version).await {
                     Ok(operation) if operation.version > version => {
                         (is_requested, version) = (operation.cancellation_requested, operation.version);

@@ -326,3 +326,50 @@ impl State {
         write
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn take_write(reply: &ReplyBuffer) -> WriteTurnRequest {
+        reply.state.lock().take_write()
+    }
+
+    #[test]
+    fn closed_blocks_are_numbered_outputs_and_the_open_one_is_a_delta() {
+        let reply = ReplyBuffer::default();
+        assert!(reply.push("One.\n\nTé"));
+        let first = take_write(&reply);
+        assert_eq!((first.output_offset, first.outputs.len()), (0, 1));
+        assert_eq!(first.delta, Some(Delta { offset: 0, text: "Té".into() }));
+
+        assert!(reply.push("a"));
+        assert_eq!(take_write(&reply).delta, Some(Delta { offset: 2, text: "a".into() }));
+
+        reply.end(TurnEnd::Finished);
+        reply.end(TurnEnd::HandedOver);
+        let last = take_write(&reply);
+        assert_eq!((last.output_offset, last.outputs.len(), last.delta), (1, 1, None));
+        assert!(matches!(last.ending, Some(Ending::Completion(_))));
+    }
+
+    #[test]
+    fn the_ending_waits_for_embeds_that_do_not_fit_in_one_write() {
+        let reply = ReplyBuffer::default();
+        (0..=EMBEDS_PER_WRITE).for_each(|n| reply.embed(format!("art://{n}")));
+        reply.end(TurnEnd::Finished);
+        let writes = [take_write(&reply), take_write(&reply)];
+        let shapes = writes.map(|write| (write.outputs.len(), write.ending.is_some()));
+        assert_eq!(shapes, [(EMBEDS_PER_WRITE, false), (1, true)]);
+    }
+
+    #[test]
+    fn muted_text_reaches_only_the_transcript() {
+        let reply = ReplyBuffer::default();
+        reply.set_muted(true);
+        assert!(reply.push("Shown before.\n\nAnd this"));
+        let write = take_write(&reply);
+        assert_eq!((write.outputs.len(), write.delta), (0, None));
+        assert_eq!(reply.transcript().text(), "Shown before.\n\nAnd this");
+    }
+}

@@ -10,7 +10,7 @@ use tonic::Status;
 
 use crate::{
     Worker,
-    client::{RETRY_DELAY, retry_transient},
+    client::{retry_delay, retry_transient},
     failure,
     reply_buffer::{ReplyBuffer, TurnEnd},
     turn_context::TurnContext,
@@ -137,12 +137,12 @@ impl Worker {
     async fn keep_lease(&self, turn: &Turn, stop: &CancellationToken) -> Status {
         sleep(FIRST_RENEWAL).await;
         while !stop.is_cancelled() {
-            let pause = sleep(RETRY_DELAY);
+            let pause = retry_delay();
             match self.client().renew_lease(RenewLeaseRequest { lease: turn.lease.clone() }).await {
                 Ok(renewed) if renewed.get_ref().stop_requested => stop.cancel(),
                 Err(status) if is_lease_lost(&status) => {
                     // The final write also ends the lease. Give its response time to arrive first.
-                    sleep(RETRY_DELAY).await;
+                    retry_delay().await;
                     return status;
                 }
                 _ => pause.await,

@@ -2,18 +2,19 @@
 
 use std::{sync::Arc, time::Duration};
 
-use liaison_platform::{Id, context::Context, grpc::Peer, trace::SpanKind};
+use liaison_platform::{context::Context, grpc::Peer, trace::SpanKind};
 use liaison_proto::worker::{LeaseTurnsRequest, Turn};
+use liaison_types::Id;
 use tokio::{
     task::JoinSet,
-    time::{Instant, sleep, timeout, timeout_at},
+    time::{Instant, timeout, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     WorkerConfig,
     agent::{Agent, AgentVersion},
-    client::{self, RETRY_DELAY, WorkerClient},
+    client::{self, WorkerClient, retry_delay},
     in_flight::InFlight,
     tools::Tools,
     turn::TurnOutcome,
@@ -166,7 +167,7 @@ impl Worker {
         let mut client = client::connect(self.conversation.clone().long_polling(LEASE_WAIT));
         let mut reported = false;
         loop {
-            let pause = sleep(RETRY_DELAY);
+            let pause = retry_delay();
             match client.lease_turns(request.clone()).await.map(|leased| leased.into_inner().turns) {
                 Ok(turns) if !turns.is_empty() => return turns,
                 Ok(_) => reported = false,

@@ -143,7 +143,8 @@ async fn a_documents_markdown_is_converted_to_blocks_up_to_the_size_of_an_artifa
     let convert = async |markdown: &str| {
         member.post("/api/v1/assistant/default/markdown", json!({"markdown": markdown})).await
     };
-    let converted = convert("[Go](javascript:x)\n\n<artifact uri='art://a'/>\n\n| A |\n|-|").await.expect(200);
+    let converted =
+        convert("[Go](javascript:x)\n\n<artifact uri='art://a'/>\n\n| A |\n|-|").await.expect(200);
     let blocks = converted["blocks"].as_array().unwrap();
     assert_eq!(Vec::from_iter(blocks.iter().map(|block| &block["type"])), ["rich_text", "table"]);
     assert_eq!(blocks[0]["children"][0]["inline"], json!([{"type": "text", "raw": "Go"}]));

@@ -5,11 +5,11 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use liaison_platform::text::cut;
 use liaison_proto::{
     conversation::{Operation, OperationStatus, Reply},
     worker::{Call, Interruption},
 };
+use liaison_types::text::cut;
 use serde_json::{Value, json};
 use tonic::{Code, Status};
 

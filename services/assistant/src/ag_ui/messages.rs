@@ -4,8 +4,8 @@
 
 use std::collections::HashSet;
 
-use liaison_platform::Id;
 use liaison_proto::conversation::Operation;
+use liaison_types::Id;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -2,11 +2,12 @@
 
 use std::{collections::HashSet, mem, sync::Arc};
 
-use liaison_platform::{Id, context::Context, trace::SpanKind};
+use liaison_platform::{context::Context, trace::SpanKind};
 use liaison_proto::{
     conversation::{Operation, Usage, message::Author},
     worker::{Call, Failure, TaskEnd, task::Change},
 };
+use liaison_types::Id;
 use serde_json::{Value, json};
 use tonic::{Code, Status};
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use liaison_platform::Id;
 use liaison_proto::artifact::Artifact;
+use liaison_types::Id;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
 use tonic::{Code, Status};

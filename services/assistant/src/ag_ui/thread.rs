@@ -1,7 +1,7 @@
 //! Builds the message history for an AG-UI agent, and stores this turn's transcript.
 
-use liaison_platform::Id;
 use liaison_proto::worker::Exchange;
+use liaison_types::Id;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -15,15 +15,14 @@ pub use error::ModelError;
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures_util::{Stream, StreamExt, TryStreamExt, future::ready, stream};
 use liaison_platform::context::{Context, TRACEPARENT};
+use liaison_types::Backoff;
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue};
 use serde_json::Value;
 
 use crate::EndpointConfig;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const FIRST_BACKOFF: Duration = Duration::from_millis(250);
-/// A request fails instead of being retried after a longer delay than this.
-const MAX_BACKOFF: Duration = Duration::from_secs(60);
+const BACKOFF: Backoff = Backoff::exponential(Duration::from_millis(250), Duration::from_secs(60));
 
 pub struct Endpoint {
     pub config: EndpointConfig,
@@ -59,8 +58,12 @@ impl Endpoint {
 
     /// The delay before the next retry, or `None` if the request should not be retried.
     pub fn backoff(&self, error: &ModelError, retries: u32) -> Option<Duration> {
-        let backoff = error.retry_after().unwrap_or((FIRST_BACKOFF * 2u32.pow(retries)).min(MAX_BACKOFF));
-        (error.is_transient() && retries < self.config.retries && backoff <= MAX_BACKOFF).then_some(backoff)
+        let retry_after = error.retry_after();
+        // Fail at once rather than keep the member waiting for longer than the longest delay.
+        if !error.is_transient() || retry_after > Some(BACKOFF.max_delay()) {
+            return None;
+        }
+        BACKOFF.with_max_retries(self.config.retries).retry(retries + 1, retry_after)
     }
 }
 

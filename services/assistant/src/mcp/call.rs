@@ -10,8 +10,9 @@ use std::{
 
 use bytes::Bytes;
 use liaison_blocks::Block;
-use liaison_platform::{context::Context, text::cut};
+use liaison_platform::context::Context;
 use liaison_proto::conversation::{Operation, OperationStatus};
+use liaison_types::text::cut;
 use rmcp::{
     ErrorData, RoleClient, ServiceError,
     model::{
@@ -23,7 +24,7 @@ use rmcp::{
 use serde_json::{Map, Value, json};
 use tokio::{
     sync::{mpsc, oneshot},
-    time::{Instant, sleep, sleep_until, timeout},
+    time::{Instant, sleep_until, timeout},
 };
 use tonic::{Code, Status};
 
@@ -36,7 +37,7 @@ use super::{
     rounds::Rounds,
 };
 use crate::{
-    client::RETRY_DELAY,
+    client::retry_delay,
     dispatch::{CallOutcome, DispatchedCall},
 };
 
@@ -201,7 +202,7 @@ impl McpCall {
                 ));
             };
             if open.is_empty() {
-                sleep(RETRY_DELAY).await;
+                retry_delay().await;
             }
             rounds = Rounds { made, request_state: answer.request_state, open, answers: BTreeMap::new() };
         }

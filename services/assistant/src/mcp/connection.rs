@@ -2,7 +2,7 @@
 
 use std::{error::Error, process::Stdio, sync::Arc, time::Duration};
 
-use liaison_platform::text::cut;
+use liaison_types::text::cut;
 use reqwest::header::HeaderMap;
 use rmcp::{
     Peer, RoleClient, ServiceError,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use liaison_platform::text::cut;
 use liaison_proto::conversation::Capability;
+use liaison_types::text::cut;
 use rmcp::model::{ListToolsRequest, PaginatedRequestParams};
 use serde_json::{Value, json};
 

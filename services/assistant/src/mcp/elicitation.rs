@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use liaison_platform::{bounded::Entries, text::cut};
 use liaison_proto::conversation::Reply;
+use liaison_types::{bounded::Entries, text::cut};
 use rmcp::model::{ElicitResult, ElicitationAction};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};

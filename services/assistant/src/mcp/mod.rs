@@ -126,7 +126,7 @@ impl Servers {
     /// Makes the call in its own task, which records the result even if the receiver is dropped.
     pub fn call(&self, route: Route, dispatched: DispatchedCall) -> mpsc::Receiver<CallUpdate> {
         let (updates, receiver) = mpsc::channel(4);
-        let id = dispatched.operation.id.parse().unwrap_or_else(|_| liaison_platform::Id::sorted());
+        let id = dispatched.operation.id.parse().unwrap_or_else(|_| liaison_types::Id::sorted());
         let context = Context::named(id).continuing(Context::current().traceparent());
         tokio::spawn(context.scope(McpCall::new(route, dispatched, updates).run()));
         receiver

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use liaison_platform::text::cut;
 use liaison_proto::conversation::OperationResult;
+use liaison_types::text::cut;
 use rmcp::model::ServerResult;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};

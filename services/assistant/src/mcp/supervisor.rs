@@ -2,8 +2,8 @@
 
 use std::{collections::HashSet, convert::Infallible, sync::Arc, time::Duration};
 
-use liaison_platform::jobs::Backoff;
 use liaison_proto::{conversation::Capability, worker::DeclareCapabilitiesRequest};
+use liaison_types::Backoff;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{ServerTools, State, connection::Connection, discovery};
@@ -18,14 +18,7 @@ const SET_UP_TIMEOUT: Duration = Duration::from_secs(60);
 const REFRESH_INTERVAL: Duration = Duration::from_secs(30);
 /// The least time between two listings, however often a server says that they have changed.
 const MIN_REFRESH_INTERVAL: Duration = Duration::from_secs(1);
-const MAX_RECONNECT_DELAY: Duration = Duration::from_secs(10);
-const RECONNECT: Backoff = Backoff(&[
-    Duration::from_millis(100),
-    Duration::from_millis(500),
-    Duration::from_secs(1),
-    Duration::from_secs(2),
-    Duration::from_secs(5),
-]);
+const RECONNECT: Backoff = Backoff::exponential(Duration::from_millis(100), Duration::from_secs(10));
 
 pub struct Supervisor<'a> {
     kind: &'a str,
@@ -55,7 +48,7 @@ impl<'a> Supervisor<'a> {
             publish(State::Down);
             self.log("an MCP server is out of reach; still trying", vec![cause]);
             failures = if started_at.elapsed() > REFRESH_INTERVAL { 1 } else { failures + 1 };
-            sleep(RECONNECT.after(failures, None).unwrap_or(MAX_RECONNECT_DELAY)).await;
+            sleep(RECONNECT.delay(failures)).await;
         }
     }
 

@@ -5,7 +5,7 @@
 
 use std::{collections::HashSet, mem};
 
-use liaison_platform::Id;
+use liaison_types::Id;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
@@ -152,5 +152,43 @@ impl From<Fragment> for PartialCall {
             },
             extras,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The name and the arguments of each call that the fragments make.
+    fn assemble(fragments: Value) -> Value {
+        let mut assembler = CallAssembler::default();
+        for fragment in Vec::<Fragment>::deserialize(fragments).unwrap() {
+            assembler.add(fragment).unwrap();
+        }
+        let (calls, _) = assembler.finish();
+        assert_eq!(HashSet::<_>::from_iter(calls.iter().map(|call| &call.id)).len(), calls.len());
+        calls.iter().map(|call| json!([call.name, call.arguments])).collect()
+    }
+
+    #[test]
+    fn interleaved_fragments_are_joined_by_index() {
+        let calls = assemble(json!([
+            {"index": 0, "id": "a", "function": {"name": "f", "arguments": "{\"n\":"}},
+            {"index": 1, "id": "b", "function": {"name": "g"}},
+            {"index": 0, "function": {"arguments": "1}"}},
+        ]));
+        assert_eq!(calls, json!([["f", {"n": 1}], ["g", {}]]));
+    }
+
+    #[test]
+    fn a_second_object_starts_a_new_call_when_there_is_no_index_or_id() {
+        let calls = assemble(json!([
+            {"function": {"name": "f", "arguments": {"n": 1}}},
+            {"function": {"arguments": "{\"n\": 2}"}},
+            {"function": {"name": "g", "arguments": "{\"cut"}},
+        ]));
+        assert_eq!(calls, json!([["f", {"n": 1}], ["f", {"n": 2}], ["g", null]]));
     }
 }

@@ -1,7 +1,7 @@
 //! Converts an earlier turn into chat messages, with current tool results, and abridges it to fit.
 
-use liaison_platform::text::{abridge, abridge_object, fair_cap};
 use liaison_proto::{conversation::Operation, worker::Exchange};
+use liaison_types::text::{abridge, abridge_object, fair_cap};
 use serde_json::Value;
 
 use crate::{

@@ -1,7 +1,7 @@
 //! Builds the messages of a chat completion request.
 
 use liaison_blocks::TAG_GUIDE;
-use liaison_platform::text::history_shares;
+use liaison_types::text::history_shares;
 use serde_json::{Value, json};
 
 use super::past_turn;

@@ -11,8 +11,9 @@ mod watchlist;
 use std::{convert::Infallible, time::Duration};
 
 pub use documents::NAMES as DOCUMENT_TOOLS;
-use liaison_platform::{grpc, text::MAX_NAME};
+use liaison_platform::grpc;
 use liaison_proto::{BUILT_IN, conversation::Capability, worker::DeclareCapabilitiesRequest};
+use liaison_types::text::MAX_NAME;
 pub use model_result::{ToolSource, result_for_model};
 pub use questions::NAME as QUESTION;
 pub use runner::{ToolRunner, read_step};

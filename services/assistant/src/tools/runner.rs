@@ -4,11 +4,12 @@
 //! through its recorded steps from the start: it reuses their results, and makes only the calls that are ready.
 
 use liaison_catalogue::Catalogue;
-use liaison_platform::{Id, context::Context, trace::SpanKind};
+use liaison_platform::{context::Context, trace::SpanKind};
 use liaison_proto::{
     conversation::{Operation, OperationStatus},
     worker::{self as pb, Failure, TaskEnd, task::Change},
 };
+use liaison_types::Id;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tonic::Status;
