@@ -110,8 +110,8 @@ impl Gateway {
         mcp::routes(&mut api);
         blobs::routes(&mut api);
         health::routes(&mut api);
-        assistant::ALIASES.iter().for_each(|version| assistant::routes(&mut api, version));
         web::routes(&mut api);
+        assistant::ALIASES.iter().for_each(|version| assistant::routes(&mut api, version));
         let router = api.finish(self.config.public_url.as_deref());
         layers::wrap(router, &self.config, self.auth.revocations.clone()).with_state(Arc::new(self))
     }
