@@ -1,10 +1,10 @@
-//! The text of a place in a list, and of a place in an event feed.
+//! Cursors: a position in a list, or in an event feed, as text.
 
 use std::fmt::Display;
 
 use liaison_platform::{Time, hash};
 
-/// The place of an item in a list that is ordered by creation time and id.
+/// The position of an item in a list that is ordered by creation time and id.
 pub fn write(time: Time, id: impl Display) -> String {
     format!("{}-{id}", time.unix_micros())
 }

@@ -40,6 +40,8 @@ pub enum Error {
     DigestMismatch,
     #[error("{0}")]
     WrongState(String),
+    #[error("Only a steer can be acknowledged.")]
+    NotASteer,
     #[error("The alias {0} already names another project.")]
     AliasTaken(String),
     #[error("the files service failed: {}", .0.message())]
@@ -72,21 +74,6 @@ pub fn damaged(what: &str) -> db::Error {
     db::Error::Internal(format!("the stored {what} is damaged"))
 }
 
-/// Reads a field of a request as a type with limits.
-pub fn required<T: TryFrom<String, Error: Display>>(param: &str, text: String) -> Result<T> {
-    text.try_into().map_err(|problem| Error::invalid(param, problem))
-}
-
-/// The same, for a field that can be left out.
-pub fn bounded<T: TryFrom<String, Error: Display>>(param: &str, text: Option<String>) -> Result<Option<T>> {
-    text.map(|text| required(param, text)).transpose()
-}
-
-/// Reads a field of a request as one of a set of words.
-pub fn word<T: std::str::FromStr<Err: Display>>(param: &str, text: Option<&str>) -> Result<Option<T>> {
-    text.map(str::parse).transpose().map_err(|problem| Error::invalid(param, problem))
-}
-
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let (code, reason) = match &error {
@@ -102,7 +89,9 @@ impl From<Error> for Status {
             Error::PasskeyExists => (Code::AlreadyExists, "passkey_exists"),
             Error::AlreadySettled(_) => (Code::FailedPrecondition, "already_settled"),
             Error::DigestMismatch => (Code::FailedPrecondition, "digest_mismatch"),
-            Error::WrongState(_) => (Code::FailedPrecondition, "invalid_state"),
+            Error::WrongState(_) | Error::NotASteer | Error::AccessJustEnded => {
+                (Code::FailedPrecondition, "invalid_state")
+            }
             Error::AliasTaken(_) => (Code::AlreadyExists, "alias_taken"),
             Error::Files(cause) if grpc::is_transient(cause) => (Code::Unavailable, "unavailable"),
             Error::Files(_) => (Code::Internal, "internal"),
@@ -110,7 +99,6 @@ impl From<Error> for Status {
             Error::KeyReused => (Code::AlreadyExists, "idempotency_key_reused"),
             Error::StaleCursor => (Code::OutOfRange, "cursor_expired"),
             Error::Quota(..) => (Code::ResourceExhausted, "quota_exceeded"),
-            Error::AccessJustEnded => (Code::FailedPrecondition, "invalid_state"),
             Error::TooManyWaiters => (Code::ResourceExhausted, "too_many_waiters"),
             Error::Store(cause) => return grpc::conceal(cause),
         };

@@ -1,146 +1,162 @@
-//! The event feed. The log holds ids and versions; each event's subject is read afresh, for whoever is looking.
+//! The event feeds: one for each tenant, and an inbox for each recipient.
+//!
+//! An event holds only its subject's id and version. The subject is read when the event is sent, so erasure has
+//! nothing to remove from the log.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::BTreeSet, fmt, sync::Arc};
 
-use liaison_platform::log::{self, Entry, Follower};
-use liaison_proto::ask::{self as pb, event::Data};
+use liaison_asks_api::{EventType, MessageId, RecipientId, SessionId};
+use liaison_platform::{
+    db::{self, Db, Tx},
+    log::{self, Entry, Follower},
+};
+use liaison_proto::storage::ask as stored;
+use liaison_types::Time;
 use prost::Message as _;
 use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{
-    Asks,
-    actor::Actor,
+    auth::Actor,
+    context::Context,
     cursor::Feed,
     error::{Error, Result, damaged},
-    paging,
-    recipient::inbox,
+    messages::Message,
+    paging::Page,
+    sessions::Session,
     store,
+    tenant::Tenant,
 };
 
 /// Events in one message of a stream. Their subjects can be large.
 const BATCH: usize = 16;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    Message(MessageId),
+    Session(SessionId),
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Message(id) => id.fmt(f),
+            Self::Session(id) => id.fmt(f),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Change {
+    pub event: EventType,
+    pub subject: Subject,
+    /// The version that the change gave its subject.
+    pub version: i64,
+    pub at: Time,
+}
+
+/// A change at its place in a feed.
+pub struct Event {
+    /// Also a cursor.
+    pub id: String,
+    pub change: Change,
+}
+
+impl Event {
+    fn decode(feed: &Feed, entry: &Entry) -> db::Result<Self> {
+        let change = entry.view(|payload| Change::try_from(stored::Change::decode(payload).ok()?).ok());
+        Ok(Self { id: feed.id(entry.number), change: change.ok_or_else(|| damaged("event"))? })
+    }
+}
+
+/// The stream of the events of a recipient's messages and sessions.
+pub fn inbox(recipient: RecipientId) -> String {
+    format!("asks/inbox/{recipient}")
+}
+
+pub fn append(tx: &mut Tx, tenant: &Tenant, recipients: &[RecipientId], change: Change) {
+    let change = stored::Change::from(change);
+    tx.stream(tenant.feed()).append(&change);
+    // Nobody can follow an inbox in test mode.
+    for recipient in recipients.iter().filter(|_| tenant.is_live()) {
+        tx.stream(inbox(*recipient)).append(&change);
+    }
+}
+
+async fn feed_of(db: &Db, actor: &Actor) -> Result<Feed> {
+    let stream = match actor {
+        Actor::Key(key) => key.tenant.feed(),
+        Actor::Person(person) => inbox(person.recipient),
+    };
+    // A stream can be followed before it exists.
+    let head = db.read(async |conn| match log::head(conn, &stream).await? {
+        Some(head) => Ok((head.epoch, head.position)),
+        None => log::epoch(conn).await.map(|epoch| (epoch, 0)),
+    });
+    let (epoch, position) = head.await?;
+    Ok(Feed::new(stream, epoch, position))
+}
+
+/// Reads one more than the page's limit, to tell whether another page follows.
+pub async fn list(db: &Db, actor: &Actor, page: &Page) -> Result<Vec<Event>> {
+    let feed = feed_of(db, actor).await?;
+    let after = page.after.as_ref().map(|id| feed.number(id).ok_or(Error::StaleCursor)).transpose()?;
+    let range = match after {
+        Some(after) if page.oldest_first => after + 1..i64::MAX,
+        after => 0..after.unwrap_or(i64::MAX),
+    };
+    let entries = db
+        .read(async |conn| log::read(conn, &feed.stream, range, !page.oldest_first, page.limit + 1).await)
+        .await?;
+    Ok(entries.iter().map(|entry| Event::decode(&feed, entry)).collect::<db::Result<_>>()?)
+}
+
+/// The events' subjects that still exist, and that the actor may see.
+pub async fn load_subjects(db: &Db, actor: &Actor, events: &[Event]) -> Result<(Vec<Message>, Vec<Session>)> {
+    let subjects: BTreeSet<_> = events.iter().map(|event| event.change.subject).collect();
+    db.read(async |conn| {
+        let (mut messages, mut sessions) = (Vec::new(), Vec::new());
+        for subject in subjects {
+            match subject {
+                Subject::Message(id) => messages.extend(store::messages::find(conn, id).await?),
+                Subject::Session(id) => sessions.extend(store::sessions::find(conn, id).await?),
+            }
+        }
+        messages.retain(|message| actor.sees(message));
+        sessions.retain(|session| actor.sees_session(session));
+        Ok((messages, sessions))
+    })
+    .await
+}
+
 pub struct Subscription {
-    asks: Asks,
-    actor: Actor,
+    /// Where to resume after the events returned so far.
+    pub cursor: String,
     feed: Feed,
     follower: Follower,
-    /// Read from the log, and not yet sent.
-    waiting: Vec<Arc<Entry>>,
+    /// Read from the log, and not yet returned.
+    buffer: Vec<Arc<Entry>>,
     _permit: OwnedSemaphorePermit,
 }
 
-impl Asks {
-    async fn feed(&self, actor: &Actor) -> Result<Feed> {
-        let stream = match actor {
-            Actor::Key(key) => key.tenant.feed(),
-            Actor::Person(person) => inbox(person.recipient),
-        };
-        // A stream is created with its first event, and can be followed before.
-        let place = self.db.read(async |conn| match log::head(conn, &stream).await? {
-            Some(head) => Ok((head.epoch, head.position)),
-            None => log::epoch(conn).await.map(|epoch| (epoch, 0)),
-        });
-        let (epoch, position) = place.await?;
-        Ok(Feed::new(stream, epoch, position))
-    }
-
-    pub(crate) async fn page_of_events(
-        &self,
-        actor: &Actor,
-        page: &pb::Page,
-    ) -> Result<pb::ListEventsResponse> {
-        let (feed, limit) = (self.feed(actor).await?, paging::limit(page)?);
-        let after = page.after.as_ref().map(|id| feed.number(id).ok_or(Error::StaleCursor)).transpose()?;
-        let range = match after {
-            Some(after) if page.oldest_first => after + 1..i64::MAX,
-            after => 0..after.unwrap_or(i64::MAX),
-        };
-        let read = self
-            .db
-            .read(async |conn| log::read(conn, &feed.stream, range, !page.oldest_first, limit + 1).await);
-        let entries = read.await?;
-        let mut length = entries.len().min(limit as usize);
-        let mut events = self.render(actor, &feed, &entries[..length]).await?;
-        let fitting =
-            paging::fitting(events.iter().map(|event| event.as_ref().map_or(0, pb::Event::encoded_len)));
-        events.truncate(fitting);
-        length = length.min(fitting);
-        let next_cursor = (entries.len() > length).then(|| feed.id(entries[length - 1].number));
-        Ok(pb::ListEventsResponse { events: events.into_iter().flatten().collect(), next_cursor })
-    }
-
-    /// Returns the subscription, and the cursor at which it starts.
-    pub(crate) async fn follow(&self, actor: Actor, after: Option<&str>) -> Result<(Subscription, String)> {
-        let (permit, feed) = (self.admit_waiter()?, self.feed(&actor).await?);
-        let start = after.map_or(Ok(feed.position), |id| feed.number(id).ok_or(Error::StaleCursor))?;
-        let (follower, cursor) = (Follower::new(&self.db, feed.stream.clone(), start), feed.id(start));
-        Ok((
-            Subscription { asks: self.clone(), actor, feed, follower, waiting: Vec::new(), _permit: permit },
-            cursor,
-        ))
-    }
-
-    /// One item for each entry: `None` where the subject is gone, or is not this caller's to see.
-    async fn render(
-        &self,
-        actor: &Actor,
-        feed: &Feed,
-        entries: &[Arc<Entry>],
-    ) -> Result<Vec<Option<pb::Event>>> {
-        let changes =
-            entries.iter().map(|entry| entry.view(|payload| pb::Change::decode(payload).ok()).as_ref());
-        let changes = changes.collect::<Option<Vec<_>>>().ok_or_else(|| damaged("event"))?;
-        let mut subjects: Vec<_> = changes.iter().map(|change| change.subject.as_str()).collect();
-        subjects.sort_unstable();
-        subjects.dedup();
-        let (mut messages, mut sessions) = (Vec::new(), Vec::new());
-        self.db
-            .read(async |conn| {
-                for subject in subjects {
-                    if let Ok(id) = subject.parse() {
-                        messages.extend(store::messages::find(conn, id).await?.filter(|it| actor.sees(it)));
-                    } else {
-                        let id = subject.parse().map_err(|_| damaged("subject of an event"))?;
-                        sessions.extend(
-                            store::sessions::find(conn, id).await?.filter(|it| actor.sees_session(it)),
-                        );
-                    }
-                }
-                Ok::<_, Error>(())
-            })
-            .await?;
-        let messages =
-            self.present(actor, messages).await?.into_iter().map(|it| (it.id.clone(), Data::Message(it)));
-        let sessions = sessions.into_iter().map(|it| (it.id.to_string(), Data::Session(it.into())));
-        let data: HashMap<_, _> = messages.chain(sessions).collect();
-        let event = |(entry, change): (&Arc<Entry>, &pb::Change)| {
-            let data = Some(data.get(&change.subject)?.clone());
-            Some(pb::Event { id: feed.id(entry.number), change: Some(change.clone()), data })
-        };
-        Ok(entries.iter().zip(changes).map(event).collect())
-    }
-}
-
 impl Subscription {
-    /// `None` when the server stops.
-    pub async fn next(&mut self) -> Result<Option<pb::FollowEventsResponse>> {
-        while self.waiting.is_empty() {
-            let Some(entries) = self.asks.stopping.run_until_cancelled(self.follower.next()).await else {
-                return Ok(None);
-            };
-            self.waiting = entries?;
+    pub async fn open(cx: &Context, actor: &Actor, after: Option<&str>) -> Result<Self> {
+        let (permit, feed) = (cx.waiter_permit()?, feed_of(&cx.db, actor).await?);
+        let start = after.map_or(Ok(feed.position), |id| feed.number(id).ok_or(Error::StaleCursor))?;
+        let follower = Follower::new(&cx.db, feed.stream.clone(), start);
+        Ok(Self { cursor: feed.id(start), feed, follower, buffer: Vec::new(), _permit: permit })
+    }
+
+    /// Waits for at least one event.
+    pub async fn next(&mut self) -> Result<Vec<Event>> {
+        while self.buffer.is_empty() {
+            self.buffer = self.follower.next().await?;
         }
-        let entries: Vec<_> = self.waiting.drain(..BATCH.min(self.waiting.len())).collect();
-        let cursor = self.feed.id(entries[entries.len() - 1].number);
-        if let Actor::Key(key) = &self.actor
-            && key.api.project.is_some()
-        {
-            // The project that it is bound to may have been created, or deleted, since the stream opened.
-            self.actor =
-                Box::pin(self.asks.actor(liaison_platform::grpc::Principal::Key(key.api.clone()))).await?;
-        }
-        let events = Box::pin(self.asks.render(&self.actor, &self.feed, &entries)).await?;
-        Ok(Some(pb::FollowEventsResponse { events: events.into_iter().flatten().collect(), cursor }))
+        let count = BATCH.min(self.buffer.len());
+        self.cursor = self.feed.id(self.buffer[count - 1].number);
+        Ok(self
+            .buffer
+            .drain(..count)
+            .map(|entry| Event::decode(&self.feed, &entry))
+            .collect::<db::Result<_>>()?)
     }
 }

@@ -1,57 +1,42 @@
 //! Notices, asks and steers: who they are from and to, how they settle, and the receipts that prove it.
+//!
+//! `grpc` parses a request and calls a command in the module of its noun. A command locks its rows, lets a state
+//! machine (`messages::ask`, `sessions::steer`) decide, and stores the effects with `messages::commit`. `view` turns
+//! the result into the API's types.
 
-mod access;
-mod actor;
-mod answering;
+mod approvals;
+mod auth;
 mod config;
-mod consents;
+mod context;
 mod cursor;
 mod delivery;
 mod directory;
 mod error;
 mod events;
-mod grants;
 mod grpc;
+mod idempotency;
 mod limits;
-mod link_token;
-mod links;
 mod media;
-mod message;
-mod notice;
+mod messages;
 pub mod operator;
-mod origin;
-mod outbox;
 mod paging;
 mod passkeys;
-mod preview;
-mod reading;
-mod receipts;
-mod recipient;
-mod sending;
-mod session;
+mod service;
 mod sessions;
-mod steers;
 mod store;
 mod sweep;
 mod tenant;
 mod view;
-mod withdrawing;
+mod vocabulary;
 
-use std::sync::Arc;
-
-pub use access::{Ended, end_access, restore_access};
+pub use auth::revocation::{Ended, end_access, restore_access};
 pub use config::{AsksConfig, Config};
-pub use consents::is_reserved_project_name;
-pub use delivery::remove_webhooks_of;
-use liaison_platform::{
-    db::{self, Db, Schema},
-    grpc::Peer,
-    keys::{Es256, Purpose, Seal},
-};
+pub use delivery::webhooks::remove_webhooks_of;
+pub use directory::names::is_reserved_project_name;
+use liaison_platform::db::Schema;
+pub use messages::receipts::rotate_receipt_key;
 pub use passkeys::reset_passkeys;
-pub use receipts::rotate_receipt_key;
-use tokio::sync::Semaphore;
-use tokio_util::sync::CancellationToken;
+pub use service::Asks;
 
 pub const SCHEMA: Schema = Schema {
     owner: "ask",
@@ -65,37 +50,3 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0007_ending_access.sql"),
     ],
 };
-
-#[derive(Clone)]
-pub struct Asks {
-    db: Db,
-    config: Arc<Config>,
-    files: Peer,
-    /// Signs answer links.
-    links: Arc<Seal>,
-    /// Turns members into recipients' ids.
-    pseudonyms: Arc<Seal>,
-    relying_party: Arc<passkeys::RelyingParty>,
-    vapid: Arc<delivery::Vapid>,
-    /// One permit for each long poll or event stream that may be open.
-    waiters: Arc<Semaphore>,
-    /// Long polls and streams end.
-    stopping: CancellationToken,
-}
-
-impl Asks {
-    pub async fn open(db: Db, config: Config, files: Peer, stopping: CancellationToken) -> db::Result<Self> {
-        Es256::load(&db, receipts::KEY).await?;
-        Ok(Self {
-            links: Seal::load(&db, Purpose("answer-link")).await?.into(),
-            pseudonyms: Seal::load(&db, recipient::PSEUDONYMS).await?.into(),
-            relying_party: passkeys::RelyingParty::new(config.public_url.as_ref()).into(),
-            vapid: delivery::Vapid::load(&db, config.public_url.as_ref()).await?.into(),
-            waiters: Semaphore::new(limits::WAITERS).into(),
-            config: config.into(),
-            db,
-            files,
-            stopping,
-        })
-    }
-}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// In one mode of one org.
+/// In one tenant.
 pub const PROJECTS: i64 = 1000;
 pub const AGENT_NAMES: i64 = 1000;
 pub const AGENTS: i64 = 10_000;
@@ -11,7 +11,7 @@ pub const UNUSED_MEDIA: i64 = 10_000;
 /// Of one project.
 pub const ALIASES: usize = 20;
 
-/// In one mode of one org.
+/// In one tenant.
 pub const WEBHOOKS: i64 = 20;
 
 pub const WAIT_SECONDS: u32 = 50;
@@ -26,11 +26,14 @@ pub const PAGE_BYTES: usize = 8 << 20;
 /// In one session.
 pub const QUEUED_STEERS: i64 = 100;
 /// A session grant ends with its session, or after this long.
-pub const GRANT: Duration = Duration::from_hours(24);
+pub const GRANT_TTL: Duration = Duration::from_hours(24);
 
 /// Of one recipient.
 pub const PASSKEYS: i64 = 10;
 pub const SUBSCRIPTIONS: i64 = 10;
 /// A recipient's next challenge beyond these takes the place of their oldest.
 pub const CHALLENGES: i64 = 16;
-pub const CHALLENGE: Duration = Duration::from_mins(5);
+pub const CHALLENGE_TTL: Duration = Duration::from_mins(5);
+
+/// For the idempotency keys of withdrawals and webhooks. Others are kept for good.
+pub const IDEMPOTENCY_KEY_TTL: Duration = Duration::from_hours(24);

@@ -1,7 +1,7 @@
 //! Stored data that does not parse is an error, and never a default.
 
 use liaison_platform::args;
-use liaison_proto::ask::MessageRecord;
+use liaison_proto::storage::ask::MessageRecord;
 use prost::Message as _;
 use serde_json::json;
 

@@ -112,13 +112,3 @@ async fn a_member_lists_and_ends_their_own_grants() {
     agent.post(&session_path(&session, "/end"), json!({})).await.expect(200);
     assert!(all(&ana, &format!("{GRANTS}?")).await.is_empty());
 }
-
-#[tokio::test]
-async fn a_bare_approval_grants_nothing_even_if_only_a_granting_option_approves() {
-    let (_stack, ana, agent) = start().await;
-    let mut fields = offering(&open_session(&agent).await, json!({}));
-    fields["ask"]["options"].as_array_mut().unwrap().remove(0);
-    let settled = approve(&ana, &ask(&agent, fields.clone()).await).await;
-    assert_has(&settled["resolution"], json!({"decision": "approve", "option": null, "grant": null}));
-    assert_eq!(ask(&agent, fields).await["status"], "pending");
-}

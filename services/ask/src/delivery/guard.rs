@@ -7,14 +7,11 @@ use std::{
 };
 
 use liaison_asks_api::Fault;
-use liaison_platform::bounded::Filled;
+use liaison_types::bounded::Filled;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
-use crate::{
-    Asks,
-    error::{Error, Result, required},
-};
+use crate::error::{Error, Result};
 
 /// How long a registration waits for a name.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
@@ -47,27 +44,22 @@ impl NotAllowed {
 
 #[derive(Clone, Copy)]
 pub struct Guard {
-    allow_private: bool,
+    pub allow_private: bool,
 }
 
-impl Asks {
-    pub(super) fn guard(&self) -> Guard {
-        Guard { allow_private: self.config.allow_private_urls }
-    }
-}
-
-fn refusal(problem: impl std::fmt::Display) -> Error {
+fn not_allowed(problem: impl std::fmt::Display) -> Error {
     Fault::new("url", problem).with_code(NotAllowed::CODE).into()
 }
 
 /// Reads the `url` of a request. Every way to write an IP address comes out as that address.
 pub fn parse(text: String) -> Result<Url> {
-    let url = Url::parse(&required::<Filled<2048>>("url", text)?)
+    let text = Filled::<2048>::try_from(text).map_err(|problem| Error::invalid("url", problem))?;
+    let url = Url::parse(&text)
         .map_err(|error| Error::invalid("url", format_args!("must be an absolute URL: {error}")))?;
     if !matches!(url.scheme(), "http" | "https") {
-        Err(refusal("must start with http:// or https://"))
+        Err(not_allowed("must start with http:// or https://"))
     } else if !url.username().is_empty() || url.password().is_some() {
-        Err(refusal("must not hold a user name or a password"))
+        Err(not_allowed("must not hold a user name or a password"))
     } else {
         Ok(url)
     }
@@ -76,13 +68,13 @@ pub fn parse(text: String) -> Result<Url> {
 impl Guard {
     /// For a registration. A name that does not resolve just now passes, since each delivery checks it again.
     pub async fn admit(self, url: &Url) -> Result<()> {
-        self.check_literal(url).map_err(refusal)?;
+        self.check_literal(url).map_err(not_allowed)?;
         if !self.allow_private
             && let Some(name) = url.domain()
             && let Ok(Err(error)) = tokio::time::timeout(LOOKUP_TIMEOUT, self.look_up(name)).await
             && error.is::<NotAllowed>()
         {
-            return Err(refusal(error));
+            return Err(not_allowed(error));
         }
         Ok(())
     }

@@ -1,55 +1,41 @@
 //! Getting messages to people's devices, and events to webhooks.
 //!
-//! A delivery is queued in the transaction of its event and holds only ids. It is rendered when it is sent, so
-//! what was erased meanwhile does not go out.
+//! A delivery is queued in the transaction of its event and holds only ids. It is rendered when it is sent, so what
+//! was erased meanwhile does not go out.
 
-mod channels;
+pub mod attempt;
+pub mod channels;
 mod client;
-mod devices;
-mod encryption;
+mod enqueue;
 pub mod guard;
-mod push;
-mod queueing;
-mod sending;
-mod status;
-mod subscriptions;
-mod webhooks;
+pub mod notification;
+pub mod status;
+pub mod subscriptions;
+pub mod topics;
+pub mod webhooks;
 
-pub use channels::{ntfy, web_push::Vapid};
-pub use devices::Device;
-pub use encryption::ReceiverKeys;
-use liaison_asks_api::{EventType, MessageId};
-use liaison_platform::{Id, Time, db, jobs::Family};
-pub use status::summary;
-pub use subscriptions::{Subscription, SubscriptionId};
-pub use webhooks::{Webhook, remove_webhooks_of};
+pub use enqueue::{devices_of, enqueue};
+use liaison_asks_api::{EventType, MessageId, RecipientId, WebhookId};
+use liaison_platform::jobs::Family;
+use liaison_types::{Id, Time};
+
+use crate::vocabulary::DeliveryChannel;
 
 /// A job for each slot, in a queue for each target.
 pub const DELIVERIES: Family = Family("deliveries");
 
 liaison_platform::prefixed_ids! {
     DeliveryId = "dlv_";
-}
-
-liaison_platform::words! {
-    pub enum Channel {
-        Ntfy = "ntfy",
-        WebPush = "web_push",
-        Webhook = "webhook",
-    }
+    SubscriptionId = "sub_";
 }
 
 /// One event, on its way to one target.
 pub struct Delivery {
     pub id: DeliveryId,
-    /// Deliveries that take each other's place on a device share a slot. They go one at a time and in order,
-    /// and one that has another behind it is skipped. A webhook's deliveries each have their own.
+    /// Deliveries that replace each other on a device share a slot. They go one at a time and in order, and one that
+    /// has another behind it is skipped. A webhook's deliveries each have their own.
     pub slot: Id,
-    pub channel: Channel,
-    /// The id of the recipient, or of the webhook.
-    pub target: String,
-    /// For Web Push, which of the recipient's browsers.
-    pub subscription: Option<SubscriptionId>,
+    pub target: Target,
     pub message: MessageId,
     pub event: EventType,
     /// The version that the event gave the message.
@@ -57,8 +43,50 @@ pub struct Delivery {
     pub created_at: Time,
 }
 
-impl Delivery {
-    fn target_id<T: std::str::FromStr>(&self) -> db::Result<T> {
-        self.target.parse().map_err(|_| crate::error::damaged("target of a delivery"))
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Ntfy(RecipientId),
+    WebPush(RecipientId, SubscriptionId),
+    Webhook(WebhookId),
+}
+
+impl Target {
+    /// The inverse of `channel`, `id` and `subscription`.
+    pub fn from_parts(
+        channel: DeliveryChannel,
+        id: &str,
+        subscription: Option<SubscriptionId>,
+    ) -> Option<Self> {
+        match channel {
+            DeliveryChannel::Ntfy => Some(Self::Ntfy(id.parse().ok()?)),
+            DeliveryChannel::WebPush => Some(Self::WebPush(id.parse().ok()?, subscription?)),
+            DeliveryChannel::Webhook => Some(Self::Webhook(id.parse().ok()?)),
+            DeliveryChannel::Web => None,
+        }
+    }
+
+    pub fn channel(self) -> DeliveryChannel {
+        match self {
+            Self::Ntfy(_) => DeliveryChannel::Ntfy,
+            Self::WebPush(..) => DeliveryChannel::WebPush,
+            Self::Webhook(_) => DeliveryChannel::Webhook,
+        }
+    }
+
+    /// The id of the recipient, or of the webhook.
+    pub fn id(self) -> String {
+        match self {
+            Self::Ntfy(recipient) | Self::WebPush(recipient, _) => recipient.to_string(),
+            Self::Webhook(webhook) => webhook.to_string(),
+        }
+    }
+
+    pub fn subscription(self) -> Option<SubscriptionId> {
+        if let Self::WebPush(_, subscription) = self { Some(subscription) } else { None }
+    }
+
+    /// `None` for a webhook.
+    pub fn recipient(self) -> Option<RecipientId> {
+        if let Self::Ntfy(recipient) | Self::WebPush(recipient, _) = self { Some(recipient) } else { None }
     }
 }

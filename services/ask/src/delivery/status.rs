@@ -1,63 +1,47 @@
-//! A message's `delivery`: how far it got on each channel. Changing it does not raise the message's version.
+//! How far a message got towards each target. Changing it does not raise the message's version.
 
-use liaison_platform::Time;
-use liaison_proto::ask as pb;
+use liaison_types::Time;
 
-use super::{Channel, Delivery};
-use crate::{limits, message::Message};
+use super::{Delivery, Target};
+use crate::{limits, messages::Message, vocabulary::DeliveryStatus};
 
-const INBOX: &str = "web";
+#[derive(Debug, Clone)]
+pub struct DeliveryState {
+    pub status: DeliveryStatus,
+    /// A code of this service's. It never quotes a URL or a response.
+    pub reason: Option<String>,
+}
 
-liaison_platform::words! {
-    /// Furthest first.
-    pub enum Progress {
-        /// A webhook took it.
-        Delivered = "delivered",
-        /// It is in the inbox, or a push server took it.
-        Sent = "sent",
-        Queued = "queued",
-        Failed = "failed",
-        Suppressed = "suppressed",
+impl DeliveryState {
+    pub const QUEUED: Self = Self { status: DeliveryStatus::Queued, reason: None };
+    pub const SENT: Self = Self { status: DeliveryStatus::Sent, reason: None };
+    pub const DELIVERED: Self = Self { status: DeliveryStatus::Delivered, reason: None };
+
+    pub fn suppressed(reason: impl ToString) -> Self {
+        Self { status: DeliveryStatus::Suppressed, reason: Some(reason.to_string()) }
+    }
+
+    pub fn internal_failure() -> Self {
+        Self { status: DeliveryStatus::Failed, reason: Some("internal".into()) }
     }
 }
 
-/// A reason is one of our own words. It never quotes a URL or a response.
-pub struct State(pub Progress, pub Option<String>);
-
-impl State {
-    pub fn suppressed(reason: &str) -> Self {
-        Self(Progress::Suppressed, Some(reason.into()))
-    }
+#[derive(Debug, Clone)]
+pub struct TargetStatus {
+    pub target: Target,
+    pub state: DeliveryState,
+    pub at: Time,
+    /// The version of the message whose event this is about.
+    pub version: i64,
 }
 
-fn entry(delivery: &Delivery, State(progress, reason): &State, now: Time) -> pb::ChannelDelivery {
-    pb::ChannelDelivery {
-        channel: delivery.channel.to_string(),
-        status: progress.to_string(),
-        at: Some(now.into()),
-        target: delivery.target.clone(),
-        reason: reason.clone(),
-        version: delivery.version,
-        subscription: delivery.subscription.map(|id| id.to_string()),
-    }
-}
-
-fn is_webhook(entry: &pb::ChannelDelivery) -> bool {
-    entry.channel == Channel::Webhook.as_str()
-}
-
-fn has_same_target(entry: &pb::ChannelDelivery, delivery: &Delivery) -> bool {
-    entry.channel == delivery.channel.as_str()
-        && entry.target == delivery.target
-        && entry.subscription == delivery.subscription.map(|id| id.to_string())
-}
-
-/// Makes the target's entry one about this delivery.
-pub fn begin(message: &mut Message, delivery: &Delivery, state: &State) {
-    let entries = &mut message.record.channels;
-    entries.retain(|entry| !has_same_target(entry, delivery));
-    entries.push(entry(delivery, state, delivery.created_at));
-    // Webhooks can come and go during a message's life.
+/// Replaces the target's entry with one about this delivery.
+pub(super) fn begin(message: &mut Message, delivery: &Delivery, state: DeliveryState) {
+    let (entries, Delivery { target, version, created_at: at, .. }) = (&mut message.deliveries, delivery);
+    entries.retain(|entry| entry.target != *target);
+    entries.push(TargetStatus { target: *target, state, at: *at, version: *version });
+    // Webhooks can be added and removed during a message's life, so the oldest entries go.
+    let is_webhook = |entry: &TargetStatus| entry.target.recipient().is_none();
     if entries.iter().filter(|entry| is_webhook(entry)).count() as i64 > limits::WEBHOOKS
         && let Some(oldest) = entries.iter().position(is_webhook)
     {
@@ -65,36 +49,26 @@ pub fn begin(message: &mut Message, delivery: &Delivery, state: &State) {
     }
 }
 
-/// False if nothing changed, as when the delivery only clears a notification, or a later event has the entry.
-pub fn update(message: &mut Message, delivery: &Delivery, state: &State, now: Time) -> bool {
-    let mut entries = message.record.channels.iter_mut();
-    let own = entries.find(|entry| has_same_target(entry, delivery) && entry.version == delivery.version);
-    // A try that was under way when the ask settled counts only if it got through.
-    let own = own.filter(|own| own.status == Progress::Queued.as_str() || state.0 < Progress::Queued);
-    own.map(|own| *own = entry(delivery, state, now)).is_some()
+/// False if nothing changed: the delivery only dismisses a notification, or a later event has the entry.
+pub(super) fn update(message: &mut Message, delivery: &Delivery, state: &DeliveryState, now: Time) -> bool {
+    let entry = message
+        .deliveries
+        .iter_mut()
+        .find(|it| it.target == delivery.target && it.version == delivery.version);
+    // An attempt that was in flight when the ask settled counts only if it succeeded.
+    let entry =
+        entry.filter(|it| it.state.status == DeliveryStatus::Queued || state.status < DeliveryStatus::Queued);
+    entry.map(|entry| (entry.state, entry.at) = (state.clone(), now)).is_some()
 }
 
-/// How far a message got. For a recipient, `record.to` and `record.channels` hold only their own.
-///
-/// The whole is as far as the furthest device. With no devices it is as far as the inbox.
-pub fn summary(message: &Message) -> pb::Delivery {
-    let State(inbox, reason) = match message.origin.tenant.is_live() {
-        true => State(Progress::Sent, None),
-        false => State::suppressed("test_mode"),
-    };
-    let inboxes = message.record.to.iter().map(|recipient| pb::ChannelDelivery {
-        channel: INBOX.into(),
-        status: inbox.to_string(),
-        at: Some(message.created_at.into()),
-        target: recipient.clone(),
-        reason: reason.clone(),
-        version: 1,
-        subscription: None,
-    });
-    let channels = inboxes.chain(message.record.channels.iter().cloned()).collect();
-    let devices = message.record.channels.iter().filter(|entry| !is_webhook(entry));
-    match devices.min_by_key(|entry| entry.status.parse::<Progress>().ok()) {
-        Some(best) => pb::Delivery { status: best.status.clone(), channels, reason: best.reason.clone() },
-        None => pb::Delivery { status: inbox.to_string(), channels, reason },
-    }
+pub fn of_inbox(message: &Message) -> DeliveryState {
+    if message.origin.tenant.is_live() { DeliveryState::SENT } else { DeliveryState::suppressed("test_mode") }
+}
+
+/// A message got as far as its furthest device or, with no devices, as far as the inbox.
+pub fn overall(message: &Message) -> DeliveryState {
+    let devices = message.deliveries.iter().filter(|entry| entry.target.recipient().is_some());
+    devices
+        .min_by_key(|entry| entry.state.status)
+        .map_or_else(|| of_inbox(message), |entry| entry.state.clone())
 }

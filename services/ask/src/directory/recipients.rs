@@ -1,104 +1,157 @@
-//! Finding recipients, naming them, and their own preferences.
+//! Recipients: the people to whom messages go, with their names and preferences.
 
 use liaison_asks_api::{Appearance, RecipientId};
-use liaison_platform::{bounded::Filled, grpc::Scope};
+use liaison_platform::{
+    db::Tx,
+    grpc::Scope,
+    keys::{Purpose, Seal},
+    log,
+};
+use liaison_types::{Time, bounded::Filled, text};
 
 use crate::{
-    Asks,
-    actor::{Actor, Key},
+    auth::{Actor, Key},
+    context::Context,
     error::{Error, Result},
-    media,
+    events, media,
+    messages::Party,
     paging::Window,
-    recipient::Recipient,
     store,
+    tenant::Tenant,
+    vocabulary::ActorType,
 };
 
+pub const PSEUDONYMS: Purpose = Purpose("recipient-id");
 const UNKNOWN: Error = Error::NotFound("recipient");
 
-pub struct RecipientChange {
+#[derive(Debug, Clone)]
+pub struct Recipient {
+    pub id: RecipientId,
+    pub member: String,
+    pub name: Option<String>,
+    pub appearance: Appearance,
+    /// No sound and no voice, whatever a sender asks for.
+    pub silent: bool,
+    pub created_at: Time,
+}
+
+pub struct RecipientUpdate {
     pub name: Option<Filled<120>>,
     pub appearance: Option<Appearance>,
     pub silent: Option<bool>,
 }
 
-impl Asks {
-    /// The recipient that a caller means, and their member if they are the caller's own, who is enrolled on first use.
-    fn meant<'a>(&self, actor: &'a Actor, reference: &str) -> Result<(RecipientId, Option<&'a str>)> {
-        let own = match actor {
-            Actor::Key(key) => &key.api.default_to,
-            Actor::Person(_) => &actor.signed_in()?.1.member,
-        };
-        let own_id = self.recipient_id(actor.tenant(), own);
-        let id = match reference.strip_prefix("ext:") {
-            Some(member) => self.recipient_id(actor.tenant(), member),
-            None if reference == "me" => own_id,
-            None => reference.parse().map_err(|_| UNKNOWN)?,
-        };
-        match actor {
-            _ if id == own_id => Ok((id, Some(own))),
-            Actor::Key(_) => Ok((id, None)),
-            Actor::Person(_) => Err(UNKNOWN),
-        }
+impl Recipient {
+    pub fn party(&self) -> Party {
+        let name = self.name.clone().unwrap_or_else(|| self.member.clone());
+        Party { kind: ActorType::Human, id: self.id.to_string(), name: Some(name) }
     }
+}
 
-    pub(crate) async fn recipient(&self, actor: &Actor, reference: &str) -> Result<Recipient> {
-        let (tenant, (id, own)) = (actor.tenant(), self.meant(actor, reference)?);
-        match (self.db.read(async |conn| store::recipients::find(conn, tenant, id).await).await?, own) {
-            (Some(known), _) => Ok(known),
-            (None, Some(member)) => {
-                Ok(self.db.write(async |tx| self.ensure_recipient(tx, tenant, member).await).await?)
+/// A keyed hash of the member. Receipts carry it, and it is known before the recipient is stored.
+pub fn id_of(pseudonyms: &Seal, tenant: &Tenant, member: &str) -> RecipientId {
+    RecipientId(pseudonyms.pseudonym([tenant.name(), member]))
+}
+
+pub async fn find_or_create(cx: &Context, tx: &mut Tx, tenant: &Tenant, member: &str) -> Result<Recipient> {
+    let id = cx.recipient_id(tenant, member);
+    if let Some(known) = store::recipients::find(tx, tenant, id).await? {
+        return Ok(known);
+    }
+    let appearance = Appearance::default();
+    let new =
+        Recipient { id, member: member.into(), name: None, appearance, silent: false, created_at: tx.now() };
+    if store::recipients::insert(tx, tenant, &new).await? {
+        log::create(tx, &events::inbox(id)).await?;
+    }
+    Ok(new)
+}
+
+/// The recipient that a key names in the field `param`: by an id, by `ext:MEMBER`, or by `me`.
+pub async fn resolve(
+    cx: &Context,
+    tx: &mut Tx,
+    key: &Key,
+    param: &str,
+    reference: &str,
+) -> Result<RecipientId> {
+    if let Some(member) = key.member_named(reference) {
+        text::check_name(member)
+            .map_err(|problem| Error::invalid(param, format_args!("the member {problem}")))?;
+        return Ok(find_or_create(cx, tx, &key.tenant, member).await?.id);
+    }
+    let id = reference
+        .parse()
+        .map_err(|_| Error::invalid(param, "must be a recipient's id, ext: and a member, or me"))?;
+    let known = store::recipients::find(tx, &key.tenant, id).await?;
+    known.map(|_| id).ok_or_else(|| Error::invalid(param, "is not a recipient in this org and mode"))
+}
+
+/// A member finds only their own. The actor's own recipient is created on first use.
+pub async fn get(cx: &Context, actor: &Actor, reference: &str) -> Result<Recipient> {
+    let (tenant, own_member) = match actor {
+        Actor::Key(key) => (&key.tenant, &key.api.default_to),
+        Actor::Person(person) => (&person.tenant, &actor.signed_in()?.1.member),
+    };
+    let own_id = cx.recipient_id(tenant, own_member);
+    let id = match reference.strip_prefix("ext:") {
+        Some(member) => cx.recipient_id(tenant, member),
+        None if reference == "me" => own_id,
+        None => reference.parse().map_err(|_| UNKNOWN)?,
+    };
+    if id != own_id && matches!(actor, Actor::Person(_)) {
+        return Err(UNKNOWN);
+    }
+    match cx.db.read(async |conn| store::recipients::find(conn, tenant, id).await).await? {
+        Some(known) => Ok(known),
+        None if id == own_id => {
+            cx.db.write(async |tx| find_or_create(cx, tx, tenant, own_member).await).await
+        }
+        None => Err(UNKNOWN),
+    }
+}
+
+pub async fn list(cx: &Context, actor: &Actor, window: &Window) -> Result<Vec<Recipient>> {
+    let Actor::Key(key) = actor else { return Ok(vec![get(cx, actor, "me").await?]) };
+    Ok(cx.db.read(async |conn| store::recipients::list(conn, &key.tenant, window).await).await?)
+}
+
+/// A name that the recipient already has stays, so that this can be called before every message.
+pub async fn create(cx: &Context, key: &Key, member: &str, name: Option<&str>) -> Result<Recipient> {
+    cx.db
+        .write(async |tx| {
+            let mut recipient = find_or_create(cx, tx, &key.tenant, member).await?;
+            if recipient.name.is_none() && name.is_some() {
+                store::recipients::update(tx, recipient.id, name, None, None).await?;
+                recipient.name = name.map(String::from);
             }
-            (None, None) => Err(UNKNOWN),
+            Ok(recipient)
+        })
+        .await
+}
+
+pub async fn update(
+    cx: &Context,
+    actor: &Actor,
+    reference: &str,
+    update: &RecipientUpdate,
+) -> Result<Recipient> {
+    let appearance = update.appearance.as_ref();
+    if let Actor::Key(key) = actor {
+        key.require(Scope::MessagesWrite)?;
+        if appearance.is_some() || update.silent.is_some() {
+            return Err(Error::Forbidden("Only the recipient sets their appearance and silent."));
         }
     }
-
-    pub(crate) async fn recipients(&self, actor: &Actor, window: &Window) -> Result<Vec<Recipient>> {
-        let Actor::Key(key) = actor else { return Ok(vec![self.recipient(actor, "me").await?]) };
-        Ok(self.db.read(async |conn| store::recipients::list(conn, &key.tenant, window).await).await?)
-    }
-
-    /// A name that the recipient already has stays, so that this can be called before every message.
-    pub(crate) async fn add_recipient(
-        &self,
-        key: &Key,
-        member: &str,
-        name: Option<&str>,
-    ) -> Result<Recipient> {
-        self.db
-            .write(async |tx| {
-                let mut recipient = self.ensure_recipient(tx, &key.tenant, member).await?;
-                if recipient.name.is_none() && name.is_some() {
-                    store::recipients::update(tx, recipient.id, name, None, None).await?;
-                    recipient.name = name.map(String::from);
-                }
-                Ok(recipient)
-            })
-            .await
-    }
-
-    pub(crate) async fn change_recipient(
-        &self,
-        actor: &Actor,
-        reference: &str,
-        change: &RecipientChange,
-    ) -> Result<Recipient> {
-        let appearance = change.appearance.as_ref();
-        if let Actor::Key(key) = actor {
-            key.require(Scope::MessagesWrite)?;
-            if appearance.is_some() || change.silent.is_some() {
-                return Err(Error::Forbidden("Only the recipient sets their appearance and silent."));
+    let id = get(cx, actor, reference).await?.id;
+    media::check_icon(cx, actor, appearance).await?;
+    cx.db
+        .write(async |tx| {
+            store::recipients::update(tx, id, update.name.as_deref(), appearance, update.silent).await?;
+            if let Some(appearance) = appearance {
+                media::gc::replace_icon(tx, &id.to_string(), None, appearance).await?;
             }
-        }
-        let id = self.recipient(actor, reference).await?.id;
-        self.check_icon(actor, appearance).await?;
-        self.db
-            .write(async |tx| {
-                store::recipients::update(tx, id, change.name.as_deref(), appearance, change.silent).await?;
-                if let Some(appearance) = appearance {
-                    media::hold_icon(tx, &id.to_string(), None, appearance).await?;
-                }
-                store::recipients::find(tx, actor.tenant(), id).await?.ok_or(UNKNOWN)
-            })
-            .await
-    }
+            store::recipients::find(tx, actor.tenant(), id).await?.ok_or(UNKNOWN)
+        })
+        .await
 }

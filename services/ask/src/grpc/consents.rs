@@ -1,27 +1,27 @@
 //! `ConsentService`.
 
 use liaison_asks_api::{Draft, Fault};
-use liaison_platform::text;
 use liaison_proto::ask::{self as pb, consent_service_server::ConsentService};
+use liaison_types::text;
 use tonic::{Request, Response};
 
-use super::{Reply, id};
+use super::{Api, Reply, parse};
 use crate::{
-    Asks,
-    consents::Consent,
+    approvals::operations::{self, OperationAsk},
     error::{Error, Result},
+    messages::Operation,
     tenant::Tenant,
+    view,
 };
 
 #[tonic::async_trait]
-impl ConsentService for Asks {
+impl ConsentService for Api {
     async fn open_consent(&self, request: Request<pb::OpenConsentRequest>) -> Reply<pb::OpenConsentResponse> {
-        let ask = self.open_consent_ask(&consent(request.into_inner())?).await?;
-        let url = format!("{}/inbox/{}", self.config.pages_url, ask.id);
+        let ask = operations::open(&self.cx, &operation_ask(request.into_inner())?).await?;
         Ok(Response::new(pb::OpenConsentResponse {
-            responder: self.responder(&ask).await?,
-            message: self.present_to(None, vec![ask]).await?.pop(),
-            url,
+            url: self.cx.inbox_url(ask.id),
+            responder: operations::responding_member(&self.cx.db, &ask).await?,
+            message: view::messages_for(&self.cx, None, vec![ask]).await.pop(),
         }))
     }
 
@@ -29,11 +29,12 @@ impl ConsentService for Asks {
         &self,
         request: Request<pb::WithdrawConsentRequest>,
     ) -> Reply<pb::WithdrawConsentResponse> {
-        let ask = self.withdraw_consent_ask(id("message", &request.get_ref().message_id)?).await?;
+        let ask =
+            operations::withdraw(&self.cx, parse::id("message", &request.get_ref().message_id)?).await?;
         let Some(ask) = ask else { return Ok(Response::new(pb::WithdrawConsentResponse::default())) };
         Ok(Response::new(pb::WithdrawConsentResponse {
-            responder: self.responder(&ask).await?,
-            message: self.present_to(None, vec![ask]).await?.pop(),
+            responder: operations::responding_member(&self.cx.db, &ask).await?,
+            message: view::messages_for(&self.cx, None, vec![ask]).await.pop(),
         }))
     }
 
@@ -42,42 +43,37 @@ impl ConsentService for Asks {
         request: Request<pb::ForgetConversationRequest>,
     ) -> Reply<pb::ForgetConversationResponse> {
         let pb::ForgetConversationRequest { org, conversation_id, kept_operation_ids } = request.into_inner();
-        let kept = kept_operation_ids.iter().map(|text| id("operation", text)).collect::<Result<_>>()?;
-        self.forget_asks_of(&Tenant::new(&org, true), id("conversation", &conversation_id)?, &kept).await?;
+        let kept =
+            kept_operation_ids.iter().map(|text| parse::id("operation", text)).collect::<Result<_>>()?;
+        let conversation = parse::id("conversation", &conversation_id)?;
+        operations::forget_conversation(&self.cx, &Tenant::live(&org), conversation, &kept).await?;
         Ok(Response::new(pb::ForgetConversationResponse {}))
     }
 }
 
-fn consent(request: pb::OpenConsentRequest) -> Result<Consent> {
-    let pb::OpenConsentRequest {
-        message_id,
-        org,
-        mut members,
-        assistant,
-        conversation_id,
-        operation_id,
-        draft,
-        requester,
-    } = request;
-    members.sort();
-    members.dedup();
-    Fault::unless((1..=20).contains(&members.len()), "members", "must be from 1 to 20")?;
-    for name in members.iter().chain([&org, &assistant]) {
+fn operation_ask(request: pb::OpenConsentRequest) -> Result<OperationAsk> {
+    let mut approvers = request.members;
+    approvers.sort();
+    approvers.dedup();
+    Fault::unless((1..=20).contains(&approvers.len()), "members", "must be from 1 to 20")?;
+    for name in approvers.iter().chain([&request.org, &request.assistant]) {
         text::check_name(name)
             .map_err(|problem| Error::invalid("members", format_args!("a name {problem}")))?;
     }
-    let mut draft = Draft::parse(&draft)?;
+    let mut draft = Draft::parse(&request.draft)?;
     Fault::unless(draft.ask.is_some(), "ask", "is required")?;
     (draft.to, draft.project, draft.agent, draft.session, draft.attachments) = Default::default();
     draft.appearance.iter_mut().for_each(|appearance| appearance.icon = None);
-    Ok(Consent {
-        requester,
-        id: id("message", &message_id)?,
-        tenant: Tenant::new(&org, true),
-        members,
-        assistant,
-        conversation: id("conversation", &conversation_id)?,
-        operation: id("operation", &operation_id)?,
+    Ok(OperationAsk {
+        id: parse::id("message", &request.message_id)?,
+        tenant: Tenant::live(&request.org),
+        approvers,
+        assistant: request.assistant,
+        conversation: parse::id("conversation", &request.conversation_id)?,
+        operation: Operation {
+            id: parse::id("operation", &request.operation_id)?,
+            requester: request.requester,
+        },
         draft,
     })
 }

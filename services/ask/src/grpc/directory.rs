@@ -10,18 +10,16 @@ use liaison_platform::{
 use liaison_proto::ask::{self as pb, directory_service_server::DirectoryService};
 use tonic::{Request, Response};
 
-use super::{Reply, id};
+use super::{Api, Reply, parse};
 use crate::{
-    Asks,
-    actor::Actor,
-    consents::check_not_reserved,
-    directory::{ProjectChange, RecipientChange},
-    error::{Error, Result, bounded, required},
-    limits,
-    origin::{Agent, Project, key_of},
-    paging::Window,
-    recipient::Recipient,
-    store::json,
+    directory::{
+        agents, names, orgs,
+        projects::{self, ProjectUpdate},
+        purge,
+        recipients::{self, RecipientUpdate},
+    },
+    error::{Error, Result},
+    limits, view,
 };
 
 fn appearance(json: Option<Bytes>) -> Result<Option<Appearance>> {
@@ -34,60 +32,19 @@ fn appearance(json: Option<Bytes>) -> Result<Option<Appearance>> {
 fn aliases(pb::Aliases { slugs }: pb::Aliases) -> Result<Vec<String>> {
     let most = limits::ALIASES;
     Fault::unless(slugs.len() <= most, "aliases", format_args!("must have at most {most} items"))?;
-    let slug_of = |(n, slug)| {
+    let read = |(n, slug)| {
         let param = format!("aliases[{n}]");
-        let slug: Text<64> = required(&param, slug)?;
-        check_not_reserved(&param, &slug)?;
-        key_of(&param, &slug)
+        let slug: Text<64> = parse::required(&param, slug)?;
+        names::check_not_reserved(&param, &slug)?;
+        names::required_slug(&param, &slug)
     };
-    slugs.into_iter().enumerate().map(slug_of).collect()
-}
-
-fn org(actor: &Actor, appearance: Appearance) -> pb::Org {
-    let tenant = actor.tenant();
-    pb::Org { id: tenant.org().into(), livemode: tenant.is_live(), appearance: json(&appearance).into() }
-}
-
-fn project(actor: &Actor, (project, aliases): (Project, Vec<String>)) -> pb::Project {
-    pb::Project {
-        id: project.id.to_string(),
-        livemode: actor.tenant().is_live(),
-        name: project.name,
-        slug: project.key,
-        aliases,
-        appearance: json(&project.appearance).into(),
-        created_at: Some(project.created_at.into()),
-    }
-}
-
-fn agent(actor: &Actor, agent: Agent) -> pb::Agent {
-    pb::Agent {
-        id: agent.id.to_string(),
-        livemode: actor.tenant().is_live(),
-        project: agent.project.to_string(),
-        name: agent.name,
-        slug: agent.key,
-        appearance: json(&agent.appearance).into(),
-        created_at: Some(agent.created_at.into()),
-    }
-}
-
-fn recipient(actor: &Actor, recipient: Recipient) -> pb::Recipient {
-    pb::Recipient {
-        id: recipient.id.to_string(),
-        livemode: actor.tenant().is_live(),
-        external_id: recipient.member,
-        name: recipient.name,
-        appearance: json(&recipient.appearance).into(),
-        silent: recipient.silent,
-        created_at: Some(recipient.created_at.into()),
-    }
+    slugs.into_iter().enumerate().map(read).collect()
 }
 
 #[tonic::async_trait]
-impl DirectoryService for Asks {
+impl DirectoryService for Api {
     async fn get_limits(&self, _: Request<pb::GetLimitsRequest>) -> Reply<pb::GetLimitsResponse> {
-        let asks = &self.config.asks;
+        let asks = &self.cx.config.asks;
         let limits = [
             ("agent_names", limits::AGENT_NAMES),
             ("agents", limits::AGENTS),
@@ -107,98 +64,98 @@ impl DirectoryService for Asks {
     }
 
     async fn get_org(&self, request: Request<pb::GetOrgRequest>) -> Reply<pb::GetOrgResponse> {
-        let (actor, _) = self.split(request).await?;
-        actor.may_browse()?;
-        let appearance = self.org_appearance(actor.tenant()).await?;
-        Ok(Response::new(pb::GetOrgResponse { org: Some(org(&actor, appearance)) }))
+        let (actor, _) = self.authenticate(request).await?;
+        actor.require_reader()?;
+        let appearance = orgs::appearance(&self.cx.db, actor.tenant()).await?;
+        Ok(Response::new(pb::GetOrgResponse { org: Some(view::org(actor.tenant(), appearance)) }))
     }
 
     async fn update_org(&self, request: Request<pb::UpdateOrgRequest>) -> Reply<pb::UpdateOrgResponse> {
-        let (actor, request) = self.split(request).await?;
-        let changed = self.change_org(&actor, appearance(request.appearance)?.as_ref()).await?;
-        Ok(Response::new(pb::UpdateOrgResponse { org: Some(org(&actor, changed)) }))
+        let (actor, request) = self.authenticate(request).await?;
+        let updated = orgs::update(&self.cx, &actor, appearance(request.appearance)?.as_ref()).await?;
+        Ok(Response::new(pb::UpdateOrgResponse { org: Some(view::org(actor.tenant(), updated)) }))
     }
 
     async fn list_projects(
         &self,
         request: Request<pb::ListProjectsRequest>,
     ) -> Reply<pb::ListProjectsResponse> {
-        let (actor, request) = self.split(request).await?;
-        actor.may_browse()?;
-        let window = Window::new(request.page)?;
-        let mut found = self.projects(&actor, &window).await?;
-        let next_cursor = window.cut(&mut found, |(it, _)| (it.created_at, it.id));
-        let projects = found.into_iter().map(|it| project(&actor, it)).collect();
+        let (actor, request) = self.authenticate(request).await?;
+        actor.require_reader()?;
+        let window = parse::window(request.page)?;
+        let mut found = projects::list(&self.cx.db, &actor, &window).await?;
+        let next_cursor = window.truncate(&mut found, |it| (it.project.created_at, it.project.id));
+        let projects = found.into_iter().map(|it| view::project(actor.tenant(), it)).collect();
         Ok(Response::new(pb::ListProjectsResponse { projects, next_cursor }))
     }
 
     async fn get_project(&self, request: Request<pb::GetProjectRequest>) -> Reply<pb::GetProjectResponse> {
-        let (actor, request) = self.split(request).await?;
-        actor.may_browse()?;
-        let found = self.project(&actor, &request.project).await?;
-        Ok(Response::new(pb::GetProjectResponse { project: Some(project(&actor, found)) }))
+        let (actor, request) = self.authenticate(request).await?;
+        actor.require_reader()?;
+        let found = projects::get(&self.cx.db, &actor, &request.project).await?;
+        Ok(Response::new(pb::GetProjectResponse { project: Some(view::project(actor.tenant(), found)) }))
     }
 
     async fn update_project(
         &self,
         request: Request<pb::UpdateProjectRequest>,
     ) -> Reply<pb::UpdateProjectResponse> {
-        let (actor, request) = self.split(request).await?;
+        let (actor, request) = self.authenticate(request).await?;
         actor.key(Scope::OrgWrite)?;
-        let change = ProjectChange {
-            name: bounded("name", request.name)?,
+        let update = ProjectUpdate {
+            name: parse::optional("name", request.name)?,
             aliases: request.aliases.map(aliases).transpose()?,
             appearance: appearance(request.appearance)?,
         };
-        change.name.iter().try_for_each(|name| check_not_reserved("name", name))?;
-        let changed = self.change_project(&actor, &request.project, &change).await?;
-        Ok(Response::new(pb::UpdateProjectResponse { project: Some(project(&actor, changed)) }))
+        update.name.iter().try_for_each(|name| names::check_not_reserved("name", name))?;
+        let updated = projects::update(&self.cx, &actor, &request.project, &update).await?;
+        Ok(Response::new(pb::UpdateProjectResponse { project: Some(view::project(actor.tenant(), updated)) }))
     }
 
     async fn delete_project(
         &self,
         request: Request<pb::DeleteProjectRequest>,
     ) -> Reply<pb::DeleteProjectResponse> {
-        let (actor, request) = self.split(request).await?;
-        self.remove_project(&actor, &request.project).await?;
+        let (actor, request) = self.authenticate(request).await?;
+        purge::delete_project(&self.cx.db, &actor, &request.project).await?;
         Ok(Response::new(pb::DeleteProjectResponse {}))
     }
 
     async fn list_agents(&self, request: Request<pb::ListAgentsRequest>) -> Reply<pb::ListAgentsResponse> {
-        let (actor, request) = self.split(request).await?;
-        actor.may_browse()?;
-        let window = Window::new(request.page)?;
-        let mut found = self.agents(&actor, request.project.as_deref(), &window).await?;
-        let next_cursor = window.cut(&mut found, |it| (it.created_at, it.id));
-        let agents = found.into_iter().map(|it| agent(&actor, it)).collect();
+        let (actor, request) = self.authenticate(request).await?;
+        actor.require_reader()?;
+        let window = parse::window(request.page)?;
+        let mut found = agents::list(&self.cx.db, &actor, request.project.as_deref(), &window).await?;
+        let next_cursor = window.truncate(&mut found, |it| (it.created_at, it.id));
+        let agents = found.into_iter().map(|it| view::agent(actor.tenant(), it)).collect();
         Ok(Response::new(pb::ListAgentsResponse { agents, next_cursor }))
     }
 
     async fn get_agent(&self, request: Request<pb::GetAgentRequest>) -> Reply<pb::GetAgentResponse> {
-        let (actor, request) = self.split(request).await?;
-        actor.may_browse()?;
-        let found = self.agent(&actor, id("agent", &request.agent_id)?).await?;
-        Ok(Response::new(pb::GetAgentResponse { agent: Some(agent(&actor, found)) }))
+        let (actor, request) = self.authenticate(request).await?;
+        actor.require_reader()?;
+        let found = agents::get(&self.cx.db, &actor, parse::id("agent", &request.agent_id)?).await?;
+        Ok(Response::new(pb::GetAgentResponse { agent: Some(view::agent(actor.tenant(), found)) }))
     }
 
     async fn update_agent(&self, request: Request<pb::UpdateAgentRequest>) -> Reply<pb::UpdateAgentResponse> {
-        let (actor, request) = self.split(request).await?;
+        let (actor, request) = self.authenticate(request).await?;
         actor.key(Scope::OrgWrite)?;
-        let (id, appearance) = (id("agent", &request.agent_id)?, appearance(request.appearance)?);
-        let changed = self.change_agent(&actor, id, appearance.as_ref()).await?;
-        Ok(Response::new(pb::UpdateAgentResponse { agent: Some(agent(&actor, changed)) }))
+        let (id, appearance) = (parse::id("agent", &request.agent_id)?, appearance(request.appearance)?);
+        let updated = agents::update(&self.cx, &actor, id, appearance.as_ref()).await?;
+        Ok(Response::new(pb::UpdateAgentResponse { agent: Some(view::agent(actor.tenant(), updated)) }))
     }
 
     async fn list_recipients(
         &self,
         request: Request<pb::ListRecipientsRequest>,
     ) -> Reply<pb::ListRecipientsResponse> {
-        let (actor, request) = self.split(request).await?;
-        actor.may_browse()?;
-        let window = Window::new(request.page)?;
-        let mut found = self.recipients(&actor, &window).await?;
-        let next_cursor = window.cut(&mut found, |it| (it.created_at, it.id));
-        let recipients = found.into_iter().map(|it| recipient(&actor, it)).collect();
+        let (actor, request) = self.authenticate(request).await?;
+        actor.require_reader()?;
+        let window = parse::window(request.page)?;
+        let mut found = recipients::list(&self.cx, &actor, &window).await?;
+        let next_cursor = window.truncate(&mut found, |it| (it.created_at, it.id));
+        let recipients = found.into_iter().map(|it| view::recipient(actor.tenant(), it)).collect();
         Ok(Response::new(pb::ListRecipientsResponse { recipients, next_cursor }))
     }
 
@@ -206,35 +163,41 @@ impl DirectoryService for Asks {
         &self,
         request: Request<pb::CreateRecipientRequest>,
     ) -> Reply<pb::CreateRecipientResponse> {
-        let (actor, request) = self.split(request).await?;
+        let (actor, request) = self.authenticate(request).await?;
         let key = actor.key(Scope::MessagesWrite)?;
         text::check_name(&request.external_id).map_err(|problem| Error::invalid("external_id", problem))?;
-        let name: Option<Filled<120>> = bounded("name", request.name)?;
-        let added = self.add_recipient(key, &request.external_id, name.as_deref()).await?;
-        Ok(Response::new(pb::CreateRecipientResponse { recipient: Some(recipient(&actor, added)) }))
+        let name: Option<Filled<120>> = parse::optional("name", request.name)?;
+        let added = recipients::create(&self.cx, key, &request.external_id, name.as_deref()).await?;
+        Ok(Response::new(pb::CreateRecipientResponse {
+            recipient: Some(view::recipient(actor.tenant(), added)),
+        }))
     }
 
     async fn get_recipient(
         &self,
         request: Request<pb::GetRecipientRequest>,
     ) -> Reply<pb::GetRecipientResponse> {
-        let (actor, request) = self.split(request).await?;
-        actor.may_browse()?;
-        let found = self.recipient(&actor, &request.recipient).await?;
-        Ok(Response::new(pb::GetRecipientResponse { recipient: Some(recipient(&actor, found)) }))
+        let (actor, request) = self.authenticate(request).await?;
+        actor.require_reader()?;
+        let found = recipients::get(&self.cx, &actor, &request.recipient).await?;
+        Ok(Response::new(pb::GetRecipientResponse {
+            recipient: Some(view::recipient(actor.tenant(), found)),
+        }))
     }
 
     async fn update_recipient(
         &self,
         request: Request<pb::UpdateRecipientRequest>,
     ) -> Reply<pb::UpdateRecipientResponse> {
-        let (actor, request) = self.split(request).await?;
-        let change = RecipientChange {
-            name: bounded("name", request.name)?,
+        let (actor, request) = self.authenticate(request).await?;
+        let update = RecipientUpdate {
+            name: parse::optional("name", request.name)?,
             appearance: appearance(request.appearance)?,
             silent: request.silent,
         };
-        let changed = self.change_recipient(&actor, &request.recipient, &change).await?;
-        Ok(Response::new(pb::UpdateRecipientResponse { recipient: Some(recipient(&actor, changed)) }))
+        let updated = recipients::update(&self.cx, &actor, &request.recipient, &update).await?;
+        Ok(Response::new(pb::UpdateRecipientResponse {
+            recipient: Some(view::recipient(actor.tenant(), updated)),
+        }))
     }
 }

@@ -1,4 +1,4 @@
-//! The gRPC services, which parse requests and check scopes.
+//! The gRPC services. Each handler checks the actor's scope, parses the request, and calls one command.
 
 mod consents;
 mod delivery;
@@ -7,13 +7,16 @@ mod events;
 mod grants;
 mod media;
 mod messages;
+mod parse;
 mod passkeys;
 mod sessions;
 
-use std::str::FromStr;
+use std::sync::Arc;
 
-use liaison_platform::grpc::{Principal, Server};
-use liaison_platform::metrics::{METRICS, ONLY};
+use liaison_platform::{
+    grpc::{Principal, Server},
+    metrics::{METRICS, ONLY},
+};
 use liaison_proto::ask::{
     consent_service_server::ConsentServiceServer, delivery_service_server::DeliveryServiceServer,
     directory_service_server::DirectoryServiceServer, event_service_server::EventServiceServer,
@@ -23,36 +26,37 @@ use liaison_proto::ask::{
 };
 use tonic::{Request, Response, Status};
 
-use crate::{Asks, actor::Actor, error::Error};
+use crate::{auth::Actor, context::Context, delivery::DELIVERIES, store};
 
 type Reply<T> = Result<Response<T>, Status>;
 
-impl Asks {
-    pub fn register(&self, server: &mut Server) {
-        server.add(ConsentServiceServer::new(self.clone()));
-        server.add(DeliveryServiceServer::new(self.clone()));
-        server.add(DirectoryServiceServer::new(self.clone()));
-        server.add(EventServiceServer::new(self.clone()));
-        server.add(GrantServiceServer::new(self.clone()));
-        server.add(MediaServiceServer::new(self.clone()));
-        server.add(MessageServiceServer::new(self.clone()));
-        server.add(PasskeyServiceServer::new(self.clone()));
-        server.add(SessionServiceServer::new(self.clone()));
-        server.measure(&self.db, |db| crate::delivery::DELIVERIES.measure(db));
-        server.measure(&self.db, async |db| {
-            let pending = db.read(crate::store::messages::count_pending).await?;
-            METRICS.pending_asks.get_or_create(ONLY).set(pending);
-            Ok(())
-        });
-    }
+#[derive(Clone)]
+struct Api {
+    cx: Arc<Context>,
+}
 
-    async fn split<T>(&self, request: Request<T>) -> Result<(Actor, T), Status> {
+impl Api {
+    async fn authenticate<T>(&self, request: Request<T>) -> Result<(Actor, T), Status> {
         let (principal, request) = Principal::split(request)?;
-        Ok((self.actor(principal).await?, request))
+        Ok((Actor::resolve(&self.cx, principal).await?, request))
     }
 }
 
-/// A malformed id names nothing, like any other that is unknown.
-fn id<T: FromStr>(what: &'static str, text: &str) -> Result<T, Error> {
-    text.parse().map_err(|_| Error::NotFound(what))
+pub fn register(cx: &Arc<Context>, server: &mut Server) {
+    let api = Api { cx: cx.clone() };
+    server.add(ConsentServiceServer::new(api.clone()));
+    server.add(DeliveryServiceServer::new(api.clone()));
+    server.add(DirectoryServiceServer::new(api.clone()));
+    server.add(EventServiceServer::new(api.clone()));
+    server.add(GrantServiceServer::new(api.clone()));
+    server.add(MediaServiceServer::new(api.clone()));
+    server.add(MessageServiceServer::new(api.clone()));
+    server.add(PasskeyServiceServer::new(api.clone()));
+    server.add(SessionServiceServer::new(api));
+    server.measure(&cx.db, |db| DELIVERIES.measure(db));
+    server.measure(&cx.db, async |db| {
+        let pending = db.read(store::messages::count_pending).await?;
+        METRICS.pending_asks.get_or_create(ONLY).set(pending);
+        Ok(())
+    });
 }

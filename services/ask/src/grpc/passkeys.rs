@@ -1,39 +1,39 @@
 //! `PasskeyService`.
 
-use liaison_asks_api::{CredentialId, Fault, PasskeyName};
+use liaison_asks_api::{CredentialId, Fault};
 use liaison_proto::ask::{self as pb, passkey_service_server::PasskeyService};
 use tonic::{Request, Response};
 
-use super::Reply;
+use super::{Api, Reply, parse};
 use crate::{
-    Asks,
-    actor::Actor,
-    error::{Error, required},
-    passkeys::Passkey,
+    auth::Actor,
+    error::Error,
+    passkeys::{self, Assertion, NewPasskey},
 };
 
 #[tonic::async_trait]
-impl PasskeyService for Asks {
+impl PasskeyService for Api {
     async fn list_passkeys(
         &self,
         request: Request<pb::ListPasskeysRequest>,
     ) -> Reply<pb::ListPasskeysResponse> {
-        let (Actor::Person(person), _) = self.split(request).await? else {
+        let (Actor::Person(person), _) = self.authenticate(request).await? else {
             return Err(Error::Forbidden("This takes a member's own token, or an answer link.").into());
         };
-        let passkeys = self.passkeys(person.recipient).await?.into_iter().map(Into::into).collect();
-        Ok(Response::new(pb::ListPasskeysResponse { passkeys, rp_id: self.relying_party.id.clone() }))
+        let passkeys =
+            passkeys::list(&self.cx, person.recipient).await?.into_iter().map(Into::into).collect();
+        Ok(Response::new(pb::ListPasskeysResponse { passkeys, rp_id: self.cx.relying_party.id.clone() }))
     }
 
     async fn create_passkey_challenge(
         &self,
         request: Request<pb::CreatePasskeyChallengeRequest>,
     ) -> Reply<pb::CreatePasskeyChallengeResponse> {
-        let (actor, _) = self.split(request).await?;
+        let (actor, _) = self.authenticate(request).await?;
         let (person, caller) = actor.signed_in()?;
         Ok(Response::new(pb::CreatePasskeyChallengeResponse {
-            challenge: self.passkey_challenge(&person.tenant, &caller.member).await?.into(),
-            rp_id: self.relying_party.id.clone(),
+            challenge: passkeys::create_challenge(&self.cx, &person.tenant, &caller.member).await?.into(),
+            rp_id: self.cx.relying_party.id.clone(),
             user_id: person.recipient.to_string().into(),
             user_name: caller.member.clone(),
         }))
@@ -43,12 +43,21 @@ impl PasskeyService for Asks {
         &self,
         request: Request<pb::CreatePasskeyRequest>,
     ) -> Reply<pb::CreatePasskeyResponse> {
-        let (actor, request) = self.split(request).await?;
+        let (actor, request) = self.authenticate(request).await?;
         let (person, _) = actor.signed_in()?;
-        required::<PasskeyName>("name", request.name.clone())?;
-        let (fits, most) = ((1..=CredentialId::MAX).contains(&request.id.len()), CredentialId::MAX);
-        Fault::unless(fits, "id", format_args!("must be 1 to {most} bytes")).map_err(Error::from)?;
-        let passkey = self.add_passkey(person.recipient, &request).await?;
+        let new = NewPasskey {
+            name: parse::required("name", request.name)?,
+            id: request.id,
+            client_data_json: request.client_data_json,
+            authenticator_data: request.authenticator_data,
+            public_key: request.public_key,
+            algorithm: request.algorithm,
+        };
+        let most = CredentialId::MAX;
+        Fault::unless((1..=most).contains(&new.id.len()), "id", format_args!("must be 1 to {most} bytes"))
+            .map_err(Error::from)?;
+        let assertion = request.assertion.map(Assertion::from);
+        let passkey = passkeys::add(&self.cx, person.recipient, &new, assertion.as_ref()).await?;
         Ok(Response::new(pb::CreatePasskeyResponse { passkey: Some(passkey.into()) }))
     }
 
@@ -56,14 +65,22 @@ impl PasskeyService for Asks {
         &self,
         request: Request<pb::DeletePasskeyRequest>,
     ) -> Reply<pb::DeletePasskeyResponse> {
-        let (actor, request) = self.split(request).await?;
-        self.remove_passkey(actor.signed_in()?.0.recipient, &request).await?;
+        let (actor, request) = self.authenticate(request).await?;
+        let ((person, _), assertion) = (actor.signed_in()?, request.assertion.map(Assertion::from));
+        passkeys::remove(&self.cx, person.recipient, &request.id, &request.challenge, assertion.as_ref())
+            .await?;
         Ok(Response::new(pb::DeletePasskeyResponse {}))
     }
 }
 
-impl From<Passkey> for pb::Passkey {
-    fn from(Passkey { id, name, created_at, .. }: Passkey) -> Self {
-        Self { id, name, created_at: Some(created_at.into()) }
+impl From<pb::Assertion> for Assertion {
+    fn from(pb::Assertion { id, client_data_json, authenticator_data, signature }: pb::Assertion) -> Self {
+        Self { id, client_data_json, authenticator_data, signature }
+    }
+}
+
+impl From<liaison_asks_api::Assertion> for Assertion {
+    fn from(assertion: liaison_asks_api::Assertion) -> Self {
+        pb::Assertion::from(assertion).into()
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use liaison_asks_api::{Kind, MessageId};
+use liaison_asks_api::{Kind, MessageId, Status};
 use liaison_platform::{
     Time,
     db::{Db, Error, Result},
 };
-use liaison_proto::ask::MessageRecord;
+use liaison_proto::storage::ask::MessageRecord;
 
 use crate::{error::damaged, store};
 
@@ -18,7 +18,7 @@ pub struct Audited {
     pub org: String,
     pub livemode: bool,
     pub project: String,
-    pub status: &'static str,
+    pub status: Status,
     pub created_at: Time,
     pub settled_at: Option<Time>,
     pub record: MessageRecord,
@@ -58,7 +58,7 @@ pub async fn audit(
                 org: tenant.org().into(),
                 livemode: tenant.is_live(),
                 project: ask.project_name,
-                status: ask.status.as_str(),
+                status: ask.status,
                 created_at: ask.created_at,
                 settled_at: ask.settled_at,
                 content: ask.content.as_ref().map(store::json),

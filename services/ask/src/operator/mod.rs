@@ -1,8 +1,8 @@
-//! What an operator does with all of this service's data, in pages.
+//! The operator's commands, which go through all of this service's data in pages.
 
 mod audit;
-mod erasure;
-mod restoring;
+pub(crate) mod erasure;
+pub(crate) mod restore;
 
 pub use audit::{Audited, audit};
 pub use erasure::ErasurePreview;

@@ -6,9 +6,9 @@ use aws_lc_rs::{
     digest::{SHA256, digest},
     signature::{self, ParsedPublicKey, VerificationAlgorithm},
 };
-use liaison_asks_api::Fault;
+use bytes::Bytes;
+use liaison_asks_api::{Fault, PasskeyName};
 use liaison_platform::bounded::Binary;
-use liaison_proto::ask as pb;
 use serde::Deserialize;
 use url::Url;
 
@@ -27,6 +27,24 @@ pub struct RelyingParty {
     pub id: String,
     /// With none, it is `http://localhost` on any port.
     origin: Option<String>,
+}
+
+/// What a browser returns from `navigator.credentials.create`.
+pub struct NewPasskey {
+    pub name: PasskeyName,
+    pub id: Bytes,
+    pub client_data_json: Bytes,
+    pub authenticator_data: Bytes,
+    pub public_key: Bytes,
+    pub algorithm: i64,
+}
+
+/// What a browser returns from `navigator.credentials.get`.
+pub struct Assertion {
+    pub id: Bytes,
+    pub client_data_json: Bytes,
+    pub authenticator_data: Bytes,
+    pub signature: Bytes,
 }
 
 #[derive(Deserialize)]
@@ -58,7 +76,7 @@ impl RelyingParty {
         }
     }
 
-    pub fn check_registration(&self, new: &pb::CreatePasskeyRequest) -> Result<Registration, Fault> {
+    pub fn check_registration(&self, new: &NewPasskey) -> Result<Registration, Fault> {
         let challenge = self.challenge_in(&new.client_data_json, "webauthn.create")?;
         let data = self.authenticator_data(&new.authenticator_data)?;
         let attested_id = || {
@@ -74,7 +92,7 @@ impl RelyingParty {
     pub fn check_assertion(
         &self,
         passkey: &Passkey,
-        assertion: &pb::Assertion,
+        assertion: &Assertion,
         challenge: &[u8],
     ) -> Result<i64, Fault> {
         let signed_challenge = self.challenge_in(&assertion.client_data_json, "webauthn.get")?;

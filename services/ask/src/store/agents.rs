@@ -6,14 +6,18 @@ use liaison_platform::{
     db::{Conn, Result, Row, Tx},
 };
 
-use crate::{directory::Visibility, origin::Agent, paging::Window, tenant::Tenant};
+use crate::{
+    directory::{Agent, Visibility},
+    paging::Window,
+    tenant::Tenant,
+};
 
 fn read(row: Row) -> Result<Agent> {
     Ok(Agent {
         id: row.get("id")?,
         project: row.get("project_id")?,
         name: row.get("name")?,
-        key: row.get("key")?,
+        slug: row.get("key")?,
         appearance: super::appearance(&row)?,
         created_at: row.get("created_at")?,
     })
@@ -25,9 +29,9 @@ pub async fn find(conn: &mut Conn, tenant: &Tenant, id: AgentId) -> Result<Optio
     conn.optional(sql, args![id, tenant.name()]).await?.map(read).transpose()
 }
 
-pub async fn named(conn: &mut Conn, project: ProjectId, key: &str) -> Result<Option<Agent>> {
+pub async fn with_slug(conn: &mut Conn, project: ProjectId, slug: &str) -> Result<Option<Agent>> {
     let sql = "SELECT id, project_id, name, key, appearance, created_at FROM ask_agents WHERE project_id = $1 AND key = $2";
-    conn.optional(sql, args![project, key]).await?.map(read).transpose()
+    conn.optional(sql, args![project, slug]).await?.map(read).transpose()
 }
 
 pub struct AgentCounts {
@@ -37,12 +41,12 @@ pub struct AgentCounts {
     pub has_name: bool,
 }
 
-pub async fn counts(conn: &mut Conn, tenant: &Tenant, key: &str) -> Result<AgentCounts> {
+pub async fn counts(conn: &mut Conn, tenant: &Tenant, slug: &str) -> Result<AgentCounts> {
     let sql =
         "SELECT COUNT(*) AS agents, COUNT(DISTINCT key) AS names, COUNT(*) FILTER (WHERE key = $2) AS same
                FROM ask_agents WHERE space = $1
                AND project_id NOT IN (SELECT id FROM ask_projects WHERE space = $1 AND deleted_at IS NOT NULL)";
-    let row = conn.one(sql, args![tenant.name(), key]).await?;
+    let row = conn.one(sql, args![tenant.name(), slug]).await?;
     Ok(AgentCounts {
         agents: row.get("agents")?,
         names: row.get("names")?,
@@ -52,7 +56,7 @@ pub async fn counts(conn: &mut Conn, tenant: &Tenant, key: &str) -> Result<Agent
 
 pub async fn insert(tx: &mut Tx, tenant: &Tenant, agent: &Agent) -> Result<()> {
     let sql = "INSERT INTO ask_agents (id, space, project_id, name, key, created_at) VALUES ($1, $2, $3, $4, $5, $6)";
-    tx.execute(sql, args![agent.id, tenant.name(), agent.project, &agent.name, &agent.key, agent.created_at])
+    tx.execute(sql, args![agent.id, tenant.name(), agent.project, &agent.name, &agent.slug, agent.created_at])
         .await
         .map(drop)
 }

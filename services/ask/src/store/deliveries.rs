@@ -5,15 +5,18 @@ use liaison_platform::{
     db::{Conn, Result, Row, Tx},
 };
 
-use crate::delivery::{Delivery, DeliveryId};
+use crate::delivery::{Delivery, DeliveryId, Target};
 
 fn read(row: Row) -> Result<Delivery> {
+    let target = Target::from_parts(
+        row.get("channel")?,
+        &row.get::<String>("target")?,
+        row.get_optional("subscription_id")?,
+    );
     Ok(Delivery {
         id: row.get("id")?,
         slot: row.get("slot")?,
-        channel: row.get("channel")?,
-        target: row.get("target")?,
-        subscription: row.get_optional("subscription_id")?,
+        target: super::records::required("target of a delivery", target)?,
         message: row.get("message_id")?,
         event: row.get("event")?,
         version: row.get("version")?,
@@ -29,8 +32,8 @@ pub async fn next_two(conn: &mut Conn, slot: Id) -> Result<Vec<Delivery>> {
 }
 
 pub async fn insert(tx: &mut Tx, delivery: &Delivery) -> Result<()> {
-    let Delivery { id, slot, channel, ref target, subscription, message, event, version, created_at } =
-        *delivery;
+    let Delivery { id, slot, target, message, event, version, created_at } = *delivery;
+    let (channel, subscription, target) = (target.channel(), target.subscription(), &target.id());
     let sql = "INSERT INTO ask_deliveries (id, slot, channel, target, subscription_id, message_id, event, version, created_at)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
     tx.execute(sql, args![id, slot, channel, target, subscription, message, event, version, created_at])

@@ -5,15 +5,19 @@ use liaison_platform::{
     Time, args,
     db::{Conn, Result, Tx},
 };
-use liaison_proto::ask::Resolution;
+use liaison_proto::storage::ask as stored;
 use prost::Message as _;
 
-use super::messages::{read, select};
-use crate::{grants::GrantKey, message::Message, paging::Window};
+use super::{message_row::read, messages::select};
+use crate::{
+    approvals::grants::{GrantKey, NewGrant},
+    messages::{Message, Resolution},
+    paging::Window,
+};
 
 /// Selects the asks whose grants still hold at `$1`. One ends with its ask's content, without which nobody could
 /// see what it approves.
-macro_rules! giving {
+macro_rules! select_active {
     ($($rest:expr),*) => {
         select!(
             "ask_grants g CROSS JOIN ask_messages m",
@@ -25,40 +29,33 @@ macro_rules! giving {
 }
 
 /// Also clears out grants that have run out, so they need no sweep.
-pub async fn save(
-    tx: &mut Tx,
-    grant_key: &GrantKey,
-    ask: MessageId,
-    until: Time,
-    origin: &Resolution,
-) -> Result<()> {
+pub async fn save(tx: &mut Tx, grant: &NewGrant) -> Result<()> {
     tx.execute("DELETE FROM ask_grants WHERE expires_at <= $1", args![Time::now()]).await?;
     let sql = "INSERT INTO ask_grants (session_id, sender, action_digest, recipient_id, expires_at, resolution, message_id)
                VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (session_id, sender, action_digest, recipient_id)
                DO UPDATE SET expires_at = $5, resolution = $6, message_id = $7";
-    let (GrantKey { session, sender, action_digest }, by) =
-        (grant_key, origin.responded_by.as_ref().map(|by| &by.id));
-    tx.execute(sql, args![session, sender, action_digest, by, until, &origin.encode_to_vec(), ask])
+    let NewGrant { key: GrantKey { session, sender, action_digest }, ask, recipient, expires_at, resolution } =
+        grant;
+    let resolution = stored::Resolution::from(resolution.clone()).encode_to_vec();
+    tx.execute(sql, args![*session, sender, action_digest, *recipient, *expires_at, &resolution, *ask])
         .await
         .map(drop)
 }
 
 /// The answers whose grants still hold.
-pub async fn standing(conn: &mut Conn, grant_key: &GrantKey) -> Result<Vec<Resolution>> {
-    let sql = giving!("g.session_id = $2 AND g.sender = $3 AND g.action_digest = $4");
-    let rows = conn
-        .all(sql, args![Time::now(), &grant_key.session, &grant_key.sender, &grant_key.action_digest])
-        .await?;
-    rows.into_iter().filter_map(|row| read(row).map(|ask| ask.record.resolution).transpose()).collect()
+pub async fn active(conn: &mut Conn, key: &GrantKey) -> Result<Vec<Resolution>> {
+    let sql = select_active!("g.session_id = $2 AND g.sender = $3 AND g.action_digest = $4");
+    let rows = conn.all(sql, args![Time::now(), key.session, &key.sender, &key.action_digest]).await?;
+    rows.into_iter().filter_map(|row| read(row).map(|ask| ask.resolution().cloned()).transpose()).collect()
 }
 
 /// The asks that gave a recipient's grants, in the order of their answers.
 pub async fn page(conn: &mut Conn, recipient: RecipientId, window: &Window) -> Result<Vec<Message>> {
     let sql = match window.oldest_first {
-        true => giving!(
+        true => select_active!(
             "g.recipient_id = $2 AND (m.settled_at, m.id) > ($3, $4) ORDER BY m.settled_at, m.id LIMIT $5"
         ),
-        false => giving!(
+        false => select_active!(
             "g.recipient_id = $2 AND (m.settled_at, m.id) < ($3, $4) ORDER BY m.settled_at DESC, m.id DESC LIMIT $5"
         ),
     };
@@ -74,7 +71,7 @@ pub async fn delete(tx: &mut Tx, recipient: RecipientId, ask: MessageId) -> Resu
 
 /// With no recipient, it deletes everybody's.
 pub async fn delete_given_by(tx: &mut Tx, recipient: Option<RecipientId>) -> Result<()> {
-    let Some(recipient) = recipient else { return tx.execute("DELETE FROM ask_grants", &[]).await.map(drop) };
+    let Some(recipient) = recipient else { return delete_all(tx).await.map(drop) };
     tx.execute("DELETE FROM ask_grants WHERE recipient_id = $1", args![recipient]).await.map(drop)
 }
 
@@ -82,7 +79,10 @@ pub async fn delete_given_by(tx: &mut Tx, recipient: Option<RecipientId>) -> Res
 pub async fn delete_asserted_by(tx: &mut Tx, key: &str) -> Result<()> {
     let sql = "SELECT recipient_id, message_id, resolution FROM ask_grants WHERE message_id IS NOT NULL";
     for row in tx.all(sql, &[]).await? {
-        if row.message::<Resolution>("resolution")?.is_some_and(|it| it.asserted_by.as_deref() == Some(key)) {
+        if row
+            .message::<stored::Resolution>("resolution")?
+            .is_some_and(|it| it.asserted_by.as_deref() == Some(key))
+        {
             delete(tx, row.get("recipient_id")?, row.get("message_id")?).await?;
         }
     }
@@ -91,4 +91,9 @@ pub async fn delete_asserted_by(tx: &mut Tx, key: &str) -> Result<()> {
 
 pub async fn delete_in(tx: &mut Tx, session: SessionId) -> Result<()> {
     tx.execute("DELETE FROM ask_grants WHERE session_id = $1", args![session]).await.map(drop)
+}
+
+/// Returns how many there were.
+pub async fn delete_all(tx: &mut Tx) -> Result<u64> {
+    tx.execute("DELETE FROM ask_grants", &[]).await
 }

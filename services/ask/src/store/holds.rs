@@ -18,7 +18,7 @@ pub async fn take(tx: &mut Tx, holder: &str, project: Option<ProjectId>, media: 
     tx.execute(sql, args![holder, media, project]).await.map(|_| true)
 }
 
-/// Returns the files that were let go of.
+/// Returns the files that were released.
 pub async fn release(tx: &mut Tx, holder: &str, except: Option<MediaId>) -> Result<Vec<MediaId>> {
     let sql = "DELETE FROM ask_holds WHERE holder = $1 AND ($2 IS NULL OR media_id <> $2) RETURNING media_id";
     tx.all(sql, args![holder, except]).await?.iter().map(|row| row.get("media_id")).collect()

@@ -6,14 +6,14 @@ use liaison_platform::{
     db::{Conn, Result},
 };
 
-use super::messages::{read, select};
-use crate::{consents, message::Message, paging::Window, tenant::Tenant};
+use super::{message_row::read, messages::select};
+use crate::{directory::names::ASSISTANTS_SLUG, messages::Message, paging::Window, tenant::Tenant};
 
-pub struct Filter {
+pub struct Query {
     /// Only this person's inbox, which hides notices that have expired.
     pub recipient: Option<RecipientId>,
     pub project: Option<ProjectId>,
-    /// An agent's key, or empty for no agent.
+    /// An agent's slug, or empty for no agent.
     pub agent: Option<String>,
     pub session: Option<SessionId>,
     pub kind: Option<Kind>,
@@ -23,8 +23,8 @@ pub struct Filter {
     pub with_operations: bool,
 }
 
-impl Filter {
-    pub fn everything() -> Self {
+impl Query {
+    pub fn all() -> Self {
         let (recipient, project, agent, session, kind, status) = Default::default();
         let since = Time::from_unix_seconds(0);
         Self { recipient, project, agent, session, kind, status, since, with_operations: true }
@@ -92,15 +92,10 @@ macro_rules! pages {
     };
 }
 
-pub async fn page(
-    conn: &mut Conn,
-    tenant: &Tenant,
-    filter: &Filter,
-    window: &Window,
-) -> Result<Vec<Message>> {
-    let Filter { recipient, project, session, kind, status, since, .. } = *filter;
+pub async fn page(conn: &mut Conn, tenant: &Tenant, query: &Query, window: &Window) -> Result<Vec<Message>> {
+    let Query { recipient, project, session, kind, status, since, .. } = *query;
     let is_rare = status.is_some_and(|status| !matches!(status, Status::Answered | Status::Sent));
-    let by_agent = filter.agent.as_ref().is_some_and(|key| !key.is_empty() || project.is_none());
+    let by_agent = query.agent.as_ref().is_some_and(|key| !key.is_empty() || project.is_none());
     let sql = match recipient {
         Some(_) if session.is_some() => pages!(addressed "m.session_id = $5"),
         Some(_) if is_rare => pages!(inbox " AND a.status = $7"),
@@ -117,7 +112,7 @@ pub async fn page(
         None if kind.is_some() => pages!("m.kind = $6"),
         None => pages!("TRUE"),
     }[usize::from(window.oldest_first)];
-    let (tenant, agent, now) = (tenant.name(), filter.agent.as_ref(), Time::now());
+    let (tenant, agent, now) = (tenant.name(), query.agent.as_ref(), Time::now());
     let args = args![
         tenant,
         recipient,
@@ -131,7 +126,7 @@ pub async fn page(
         window.time,
         &window.id,
         window.rows(),
-        (!filter.with_operations).then_some(consents::PROJECT_KEY)
+        (!query.with_operations).then_some(ASSISTANTS_SLUG)
     ];
     conn.all(sql, args).await?.into_iter().map(read).collect()
 }

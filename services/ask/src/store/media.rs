@@ -5,33 +5,43 @@ use liaison_platform::{
     Time, args,
     db::{Conn, Result, Tx},
 };
+use liaison_proto::storage::ask as stored;
 use prost::Message as _;
 
-use crate::{media::Upload, tenant::Tenant};
+use crate::{
+    media::{Media, Upload},
+    tenant::Tenant,
+};
+
+fn encode(media: &Media) -> Vec<u8> {
+    stored::Media::from(media.clone()).encode_to_vec()
+}
 
 /// A file of a deleted project is found only if something outside that holds it.
 pub async fn find(conn: &mut Conn, tenant: &Tenant, id: MediaId) -> Result<Option<Upload>> {
-    let sql = "SELECT project_id, purpose, record FROM ask_media m WHERE id = $1 AND space = $2 AND (
+    let sql = "SELECT purpose, record FROM ask_media m WHERE id = $1 AND space = $2 AND (
                    EXISTS (SELECT 1 FROM ask_projects p WHERE p.id = m.project_id AND p.deleted_at IS NULL)
                    OR EXISTS (SELECT 1 FROM ask_holds h LEFT JOIN ask_projects p ON p.id = h.project_id
                               WHERE h.media_id = m.id AND p.deleted_at IS NULL))";
     let Some(row) = conn.optional(sql, args![id, tenant.name()]).await? else { return Ok(None) };
-    let media = row.message("record")?.unwrap_or_default();
-    Ok(Some(Upload { id, project: row.get("project_id")?, purpose: row.get("purpose")?, media }))
+    Ok(Some(Upload {
+        purpose: row.get("purpose")?,
+        media: super::record::<stored::Media>(&row)?.try_into()?,
+    }))
 }
 
 pub async fn insert(tx: &mut Tx, tenant: &Tenant, upload: &Upload) -> Result<()> {
     let sql = "INSERT INTO ask_media (id, space, project_id, purpose, used, created_at, record)
                VALUES ($1, $2, $3, $4, FALSE, $5, $6)";
-    let (now, record) = (tx.now(), upload.media.encode_to_vec());
-    tx.execute(sql, args![upload.id, tenant.name(), upload.project, upload.purpose, now, &record])
+    let (now, record) = (tx.now(), encode(&upload.media));
+    tx.execute(sql, args![upload.media.id, tenant.name(), upload.media.project, upload.purpose, now, &record])
         .await
         .map(drop)
 }
 
-pub async fn save(tx: &mut Tx, upload: &Upload) -> Result<()> {
+pub async fn update(tx: &mut Tx, media: &Media) -> Result<()> {
     let sql = "UPDATE ask_media SET record = $2 WHERE id = $1";
-    tx.execute(sql, args![upload.id, &upload.media.encode_to_vec()]).await.map(drop)
+    tx.execute(sql, args![media.id, &encode(media)]).await.map(drop)
 }
 
 pub async fn count_unused(conn: &mut Conn, tenant: &Tenant) -> Result<i64> {

@@ -1,13 +1,14 @@
 //! The `ask_messages` table, and the inboxes in `ask_audience`.
 
-use liaison_asks_api::MessageId;
+use liaison_asks_api::{MessageId, RecipientId};
 use liaison_platform::{
     Time, args,
-    db::{Arg, Conn, Result, Row, Tx},
+    db::{Arg, Conn, Result, Tx},
 };
 use prost::Message as _;
 
-use crate::message::Message;
+use super::message_row::{self, read};
+use crate::messages::Message;
 
 /// For `log::poll_changes`.
 pub const SETTLED_SINCE: &str = "SELECT 'asks/' || id AS topic, version AS position, settled_at AS changed_at
@@ -25,23 +26,6 @@ macro_rules! select {
     };
 }
 pub(super) use select;
-
-pub(super) fn read(row: Row) -> Result<Message> {
-    Ok(Message {
-        id: row.get("id")?,
-        origin: super::origin(&row)?,
-        session: row.get_optional("session_id")?,
-        kind: row.get("kind")?,
-        status: row.get("status")?,
-        version: row.get("version")?,
-        created_at: row.get("created_at")?,
-        updated_at: row.get("updated_at")?,
-        expires_at: row.get_optional("expires_at")?,
-        settled_at: row.get_optional("settled_at")?,
-        record: row.message("record")?.unwrap_or_default(),
-        content: row.decode("content", |json| serde_json::from_slice(&json).ok())?,
-    })
-}
 
 pub async fn find(conn: &mut Conn, id: MessageId) -> Result<Option<Message>> {
     conn.optional(select!("ask_messages m", "AND m.id = $1"), args![id]).await?.map(read).transpose()
@@ -63,41 +47,41 @@ pub async fn overdue(conn: &mut Conn, limit: i64) -> Result<Vec<MessageId>> {
 }
 
 pub async fn insert(tx: &mut Tx, message: &Message) -> Result<()> {
-    let Message { id, session, kind, status, version, created_at, expires_at, .. } = *message;
-    let (origin, record, content) =
-        (&message.origin, message.record.encode_to_vec(), super::json(&message.content));
+    let Message { id, ref origin, session, version, created_at, updated_at, expires_at, .. } = *message;
+    let (kind, status, settled_at) = (message.kind(), message.status(), message.settled_at());
+    let (tenant, project, agent, slug) =
+        (origin.tenant.name(), origin.project, origin.agent, &origin.agent_slug);
+    let (record, content) = (message_row::record(message).encode_to_vec(), super::json(&message.content));
     let sql = "INSERT INTO ask_messages (id, space, project_id, agent_id, agent_key, session_id, kind, status, version,
-                                         created_at, updated_at, expires_at, record, content)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12, $13)";
-    let (tenant, project, agent, key) =
-        (origin.tenant.name(), origin.project, origin.agent, &origin.agent_key);
+                                         created_at, updated_at, expires_at, settled_at, record, content)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
     let args = args![
-        id, tenant, project, agent, key, session, kind, status, version, created_at, expires_at, &record,
-        &content
+        id, tenant, project, agent, slug, session, kind, status, version, created_at, updated_at, expires_at,
+        settled_at, &record, &content
     ];
     tx.execute(sql, args).await?;
-    let audience =
-        message.record.to.iter().map(|to| {
-            [Arg::from(id), to.into(), project.into(), key.into(), status.into(), created_at.into()]
-        });
+    let audience = message.to.iter().map(|to| {
+        [Arg::from(id), (*to).into(), project.into(), slug.into(), status.into(), created_at.into()]
+    });
     let into = "ask_audience (message_id, recipient_id, project_id, agent_key, status, created_at)";
     tx.insert(into, &audience.collect::<Vec<_>>()).await
 }
 
 /// Content never changes, except that it can be erased.
-pub async fn save(tx: &mut Tx, message: &Message) -> Result<()> {
-    let Message { id, status, version, updated_at, settled_at, .. } = *message;
+pub async fn update(tx: &mut Tx, message: &Message) -> Result<()> {
+    let Message { id, version, updated_at, .. } = *message;
+    let (status, settled_at) = (message.status(), message.settled_at());
     let sql =
         "UPDATE ask_messages SET status = $2, version = $3, updated_at = $4, settled_at = $5, record = $6,
                                        content = CASE WHEN $7 THEN content END WHERE id = $1";
-    let record = message.record.encode_to_vec();
+    let record = message_row::record(message).encode_to_vec();
     tx.execute(sql, args![id, status, version, updated_at, settled_at, &record, message.content.is_some()])
         .await?;
     let sql = "UPDATE ask_audience SET status = $2 WHERE message_id = $1 AND status <> $2";
     tx.execute(sql, args![id, status]).await.map(drop)
 }
 
-pub async fn remove_from_inbox(tx: &mut Tx, id: MessageId, recipient: &str) -> Result<()> {
+pub async fn remove_from_inbox(tx: &mut Tx, id: MessageId, recipient: RecipientId) -> Result<()> {
     let sql = "DELETE FROM ask_audience WHERE message_id = $1 AND recipient_id = $2";
     tx.execute(sql, args![id, recipient]).await.map(drop)
 }

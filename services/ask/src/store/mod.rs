@@ -1,50 +1,66 @@
-//! The SQL, one module for each table.
+//! The SQL, one module for each table. A `space` column holds a tenant's name, and a `key` column a slug.
 
 pub mod agents;
 pub mod audit;
 pub mod contacts;
 pub mod deliveries;
-pub mod devices;
+
 pub mod ended_access;
 pub mod grants;
 pub mod holds;
 pub mod listing;
 pub mod media;
+mod message_row;
 pub mod messages;
 pub mod passkeys;
 pub mod projects;
 pub mod purging;
 pub mod recipients;
+mod records;
+pub mod restore;
 pub mod scanning;
 pub mod sessions;
 pub mod subscriptions;
 pub mod tenants;
+pub mod topics;
 pub mod webhooks;
 
 use liaison_asks_api::Appearance;
 use liaison_platform::db::{Result, Row};
 
-use crate::{consents::shown_project_name, origin::Origin, tenant::Tenant};
+use crate::{
+    directory::{Origin, names::project_display_name},
+    tenant::Tenant,
+};
 
 pub fn json(value: &impl serde::Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("its keys are all strings")
 }
 
+fn record<T: prost::Message + Default>(row: &Row) -> Result<T> {
+    records::required("record", row.message("record")?)
+}
+
 fn appearance(row: &Row) -> Result<Appearance> {
-    Ok(row.decode("appearance", |json| serde_json::from_slice(&json).ok())?.unwrap_or_default())
+    Ok(or_no_appearance(row.decode("appearance", |json| serde_json::from_slice(&json).ok())?))
+}
+
+/// An appearance that was never set is not stored.
+fn or_no_appearance(stored: Option<Appearance>) -> Appearance {
+    stored.unwrap_or(Appearance { accent: None, sound: None, icon: None })
 }
 
 fn project_name(row: &Row) -> Result<String> {
-    Ok(shown_project_name(&row.get::<String>("project_key")?, row.get("project_name")?))
+    Ok(project_display_name(&row.get::<String>("project_key")?, row.get("project_name")?))
 }
 
 fn origin(row: &Row) -> Result<Origin> {
     Ok(Origin {
-        tenant: row.parse("space", Tenant::stored)?,
+        tenant: row.parse("space", Tenant::from_name)?,
         project: row.get("project_id")?,
         project_name: project_name(row)?,
         agent: row.get_optional("agent_id")?,
-        agent_key: row.get("agent_key")?,
+        agent_slug: row.get("agent_key")?,
     })
 }
 

@@ -7,19 +7,21 @@ use liaison_platform::{
 };
 
 use crate::{
-    consents::shown_project_name,
-    directory::Visibility,
-    origin::{Project, slug_of},
+    directory::{
+        Project, Visibility,
+        names::{project_display_name, slug_of},
+        projects::ProjectWithAliases,
+    },
     paging::Window,
     tenant::Tenant,
 };
 
 fn read(row: Row) -> Result<Project> {
-    let key: String = row.get("key")?;
+    let slug: String = row.get("key")?;
     Ok(Project {
         id: row.get("id")?,
-        name: shown_project_name(&key, row.get("name")?),
-        key,
+        name: project_display_name(&slug, row.get("name")?),
+        slug,
         appearance: super::appearance(&row)?,
         created_at: row.get("created_at")?,
     })
@@ -27,17 +29,17 @@ fn read(row: Row) -> Result<Project> {
 
 /// By its id, its slug or an alias, however that is spelt.
 pub async fn named(conn: &mut Conn, tenant: &Tenant, name: &str) -> Result<Option<Project>> {
-    with_key(conn, tenant, &slug_of(name)).await
+    with_slug(conn, tenant, &slug_of(name)).await
 }
 
-pub async fn with_key(conn: &mut Conn, tenant: &Tenant, key: &str) -> Result<Option<Project>> {
+pub async fn with_slug(conn: &mut Conn, tenant: &Tenant, slug: &str) -> Result<Option<Project>> {
     let sql = "SELECT p.id, p.name, p.key, p.appearance, p.created_at
                FROM ask_project_keys k JOIN ask_projects p ON p.id = k.project_id WHERE k.space = $1 AND k.key = $2";
-    conn.optional(sql, args![tenant.name(), key]).await?.map(read).transpose()
+    conn.optional(sql, args![tenant.name(), slug]).await?.map(read).transpose()
 }
 
 /// The same, and the project is not deleted before this transaction ends. So nothing is added to a deleted one.
-pub async fn keep(tx: &mut Tx, tenant: &Tenant, name: &str) -> Result<Option<Project>> {
+pub async fn lock_shared(tx: &mut Tx, tenant: &Tenant, name: &str) -> Result<Option<Project>> {
     let sql = "SELECT p.id, p.name, p.key, p.appearance, p.created_at
                FROM ask_project_keys k JOIN ask_projects p ON p.id = k.project_id
                WHERE k.space = $1 AND k.key = $2 AND p.deleted_at IS NULL FOR KEY SHARE OF p";
@@ -50,12 +52,11 @@ pub async fn lock(tx: &mut Tx, id: ProjectId) -> Result<bool> {
     Ok(tx.optional(sql, args![id]).await?.is_some())
 }
 
-/// Each comes with its aliases.
 pub async fn list(
     conn: &mut Conn,
     visibility: &Visibility<'_>,
     window: &Window,
-) -> Result<Vec<(Project, Vec<String>)>> {
+) -> Result<Vec<ProjectWithAliases>> {
     let sql = super::paged!(
         "SELECT p.id, p.name, p.key, p.appearance, p.created_at,
                 (SELECT string_agg(k.key, ' ') FROM ask_project_keys k WHERE k.project_id = p.id) AS names
@@ -71,9 +72,9 @@ pub async fn list(
         let (names, project) = (row.get::<String>("names")?, read(row)?);
         let id = slug_of(&project.id.to_string());
         let mut aliases: Vec<_> =
-            names.split(' ').filter(|key| *key != id && *key != project.key).map(String::from).collect();
+            names.split(' ').filter(|slug| *slug != id && *slug != project.slug).map(String::from).collect();
         aliases.sort();
-        Ok((project, aliases))
+        Ok(ProjectWithAliases { project, aliases })
     };
     conn.all(sql[usize::from(window.oldest_first)], args).await?.into_iter().map(with_aliases).collect()
 }
@@ -84,11 +85,11 @@ pub async fn count(conn: &mut Conn, tenant: &Tenant) -> Result<i64> {
 }
 
 pub async fn insert(tx: &mut Tx, tenant: &Tenant, project: &Project) -> Result<()> {
-    let Project { id, name, key, created_at, .. } = project;
+    let Project { id, name, slug, created_at, .. } = project;
     let sql = "INSERT INTO ask_projects (id, space, name, key, created_at) VALUES ($1, $2, $3, $4, $5)";
-    tx.execute(sql, args![*id, tenant.name(), name, key, *created_at]).await?;
+    tx.execute(sql, args![*id, tenant.name(), name, slug, *created_at]).await?;
     let sql = "INSERT INTO ask_project_keys (space, project_id, key) VALUES ($1, $2, $3), ($1, $2, $4)";
-    tx.execute(sql, args![tenant.name(), *id, key, &slug_of(&id.to_string())]).await.map(drop)
+    tx.execute(sql, args![tenant.name(), *id, slug, &slug_of(&id.to_string())]).await.map(drop)
 }
 
 /// Changes what is given.
@@ -104,13 +105,13 @@ pub async fn update(
 
 pub async fn clear_aliases(tx: &mut Tx, project: &Project) -> Result<()> {
     let sql = "DELETE FROM ask_project_keys WHERE project_id = $1 AND key NOT IN ($2, $3)";
-    tx.execute(sql, args![project.id, &project.key, &slug_of(&project.id.to_string())]).await.map(drop)
+    tx.execute(sql, args![project.id, &project.slug, &slug_of(&project.id.to_string())]).await.map(drop)
 }
 
 /// The caller holds the tenant's lock.
-pub async fn add_alias(tx: &mut Tx, tenant: &Tenant, id: ProjectId, key: &str) -> Result<()> {
+pub async fn add_alias(tx: &mut Tx, tenant: &Tenant, id: ProjectId, slug: &str) -> Result<()> {
     let sql = "INSERT INTO ask_project_keys (space, project_id, key) VALUES ($1, $2, $3)";
-    tx.execute(sql, args![tenant.name(), id, key]).await.map(drop)
+    tx.execute(sql, args![tenant.name(), id, slug]).await.map(drop)
 }
 
 /// Hides the project, and frees its names. The caller holds its lock.

@@ -6,13 +6,13 @@ use liaison_platform::{
     db::{Conn, Result, Tx},
 };
 
-use super::audit::{self, Entry};
+use super::audit::{self, AuditRow};
 use crate::tenant::Tenant;
 
 /// `None` once nothing is left of the project.
 pub async fn lock(tx: &mut Tx, project: ProjectId) -> Result<Option<Tenant>> {
     let sql = "SELECT space FROM ask_projects WHERE id = $1 AND deleted_at IS NOT NULL FOR UPDATE";
-    tx.optional(sql, args![project]).await?.map(|row| row.parse("space", Tenant::stored)).transpose()
+    tx.optional(sql, args![project]).await?.map(|row| row.parse("space", Tenant::from_name)).transpose()
 }
 
 /// The newest of the asks that may have waiters.
@@ -29,7 +29,7 @@ pub async fn pending(
 }
 
 /// Returns them without their content.
-pub async fn messages(tx: &mut Tx, project: ProjectId, limit: i64) -> Result<Vec<Entry>> {
+pub async fn messages(tx: &mut Tx, project: ProjectId, limit: i64) -> Result<Vec<AuditRow>> {
     let sql = "DELETE FROM ask_messages WHERE id IN (SELECT id FROM ask_messages WHERE project_id = $1 LIMIT $2)
                RETURNING id, space, (SELECT p.name FROM ask_projects p WHERE p.id = $1) AS project_name,
                          '' AS project_key, kind, status, created_at, settled_at, record, CAST(NULL AS BYTEA) AS content";

@@ -6,7 +6,7 @@ use liaison_platform::{
     db::{Conn, Result, Row, Tx},
 };
 
-use crate::{paging::Window, recipient::Recipient, tenant::Tenant};
+use crate::{directory::Recipient, paging::Window, tenant::Tenant};
 
 fn read(row: Row) -> Result<Recipient> {
     Ok(Recipient {
@@ -24,14 +24,14 @@ pub async fn find(conn: &mut Conn, tenant: &Tenant, id: RecipientId) -> Result<O
     conn.optional(sql, args![id, tenant.name()]).await?.map(read).transpose()
 }
 
-/// Puts changes to the recipient's passkeys and devices in a row.
+/// Serialises changes to the recipient's passkeys, devices and grants.
 pub async fn lock(tx: &mut Tx, id: RecipientId) -> Result<()> {
     tx.all("SELECT id FROM ask_recipients WHERE id = $1 FOR UPDATE", args![id]).await.map(drop)
 }
 
 pub async fn tenant_of(conn: &mut Conn, id: RecipientId) -> Result<Option<Tenant>> {
     let row = conn.optional("SELECT space FROM ask_recipients WHERE id = $1", args![id]).await?;
-    row.map(|row| row.parse("space", Tenant::stored)).transpose()
+    row.map(|row| row.parse("space", Tenant::from_name)).transpose()
 }
 
 /// False if another transaction was quicker.

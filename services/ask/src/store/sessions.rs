@@ -5,12 +5,16 @@ use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
 };
+use liaison_proto::storage::ask::SessionRecord;
 use prost::Message as _;
 
+use super::records::required;
 use crate::{
-    actor::Actor,
+    auth::Actor,
+    directory::Visibility,
     paging::Window,
-    session::{Session, SessionStatus},
+    sessions::{Session, SessionContent},
+    vocabulary::SessionStatus,
 };
 
 /// Sessions of a deleted project are left out.
@@ -49,13 +53,19 @@ macro_rules! pages {
 }
 
 fn read(row: Row) -> Result<Session> {
+    let record: SessionRecord = super::record(&row)?;
+    let SessionRecord { title, external_id, headline, progress, outcome, summary, .. } = record;
     Ok(Session {
         id: row.get("id")?,
         origin: super::origin(&row)?,
         recipient: row.get("recipient_id")?,
         status: row.get("status")?,
         created_at: row.get("created_at")?,
-        record: row.message("record")?.unwrap_or_default(),
+        sender: required("sender of a session", record.sender)?.try_into()?,
+        content: SessionContent { title, external_id, headline, progress, outcome, summary },
+        version: record.version,
+        updated_at: required("time of a session", record.updated_at)?.into(),
+        ended_at: record.ended_at.map(Into::into),
     })
 }
 
@@ -74,10 +84,8 @@ pub async fn list(
     external_id: Option<&str>,
     window: &Window,
 ) -> Result<Vec<Session>> {
-    let (recipient, project, agent) = match actor {
-        Actor::Key(key) if key.api.project.is_some() && key.project.is_none() => return Ok(Vec::new()),
-        Actor::Key(key) => (None, key.project, key.agent()),
-        Actor::Person(person) => (Some(person.recipient), None, None),
+    let Some(Visibility { recipient, project, agent, .. }) = Visibility::of(actor) else {
+        return Ok(Vec::new());
     };
     let sql = match () {
         () if external_id.is_some() => pages!("s.external_id = $5"),
@@ -92,22 +100,27 @@ pub async fn list(
 }
 
 pub async fn save(tx: &mut Tx, session: &Session) -> Result<()> {
-    let Session { id, recipient, status, created_at, .. } = *session;
+    let Session { id, ref origin, recipient, status, created_at, .. } = *session;
+    let SessionContent { title, external_id, headline, progress, outcome, summary } = session.content.clone();
+    let record = SessionRecord {
+        sender: Some(session.sender.clone().into()),
+        version: session.version,
+        title,
+        external_id,
+        headline,
+        progress,
+        outcome,
+        summary,
+        updated_at: Some(session.updated_at.into()),
+        ended_at: session.ended_at.map(Into::into),
+    };
     let sql = "INSERT INTO ask_sessions (id, space, project_id, agent_id, agent_key, recipient_id, external_id, status,
                                          created_at, record)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (id) DO UPDATE SET status = $8, record = $10";
-    let (origin, external_id, record) =
-        (&session.origin, session.record.external_id.as_ref(), session.record.encode_to_vec());
-    let (tenant, project, agent, key) =
-        (origin.tenant.name(), origin.project, origin.agent, &origin.agent_key);
-    tx.execute(
-        sql,
-        args![id, tenant, project, agent, key, recipient, external_id, status, created_at, &record],
-    )
-    .await
-    .map(drop)
-}
-
-pub async fn forget_external_id(tx: &mut Tx, id: SessionId) -> Result<()> {
-    tx.execute("UPDATE ask_sessions SET external_id = NULL WHERE id = $1", args![id]).await.map(drop)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+               ON CONFLICT (id) DO UPDATE SET external_id = $7, status = $8, record = $10";
+    let (tenant, project, agent, slug) =
+        (origin.tenant.name(), origin.project, origin.agent, &origin.agent_slug);
+    let (external_id, record) = (record.external_id.as_ref(), record.encode_to_vec());
+    let args = args![id, tenant, project, agent, slug, recipient, external_id, status, created_at, &record];
+    tx.execute(sql, args).await.map(drop)
 }

@@ -1,4 +1,4 @@
-//! The `ask_push_subscriptions` table. An owner is a recipient's id, as a delivery's target holds it.
+//! The `ask_push_subscriptions` table.
 
 use liaison_asks_api::RecipientId;
 use liaison_platform::{
@@ -7,7 +7,7 @@ use liaison_platform::{
     hash,
 };
 
-use crate::delivery::{ReceiverKeys, Subscription, SubscriptionId};
+use crate::delivery::{SubscriptionId, channels::encryption::ReceiverKeys, subscriptions::Subscription};
 
 fn read(row: Row) -> Result<Subscription> {
     Ok(Subscription {
@@ -18,13 +18,13 @@ fn read(row: Row) -> Result<Subscription> {
     })
 }
 
-pub async fn find(conn: &mut Conn, owner: &str, id: SubscriptionId) -> Result<Option<Subscription>> {
+pub async fn find(conn: &mut Conn, owner: RecipientId, id: SubscriptionId) -> Result<Option<Subscription>> {
     let sql = "SELECT id, endpoint, p256dh, auth, created_at FROM ask_push_subscriptions
                WHERE recipient_id = $1 AND id = $2";
     conn.optional(sql, args![owner, id]).await?.map(read).transpose()
 }
 
-pub async fn list(conn: &mut Conn, owner: &str) -> Result<Vec<Subscription>> {
+pub async fn list(conn: &mut Conn, owner: RecipientId) -> Result<Vec<Subscription>> {
     let sql = "SELECT id, endpoint, p256dh, auth, created_at FROM ask_push_subscriptions
                WHERE recipient_id = $1 ORDER BY created_at DESC, id";
     conn.all(sql, args![owner]).await?.into_iter().map(read).collect()
@@ -33,7 +33,7 @@ pub async fn list(conn: &mut Conn, owner: &str) -> Result<Vec<Subscription>> {
 /// Returns its id. An endpoint that is known keeps the one it has, so what is queued for it still goes out.
 pub async fn save(
     tx: &mut Tx,
-    owner: &str,
+    owner: RecipientId,
     subscription: &Subscription,
     token_id: Option<&str>,
 ) -> Result<SubscriptionId> {
@@ -51,7 +51,7 @@ pub async fn save(
 }
 
 /// False if there was none.
-pub async fn delete(tx: &mut Tx, owner: &str, id: SubscriptionId) -> Result<bool> {
+pub async fn delete(tx: &mut Tx, owner: RecipientId, id: SubscriptionId) -> Result<bool> {
     let sql = "DELETE FROM ask_push_subscriptions WHERE recipient_id = $1 AND id = $2";
     Ok(tx.execute(sql, args![owner, id]).await? > 0)
 }

@@ -31,3 +31,8 @@ pub async fn set_appearance(tx: &mut Tx, tenant: &Tenant, appearance: &Appearanc
     let sql = "UPDATE ask_spaces SET appearance = $2 WHERE space = $1";
     tx.execute(sql, args![tenant.name(), &super::json(appearance)]).await.map(drop)
 }
+
+pub async fn all(conn: &mut Conn) -> Result<Vec<Tenant>> {
+    let rows = conn.all("SELECT space FROM ask_spaces", &[]).await?;
+    rows.iter().map(|row| row.parse("space", Tenant::from_name)).collect()
+}

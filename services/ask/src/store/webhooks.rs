@@ -5,10 +5,14 @@ use liaison_platform::{
     Time, args,
     db::{Conn, Result, Row, Tx},
 };
-use liaison_proto::ask::WebhookFailure;
+use liaison_proto::storage::ask as stored;
 use prost::Message as _;
 
-use crate::{delivery::Webhook, origin::Origin, tenant::Tenant};
+use crate::{
+    delivery::webhooks::{Webhook, WebhookFailure},
+    directory::Origin,
+    tenant::Tenant,
+};
 
 macro_rules! select {
     ($rest:literal) => {
@@ -24,7 +28,7 @@ macro_rules! select {
 fn read(row: Row) -> Result<Webhook> {
     Ok(Webhook {
         id: row.get("id")?,
-        tenant: row.parse("space", Tenant::stored)?,
+        tenant: row.parse("space", Tenant::from_name)?,
         url: row.parse("url", |url| url.parse().ok())?,
         secret: row.get("secret")?,
         events: row
@@ -35,7 +39,10 @@ fn read(row: Row) -> Result<Webhook> {
         created_at: row.get("created_at")?,
         sees_operations: row.get("sees_operations")?,
         disabled_at: row.get_optional("disabled_at")?,
-        last_failure: row.message("last_failure")?,
+        last_failure: row
+            .message::<stored::WebhookFailure>("last_failure")?
+            .map(TryInto::try_into)
+            .transpose()?,
     })
 }
 
@@ -49,14 +56,14 @@ pub async fn all(conn: &mut Conn, tenant: &Tenant) -> Result<Vec<Webhook>> {
     conn.all(sql, args![tenant.name()]).await?.into_iter().map(read).collect()
 }
 
-/// Those made by a key that reaches `origin`.
-pub async fn reaching(conn: &mut Conn, origin: &Origin) -> Result<Vec<Webhook>> {
+/// Those made by a key that covers `origin`.
+pub async fn covering(conn: &mut Conn, origin: &Origin) -> Result<Vec<Webhook>> {
     let sql = select!(
         "space = $1 AND (agent_key IS NULL OR agent_key = $3) AND (project_key IS NULL OR EXISTS (
              SELECT 1 FROM ask_project_keys k WHERE k.space = $1 AND k.key = w.project_key AND k.project_id = $2
          )) AND created_by NOT IN (SELECT id FROM ask_revoked_keys) ORDER BY created_at, id"
     );
-    let rows = conn.all(sql, args![origin.tenant.name(), origin.project, &origin.agent_key]).await?;
+    let rows = conn.all(sql, args![origin.tenant.name(), origin.project, &origin.agent_slug]).await?;
     rows.into_iter().map(read).collect()
 }
 
@@ -65,7 +72,7 @@ pub async fn insert(tx: &mut Tx, webhook: &Webhook) -> Result<()> {
     let sql = "INSERT INTO ask_webhooks (id, space, url, secret, events, project_key, agent_key, created_by, created_at,
                                          sees_operations)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
-    let events = events.iter().map(|event| event.as_str()).collect::<Vec<_>>().join(" ");
+    let events = events.iter().map(|event| event.to_string()).collect::<Vec<_>>().join(" ");
     let (project, agent) = (project.as_ref(), agent.as_ref());
     let args = args![
         *id,
@@ -87,9 +94,9 @@ pub async fn set_disabled_at(tx: &mut Tx, id: WebhookId, time: Option<Time>) -> 
 }
 
 /// A disabled webhook keeps the failure that disabled it.
-pub async fn set_last_failure(tx: &mut Tx, id: WebhookId, failure: &WebhookFailure) -> Result<()> {
+pub async fn set_last_failure(tx: &mut Tx, id: WebhookId, failure: WebhookFailure) -> Result<()> {
     let sql = "UPDATE ask_webhooks SET last_failure = $2 WHERE id = $1 AND disabled_at IS NULL";
-    tx.execute(sql, args![id, &failure.encode_to_vec()]).await.map(drop)
+    tx.execute(sql, args![id, &stored::WebhookFailure::from(failure).encode_to_vec()]).await.map(drop)
 }
 
 pub async fn delete(tx: &mut Tx, id: WebhookId) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use liaison_asks_api::Priority;
+use liaison_asks_api::{MessageId, Priority, RecipientId};
 use liaison_platform::{
     Id, Time,
     db::{self, Db},
@@ -13,19 +13,18 @@ use reqwest::Method;
 use serde_json::json;
 use url::Url;
 
-use super::Rendered;
+use super::{Rendered, encryption::MAX_PLAINTEXT_BYTES};
 use crate::{
-    Asks,
+    context::Context,
     delivery::{
-        Delivery,
+        Delivery, SubscriptionId,
         client::{Body, Request},
-        encryption::MAX_PLAINTEXT_BYTES,
-        push::{self, Notification},
-        status::{Progress, State},
+        notification::{self, Notification},
+        status::DeliveryState,
     },
-    error::{Result, damaged},
-    message::Message,
-    store, view,
+    error::Result,
+    messages::{Message, projection},
+    store,
 };
 
 /// Half of the most that RFC 8292 allows, which leaves room for clocks that differ.
@@ -63,56 +62,53 @@ impl Vapid {
     }
 }
 
-impl Asks {
-    pub(in crate::delivery) async fn web_push_request(
-        &self,
-        delivery: &Delivery,
-        message: Message,
-    ) -> Result<Rendered> {
-        let owner = delivery.target_id()?;
-        let id = delivery.subscription.ok_or_else(|| damaged("subscription of a delivery"))?;
-        let found = self.db.read(async |conn| -> Result<_> {
-            let recipient = store::recipients::find(conn, &message.origin.tenant, owner).await?;
-            Ok(recipient.zip(store::subscriptions::find(conn, &delivery.target, id).await?))
-        });
-        let Some((recipient, subscription)) = found.await?.filter(|_| message.is_to(owner)) else {
-            return Ok(Err(State::suppressed("removed")));
-        };
-        let ttl = message.expires_at.map_or(LONGEST_TTL, |end| end.remaining().min(LONGEST_TTL));
-        let message = view::project(message, Some(&recipient))?;
-        let notification = match push::content(&message) {
-            Ok(draft) => self.notification(&message, draft, owner, id.0),
-            Err(state) => return Ok(Err(state)),
-        };
-        let Ok(bytes) = subscription.keys.encrypt(&payload(delivery.message, delivery.slot, &notification))
-        else {
-            return Ok(Err(State(Progress::Failed, Some("internal".into()))));
-        };
-        let urgency = match notification.priority {
-            Priority::Low => "low",
-            Priority::Normal => "normal",
-            Priority::High | Priority::Urgent => "high",
-        };
-        let headers = vec![
-            ("authorization", self.vapid.authorization(&subscription.endpoint)?),
-            ("content-encoding", "aes128gcm".into()),
-            ("ttl", ttl.as_secs().to_string()),
-            ("urgency", urgency.into()),
-            ("topic", delivery.slot.to_string()),
-        ];
-        let body = Some(Body { media_type: "application/octet-stream", bytes });
-        Ok(Ok(Request { method: Method::POST, url: subscription.endpoint, headers, body }))
-    }
+pub(super) async fn render(
+    cx: &Context,
+    delivery: &Delivery,
+    owner: RecipientId,
+    id: SubscriptionId,
+    message: Message,
+) -> Result<Rendered> {
+    let found = cx.db.read(async |conn| -> Result<_> {
+        let recipient = store::recipients::find(conn, &message.origin.tenant, owner).await?;
+        Ok(recipient.zip(store::subscriptions::find(conn, owner, id).await?))
+    });
+    let Some((recipient, subscription)) = found.await?.filter(|_| message.to.contains(&owner)) else {
+        return Ok(Rendered::suppressed("removed"));
+    };
+    let ttl = message.expires_at.map_or(LONGEST_TTL, |end| end.remaining().min(LONGEST_TTL));
+    let message = projection::project(message, Some(&recipient));
+    let notification = match notification::content(&message) {
+        Ok(draft) => Notification::new(cx, &message, draft, owner, id.0),
+        Err(state) => return Ok(Rendered::Skipped(state)),
+    };
+    let Ok(bytes) = subscription.keys.encrypt(&payload(message.id, delivery.slot, &notification)) else {
+        return Ok(Rendered::Skipped(DeliveryState::internal_failure()));
+    };
+    let urgency = match notification.priority {
+        Priority::Low => "low",
+        Priority::Normal => "normal",
+        Priority::High | Priority::Urgent => "high",
+    };
+    let headers = vec![
+        ("authorization", cx.vapid.authorization(&subscription.endpoint)?),
+        ("content-encoding", "aes128gcm".into()),
+        ("ttl", ttl.as_secs().to_string()),
+        ("urgency", urgency.into()),
+        ("topic", delivery.slot.to_string()),
+    ];
+    let body = Some(Body { media_type: "application/octet-stream", bytes });
+    Ok(Rendered::Request(Request { method: Method::POST, url: subscription.endpoint, headers, body }))
 }
 
 /// JSON can take six bytes for one character, so the text is cut until the whole fits.
-fn payload(id: liaison_asks_api::MessageId, tag: Id, notification: &Notification) -> Vec<u8> {
-    let Notification { notice, priority, silent, link, reply } = notification;
-    let mut body = notice.text();
+fn payload(id: MessageId, tag: Id, notification: &Notification) -> Vec<u8> {
+    let Notification { text, priority, silent, link, reply } = notification;
+    let mut body = text.below_title();
     loop {
         let json = store::json(&json!({
             "id": id.to_string(),
-            "title": notice.title,
+            "title": text.title,
             "body": body,
             "url": link,
             "tag": tag.to_string(),

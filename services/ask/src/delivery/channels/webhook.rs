@@ -2,63 +2,55 @@
 
 use aws_lc_rs::hmac;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use liaison_asks_api::view::WebhookEvent;
-use liaison_platform::Time;
-use liaison_proto::ask::{self as pb, event::Data};
+use liaison_asks_api::WebhookId;
+use liaison_types::Time;
 use reqwest::Method;
 
 use super::Rendered;
 use crate::{
-    Asks,
+    context::Context,
     delivery::{
-        Delivery, Webhook,
+        Delivery,
         client::{Body, Request},
-        status::{Progress, State},
+        status::DeliveryState,
     },
     error::Result,
-    message::Message,
-    store,
+    events::{Change, Event, Subject},
+    messages::Message,
+    store, view,
 };
 
-impl Webhook {
-    pub fn shown_secret(&self) -> String {
-        format!("whsec_{}", BASE64_STANDARD.encode(&self.secret))
-    }
-}
-
-impl Asks {
-    pub(in crate::delivery) async fn webhook_request(
-        &self,
-        delivery: &Delivery,
-        message: Message,
-    ) -> Result<Rendered> {
-        let target = delivery.target_id()?;
-        let webhook = match self.db.read(async |conn| store::webhooks::find(conn, target).await).await? {
-            None => return Ok(Err(State::suppressed("removed"))),
-            Some(webhook) if webhook.disabled_at.is_some() => return Ok(Err(State::suppressed("disabled"))),
-            // It was queued before that took a scope.
-            Some(webhook) if !webhook.may_hear_of(&message) => {
-                return Ok(Err(State::suppressed("out_of_scope")));
-            }
-            Some(webhook) => webhook,
-        };
-        let change = pb::Change {
-            r#type: delivery.event.to_string(),
-            subject: delivery.message.to_string(),
-            version: delivery.version,
-            created_at: Some(delivery.created_at.into()),
-        };
-        let (id, data) = (delivery.id.to_string(), self.present_to(None, vec![message]).await?.pop());
-        let event = pb::Event { id: id.clone(), change: Some(change), data: data.map(Data::Message) };
-        let Ok(event) = WebhookEvent::new(event, &|url| url.resolve(&self.config.base_url)) else {
-            return Ok(Err(State(Progress::Failed, Some("internal".into()))));
-        };
-        let (body, timestamp) = (store::json(&event), Time::now().unix_seconds().to_string());
-        let signature = sign(&webhook.secret, &id, &timestamp, &body);
-        let headers =
-            vec![("webhook-id", id), ("webhook-timestamp", timestamp), ("webhook-signature", signature)];
-        Ok(Ok(Request { method: Method::POST, url: webhook.url, headers, body: Some(Body::json(body)) }))
-    }
+pub(super) async fn render(
+    cx: &Context,
+    delivery: &Delivery,
+    id: WebhookId,
+    message: Message,
+) -> Result<Rendered> {
+    let webhook = match cx.db.read(async |conn| store::webhooks::find(conn, id).await).await? {
+        None => return Ok(Rendered::suppressed("removed")),
+        Some(webhook) if webhook.disabled_at.is_some() => return Ok(Rendered::suppressed("disabled")),
+        // Release 0.1.0 queued operations' asks for every webhook.
+        Some(webhook) if !webhook.may_see(&message) => return Ok(Rendered::suppressed("out_of_scope")),
+        Some(webhook) => webhook,
+    };
+    let Delivery { event, version, created_at: at, .. } = *delivery;
+    let event = Event {
+        id: delivery.id.to_string(),
+        change: Change { event, subject: Subject::Message(message.id), version, at },
+    };
+    let Some(body) = view::webhook_body(cx, &event, message).await else {
+        return Ok(Rendered::Skipped(DeliveryState::internal_failure()));
+    };
+    let timestamp = Time::now().unix_seconds().to_string();
+    let signature = sign(&webhook.secret, &event.id, &timestamp, &body);
+    let headers =
+        vec![("webhook-id", event.id), ("webhook-timestamp", timestamp), ("webhook-signature", signature)];
+    Ok(Rendered::Request(Request {
+        method: Method::POST,
+        url: webhook.url,
+        headers,
+        body: Some(Body::json(body)),
+    }))
 }
 
 fn sign(secret: &[u8], id: &str, timestamp: &str, body: &[u8]) -> String {

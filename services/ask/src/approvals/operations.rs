@@ -1,0 +1,111 @@
+//! The asks of assistants' operations, which the conversation service opens and withdraws. No API key can change one.
+
+use std::collections::HashSet;
+
+use liaison_asks_api::{Draft, MessageId, SessionId, digest};
+use liaison_platform::db::{Db, Tx};
+use liaison_types::Id;
+
+use crate::{
+    context::Context,
+    directory::{origin, recipients},
+    error::{Error, Result},
+    messages::{Message, Operation, ask, send, withdraw::transition},
+    paging::Window,
+    store::{self, listing::Query},
+    tenant::Tenant,
+};
+
+const PAGE: i64 = 100;
+
+pub struct OperationAsk {
+    pub id: MessageId,
+    pub tenant: Tenant,
+    /// The members who may answer.
+    pub approvers: Vec<String>,
+    pub assistant: String,
+    /// It stands for the ask's session.
+    pub conversation: Id,
+    pub operation: Operation,
+    pub draft: Draft,
+}
+
+/// Creates the ask unless it exists. An existing one loses the recipients who are not approvers any more.
+pub async fn open(cx: &Context, new: &OperationAsk) -> Result<Message> {
+    let Some(existing) = cx.db.read(async |conn| store::messages::find(conn, new.id).await).await? else {
+        return cx.db.write(async |tx| create(cx, tx, new).await).await;
+    };
+    let approvers: Vec<_> = new.approvers.iter().map(|member| cx.recipient_id(&new.tenant, member)).collect();
+    // Most calls change nothing, and need no transaction.
+    if ask::restrict_recipients(&mut existing.clone(), &approvers).is_empty() {
+        return Ok(existing);
+    }
+    let restricting = cx.db.write(async |tx| {
+        transition(cx, tx, new.id, |ask, _| ask::restrict_recipients(ask, &approvers)).await
+    });
+    restricting.await?.ok_or(Error::NotFound("message"))
+}
+
+async fn create(cx: &Context, tx: &mut Tx, new: &OperationAsk) -> Result<Message> {
+    // This takes the tenant's lock, which also serialises racing calls for one ask.
+    let sender = origin::resolve_assistant(tx, &new.tenant, &new.assistant).await?;
+    if let Some(existing) = store::messages::find(tx, new.id).await? {
+        return Ok(existing);
+    }
+    let mut to = Vec::new();
+    for member in &new.approvers {
+        to.push(recipients::find_or_create(cx, tx, &new.tenant, member).await?.id);
+    }
+    let ask = Message {
+        session: Some(SessionId(new.conversation)),
+        sender: Some(sender.party),
+        to,
+        operation: Some(new.operation.clone()),
+        inherited_appearance: sender.appearance,
+        digest: Some(digest::of_draft(&new.draft, [])),
+        ..Message::new(new.id, sender.origin, new.draft.clone(), tx.now())
+    };
+    send::create(cx, tx, ask).await
+}
+
+/// `None` if no operation has such an ask.
+pub async fn withdraw(cx: &Context, id: MessageId) -> Result<Option<Message>> {
+    let decide = |ask: &mut Message, now| match ask.operation {
+        Some(_) => ask::withdraw(ask, Some("The assistant no longer needs this."), now),
+        None => Vec::new(),
+    };
+    let ask = cx.db.write(async |tx| transition(cx, tx, id, decide).await).await?;
+    Ok(ask.filter(|ask| ask.operation.is_some()))
+}
+
+/// The member who answered, or who gave the grant that did, unless they were erased.
+pub async fn responding_member(db: &Db, ask: &Message) -> Result<Option<String>> {
+    let Some(id) = ask.resolution().and_then(|it| it.responder.recipient()) else { return Ok(None) };
+    let recipient = db.read(async |conn| store::recipients::find(conn, &ask.origin.tenant, id).await).await?;
+    Ok(recipient.map(|recipient| recipient.member))
+}
+
+/// Revokes a deleted conversation's grants, and erases its asks except those of the `kept` operations.
+pub async fn forget_conversation(
+    cx: &Context,
+    tenant: &Tenant,
+    conversation: Id,
+    kept: &HashSet<Id>,
+) -> Result<()> {
+    let session = SessionId(conversation);
+    let query = Query { session: Some(session), ..Query::all() };
+    let (mut window, mut has_erased) = (Window::from_oldest(PAGE), false);
+    loop {
+        let page = cx.db.read(async |conn| store::listing::page(conn, tenant, &query, &window).await).await?;
+        let Some(last) = page.last() else { break };
+        window.advance(last.created_at, last.id);
+        for ask in page {
+            if ask.content.is_some() && ask.operation.is_some_and(|operation| !kept.contains(&operation.id)) {
+                cx.db.write(async |tx| transition(cx, tx, ask.id, Message::erase).await).await?;
+                has_erased = true;
+            }
+        }
+    }
+    cx.db.write(async |tx| store::grants::delete_in(tx, session).await).await?;
+    if has_erased { Ok(cx.db.scrub().await?) } else { Ok(()) }
+}

@@ -1,0 +1,47 @@
+//! Parsing the fields that many requests have.
+
+use std::{fmt::Display, str::FromStr, time::Duration};
+
+use liaison_asks_api::Fault;
+use liaison_proto::ask as pb;
+
+use crate::{
+    error::{Error, Result},
+    limits,
+    paging::{Page, Window},
+};
+
+/// A malformed id is not found, like any other that is unknown.
+pub fn id<T: FromStr>(what: &'static str, text: &str) -> Result<T> {
+    text.parse().map_err(|_| Error::NotFound(what))
+}
+
+/// A text with bounds.
+pub fn required<T: TryFrom<String, Error: Display>>(param: &str, text: String) -> Result<T> {
+    text.try_into().map_err(|problem| Error::invalid(param, problem))
+}
+
+pub fn optional<T: TryFrom<String, Error: Display>>(param: &str, text: Option<String>) -> Result<Option<T>> {
+    text.map(|text| required(param, text)).transpose()
+}
+
+pub fn word<T: FromStr<Err: Display>>(param: &str, text: Option<String>) -> Result<Option<T>> {
+    text.map(|text| text.parse()).transpose().map_err(|problem| Error::invalid(param, problem))
+}
+
+pub fn page(page: Option<pb::Page>) -> Result<Page> {
+    let pb::Page { limit, after, oldest_first } = page.unwrap_or_default();
+    let (limit, most) = (limit.unwrap_or(limits::DEFAULT_PAGE), limits::PAGE);
+    Fault::unless((1..=most).contains(&limit), "limit", format_args!("must be from 1 to {most}"))?;
+    Ok(Page { limit, after, oldest_first })
+}
+
+pub fn window(requested: Option<pb::Page>) -> Result<Window> {
+    Window::new(page(requested)?)
+}
+
+pub fn wait(seconds: u32) -> Result<Duration> {
+    let most = limits::WAIT_SECONDS;
+    Fault::unless(seconds <= most, "wait", format_args!("must be at most {most}"))?;
+    Ok(Duration::from_secs(seconds.into()))
+}

@@ -1,0 +1,71 @@
+//! The service's types as the API's. Outside `grpc`, only this module names `liaison_proto::ask`.
+
+mod directory;
+mod message;
+mod others;
+
+use std::collections::HashMap;
+
+pub use directory::{agent, org, project, recipient};
+use liaison_asks_api::view::WebhookEvent;
+use liaison_proto::ask::{self as pb, event::Data};
+pub use message::{media, message, messages, messages_for};
+
+use crate::{
+    auth::Actor,
+    context::Context,
+    error::Result,
+    events::{self, Event},
+    messages::Message,
+    store,
+};
+
+/// The form that a word or a document has in the API.
+pub trait Convert<P> {
+    fn to_proto(&self) -> P;
+}
+
+impl<T: std::fmt::Display> Convert<String> for T {
+    fn to_proto(&self) -> String {
+        self.to_string()
+    }
+}
+
+impl<T: serde::Serialize> Convert<bytes::Bytes> for T {
+    fn to_proto(&self) -> bytes::Bytes {
+        Some(store::json(self)).filter(|json| json != b"null").map_or_else(bytes::Bytes::new, Into::into)
+    }
+}
+
+impl<T: std::fmt::Display> Convert<Option<String>> for Option<T> {
+    fn to_proto(&self) -> Option<String> {
+        self.as_ref().map(T::to_string)
+    }
+}
+
+/// One item for each event: `None` where its subject is gone, or is not the actor's to see.
+pub async fn events(cx: &Context, actor: &Actor, events: &[Event]) -> Result<Vec<Option<pb::Event>>> {
+    let (found, sessions) = events::load_subjects(&cx.db, actor, events).await?;
+    let messages = messages(cx, actor, found).await?.into_iter().map(|it| (it.id.clone(), Data::Message(it)));
+    let sessions = sessions.into_iter().map(|it| (it.id.to_string(), Data::Session(it.into())));
+    let subjects: HashMap<_, _> = messages.chain(sessions).collect();
+    let with_subject = |it: &Event| Some(event(it, subjects.get(&it.change.subject.to_string())?.clone()));
+    Ok(events.iter().map(with_subject).collect())
+}
+
+/// The JSON that a webhook is sent. `None` if the public view rejects the message.
+pub async fn webhook_body(cx: &Context, it: &Event, message: Message) -> Option<Vec<u8>> {
+    let message = messages_for(cx, None, vec![message]).await.pop()?;
+    let body = WebhookEvent::new(event(it, Data::Message(message)), &|url| url.resolve(&cx.config.base_url));
+    Some(store::json(&body.ok()?))
+}
+
+fn event(Event { id, change }: &Event, data: Data) -> pb::Event {
+    let change = pb::Change {
+        r#type: change.event.to_proto(),
+        subject: change.subject.to_string(),
+        version: change.version,
+        created_at: Some(change.at.into()),
+    };
+    pb::Event { id: id.clone(), change: Some(change), data: Some(data) }
+}
