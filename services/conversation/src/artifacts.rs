@@ -2,10 +2,7 @@
 
 use bytes::Bytes;
 use liaison_blocks::Block;
-use liaison_platform::{
-    Id,
-    grpc::{Client, MAX_MESSAGE_BYTES, Peer},
-};
+use liaison_platform::grpc::{Client, Peer};
 use liaison_proto::{
     artifact::{
         self as pb, AgentWrite, Artifact, Provenance, artifact_service_client::ArtifactServiceClient,
@@ -13,23 +10,17 @@ use liaison_proto::{
     worker,
 };
 use serde::Deserialize;
-use tonic::Code;
+use tonic::{Code, Status};
 
 use crate::{
     Conversations,
+    domain::{reply::Embed, run::Lease},
     error::{Error, Result},
-    turns::Lease,
+    queries::access,
+    store,
 };
 
 const NOT_FOUND: &str = "(The item that belongs here could not be found.)";
-
-/// An embed, with the blocks that it stands for.
-pub struct Embedded {
-    /// `None` if there is no such artifact.
-    pub artifact: Option<Id>,
-    pub blocks: Vec<Bytes>,
-    pub provisional: bool,
-}
 
 /// One conversation's artifacts, as the worker that holds its turn may use them.
 pub struct TurnArtifacts {
@@ -38,26 +29,26 @@ pub struct TurnArtifacts {
     agent: AgentWrite,
 }
 
-impl Conversations {
-    pub(crate) async fn artifacts_for(&self, client: &Client, lease: Lease) -> Result<TurnArtifacts> {
-        let conversation = self.held(client, lease).await?;
+impl TurnArtifacts {
+    pub async fn new(service: &Conversations, client: &Client, lease: Lease) -> Result<Self> {
+        let (header, _) = access::leased(&service.db, client, lease).await?;
+        let turn = header.active_turn.ok_or(Error::LeaseLost)?;
+        let turn = service
+            .db
+            .read(async |conn| store::turns::get(conn, turn).await)
+            .await?
+            .ok_or(Error::LeaseLost)?;
         let agent = AgentWrite {
-            input_id: conversation.turn.ok_or(Error::LeaseLost)?.input_id.to_string(),
-            kind: conversation.kind,
+            input_id: turn.input_id.to_string(),
+            kind: header.kind,
             fence: lease.fence.to_string(),
             // Which write was the last is known only when the turn ends.
             turn_final: Some(false),
             idempotency_key: None,
         };
-        Ok(TurnArtifacts { client: self.artifacts(), conversation_id: conversation.id.to_string(), agent })
+        Ok(Self { client: service.peers.artifacts(), conversation_id: header.id.to_string(), agent })
     }
 
-    pub(crate) fn artifacts(&self) -> ArtifactServiceClient<Peer> {
-        ArtifactServiceClient::new(self.peers.artifact.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-}
-
-impl TurnArtifacts {
     pub async fn create(mut self, new: worker::CreateArtifactRequest) -> Result<Option<Artifact>> {
         let request = pb::CreateArtifactRequest {
             conversation_id: self.conversation_id.clone(),
@@ -105,12 +96,14 @@ impl TurnArtifacts {
     }
 
     /// Presents an artifact, and turns its head into blocks.
-    pub async fn embed(mut self, embed: worker::Embed) -> Result<Embedded> {
+    pub async fn embed(mut self, embed: worker::Embed) -> Result<Embed> {
         let request =
             pb::PresentArtifactRequest { conversation_id: self.conversation_id, artifact_id: embed.artifact };
         let (artifact, blocks) = match self.client.present_artifact(request).await {
             Ok(presented) => {
-                let artifact = presented.into_inner().artifact.unwrap_or_default();
+                let artifact = presented.into_inner().artifact;
+                let artifact =
+                    artifact.ok_or_else(|| Status::internal("The artifact service returned no artifact."))?;
                 (artifact.id.parse().ok(), blocks_of(&artifact, embed.prefer_type.as_deref()))
             }
             // A model may make up a URI, and that must not cost the member the rest of the reply.
@@ -118,37 +111,40 @@ impl TurnArtifacts {
             Err(status) => return Err(status.into()),
         };
         let blocks = blocks.iter().map(|block| block.to_json().into()).collect();
-        Ok(Embedded { artifact, blocks, provisional: embed.provisional })
+        Ok(Embed { artifact, blocks, provisional: embed.provisional })
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Snapshot {
     blocks: Vec<Block>,
     tool_call_id: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 struct Document {
     markdown: String,
 }
 
-/// Members write documents, so a document's blocks come only from its Markdown, with the parser's checks.
+/// An artifact's payload is free-form JSON. One that has no blocks and no Markdown is shown by its name.
 fn blocks_of(artifact: &Artifact, prefer_type: Option<&str>) -> Vec<Block> {
-    let blocks = if artifact.provenance() == Provenance::Snapshot {
-        let Snapshot { mut blocks, tool_call_id } =
-            serde_json::from_slice(&artifact.payload).unwrap_or_default();
-        // A snapshot is a worker's or a tool's, and only this service says that somebody is being asked.
-        blocks.retain(|block| !matches!(block, Block::Ask(_)));
-        blocks
-            .iter_mut()
-            .for_each(|block| block.attribute(&artifact.uri, tool_call_id.as_deref(), prefer_type));
-        blocks.into_iter().map(Block::with_safe_links).collect()
-    } else {
-        liaison_blocks::parse(
-            &serde_json::from_slice::<Document>(&artifact.payload).unwrap_or_default().markdown,
-        )
+    let payload: &[u8] = artifact.payload.as_ref();
+    let blocks = match artifact.provenance() {
+        Provenance::Snapshot
+            if let Ok(Snapshot { mut blocks, tool_call_id }) = serde_json::from_slice(payload) =>
+        {
+            // A snapshot is a worker's or a tool's, and only this service says that somebody is being asked.
+            blocks.retain(|block| !matches!(block, Block::Ask(_)));
+            blocks
+                .iter_mut()
+                .for_each(|block| block.attribute(&artifact.uri, tool_call_id.as_deref(), prefer_type));
+            blocks.into_iter().map(Block::with_safe_links).collect()
+        }
+        Provenance::Snapshot => Vec::new(),
+        // Members write documents, so a document's blocks come only from its Markdown, with the parser's checks.
+        _ => serde_json::from_slice(payload)
+            .map_or(Vec::new(), |it: Document| liaison_blocks::parse(&it.markdown)),
     };
     let name = artifact.version.as_ref().and_then(|version| version.name_hint.as_ref());
     if blocks.is_empty() { vec![Block::literal(name.unwrap_or(&artifact.uri))] } else { blocks }

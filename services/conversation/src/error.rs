@@ -1,10 +1,10 @@
-//! What can go wrong, and the gRPC status of each case.
+//! What can go wrong.
 
 use std::fmt::Display;
 
-use liaison_platform::{Id, Time, db, grpc};
+use liaison_platform::db;
 use liaison_proto::conversation::RejectionKind;
-use tonic::{Code, Status};
+use liaison_types::{Id, Time};
 
 use crate::limits;
 
@@ -73,63 +73,30 @@ pub enum Error {
     WrongKind,
     #[error("The lease is no longer held.")]
     LeaseLost,
+    /// Another replica or command was quicker, so there is nothing to commit.
+    #[error("The request has the outcome of its ask already.")]
+    AlreadyApplied,
     /// A send's refusal, with the id that its message has, or would have had.
     #[error("{1}")]
     Unsent(Id, Box<Error>),
     /// What another service answered, passed on as it is.
     #[error("{}", .0.message())]
-    Peer(#[from] Status),
+    Peer(#[from] tonic::Status),
     #[error(transparent)]
     Store(#[from] db::Error),
 }
 
 impl Error {
+    pub fn already_settled(status: impl Display) -> Self {
+        Self::WrongState(format!("That request is already {status}."))
+    }
+
+    pub fn damaged(name: &str) -> Self {
+        db::Error::Internal(format!("a stored {name} is damaged")).into()
+    }
+
     /// `problem` continues a sentence that starts with the field's name.
     pub fn invalid(field: &'static str, problem: impl Display) -> Self {
         Self::Invalid { field, reason: "invalid_value", message: format!("{field} {problem}.") }
-    }
-}
-
-impl From<Error> for Status {
-    fn from(error: Error) -> Self {
-        let (code, reason) = match error {
-            Error::Unsent(id, refusal) => return grpc::about(id, &Self::from(*refusal)),
-            Error::NoAccess => (Code::PermissionDenied, "no_access"),
-            Error::NotAccepted => (Code::PermissionDenied, "not_accepted"),
-            Error::NotOwner => (Code::PermissionDenied, "not_owner"),
-            Error::OwnRole => (Code::PermissionDenied, "own_role"),
-            Error::WrongKind => (Code::PermissionDenied, "wrong_kind"),
-            Error::LastOwner => (Code::FailedPrecondition, "last_owner"),
-            Error::TooManyParticipants => (Code::FailedPrecondition, "too_many_participants"),
-            Error::LeaseLost | Error::Store(db::Error::Fenced) => (Code::FailedPrecondition, "lease_lost"),
-            Error::NoSuchParticipant => (Code::NotFound, "no_such_participant"),
-            Error::FileNotShared => (Code::NotFound, "no_such_file"),
-            Error::IdempotencyConflict => (Code::AlreadyExists, "idempotency_conflict"),
-            Error::TurnInProgress => (Code::ResourceExhausted, "turn_in_progress"),
-            Error::TooManyWaiting => (Code::ResourceExhausted, "turn_queue_full"),
-            Error::TooManyConversations => (Code::ResourceExhausted, "concurrent_conversations"),
-            Error::TooManyTasks(_) => (Code::ResourceExhausted, "task_agents_per_input"),
-            Error::TurnsUsedUp { reset_at } => return grpc::used_up("turns", reset_at, &error),
-            Error::TokensUsedUp { reset_at } => return grpc::used_up("tokens", reset_at, &error),
-            Error::Rejected { kind: RejectionKind::PersonalData, .. } => {
-                (Code::FailedPrecondition, "pii_redacted")
-            }
-            Error::Rejected { .. } => (Code::FailedPrecondition, "content_policy"),
-            Error::ModerationUnavailable => (Code::Unavailable, "moderation_unavailable"),
-            // A broken connection has any code, and only this process knows that it is one.
-            Error::Peer(ref status) if grpc::is_transient(status) => (Code::Unavailable, "peer_unavailable"),
-            Error::Peer(status) => return status,
-            Error::SeqNotReached => (Code::OutOfRange, "seq_not_reached"),
-            Error::CursorNotReached | Error::CursorOfOtherEpoch => (Code::OutOfRange, "invalid_cursor"),
-            Error::NoSuchAssistant => (Code::NotFound, "no_such_assistant"),
-            Error::NoSuchOperation => (Code::NotFound, "no_such_operation"),
-            Error::NoSuchRequest => (Code::NotFound, "no_such_request"),
-            Error::NotAllowed(_) => (Code::PermissionDenied, "forbidden"),
-            Error::MissingScope => (Code::PermissionDenied, "insufficient_scope"),
-            Error::WrongState(_) => (Code::FailedPrecondition, "invalid_state"),
-            Error::Invalid { field, reason, message } => return grpc::invalid(field, reason, message),
-            Error::Store(cause) => return grpc::conceal(&cause),
-        };
-        grpc::status(code, reason, error)
     }
 }

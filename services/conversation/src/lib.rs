@@ -1,39 +1,34 @@
 //! Conversations, participants, messages, the turn queue, and the operations that turns run.
 //!
-//! `grpc` parses, the modules beside it decide, and `store` holds the SQL.
+//! `grpc` parses a request. A file in `commands` loads the conversation under its lock, lets `domain` decide, and has
+//! `store` commit the changes. `queries` only read, and `background` runs commands that no request starts.
 
-pub mod approval;
 mod artifacts;
-mod conversation;
-mod conversations;
+mod background;
+mod commands;
+mod config;
+mod domain;
 pub mod erasure;
 mod error;
 mod files;
 mod grpc;
-mod history;
-mod input;
 mod limits;
-mod locked;
-mod operations;
-mod policy;
-mod purging;
-mod quotas;
-mod roles;
+pub mod operator;
+mod party;
+mod peers;
+mod queries;
 pub mod safety;
 mod store;
-mod threads;
-mod turns;
+mod view;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use liaison_platform::{
-    db::{Db, Schema},
-    grpc::Peer,
-};
-pub use operations::operator;
-pub use policy::{Limits, Policy};
+pub use commands::restore::reconcile_after_restore as give_up_unfinished;
+pub use config::{Config, Policy};
+pub use domain::{policy as approval, quota::Limits, turn::Reconciled as GivenUp};
+use liaison_platform::db::{Db, Schema};
+pub use peers::Peers;
 use tokio_util::sync::CancellationToken;
-pub use turns::{GivenUp, give_up_unfinished};
 
 pub const SCHEMA: Schema = Schema {
     owner: "conversation",
@@ -43,24 +38,11 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0003_finish_reason.sql"),
         include_str!("../migrations/0004_deleted_conversations.sql"),
         include_str!("../migrations/0005_shared_files.sql"),
+        include_str!("../migrations/0006_turn_ids.sql"),
     ],
 };
 
-pub struct Config {
-    /// How long a worker may go silent before its turn is taken away.
-    pub lease: Duration,
-    /// By the assistant's kind.
-    pub policies: HashMap<String, Policy>,
-}
-
-/// The services that this one calls.
-#[derive(Clone)]
-pub struct Peers {
-    pub artifact: Peer,
-    pub ask: Peer,
-    pub files: Peer,
-}
-
+/// The service: what its commands and queries work with.
 #[derive(Clone)]
 pub struct Conversations {
     db: Db,
@@ -75,8 +57,7 @@ impl Conversations {
         Self { db, config: Arc::new(config), peers, stopping }
     }
 
-    /// Nothing is taken or run for an assistant whose rules this replica does not have.
-    fn policy(&self, kind: &str) -> error::Result<&Policy> {
-        self.config.policies.get(kind).ok_or(error::Error::NoSuchAssistant)
+    pub async fn has_unfinished_work(db: &Db) -> error::Result<bool> {
+        commands::restore::has_unfinished_work(db).await
     }
 }

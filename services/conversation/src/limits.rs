@@ -12,7 +12,7 @@ pub const PLAIN_TEXT: usize = 32_000;
 /// Blocks in a member's message.
 pub const INPUT_BLOCKS: usize = 32;
 /// Turns that may wait behind the active one.
-pub const WAITING_TURNS: i64 = 100;
+pub const WAITING_TURNS: usize = 100;
 
 pub const REPLY_BLOCKS: i64 = 50_000;
 /// Bytes of JSON in a reply's blocks.
@@ -20,12 +20,12 @@ pub const REPLY_BYTES: i64 = 16 << 20;
 /// Each costs a call to the artifact service, and a write must fit in its deadline.
 pub const EMBEDS_PER_WRITE: usize = 16;
 pub const TRANSCRIPT_BYTES: usize = 16 << 20;
-/// Tokens that one try can report, so that no sum overflows.
-pub const TOKENS_PER_TRY: i64 = 1 << 32;
+/// Tokens that one run can report, so that no sum overflows.
+pub const TOKENS_PER_RUN: i64 = 1 << 32;
 /// Characters in the reason for a failure.
 pub const FAILURE_REASON: usize = 1000;
-/// Tries at a turn before it fails for good.
-pub const TRIES: i64 = 3;
+/// Attempts at a turn before it fails for good.
+pub const ATTEMPTS: i64 = 3;
 
 pub const MESSAGES_PER_PAGE: i64 = 1000;
 /// A page of messages ends once its blocks pass this many bytes.

@@ -4,21 +4,25 @@ use std::collections::HashSet;
 
 use bytes::Bytes;
 use liaison_blocks::Block;
-use liaison_platform::{Id, erased};
-use liaison_proto::conversation::{
-    BlockAdded, Event, MemberAuthor, Message, OperationResult, ProvisionalBlockAdded, event::Kind,
-    message::Author,
+use liaison_platform::erased;
+use liaison_proto::{
+    conversation::{
+        BlockAdded, Event, MemberAuthor, Message, ProvisionalBlockAdded, event::Kind, message::Author,
+    },
+    storage::conversation::OperationResult,
 };
+use liaison_types::Id;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    operations::{Operation, Request},
-    store::erasure::TurnRef,
+    domain::{reply::text_block, request::Request},
+    error::{Error, Result},
+    store::{erasure::TurnRef, records::OperationRow},
 };
 
 /// The one block of a blank message.
 pub fn block() -> Bytes {
-    Block::plain_text(erased::TEXT).to_json().into()
+    text_block(erased::TEXT)
 }
 
 /// The files that a message shares.
@@ -62,22 +66,20 @@ pub fn event_blanker(turns: &[TurnRef]) -> impl FnMut(&mut Event) + use<> {
 }
 
 /// Its tool, status, times and receipt stay.
-pub fn blank_content(Operation { public, record, .. }: &mut Operation) {
+pub fn blank_content(OperationRow { fields, record, arguments, result: outcome, .. }: &mut OperationRow) {
     (record.erased, record.note) = (true, None);
     record.description.clear();
-    (public.arguments, public.continuation, public.reply, public.account) =
-        ("{}".into(), Bytes::new(), None, None);
-    public.result = public.result.as_ref().map(|_| result());
+    (fields.continuation, fields.reply, fields.account) = (Bytes::new(), None, None);
+    *arguments = "{}".into();
+    *outcome = outcome.as_ref().map(|_| result());
 }
 
-/// The same, and it no longer names the member.
-pub fn blank_operation(operation: &mut Operation, member: &str) {
-    blank_content(operation);
-    let Operation { public, record, .. } = operation;
-    record.proxy.take_if(|proxy| proxy == member);
-    record.approvers.retain(|approver| approver != member);
-    if public.requester == member {
-        public.requester = erased::MEMBER.into();
+/// The same, and it does not name the member.
+pub fn blank_operation(row: &mut OperationRow, member: &str) {
+    blank_content(row);
+    row.record.proxy.take_if(|proxy| proxy == member);
+    if row.fields.requester == member {
+        row.fields.requester = erased::MEMBER.into();
     }
 }
 
@@ -85,12 +87,13 @@ pub fn result() -> OperationResult {
     OperationResult { text: erased::TEXT.into(), ..Default::default() }
 }
 
-pub fn blank_request(Request { public, record, .. }: &mut Request, member: &str) {
-    (record.draft, record.block) = Default::default();
-    record.to.iter_mut().filter(|to| *to == member).for_each(|to| *to = erased::MEMBER.into());
-    let mut detail = serde_json::from_slice(&public.detail).unwrap_or_default();
+pub fn blank_request(request: &mut Request, member: &str) -> Result<()> {
+    (request.draft, request.block) = Default::default();
+    request.to.iter_mut().filter(|to| *to == member).for_each(|to| *to = erased::MEMBER.into());
+    let mut detail = serde_json::from_slice(&request.detail).map_err(|_| Error::damaged("request"))?;
     blank_fields(&mut detail);
-    public.detail = Value::Object(detail).to_string().into();
+    request.detail = Value::Object(detail).to_string().into();
+    Ok(())
 }
 
 /// `None` unless the event is about one of `operations`.

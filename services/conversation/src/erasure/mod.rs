@@ -8,15 +8,16 @@ mod content;
 
 use std::collections::HashSet;
 
-use liaison_platform::{Id, db::Db, erased, log};
-use liaison_proto::conversation::{AccessRevoked, Participant, Role, event::Kind};
+use liaison_platform::{db::Db, erased, log};
+use liaison_proto::conversation::{Participant, Role};
+use liaison_types::Id;
 
 use self::answers::Quote;
-pub use crate::purging::awaiting_purge;
+
 use crate::{
+    commands::delete::delete_locked,
+    domain::roles,
     error::{Error, Result},
-    locked::Locked,
-    roles,
     store::{self, erasure::TurnRef},
 };
 pub(crate) use content::{blank_content, result as blank_result};
@@ -24,6 +25,11 @@ pub(crate) use content::{blank_content, result as blank_result};
 const PAGE: i64 = 200;
 /// Thread events and operations in one transaction. Each can be large.
 const BATCH: i64 = 50;
+
+/// The deleted conversations whose artifacts may still be there.
+pub async fn awaiting_purge(db: &Db) -> Result<Vec<Id>> {
+    Ok(db.read(async |conn| store::jobs::PURGES.subjects(conn).await).await?)
+}
 
 pub struct Erasure<'a> {
     pub db: &'a Db,
@@ -105,37 +111,36 @@ impl Erasure<'_> {
     pub async fn leave(&self, id: Id, answered: &[Id]) -> Result<Left> {
         self.db
             .write_in_turn(async |tx| {
-                let Some(mut locked) = Locked::find(tx, id).await? else { return Ok(Left::Deleted) };
-                let participants = store::participants::all(locked.tx, id).await?;
+                let Some(mut conversation) = store::lock(tx, id).await? else { return Ok(Left::Deleted) };
+                let participants = store::participants::all(tx, id).await?;
                 if self.owns_alone(&participants) {
-                    return locked.delete().await.map(|()| Left::Deleted);
+                    return delete_locked(tx, conversation).await.map(|()| Left::Deleted);
                 }
-                let mut turns = store::erasure::turns_of(locked.tx, id, self.member).await?;
-                locked.stop_for_good(&turns.iter().map(|turn| turn.input_seq).collect()).await?;
+                let mut turns = store::erasure::turns_of(tx, id, self.member).await?;
                 let mut quotes = Vec::new();
                 for operation in answered {
-                    let quote = locked.quote_in(*operation, self.member).await?;
-                    quotes.extend(
-                        quote.filter(|it| turns.iter().all(|own| own.input_seq != it.turn.input_seq)),
-                    );
+                    let quote = answers::find_quote(tx, id, *operation, self.member).await?;
+                    quotes.extend(quote.filter(|it| turns.iter().all(|own| own.id != it.turn.id)));
                 }
                 turns.extend(quotes.iter().filter(|quote| quote.is_shown).map(|quote| quote.turn));
-
                 // Whoever began a conversation gave it its referrer, and its title unless the first message did.
                 let began_it = participants.first().is_some_and(|first| first.member == self.member);
-                if began_it {
-                    store::erasure::forget_referrer(locked.tx, id).await?;
-                }
-                if began_it
-                    || store::erasure::first_sender(locked.tx, id).await?.as_deref() == Some(self.member)
-                {
-                    locked.state.title = None;
+                let named_it =
+                    began_it || store::erasure::first_sender(tx, id).await?.as_deref() == Some(self.member);
+
+                conversation.cancel_turns_of(self.member)?;
+                if named_it {
+                    conversation.rename(None);
                 }
                 if roles::role_of(&participants, self.member).is_some() {
-                    store::participants::remove(locked.tx, id, self.member).await?;
-                    locked.emit(Kind::AccessRevoked(AccessRevoked { member: self.member.into() }));
+                    conversation.remove_participant(self.member)?;
                 }
-                locked.save().await.map(|_| Left::Shared(Turns { conversation: id, turns, quotes }))
+
+                store::commit(tx, conversation).await?;
+                if began_it {
+                    store::erasure::forget_referrer(tx, id).await?;
+                }
+                Ok(Left::Shared(Turns { conversation: id, turns, quotes }))
             })
             .await
     }
@@ -149,9 +154,7 @@ impl Erasure<'_> {
         }
         let mut operations = HashSet::new();
         for turn in turns.iter().filter(|turn| turn.is_own) {
-            let ids = self
-                .db
-                .read(async |conn| store::erasure::operations(conn, conversation, turn.input_seq).await);
+            let ids = self.db.read(async |conn| store::erasure::operations(conn, turn.id).await);
             operations.extend(ids.await?);
         }
         let quoting = quotes.iter().map(|quote| quote.operation).collect();
@@ -162,25 +165,28 @@ impl Erasure<'_> {
         }
         for turn in &turns {
             let blanked = self.db.write_in_turn(async |tx| {
-                let Some(locked) = Locked::find(tx, conversation).await? else { return Ok(()) };
+                if store::conversations::lock(tx, conversation).await?.is_none() {
+                    return Ok(());
+                }
                 if turn.is_own {
-                    let input = store::messages::get(locked.tx, conversation, turn.input_seq).await?;
+                    let input = store::messages::get(tx, conversation, turn.input_seq).await?;
                     for file in content::files(&input) {
-                        store::erasure::unshare(locked.tx, conversation, file).await?;
+                        store::erasure::unshare(tx, conversation, file).await?;
                     }
                 }
-                store::erasure::blank_turn(locked.tx, conversation, turn, &content::block(), erased::MEMBER)
-                    .await?;
+                store::erasure::blank_turn(tx, conversation, turn, &content::block(), erased::MEMBER).await?;
                 Ok::<_, Error>(())
             });
             blanked.await?;
         }
         for quote in &quotes {
-            let unquoted = self.db.write_in_turn(async |tx| match Locked::find(tx, conversation).await? {
-                Some(mut locked) => locked.unquote(quote, self.member).await,
-                None => Ok(()),
+            let blanked = self.db.write_in_turn(async |tx| {
+                match store::conversations::lock(tx, conversation).await? {
+                    Some(_) => answers::blank_quote(tx, quote, self.member).await,
+                    None => Ok(()),
+                }
             });
-            unquoted.await?;
+            blanked.await?;
         }
         Ok(turns.len())
     }
@@ -195,7 +201,7 @@ impl Erasure<'_> {
                 .await?;
             let Some(last) = page.last() else { break };
             after = Some(last.id);
-            for it in page.iter().filter(|it| it.public.org == self.org && it.public.requester == self.member)
+            for it in page.iter().filter(|it| it.fields.org == self.org && it.fields.requester == self.member)
             {
                 self.blank_operation(it.conversation, it.id).await?;
             }
@@ -211,7 +217,7 @@ impl Erasure<'_> {
                 content::blank_operation(&mut operation, self.member);
                 store::operations::save(tx, &operation).await?;
                 for mut request in store::requests::of_operation(tx, conversation, id).await? {
-                    content::blank_request(&mut request, self.member);
+                    content::blank_request(&mut request, self.member)?;
                     store::requests::save(tx, &request).await?;
                 }
                 Ok(())

@@ -2,25 +2,25 @@
 
 mod conversations;
 mod operations;
+mod status;
 mod threads;
 mod worker;
 
 use std::ops::RangeInclusive;
 
-use liaison_platform::{
-    grpc::{MAX_MESSAGE_BYTES, Server},
-    text,
-};
+use liaison_platform::grpc::{MAX_MESSAGE_BYTES, Server};
 use liaison_proto::{
     conversation::{
         conversation_service_server::ConversationServiceServer, thread_service_server::ThreadServiceServer,
     },
     worker::worker_service_server::WorkerServiceServer,
 };
+use liaison_types::text;
 
 use crate::{
     Conversations,
     error::{Error, Result},
+    store::jobs::{ASK_SYNCS, TURNS},
 };
 
 type Reply<T> = Result<tonic::Response<T>, tonic::Status>;
@@ -30,8 +30,13 @@ impl Conversations {
         server.add(ConversationServiceServer::new(self.clone()));
         server.add(ThreadServiceServer::new(self.clone()));
         server.add(WorkerServiceServer::new(self.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES));
-        server.measure(&self.db, |db| crate::turns::TURNS.measure(db));
-        server.measure(&self.db, |db| crate::operations::CONSENTS.measure(db));
+        server.measure(&self.db, |db| TURNS.measure(db));
+        server.measure(&self.db, |db| ASK_SYNCS.measure(db));
+    }
+
+    /// The configured kind that a request names.
+    fn kind<'a>(&'a self, kind: &'a str) -> Result<&'a str> {
+        self.config.kind(name("kind", kind)?)
     }
 }
 

@@ -4,19 +4,24 @@ use std::collections::HashSet;
 
 use bytes::Bytes;
 use liaison_asks_api::Draft;
-use liaison_platform::{Id, text};
 use liaison_proto::{
     conversation::{Capability, OperationResult, OperationStatus},
     worker::{self as pb, raise_event_request::Kind},
 };
 use liaison_threads_api::AssetType;
+use liaison_types::{Id, text};
 use prost::Message;
 
 use super::{at_most, free_text, threads::handle};
 use crate::{
+    domain::{
+        operation::{Call, Outcome, Report},
+        proposal::ProposedCall,
+        provider_event::Raised,
+        schema,
+    },
     error::{Error, Result},
     limits,
-    operations::{self, Call, Raised, Status},
 };
 
 pub fn operation(id: &str) -> Result<Id> {
@@ -39,7 +44,7 @@ pub fn capabilities(capabilities: &[Capability]) -> Result<()> {
         let unusable = |cause| {
             Error::invalid("input_schema", format_args!("of {name} is not a usable JSON Schema: {cause}"))
         };
-        operations::validator(input_schema).map_err(unusable)?;
+        schema::validator(input_schema).map_err(unusable)?;
         if !names.insert(name) {
             return Err(Error::invalid("capabilities", format_args!("have the name {name} twice")));
         }
@@ -47,7 +52,7 @@ pub fn capabilities(capabilities: &[Capability]) -> Result<()> {
     Ok(())
 }
 
-pub fn calls(calls: Vec<pb::Call>) -> Result<Vec<Call>> {
+pub fn calls(calls: Vec<pb::Call>) -> Result<Vec<ProposedCall>> {
     at_most("calls", calls.len(), limits::CALLS_PER_STEP, "items")?;
     at_most("calls", calls.iter().map(Message::encoded_len).sum(), limits::BATCH_BYTES, "bytes")?;
     let call = |pb::Call { id, capability, arguments, interruption }| {
@@ -58,15 +63,15 @@ pub fn calls(calls: Vec<pb::Call>) -> Result<Vec<Call>> {
             handle("capability", &capability)?;
             free_text("description", &interruption.description, limits::SHOWN_DESCRIPTION)?;
         }
-        Ok(Call { id, capability, arguments, account: None, interruption })
+        Ok(ProposedCall { call: Call { id, capability, arguments, account: None }, interruption })
     };
     calls.into_iter().map(call).collect()
 }
 
-pub fn outcome(status: OperationStatus, result: &OperationResult) -> Result<Status> {
+pub fn report(status: OperationStatus, result: OperationResult) -> Result<Report> {
     at_most("text", result.text.len(), limits::RESULT_TEXT_BYTES, "bytes")?;
     at_most("data", result.data.len(), limits::RESULT_DATA_BYTES, "bytes")?;
-    let is_usable = |data| operations::is_shallow(&data, limits::JSON_DEPTH);
+    let is_usable = |data| schema::is_shallow(&data, limits::JSON_DEPTH);
     if !result.data.is_empty() && !serde_json::from_slice(&result.data).is_ok_and(is_usable) {
         return Err(Error::invalid(
             "data",
@@ -77,14 +82,16 @@ pub fn outcome(status: OperationStatus, result: &OperationResult) -> Result<Stat
     at_most("assets", result.assets.len(), 19, "items")?;
     for asset in &result.assets {
         handle("assets.id", &asset.id)?;
-        asset.r#type.parse::<AssetType>().map_err(|problem| Error::invalid("assets.type", problem))?;
+        liaison_types::parse_variant::<AssetType>(&asset.r#type)
+            .map_err(|problem| Error::invalid("assets.type", problem))?;
     }
-    match status {
-        OperationStatus::Succeeded => Ok(Status::Succeeded),
-        OperationStatus::Failed => Ok(Status::Failed),
-        OperationStatus::Reconciling => Ok(Status::Reconciling),
-        _ => Err(Error::invalid("status", "must be SUCCEEDED, FAILED or RECONCILING")),
-    }
+    let outcome = match status {
+        OperationStatus::Succeeded => Some(Outcome::Succeeded),
+        OperationStatus::Failed => Some(Outcome::Failed),
+        OperationStatus::Reconciling => None,
+        _ => return Err(Error::invalid("status", "must be SUCCEEDED, FAILED or RECONCILING")),
+    };
+    Ok(Report::Worker { outcome, result })
 }
 
 pub fn raised(kind: Option<Kind>, continuation: Option<&Bytes>) -> Result<Raised> {

@@ -4,25 +4,34 @@ use std::time::Duration;
 
 use liaison_asks_api::MediaId;
 use liaison_blocks::{Block, UserFileRef};
-use liaison_platform::{Id, grpc::Principal};
+use liaison_platform::grpc::Principal;
 use liaison_proto::conversation::{
     self as pb,
-    list_capabilities_response::Offer,
     send_event_request::{self as send, Event},
     thread_service_server::ThreadService,
 };
 use liaison_threads_api::{Handle, RequestType};
+use liaison_types::Id;
 use prost::Message;
 use tonic::{Request, Response, Status};
 
-use super::{Reply, at_most, name, within};
+use super::{Reply, at_most, within};
 use crate::{
     Conversations,
+    commands::{
+        send_event::{CallerEvent, Target, send_event},
+        update,
+    },
+    domain::{
+        conversation::Address,
+        input::{self, Input},
+        operation::Call,
+        request::Confirmation,
+    },
     error::{Error, Result},
-    input::{self, Input},
     limits,
-    operations::Call,
-    threads::{Confirmation, Party, Sent, Target},
+    party::Party,
+    queries,
 };
 
 const MAX_WAIT_SECONDS: i64 = 25;
@@ -44,26 +53,22 @@ impl ThreadService for Conversations {
         request: Request<pb::ListCapabilitiesRequest>,
     ) -> Reply<pb::ListCapabilitiesResponse> {
         split(request)?;
-        let offers = self
-            .offers()
-            .await?
-            .into_iter()
-            .map(|it| Offer { kind: it.kind, capability: Some(it.capability) });
-        Ok(Response::new(pb::ListCapabilitiesResponse { offers: offers.collect() }))
+        Ok(Response::new(pb::ListCapabilitiesResponse { offers: queries::capabilities::offers(self).await? }))
     }
 
     async fn send_event(&self, request: Request<pb::SendEventRequest>) -> Reply<pb::SendEventResponse> {
         let (mut party, mut request) = split(request)?;
-        // A repeat is known by the rest of the request, so it may come by the other door.
+        // A repeat is known by the rest of the request, so it may come over REST or MCP.
         party.via_mcp = std::mem::take(&mut request.via_mcp);
         let key = handle("idempotency_key", &request.idempotency_key)?;
         let target = match &request.target {
             Some(send::Target::ThreadId(id)) => Target::Thread(thread(id)?),
-            Some(send::Target::Kind(kind)) => Target::New(name("kind", kind)?),
+            Some(send::Target::Kind(kind)) => Target::New(self.kind(kind)?),
             None => return Err(Error::invalid("target", "is required").into()),
         };
-        let sent = sent(request.event.clone().ok_or_else(|| Error::invalid("event", "is required"))?)?;
-        Ok(Response::new(self.append_event(&party, target, &key, &request.encode_to_vec(), sent).await?))
+        let event =
+            caller_event(request.event.clone().ok_or_else(|| Error::invalid("event", "is required"))?)?;
+        Ok(Response::new(send_event(self, &party, target, &key, &request.encode_to_vec(), event).await?))
     }
 
     async fn get_thread(&self, request: Request<pb::GetThreadRequest>) -> Reply<pb::GetThreadResponse> {
@@ -75,20 +80,20 @@ impl ThreadService for Conversations {
                 within("wait_seconds", request.wait_seconds.into(), 0..=MAX_WAIT_SECONDS)? as u64
             );
         let id = thread(&request.thread_id)?;
-        Ok(Response::new(self.read_thread(&party, id, request.epoch, after, limit, wait).await?))
+        Ok(Response::new(queries::threads::read(self, &party, id, request.epoch, after, limit, wait).await?))
     }
 
     async fn list_threads(&self, request: Request<pb::ListThreadsRequest>) -> Reply<pb::ListThreadsResponse> {
-        let (party, request) = split(request)?;
+        let (party, mut request) = split(request)?;
         within("limit", request.limit, 1..=limits::THREAD_PAGE)?;
-        request.kind.iter().try_for_each(|kind| name("kind", kind).map(drop))?;
+        request.kind = request.kind.as_deref().map(|kind| self.kind(kind).map(String::from)).transpose()?;
         let before = request.cursor.as_deref().map_or(Ok(Id::from_bytes([0xff; 16])), str::parse);
         let before = before.map_err(|_| Error::Invalid {
             field: "cursor",
             reason: "invalid_cursor",
             message: "cursor must be that of an earlier page.".into(),
         })?;
-        Ok(Response::new(self.threads(&party, &request, before).await?))
+        Ok(Response::new(queries::threads::list(&self.db, &party, &request, before).await?))
     }
 
     async fn archive_thread(
@@ -96,7 +101,9 @@ impl ThreadService for Conversations {
         request: Request<pb::ArchiveThreadRequest>,
     ) -> Reply<pb::ArchiveThreadResponse> {
         let (party, request) = split(request)?;
-        self.archive(&party, thread(&request.thread_id)?).await?;
+        let id = thread(&request.thread_id)?;
+        let kind = &queries::threads::find(&self.db, &party, id).await?.0.kind;
+        update::archive(&self.db, &party.caller, Address { kind, id }).await?;
         Ok(Response::new(pb::ArchiveThreadResponse {}))
     }
 }
@@ -105,22 +112,21 @@ pub(super) fn handle(field: &'static str, text: &str) -> Result<Handle> {
     text.to_owned().try_into().map_err(|problem| Error::invalid(field, problem))
 }
 
-fn sent(event: Event) -> Result<Sent> {
+fn caller_event(event: Event) -> Result<CallerEvent> {
     let confirmation = |kind, id: &str, allow| {
         let request = id.parse().map_err(|_| Error::NoSuchRequest)?;
-        Ok(Sent::Confirmation(Confirmation { kind, request, allow }))
+        Ok(CallerEvent::Confirmation(Confirmation { kind, request, allow }))
     };
     match event {
-        Event::Message(message) => input(message).map(Sent::Message),
+        Event::Message(message) => input(message).map(CallerEvent::Message),
         Event::ActionRequest(send::Action { capability, arguments, account }) => {
             at_most("arguments", arguments.len(), limits::ARGUMENT_BYTES, "bytes")?;
             account.iter().try_for_each(|account| handle("account", account).map(drop))?;
-            Ok(Sent::Action(Call {
+            Ok(CallerEvent::Action(Call {
                 id: String::new(),
                 capability: handle("capability", &capability)?.to_string(),
                 arguments,
                 account,
-                interruption: None,
             }))
         }
         Event::ActionConfirmation(id) => confirmation(RequestType::Action, &id, true),
@@ -129,7 +135,7 @@ fn sent(event: Event) -> Result<Sent> {
         }
         Event::CompletionConfirmation(id) => confirmation(RequestType::Completion, &id, true),
         Event::CancellationRequest(id) => {
-            id.parse().map(Sent::Cancellation).map_err(|_| Error::NoSuchOperation)
+            id.parse().map(CallerEvent::Cancellation).map_err(|_| Error::NoSuchOperation)
         }
     }
 }
@@ -144,11 +150,13 @@ fn input(send::Text { text, attachments }: send::Text) -> Result<Input> {
         blocks.push(Block::from(UserFileRef::new(&file.to_string())).to_json().into());
         assets.push((
             file,
-            r#type.parse().map_err(|problem| {
+            liaison_types::parse_variant(&r#type).map_err(|problem| {
                 Error::invalid("attachments", format_args!("have a type that {problem}"))
             })?,
             id,
         ));
     }
-    Input::parse(&blocks).map(|input| input.with_assets(assets))
+    let mut input = Input::parse(&blocks)?;
+    input.assets = assets;
+    Ok(input)
 }

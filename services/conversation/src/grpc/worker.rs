@@ -4,18 +4,29 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use liaison_blocks::Block;
-use liaison_platform::{grpc::Client, text};
-use liaison_proto::worker::{
-    self as pb, output, task, worker_service_server::WorkerService, write_turn_request,
+use liaison_platform::grpc::Client;
+use liaison_proto::{
+    conversation::Usage,
+    worker::{self as pb, output, task, worker_service_server::WorkerService, write_turn_request},
 };
+use liaison_types::text;
 use tonic::{Request, Response};
 
 use super::{Reply, at_most, free_text, name, operations, within};
 use crate::{
     Conversations,
+    artifacts::TurnArtifacts,
+    commands::{
+        claim::lease_turns, declare::declare, dispatch::dispatch, finish::finish, raise::raise,
+        record_step::record_step, renew::renew, write::write,
+    },
+    domain::{
+        reply::{FinishReason, Versions},
+        run::{Lease, Output, TaskChange, Write},
+        turn::{Failure, RunEnd},
+    },
     error::{Error, Result},
-    limits,
-    turns::{Ending, FinishReason, Lease, Output, Task, TaskChange, Versions, Write},
+    files, limits, queries,
 };
 
 const MAX_WAIT: Duration = Duration::from_secs(30);
@@ -24,34 +35,39 @@ const MAX_WAIT: Duration = Duration::from_secs(30);
 impl WorkerService for Conversations {
     async fn lease_turns(&self, request: Request<pb::LeaseTurnsRequest>) -> Reply<pb::LeaseTurnsResponse> {
         let (client, request) = Client::split(request)?;
-        let kind = name("kind", &request.kind)?;
+        let kind = self.kind(&request.kind)?;
         let most = within("max_turns", request.max_turns, 1..=limits::TURNS_PER_LEASE)?;
         let history_bytes = within("history_bytes", request.history_bytes, 0..=limits::HISTORY_BYTES)?;
-        let turns = self.lease(&client, kind, most, wait(request.wait), history_bytes).await?;
+        let turns = lease_turns(self, &client, kind, most, wait(request.wait), history_bytes).await?;
         Ok(Response::new(pb::LeaseTurnsResponse { turns }))
     }
 
     async fn renew_lease(&self, request: Request<pb::RenewLeaseRequest>) -> Reply<pb::RenewLeaseResponse> {
         let (client, request) = Client::split(request)?;
-        let stop_requested = self.renew(&client, request.lease.parse()?).await?;
+        let stop_requested = renew(self, &client, request.lease.parse()?).await?;
         Ok(Response::new(pb::RenewLeaseResponse { stop_requested }))
     }
 
     async fn write_turn(&self, request: Request<pb::WriteTurnRequest>) -> Reply<pb::WriteTurnResponse> {
         let (client, request) = Client::split(request)?;
         let lease = request.lease.parse()?;
-        let write = Write {
+        let settles_artifacts = matches!(&request.ending, Some(write_turn_request::Ending::Completion(it)) if it.settle_artifacts);
+        let end = request.ending.map(run_end).transpose()?;
+        let written = Write {
             versions: Versions {
                 assistant: free_text("assistant_version", &request.assistant_version, text::MAX_NAME)?,
                 parameters: free_text("parameters_version", &request.parameters_version, text::MAX_NAME)?,
             },
             output_offset: within("output_offset", request.output_offset, 0..=i64::MAX)?,
             delta: request.delta,
-            ending: request.ending.map(ending).transpose()?,
-            usage: request.usage.unwrap_or_default(),
-            outputs: self.outputs(&client, lease, request.outputs).await?,
+
+            outputs: outputs(self, &client, lease, request.outputs).await?,
         };
-        let stop_requested = self.write(&client, lease, &write).await?;
+        if settles_artifacts {
+            TurnArtifacts::new(self, &client, lease).await?.settle().await?;
+        }
+        let usage = request.usage.unwrap_or(Usage { input_tokens: 0, output_tokens: 0 });
+        let stop_requested = write(self, &client, lease, &written, end.as_ref(), usage).await?;
         Ok(Response::new(pb::WriteTurnResponse { stop_requested }))
     }
 
@@ -61,9 +77,8 @@ impl WorkerService for Conversations {
     ) -> Reply<pb::DeclareCapabilitiesResponse> {
         let (client, request) = Client::split(request)?;
         operations::capabilities(&request.capabilities)?;
-        let clashes = self
-            .declare(&client, name("kind", &request.kind)?, &request.source, &request.capabilities)
-            .await?;
+        let clashes =
+            declare(self, &client, self.kind(&request.kind)?, &request.source, &request.capabilities).await?;
         Ok(Response::new(pb::DeclareCapabilitiesResponse { clashes }))
     }
 
@@ -72,7 +87,7 @@ impl WorkerService for Conversations {
         at_most("state", request.state.len(), limits::STEP_BYTES, "bytes")?;
         let (index, calls) =
             (within("index", request.index, 0..=i64::MAX)?, operations::calls(request.calls)?);
-        let step = self.add_step(&client, request.lease.parse()?, index, &request.state, &calls).await?;
+        let step = record_step(self, &client, request.lease.parse()?, index, &request.state, &calls).await?;
         Ok(Response::new(pb::RecordStepResponse { step: Some(step) }))
     }
 
@@ -82,8 +97,7 @@ impl WorkerService for Conversations {
     ) -> Reply<pb::DispatchOperationResponse> {
         let (client, request) = Client::split(request)?;
         let id = operations::operation(&request.operation_id)?;
-        let (dispatched, operation) = self.dispatch(&client, request.lease.parse()?, id).await?;
-        Ok(Response::new(pb::DispatchOperationResponse { dispatched, operation: Some(operation.into()) }))
+        Ok(Response::new(dispatch(&self.db, &client, request.lease.parse()?, id).await?))
     }
 
     async fn finish_operation(
@@ -92,10 +106,10 @@ impl WorkerService for Conversations {
     ) -> Reply<pb::FinishOperationResponse> {
         let (client, request) = Client::split(request)?;
         let (id, status) = (operations::operation(&request.operation_id)?, request.status());
-        let result = request.result.unwrap_or_default();
-        let status = operations::outcome(status, &result)?;
-        let operation = crate::operations::finish(&self.db, &client, id, None, status, &result).await?;
-        Ok(Response::new(pb::FinishOperationResponse { operation: Some(operation.into()) }))
+        // A result may be left out, which makes it empty.
+        let report = operations::report(status, request.result.unwrap_or_default())?;
+        let operation = finish(&self.db, &client, id, &report).await?;
+        Ok(Response::new(pb::FinishOperationResponse { operation: Some(operation) }))
     }
 
     async fn raise_event(&self, request: Request<pb::RaiseEventRequest>) -> Reply<pb::RaiseEventResponse> {
@@ -105,8 +119,8 @@ impl WorkerService for Conversations {
             name("idempotency_key", &request.idempotency_key)?,
         );
         let raised = operations::raised(request.kind, request.suspend_with.as_ref())?;
-        let operation = self.raise(&client, id, key, &raised, request.suspend_with.as_ref()).await?;
-        Ok(Response::new(pb::RaiseEventResponse { operation: Some(operation.into()) }))
+        let operation = raise(self, &client, id, key, &raised, request.suspend_with.as_ref()).await?;
+        Ok(Response::new(pb::RaiseEventResponse { operation: Some(operation) }))
     }
 
     async fn watch_operation(
@@ -115,8 +129,9 @@ impl WorkerService for Conversations {
     ) -> Reply<pb::WatchOperationResponse> {
         let (client, request) = Client::split(request)?;
         let id = operations::operation(&request.operation_id)?;
-        let operation = self.watch(&client, id, request.version, wait(request.wait)).await?;
-        Ok(Response::new(pb::WatchOperationResponse { operation: Some(operation.into()) }))
+        let operation =
+            queries::operations::watch(self, &client, id, request.version, wait(request.wait)).await?;
+        Ok(Response::new(pb::WatchOperationResponse { operation: Some(operation) }))
     }
 
     async fn create_artifact(
@@ -124,7 +139,8 @@ impl WorkerService for Conversations {
         request: Request<pb::CreateArtifactRequest>,
     ) -> Reply<pb::CreateArtifactResponse> {
         let (client, request) = Client::split(request)?;
-        let artifact = self.artifacts_for(&client, request.lease.parse()?).await?.create(request).await?;
+        let artifact =
+            TurnArtifacts::new(self, &client, request.lease.parse()?).await?.create(request).await?;
         Ok(Response::new(pb::CreateArtifactResponse { artifact }))
     }
 
@@ -133,14 +149,15 @@ impl WorkerService for Conversations {
         request: Request<pb::AppendVersionRequest>,
     ) -> Reply<pb::AppendVersionResponse> {
         let (client, request) = Client::split(request)?;
-        let artifact = self.artifacts_for(&client, request.lease.parse()?).await?.append(request).await?;
+        let artifact =
+            TurnArtifacts::new(self, &client, request.lease.parse()?).await?.append(request).await?;
         Ok(Response::new(pb::AppendVersionResponse { artifact }))
     }
 
     async fn get_artifact(&self, request: Request<pb::GetArtifactRequest>) -> Reply<pb::GetArtifactResponse> {
         let (client, request) = Client::split(request)?;
         let artifact =
-            self.artifacts_for(&client, request.lease.parse()?).await?.get(request.artifact).await?;
+            TurnArtifacts::new(self, &client, request.lease.parse()?).await?.get(request.artifact).await?;
         Ok(Response::new(pb::GetArtifactResponse { artifact }))
     }
 
@@ -149,52 +166,53 @@ impl WorkerService for Conversations {
         request: Request<pb::ListDocumentsRequest>,
     ) -> Reply<pb::ListDocumentsResponse> {
         let (client, request) = Client::split(request)?;
-        let documents = self.artifacts_for(&client, request.lease.parse()?).await?.documents().await?;
+        let documents = TurnArtifacts::new(self, &client, request.lease.parse()?).await?.documents().await?;
         Ok(Response::new(pb::ListDocumentsResponse { documents }))
     }
 
     async fn read_file(&self, request: Request<pb::ReadFileRequest>) -> Reply<pb::ReadFileResponse> {
         let (client, request) = Client::split(request)?;
         let file = request.file_id.parse().map_err(|_| Error::FileNotShared)?;
-        Ok(Response::new(
-            self.read_shared_file(&client, request.lease.parse()?, file, request.max_bytes).await?,
-        ))
+        Ok(Response::new(files::read(self, &client, request.lease.parse()?, file, request.max_bytes).await?))
     }
 }
 
-impl Conversations {
-    /// Embeds are fetched here, because a transaction makes no network call.
-    async fn outputs(&self, client: &Client, lease: Lease, sent: Vec<pb::Output>) -> Result<Vec<Output>> {
-        let embeds = sent.iter().filter(|output| matches!(output.kind, Some(output::Kind::Embed(_))));
-        at_most("outputs", embeds.count(), limits::EMBEDS_PER_WRITE, "embeds")?;
-        let mut outputs = Vec::with_capacity(sent.len());
-        for output in sent {
-            outputs.push(
-                match output.kind.ok_or_else(|| Error::invalid("outputs", "must each have a kind"))? {
-                    output::Kind::Block(json) => Output::Block(block(&json)?),
-                    output::Kind::Embed(embed) => {
-                        Output::Embed(self.artifacts_for(client, lease).await?.embed(embed).await?)
-                    }
-                    output::Kind::Task(change) => Output::Task(task(change)?),
-                },
-            );
-        }
-        Ok(outputs)
+/// Embeds are fetched here, because a transaction makes no network call.
+async fn outputs(
+    service: &Conversations,
+    client: &Client,
+    lease: Lease,
+    sent: Vec<pb::Output>,
+) -> Result<Vec<Output>> {
+    let embeds = sent.iter().filter(|output| matches!(output.kind, Some(output::Kind::Embed(_))));
+    at_most("outputs", embeds.count(), limits::EMBEDS_PER_WRITE, "embeds")?;
+    let mut outputs = Vec::with_capacity(sent.len());
+    for output in sent {
+        outputs.push(
+            match output.kind.ok_or_else(|| Error::invalid("outputs", "must each have a kind"))? {
+                output::Kind::Block(json) => Output::Block(block(&json)?),
+                output::Kind::Embed(embed) => {
+                    Output::Embed(TurnArtifacts::new(service, client, lease).await?.embed(embed).await?)
+                }
+                output::Kind::Task(change) => task(change)?,
+            },
+        );
     }
+    Ok(outputs)
 }
 
 fn wait(wanted: Option<impl TryInto<Duration>>) -> Duration {
-    wanted.and_then(|wait| wait.try_into().ok()).unwrap_or_default().min(MAX_WAIT)
+    wanted.and_then(|wait| wait.try_into().ok()).unwrap_or(Duration::ZERO).min(MAX_WAIT)
 }
 
-fn task(task: pb::Task) -> Result<Task> {
+fn task(task: pb::Task) -> Result<Output> {
     let line = |field, line: &str| free_text(field, line, text::MAX_NAME).map(String::from);
     let change = match task.change.ok_or_else(|| Error::invalid("task", "must have a change"))? {
         task::Change::Title(title) => TaskChange::Start { title: line("title", &title)? },
         task::Change::Status(status) => TaskChange::Progress { status: line("status", &status)? },
         task::Change::End(_) => TaskChange::End,
     };
-    Ok(Task { id: name("task.id", &task.id)?.into(), change })
+    Ok(Output::Task { id: name("task.id", &task.id)?.into(), change })
 }
 
 /// Encoded anew, so that readers can trust what is stored and pass it on unparsed.
@@ -207,26 +225,22 @@ fn block(json: &[u8]) -> Result<Bytes> {
     Ok(block.with_safe_links().to_json().into())
 }
 
-fn ending(ending: write_turn_request::Ending) -> Result<Ending> {
+fn run_end(ending: write_turn_request::Ending) -> Result<RunEnd> {
     Ok(match ending {
-        write_turn_request::Ending::Completion(pb::Completion {
-            transcript,
-            settle_artifacts,
-            finish_reason,
-        }) => {
+        write_turn_request::Ending::Completion(pb::Completion { transcript, finish_reason, .. }) => {
             at_most("transcript", transcript.len(), limits::TRANSCRIPT_BYTES, "bytes")?;
             let finish_reason = finish_reason.map(FinishReason::parse).transpose()?;
-            Ending::Completed { transcript, settles_artifacts: settle_artifacts, finish_reason }
+            RunEnd::Completed { transcript, finish_reason }
         }
         write_turn_request::Ending::Failure(pb::Failure { reason, retryable, transcript }) => {
             at_most("transcript", transcript.len(), limits::TRANSCRIPT_BYTES, "bytes")?;
             free_text("reason", &reason, limits::FAILURE_REASON)?;
-            Ending::Failed { reason, retryable, transcript }
+            RunEnd::Failed(Failure { reason, retryable, transcript })
         }
         write_turn_request::Ending::Park(pb::Park { transcript, finish_reason }) => {
             at_most("transcript", transcript.len(), limits::TRANSCRIPT_BYTES, "bytes")?;
-            Ending::Parked { transcript, finish_reason: finish_reason.map(FinishReason::parse).transpose()? }
+            RunEnd::Parked { transcript, finish_reason: finish_reason.map(FinishReason::parse).transpose()? }
         }
-        write_turn_request::Ending::Handover(_) => Ending::HandedOver,
+        write_turn_request::Ending::Handover(_) => RunEnd::HandedOver,
     })
 }

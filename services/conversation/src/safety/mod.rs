@@ -20,12 +20,12 @@ use self::{
     moderation::Moderation,
 };
 use crate::{
+    domain::input::Input,
     error::{Error, Result},
-    input::Input,
 };
 
 const MASK: &str = "[redacted]";
-const USUAL_MESSAGE: &str = "The assistant cannot help with that message.";
+const DEFAULT_MESSAGE: &str = "The assistant cannot help with that message.";
 const CARD_MESSAGE: &str =
     "The message holds a card number, so it was not sent. Take the number out and try again.";
 
@@ -37,7 +37,7 @@ pub struct Safety {
     rejections: Vec<(Regex, String)>,
     moderation: Option<Moderation>,
     refusals: HashMap<String, Refusal>,
-    usual_refusal: Refusal,
+    default_refusal: Refusal,
 }
 
 /// What a member gets in place of an answer.
@@ -73,7 +73,7 @@ impl Safety {
             redactions,
             rejections,
             moderation: config.moderation.map(|config| Moderation::new(config, authorization)).transpose()?,
-            usual_refusal: refusals
+            default_refusal: refusals
                 .remove(DEFAULT_REFUSAL)
                 .unwrap_or_else(|| RefusalConfig::default().into()),
             refusals,
@@ -104,7 +104,7 @@ impl Safety {
         }
         let Some(moderation) = &self.moderation else { return Ok(None) };
         may_send.await?;
-        Ok(moderation.judge(&joined(input)).await?.map(|refusal| self.rejection(refusal)))
+        Ok(moderation.check(&joined(input)).await?.map(|refusal| self.rejection(refusal)))
     }
 
     /// A tool must get the arguments that its caller wrote, so what would be redacted in a message is refused here.
@@ -128,12 +128,12 @@ impl Safety {
         Err(Error::Rejected { kind: RejectionKind::PersonalData, message: message.into() })
     }
 
-    pub(crate) fn usual_rejection(&self) -> Rejection<'_> {
+    pub(crate) fn default_rejection(&self) -> Rejection<'_> {
         self.rejection(DEFAULT_REFUSAL)
     }
 
     fn rejection(&self, refusal: &str) -> Rejection<'_> {
-        let refusal = self.refusals.get(refusal).unwrap_or(&self.usual_refusal);
+        let refusal = self.refusals.get(refusal).unwrap_or(&self.default_refusal);
         Rejection { kind: RejectionKind::ContentPolicy, refusal }
     }
 }
@@ -168,7 +168,7 @@ impl From<RefusalConfig> for Refusal {
         let resources = config.resources.into_iter().map(Block::from);
         let blocks = liaison_blocks::parse(&config.reply).into_iter().chain(resources);
         Self {
-            message: config.message.unwrap_or_else(|| USUAL_MESSAGE.into()),
+            message: config.message.unwrap_or_else(|| DEFAULT_MESSAGE.into()),
             reply: blocks.map(|block| block.to_json().into()).collect(),
         }
     }

@@ -46,7 +46,7 @@ impl Moderation {
     }
 
     /// The name of the refusal to give, if the text is flagged.
-    pub async fn judge(&self, text: &str) -> Result<Option<&str>> {
+    pub async fn check(&self, text: &str) -> Result<Option<&str>> {
         if text.trim().is_empty() {
             return Ok(None);
         }

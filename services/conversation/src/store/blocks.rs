@@ -2,35 +2,23 @@
 
 use bytes::Bytes;
 use liaison_platform::{
-    Id, args,
-    db::{Arg, Conn, Result, Tx},
+    args,
+    db::{Arg, Conn, Result, Row, Tx},
 };
 use liaison_proto::conversation::{Message, Provisional};
+use liaison_types::Id;
 
-/// Where blocks came from.
-#[derive(Debug, Clone, Copy)]
-pub struct Origin {
-    pub artifact: Option<Id>,
-    pub provisional: bool,
-}
+use crate::domain::reply::{BlockOrigin, EmbeddedBlock};
 
-impl Origin {
-    pub const WRITTEN: Self = Self { artifact: None, provisional: false };
-}
-
-pub fn size(blocks: &[Bytes]) -> i64 {
-    blocks.iter().map(|block| block.len() as i64).sum()
-}
-
-pub async fn insert(
+pub(super) async fn insert(
     tx: &mut Tx,
     conversation: Id,
     seq: i64,
     first: i64,
     blocks: &[Bytes],
-    origin: Origin,
+    origin: BlockOrigin,
 ) -> Result<()> {
-    let Origin { artifact, provisional } = origin;
+    let BlockOrigin { artifact, provisional } = origin;
     let rows: Vec<[Arg; 6]> = (first..)
         .zip(blocks)
         .map(|(n, block)| {
@@ -44,23 +32,27 @@ pub async fn insert(
     .await
 }
 
-/// Whether a message has blocks of an artifact.
-pub async fn shows(conn: &mut Conn, conversation: Id, seq: i64, artifact: Id) -> Result<bool> {
-    let sql = "SELECT 1 FROM message_blocks
-               WHERE conversation_id = $1 AND message_seq = $2 AND artifact_id = $3 LIMIT 1";
-    Ok(conn.optional(sql, args![conversation, seq, artifact]).await?.is_some())
+/// The blocks of a message that show an artifact, in order.
+pub(super) async fn embedded(conn: &mut Conn, conversation: Id, seq: i64) -> Result<Vec<EmbeddedBlock>> {
+    let sql = "SELECT shown_seq, artifact_id, provisional AND adopted_seq IS NULL AS unplaced FROM message_blocks
+               WHERE conversation_id = $1 AND message_seq = $2 AND artifact_id IS NOT NULL ORDER BY shown_seq";
+    let read = |row: &Row| {
+        Ok(EmbeddedBlock {
+            artifact: row.get("artifact_id")?,
+            shown_seq: row.get("shown_seq")?,
+            unplaced: row.get("unplaced")?,
+        })
+    };
+    conn.all(sql, args![conversation, seq]).await?.iter().map(read).collect()
 }
 
-/// The provisional blocks that have no place: those of one artifact, or all.
-pub async fn unplaced(conn: &mut Conn, conversation: Id, seq: i64, artifact: Option<Id>) -> Result<Vec<i64>> {
-    let sql = "SELECT shown_seq FROM message_blocks
-               WHERE conversation_id = $1 AND message_seq = $2 AND artifact_id = COALESCE($3, artifact_id)
-                 AND provisional AND adopted_seq IS NULL
-               ORDER BY shown_seq";
-    conn.all(sql, args![conversation, seq, artifact]).await?.iter().map(|row| row.get("shown_seq")).collect()
-}
-
-pub async fn adopt(tx: &mut Tx, conversation: Id, seq: i64, shown_seq: i64, block_seq: i64) -> Result<()> {
+pub(super) async fn adopt(
+    tx: &mut Tx,
+    conversation: Id,
+    seq: i64,
+    shown_seq: i64,
+    block_seq: i64,
+) -> Result<()> {
     let sql = "UPDATE message_blocks SET adopted_seq = $4
                WHERE conversation_id = $1 AND message_seq = $2 AND shown_seq = $3";
     tx.execute(sql, args![conversation, seq, shown_seq, block_seq]).await.map(drop)

@@ -4,11 +4,11 @@ use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
 };
-use liaison_proto::conversation::Capability;
+use liaison_proto::{conversation::Capability, storage::conversation as stored};
 use prost::Message;
 
 use super::required;
-use crate::approval::ToolName;
+use crate::domain::policy::ToolName;
 
 #[derive(Clone)]
 pub struct Declared {
@@ -24,11 +24,10 @@ impl Declared {
 }
 
 fn read(row: Row) -> Result<Declared> {
-    Ok(Declared {
-        kind: row.get("kind")?,
-        source: row.get("source")?,
-        capability: required(row.message("record")?, "capability")?,
-    })
+    let stored::Capability { name, description, input_schema, read_only, idempotent, internal } =
+        required(row.message("record")?, "capability")?;
+    let capability = Capability { name, description, input_schema, read_only, idempotent, internal };
+    Ok(Declared { kind: row.get("kind")?, source: row.get("source")?, capability })
 }
 
 pub async fn find(conn: &mut Conn, kind: &str, name: &str) -> Result<Option<Declared>> {
@@ -51,9 +50,9 @@ pub async fn names(conn: &mut Conn, kind: &str) -> Result<Vec<ToolName>> {
 pub async fn set(tx: &mut Tx, kind: &str, source: &str, capability: &Capability) -> Result<bool> {
     let sql = "INSERT INTO capabilities (kind, name, source, record) VALUES ($1, $2, $3, $4)
                ON CONFLICT (kind, name) DO UPDATE SET record = $4 WHERE capabilities.source = $3";
-    tx.execute(sql, args![kind, &capability.name, source, &capability.encode_to_vec()])
-        .await
-        .map(|rows| rows > 0)
+    let Capability { name, description, input_schema, read_only, idempotent, internal } = capability.clone();
+    let record = stored::Capability { name, description, input_schema, read_only, idempotent, internal };
+    tx.execute(sql, args![kind, &record.name, source, &record.encode_to_vec()]).await.map(|rows| rows > 0)
 }
 
 pub async fn delete(tx: &mut Tx, kind: &str, name: &str) -> Result<()> {

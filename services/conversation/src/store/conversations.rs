@@ -1,22 +1,22 @@
 //! The `conversations` table.
 
 use liaison_platform::{
-    Id, args,
+    args,
     db::{Conn, Result, Row, Tx},
     grpc::Caller,
 };
 use liaison_proto::conversation::{Participant, Usage};
+use liaison_types::Id;
 
-use super::participants;
-use crate::conversation::{Conversation, Reply, Run, Turn};
+use super::{blocks, participants, tasks};
+use crate::domain::{conversation::Header, reply::Reply, run::Run};
 
 /// Named, because `*` would break prepared statements when a later release adds a column.
 macro_rules! columns {
     () => {
         "id, org, kind, title, referrer, in_staff_group, served_model, last_seq, message_count, input_tokens,
-         output_tokens, failed, waiting_turns, input_id, input_seq, lease, stop_requested, outputs, tasks,
-         reply_id, reply_seq, reply_blocks, reply_unplaced, reply_bytes, created_at, updated_at, last_message_at,
-         last_event, archived, steps, shown_steps, direct"
+         output_tokens, failed, created_at, updated_at, last_message_at, last_event, archived, turn_id,
+         lease, attempt, stop_requested, outputs, tasks, reply_id, reply_seq, reply_blocks, reply_bytes, reply_has_embeds"
     };
 }
 
@@ -28,7 +28,7 @@ macro_rules! of_member {
     };
 }
 
-pub async fn insert(tx: &mut Tx, new: &Conversation) -> Result<()> {
+pub async fn insert(tx: &mut Tx, new: &Header) -> Result<()> {
     let sql = "INSERT INTO conversations (id, org, kind, title, referrer, in_staff_group, served_model,
                                           created_at, updated_at)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)";
@@ -45,55 +45,48 @@ pub async fn insert(tx: &mut Tx, new: &Conversation) -> Result<()> {
     tx.execute(sql, args).await.map(drop)
 }
 
-pub async fn find(conn: &mut Conn, id: Id) -> Result<Option<Conversation>> {
-    let sql = concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1");
-    conn.optional(sql, args![id]).await?.as_ref().map(read).transpose()
+/// With the run of its active turn, if a worker has that.
+pub async fn find(conn: &mut Conn, id: Id) -> Result<Option<(Header, Option<Run>)>> {
+    read_with_run(conn, concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1"), id).await
 }
 
-pub async fn lock(tx: &mut Tx, id: Id) -> Result<Option<Conversation>> {
-    let sql = concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1 FOR UPDATE");
-    tx.optional(sql, args![id]).await?.as_ref().map(read).transpose()
+pub async fn lock(tx: &mut Tx, id: Id) -> Result<Option<(Header, Option<Run>)>> {
+    read_with_run(tx, concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1 FOR UPDATE"), id)
+        .await
 }
 
-pub async fn save(tx: &mut Tx, state: &Conversation) -> Result<()> {
-    let sql = "UPDATE conversations
-               SET title = $2, last_seq = $3, message_count = $4, input_tokens = $5, output_tokens = $6,
-                   failed = $7, waiting_turns = $8, input_id = $9, input_seq = $10, lease = $11,
-                   stop_requested = $12, reply_id = $13, reply_seq = $14, reply_blocks = $15,
-                   reply_bytes = $16, updated_at = $17, last_message_at = $18, served_model = $19,
-                   outputs = $20, tasks = $21, reply_unplaced = $22, last_event = $23, archived = $24, steps = $25,
-                   shown_steps = $26, direct = $27
+pub(super) async fn save(tx: &mut Tx, header: &Header, run: Option<&Run>) -> Result<()> {
+    let sql = "UPDATE conversations SET title = $2, served_model = $3, last_seq = $4, message_count = $5,
+                   last_event = $6, archived = $7, input_tokens = $8, output_tokens = $9, failed = $10,
+                   updated_at = $11, last_message_at = $12, turn_id = $13,
+                   lease = $14, attempt = $15, stop_requested = $16, outputs = $17, tasks = $18,
+                   reply_id = $19, reply_seq = $20, reply_blocks = $21, reply_bytes = $22, reply_has_embeds = $23
                WHERE id = $1";
-    let (turn, run) = (state.turn, state.run());
-    let reply = run.and_then(|run| run.reply);
+    let reply = run.and_then(|run| run.reply.as_ref());
     let args = args![
-        state.id,
-        state.title.as_ref(),
-        state.last_seq,
-        state.message_count,
-        state.usage.input_tokens,
-        state.usage.output_tokens,
-        state.failed,
-        state.waiting_turns,
-        turn.map(|turn| turn.input_id),
-        turn.map(|turn| turn.input_seq),
+        header.id,
+        header.title.as_ref(),
+        header.served_model.as_ref(),
+        header.last_seq,
+        header.message_count,
+        header.last_event,
+        header.archived,
+        header.usage.input_tokens,
+        header.usage.output_tokens,
+        header.last_turn_failed,
+        header.updated_at,
+        header.last_message_at,
+        header.active_turn,
         run.map(|run| run.lease),
+        run.map(|run| run.attempt),
         run.map(|run| run.stop_requested),
+        run.map(|run| run.outputs),
+        run.map(|run| run.tasks_started),
         reply.map(|reply| reply.id),
         reply.map(|reply| reply.seq),
         reply.map(|reply| reply.blocks),
         reply.map(|reply| reply.bytes),
-        state.updated_at,
-        state.last_message_at,
-        state.served_model.as_ref(),
-        run.map(|run| run.outputs),
-        run.map(|run| run.tasks),
-        reply.map(|reply| reply.unplaced),
-        state.last_event,
-        state.archived,
-        turn.map(|turn| turn.steps),
-        turn.map(|turn| turn.shown_steps),
-        turn.map(|turn| turn.direct),
+        reply.map(|reply| !reply.embedded.is_empty())
     ];
     tx.execute(sql, args).await.map(drop)
 }
@@ -105,7 +98,7 @@ pub async fn page(
     kind: &str,
     offset: i64,
     limit: i64,
-) -> Result<Vec<(Conversation, Vec<Participant>)>> {
+) -> Result<Vec<(Header, Vec<Participant>)>> {
     let sql = concat!(
         "SELECT ",
         columns!(),
@@ -115,7 +108,7 @@ pub async fn page(
          JOIN conversations ON id = listed JOIN participants ON conversation_id = listed
          ORDER BY updated_at DESC, id DESC, added_at, role DESC, member"
     );
-    let mut page: Vec<(Conversation, Vec<Participant>)> = Vec::new();
+    let mut page: Vec<(Header, Vec<Participant>)> = Vec::new();
     for row in conn.all(sql, args![&caller.member, &caller.org, kind, limit, offset]).await? {
         let (id, participant) = (row.get("id")?, participants::read(&row)?);
         match page.last_mut() {
@@ -138,7 +131,7 @@ pub async fn delete(tx: &mut Tx, id: Id) -> Result<()> {
          WHERE id = $1 AND EXISTS (SELECT 1 FROM operation_requests WHERE conversation_id = $1)",
         "DELETE FROM thread_events WHERE conversation_id = $1",
         "DELETE FROM operation_requests WHERE conversation_id = $1",
-        "DELETE FROM turn_steps WHERE conversation_id = $1",
+        "DELETE FROM turn_steps WHERE turn_id IN (SELECT id FROM turns WHERE conversation_id = $1)",
         "DELETE FROM shared_files WHERE conversation_id = $1",
         "DELETE FROM tasks WHERE conversation_id = $1",
         "DELETE FROM turns WHERE conversation_id = $1",
@@ -159,8 +152,8 @@ pub async fn org_of_deleted(conn: &mut Conn, id: Id) -> Result<Option<String>> {
     row.map(|row| row.get("org")).transpose()
 }
 
-fn read(row: &Row) -> Result<Conversation> {
-    Ok(Conversation {
+fn read(row: &Row) -> Result<Header> {
+    Ok(Header {
         id: row.get("id")?,
         org: row.get("org")?,
         kind: row.get("kind")?,
@@ -173,34 +166,39 @@ fn read(row: &Row) -> Result<Conversation> {
         last_event: row.get("last_event")?,
         archived: row.get("archived")?,
         usage: Usage { input_tokens: row.get("input_tokens")?, output_tokens: row.get("output_tokens")? },
-        failed: row.get("failed")?,
-        turn: read_turn(row)?,
-        waiting_turns: row.get("waiting_turns")?,
+        last_turn_failed: row.get("failed")?,
+        active_turn: row.get_optional("turn_id")?,
         created_at: row.get("created_at")?,
         updated_at: row.get("updated_at")?,
         last_message_at: row.get_optional("last_message_at")?,
     })
 }
 
-fn read_turn(row: &Row) -> Result<Option<Turn>> {
-    let Some(input_id) = row.get_optional("input_id")? else { return Ok(None) };
-    Ok(Some(Turn {
-        input_id,
-        input_seq: row.get("input_seq")?,
-        steps: row.get("steps")?,
-        shown_steps: row.get("shown_steps")?,
-        direct: row.get("direct")?,
-        run: read_run(row)?,
-    }))
+async fn read_with_run(conn: &mut Conn, sql: &'static str, id: Id) -> Result<Option<(Header, Option<Run>)>> {
+    let Some(row) = conn.optional(sql, args![id]).await? else { return Ok(None) };
+    let (header, mut run) = (read(&row)?, read_run(&row)?);
+    if let Some(run) = &mut run {
+        if run.tasks_started > 0 {
+            run.open_tasks = tasks::all(conn, id).await?;
+        }
+        if let Some(reply) = &mut run.reply
+            && row.get("reply_has_embeds")?
+        {
+            reply.embedded = blocks::embedded(conn, id, reply.seq).await?;
+        }
+    }
+    Ok(Some((header, run)))
 }
 
 fn read_run(row: &Row) -> Result<Option<Run>> {
     let Some(lease) = row.get_optional("lease")? else { return Ok(None) };
     Ok(Some(Run {
         lease,
+        attempt: row.get("attempt")?,
         stop_requested: row.get("stop_requested")?,
         outputs: row.get("outputs")?,
-        tasks: row.get("tasks")?,
+        tasks_started: row.get("tasks")?,
+        open_tasks: Default::default(),
         reply: read_reply(row)?,
     }))
 }
@@ -208,5 +206,5 @@ fn read_run(row: &Row) -> Result<Option<Run>> {
 fn read_reply(row: &Row) -> Result<Option<Reply>> {
     let Some(id) = row.get_optional("reply_id")? else { return Ok(None) };
     let (seq, blocks, bytes) = (row.get("reply_seq")?, row.get("reply_blocks")?, row.get("reply_bytes")?);
-    Ok(Some(Reply { id, seq, blocks, unplaced: row.get("reply_unplaced")?, bytes }))
+    Ok(Some(Reply { id, seq, blocks, bytes, embedded: Vec::new() }))
 }

@@ -10,11 +10,9 @@ pub async fn position(conn: &mut Conn, stream: &str) -> Result<i64> {
     row.map_or(Ok(0), |row| row.get("position"))
 }
 
-/// Moves the cursor up to `to`, and returns where it was. Replicas that read the same events take turns here.
-pub async fn advance(tx: &mut Tx, stream: &str, to: i64) -> Result<i64> {
-    let sql = "INSERT INTO stream_cursors (stream, position) VALUES ($1, 0)
-               ON CONFLICT (stream) DO UPDATE SET position = stream_cursors.position RETURNING position";
-    let was: i64 = tx.one(sql, args![stream]).await?.get("position")?;
-    let sql = "UPDATE stream_cursors SET position = $2 WHERE stream = $1 AND position < $2";
-    tx.execute(sql, args![stream, to]).await.map(|_| was)
+/// Moves the cursor up to `to`, and never back.
+pub async fn advance(tx: &mut Tx, stream: &str, to: i64) -> Result<()> {
+    let sql = "INSERT INTO stream_cursors (stream, position) VALUES ($1, $2)
+               ON CONFLICT (stream) DO UPDATE SET position = $2 WHERE stream_cursors.position < $2";
+    tx.execute(sql, args![stream, to]).await.map(drop)
 }

@@ -7,17 +7,20 @@ use std::{
 
 use bytes::Bytes;
 use liaison_platform::{
-    Id, args,
+    args,
     db::{Conn, Result, Row},
 };
 use liaison_proto::{conversation::MessageKind, worker::Exchange};
+use liaison_types::Id;
 
-use super::turns::Outcome;
+use super::turns::read_state;
+use crate::domain::turn::{TurnId, TurnState};
 
 pub struct EarlierTurn {
+    pub id: TurnId,
     pub seq: i64,
     pub input_id: Id,
-    pub outcome: Option<Outcome>,
+    pub state: TurnState,
     pub has_steps: bool,
     pub input_bytes: usize,
     pub transcript_bytes: usize,
@@ -39,15 +42,16 @@ fn size(row: &Row, column: &str) -> Result<usize> {
 
 /// Newest first.
 pub async fn before(conn: &mut Conn, conversation: Id, seq: i64, limit: i64) -> Result<Vec<EarlierTurn>> {
-    let sql = "SELECT input_seq, input_id, outcome, steps, size,
+    let sql = "SELECT id, input_seq, input_id, outcome, steps, size,
                       CAST(COALESCE(LENGTH(transcript), 0) AS BIGINT) AS transcript_bytes
                FROM turns WHERE conversation_id = $1 AND input_seq < $2 ORDER BY input_seq DESC LIMIT $3";
     let read = |row: &Row| {
         let transcript_bytes = size(row, "transcript_bytes")?;
         Ok(EarlierTurn {
+            id: row.get("id")?,
             seq: row.get("input_seq")?,
             input_id: row.get("input_id")?,
-            outcome: row.get_optional("outcome")?,
+            state: read_state(row)?,
             has_steps: row.get::<i64>("steps")? > 0,
             input_bytes: size(row, "size")?.saturating_sub(transcript_bytes),
             transcript_bytes,
@@ -74,11 +78,11 @@ pub async fn calls(conn: &mut Conn, conversation: Id, seqs: Range<i64>) -> Resul
 }
 
 /// The ids of a turn's first operations, each with the bytes of its arguments and its result.
-pub async fn call_sizes(conn: &mut Conn, conversation: Id, seq: i64, limit: i64) -> Result<Vec<(Id, usize)>> {
+pub async fn call_sizes(conn: &mut Conn, turn: TurnId, limit: i64) -> Result<Vec<(Id, usize)>> {
     let sql = "SELECT id, CAST(LENGTH(arguments) + COALESCE(LENGTH(result), 0) AS BIGINT) AS size
-               FROM operations WHERE conversation_id = $1 AND input_seq = $2 ORDER BY step, position LIMIT $3";
+               FROM operations WHERE turn_id = $1 ORDER BY step, position LIMIT $2";
     let read = |row: &Row| Ok((row.get("id")?, size(row, "size")?));
-    conn.all(sql, args![conversation, seq, limit]).await?.iter().map(read).collect()
+    conn.all(sql, args![turn, limit]).await?.iter().map(read).collect()
 }
 
 /// The inputs that a notice after `seq` is about.

@@ -1,20 +1,30 @@
 //! Finding and blanking what is a member's.
 
 use liaison_platform::{
-    Id, args,
+    args,
     db::{Conn, Result, Row, Tx},
 };
+use liaison_types::Id;
+
+use super::first_id;
+use crate::domain::turn::TurnId;
 
 #[derive(Clone, Copy)]
 pub struct TurnRef {
+    pub id: TurnId,
     pub input_seq: i64,
     pub input_id: Id,
     /// Whether the member sent its input.
     pub is_own: bool,
 }
 
-fn turn(row: &Row, is_own: bool) -> Result<TurnRef> {
-    Ok(TurnRef { input_seq: row.get("input_seq")?, input_id: row.get("input_id")?, is_own })
+fn own_turn(row: &Row) -> Result<TurnRef> {
+    Ok(TurnRef {
+        id: row.get("id")?,
+        input_seq: row.get("input_seq")?,
+        input_id: row.get("input_id")?,
+        is_own: true,
+    })
 }
 
 /// Each conversation's id and org, and whether `member` takes part in it or has a turn in it.
@@ -27,20 +37,13 @@ pub async fn page(
     let sql = "SELECT id, org, EXISTS (SELECT 1 FROM participants WHERE conversation_id = c.id AND member = $1)
                             OR EXISTS (SELECT 1 FROM turns WHERE conversation_id = c.id AND member = $1) AS has_member
                FROM conversations c WHERE id > $2 ORDER BY id LIMIT $3";
-    let rows = conn.all(sql, args![member, after.unwrap_or(Id::from_bytes([0; 16])), limit]).await?;
+    let rows = conn.all(sql, args![member, after.unwrap_or_else(first_id), limit]).await?;
     rows.iter().map(|row| Ok((row.get("id")?, row.get("org")?, row.get("has_member")?))).collect()
 }
 
 pub async fn turns_of(conn: &mut Conn, conversation: Id, member: &str) -> Result<Vec<TurnRef>> {
-    let sql =
-        "SELECT input_seq, input_id FROM turns WHERE conversation_id = $1 AND member = $2 ORDER BY input_seq";
-    conn.all(sql, args![conversation, member]).await?.iter().map(|row| turn(row, true)).collect()
-}
-
-pub async fn turn_with(conn: &mut Conn, conversation: Id, operation: Id) -> Result<Option<TurnRef>> {
-    let sql = "SELECT input_seq, input_id FROM turns
-               WHERE conversation_id = $1 AND input_seq = (SELECT input_seq FROM operations WHERE id = $2)";
-    conn.optional(sql, args![conversation, operation]).await?.map(|row| turn(&row, false)).transpose()
+    let sql = "SELECT id, input_seq, input_id FROM turns WHERE conversation_id = $1 AND member = $2 ORDER BY input_seq";
+    conn.all(sql, args![conversation, member]).await?.iter().map(own_turn).collect()
 }
 
 pub async fn first_sender(conn: &mut Conn, conversation: Id) -> Result<Option<String>> {
@@ -48,9 +51,12 @@ pub async fn first_sender(conn: &mut Conn, conversation: Id) -> Result<Option<St
     conn.optional(sql, args![conversation]).await?.map(|row| row.get("member")).transpose()
 }
 
-pub async fn operations(conn: &mut Conn, conversation: Id, input_seq: i64) -> Result<Vec<Id>> {
-    let sql = "SELECT id FROM operations WHERE conversation_id = $1 AND input_seq = $2";
-    conn.all(sql, args![conversation, input_seq]).await?.iter().map(|row| row.get("id")).collect()
+pub async fn operations(conn: &mut Conn, turn: TurnId) -> Result<Vec<Id>> {
+    conn.all("SELECT id FROM operations WHERE turn_id = $1", args![turn])
+        .await?
+        .iter()
+        .map(|row| row.get("id"))
+        .collect()
 }
 
 pub async fn thread_events(
@@ -78,10 +84,10 @@ pub async fn unshare(tx: &mut Tx, conversation: Id, file: Id) -> Result<()> {
     tx.execute(sql, args![conversation, file]).await.map(drop)
 }
 
-pub async fn forget_transcript(tx: &mut Tx, conversation: Id, input_seq: i64) -> Result<()> {
-    let sql = "UPDATE turns SET size = size - COALESCE(LENGTH(transcript), 0), transcript = NULL
-               WHERE conversation_id = $1 AND input_seq = $2";
-    tx.execute(sql, args![conversation, input_seq]).await.map(drop)
+pub async fn forget_transcript(tx: &mut Tx, turn: TurnId) -> Result<()> {
+    let sql =
+        "UPDATE turns SET size = size - COALESCE(LENGTH(transcript), 0), transcript = NULL WHERE id = $1";
+    tx.execute(sql, args![turn]).await.map(drop)
 }
 
 /// Leaves `block` alone in each of a turn's replies, and drops its transcript. If the turn is the member's own,
@@ -93,7 +99,7 @@ pub async fn blank_turn(
     block: &[u8],
     nobody: &str,
 ) -> Result<()> {
-    let (TurnRef { input_seq, input_id, is_own }, size) = (*turn, block.len() as i64);
+    let (TurnRef { id, input_seq, input_id, is_own }, size) = (*turn, block.len() as i64);
     let sql = "UPDATE messages SET size = $5
                WHERE conversation_id = $1 AND seq >= $2 AND (input_id = $3 OR ($4 AND seq = $2)) RETURNING seq";
     for row in tx.all(sql, args![conversation, input_seq, input_id, is_own, size]).await? {
@@ -105,13 +111,13 @@ pub async fn blank_turn(
                    WHERE conversation_id = $1 AND message_seq = $2";
         tx.execute(sql, args![conversation, seq, block]).await?;
     }
-    forget_transcript(tx, conversation, input_seq).await?;
+    forget_transcript(tx, id).await?;
     if is_own {
         let sql =
             "UPDATE messages SET author = $3, display_name = NULL WHERE conversation_id = $1 AND seq = $2";
         tx.execute(sql, args![conversation, input_seq, nobody]).await?;
-        let sql = "UPDATE turns SET member = $3, size = $4, proxy = NULL WHERE conversation_id = $1 AND input_seq = $2";
-        tx.execute(sql, args![conversation, input_seq, nobody, size]).await?;
+        let sql = "UPDATE turns SET member = $2, size = $3, proxy = NULL WHERE id = $1";
+        tx.execute(sql, args![id, nobody, size]).await?;
     }
     Ok(())
 }

@@ -1,12 +1,11 @@
 //! The `shared_files` table.
 
 use liaison_platform::{
-    Id, args,
+    args,
     db::{Conn, Result, Tx},
 };
 use liaison_threads_api::AssetType;
-
-use crate::files::queue_media_hold;
+use liaison_types::Id;
 
 pub async fn share(tx: &mut Tx, conversation: Id, file: Id) -> Result<()> {
     let sql = "INSERT INTO shared_files (conversation_id, file_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
@@ -23,12 +22,11 @@ pub async fn is_shared_anywhere(conn: &mut Conn, file: Id) -> Result<bool> {
     Ok(conn.optional(sql, args![file]).await?.is_some())
 }
 
-/// Notes what a thread called a file that it shared. It may be an API key's upload, which must then be kept.
+/// Notes what a thread called a file that it shared.
 pub async fn name_asset(tx: &mut Tx, conversation: Id, file: Id, kind: AssetType, name: &str) -> Result<()> {
     let sql =
         "UPDATE shared_files SET asset_type = $3, asset_id = $4 WHERE conversation_id = $1 AND file_id = $2";
-    tx.execute(sql, args![conversation, file, kind, name]).await?;
-    queue_media_hold(tx, conversation).await
+    tx.execute(sql, args![conversation, file, kind, name]).await.map(drop)
 }
 
 /// The files that were sent through a conversation's thread.

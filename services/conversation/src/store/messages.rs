@@ -1,15 +1,16 @@
 //! The `messages` table.
 
 use liaison_platform::{
-    Id, Time, args,
-    db::{Conn, Error, Result, Row, Tx},
+    args,
+    db::{Conn, Result, Row, Tx},
 };
 use liaison_proto::conversation::{
     AssistantAuthor, MemberAuthor, Message, MessageKind, MessageState, message::Author,
 };
+use liaison_types::{Id, Time};
 
-use super::blocks::{self, Origin};
-use crate::conversation::Reply;
+use super::{blocks, required};
+use crate::domain::reply::{self, Finish, FinishReason};
 
 /// Messages whose seq lies strictly between `after` and `before`.
 #[derive(Debug, Clone, Copy)]
@@ -33,8 +34,12 @@ macro_rules! in_range {
     };
 }
 
-/// Stores a message with the blocks that it has so far.
-pub async fn insert(tx: &mut Tx, conversation: Id, message: &Message, event: Option<i64>) -> Result<()> {
+pub(super) async fn insert(
+    tx: &mut Tx,
+    conversation: Id,
+    message: &Message,
+    event: Option<i64>,
+) -> Result<()> {
     let sql = "INSERT INTO messages (conversation_id, seq, id, kind, author, display_name, assistant_version,
                                      parameters_version, input_id, size, redacted, created_at, completed_at,
                                      event_number)
@@ -54,30 +59,27 @@ pub async fn insert(tx: &mut Tx, conversation: Id, message: &Message, event: Opt
         versions.map(|by| &by.version),
         versions.map(|by| &by.parameters_version),
         message.input_id.as_ref(),
-        blocks::size(&message.blocks),
+        reply::size(&message.blocks),
         message.redacted,
         message.create_time.map(Time::from),
         message.complete_time.map(Time::from),
         event,
     ];
-    tx.execute(sql, args).await?;
-    blocks::insert(tx, conversation, message.seq, 0, &message.blocks, Origin::WRITTEN).await
+    tx.execute(sql, args).await.map(drop)
 }
 
-pub async fn complete(
+pub(super) async fn complete(
     tx: &mut Tx,
     conversation: Id,
-    reply: Reply,
-    stopped: bool,
-    finish_reason: Option<&str>,
+    seq: i64,
+    bytes: i64,
+    finish: &Finish,
     event: Option<i64>,
 ) -> Result<()> {
     let sql = "UPDATE messages SET size = $3, stopped = $4, completed_at = $5, event_number = $6, finish_reason = $7
                WHERE conversation_id = $1 AND seq = $2";
-    let now = tx.now();
-    tx.execute(sql, args![conversation, reply.seq, reply.bytes, stopped, now, event, finish_reason])
-        .await
-        .map(drop)
+    let (now, reason) = (tx.now(), finish.reason.as_ref().map(FinishReason::as_str));
+    tx.execute(sql, args![conversation, seq, bytes, finish.stopped, now, event, reason]).await.map(drop)
 }
 
 pub async fn delete(tx: &mut Tx, conversation: Id, seq: i64) -> Result<()> {
@@ -97,10 +99,13 @@ pub async fn last_reply(conn: &mut Conn, conversation: Id, input: Id, input_seq:
     conn.one(sql, args![conversation, input_seq, input]).await?.get("seq")
 }
 
-pub async fn get(conn: &mut Conn, conversation: Id, seq: i64) -> Result<Message> {
+pub async fn find(conn: &mut Conn, conversation: Id, seq: i64) -> Result<Option<Message>> {
     let range = Range { after: seq - 1, before: seq + 1, limit: 1, newest_first: false };
-    let (mut found, _) = page(conn, conversation, range, i64::MAX).await?;
-    found.pop().ok_or_else(|| Error::Internal("a message is missing".into()))
+    Ok(page(conn, conversation, range, i64::MAX).await?.0.pop())
+}
+
+pub async fn get(conn: &mut Conn, conversation: Id, seq: i64) -> Result<Message> {
+    required(find(conn, conversation, seq).await?, "message")
 }
 
 /// Returns a page, and whether the range holds more. The page ends early once it holds `max_bytes`.

@@ -1,27 +1,41 @@
-//! The SQL. It stores and finds, and decides nothing.
+//! The SQL. [`lock`] loads the aggregate and [`commit`] writes what it decided; the rest is a file for each table.
 //!
 //! Roles and kinds of message are stored under their proto names, which cannot change once released.
 
 pub mod blocks;
 pub mod capabilities;
+mod commit;
 pub mod conversations;
 pub mod cursors;
 pub mod earlier_turns;
 pub mod erasure;
 pub mod files;
+pub mod jobs;
+mod load;
 pub mod messages;
 pub mod names;
 pub mod operations;
 pub mod participants;
 pub mod quotas;
+pub mod records;
 pub mod requests;
-pub mod scanning;
 pub mod steps;
-pub mod tasks;
+mod tasks;
+#[cfg(test)]
+mod tests;
 pub mod threads;
+pub mod topics;
 pub mod turns;
 
+pub use commit::commit;
 use liaison_platform::db::{Error, Result};
+use liaison_types::Id;
+pub use load::{include_operation, lock, lock_request};
+
+/// Sorts before every id, so a scan starts after it.
+pub fn first_id() -> Id {
+    Id::from_bytes([0; 16])
+}
 
 /// For a part of a stored record that is always there, unless the record is damaged.
 pub fn required<T>(part: Option<T>, name: &str) -> Result<T> {

@@ -1,9 +1,10 @@
 //! The `conversation_names` table.
 
 use liaison_platform::{
-    Id, args,
+    args,
     db::{Conn, Result, Tx},
 };
+use liaison_types::Id;
 
 pub async fn find(conn: &mut Conn, name: &[u8]) -> Result<Option<Id>> {
     let row =

@@ -1,26 +1,37 @@
 //! The `operations` table.
 
+use bytes::Bytes;
 use liaison_platform::{
-    Id, args,
+    args,
     db::{Conn, Result, Row, Tx},
 };
-use liaison_proto::conversation::{self as pb, OperationRecord};
+use liaison_proto::storage::conversation::OperationRecord;
+use liaison_types::Id;
 use prost::Message;
 
-use super::required;
-use crate::operations::{Operation, Status};
+use super::{first_id, records::OperationRow, required};
+use crate::domain::{operation::Status, turn::TurnId};
 
 macro_rules! select {
-    ($rest:expr) => {
-        select!("arguments, result", $rest)
-    };
-    ($content:literal, $rest:expr) => {
+    ($content:expr, $rest:expr) => {
         concat!(
-            "SELECT id, conversation_id, input_seq, step, position, status, record, ",
+            "SELECT id, conversation_id, turn_id, input_seq, step, position, status, record, ",
             $content,
             " FROM operations ",
             $rest
         )
+    };
+}
+
+macro_rules! content {
+    () => {
+        "arguments, result"
+    };
+}
+
+macro_rules! no_content {
+    () => {
+        "CAST(NULL AS BYTEA) AS arguments, CAST(NULL AS BYTEA) AS result"
     };
 }
 
@@ -30,75 +41,103 @@ macro_rules! is_open {
         "status IN ('awaiting_confirmation', 'queued', 'running', 'waiting', 'reconciling')"
     };
 }
-pub(super) use is_open;
 
-fn read(row: Row) -> Result<Operation> {
+fn read(row: Row) -> Result<OperationRow> {
     let mut record: OperationRecord = required(row.message("record")?, "operation")?;
-    let public = pb::Operation {
-        arguments: row.get_optional("arguments")?.unwrap_or_default(),
-        result: row.message("result")?,
-        ..required(record.operation.take(), "operation")?
-    };
-    Ok(Operation {
+    Ok(OperationRow {
         id: row.get("id")?,
         conversation: row.get("conversation_id")?,
+        turn: row.get("turn_id")?,
         input_seq: row.get("input_seq")?,
         step: row.get("step")?,
         position: row.get("position")?,
         status: row.get("status")?,
-        public,
+        fields: required(record.operation.take(), "operation")?,
         record,
+        // NULL if the query left the content out.
+        arguments: row.get_optional("arguments")?.unwrap_or(Bytes::new()),
+        result: row.message("result")?,
     })
 }
 
-fn read_all(rows: Vec<Row>) -> Result<Vec<Operation>> {
+fn read_all(rows: Vec<Row>) -> Result<Vec<OperationRow>> {
     rows.into_iter().map(read).collect()
 }
 
-pub async fn find(conn: &mut Conn, id: Id) -> Result<Option<Operation>> {
-    conn.optional(select!("WHERE id = $1"), args![id]).await?.map(read).transpose()
+pub async fn find(conn: &mut Conn, id: Id) -> Result<Option<OperationRow>> {
+    conn.optional(select!(content!(), "WHERE id = $1"), args![id]).await?.map(read).transpose()
 }
 
-/// For one whose conversation is gone. Any other is changed under its conversation's lock.
-pub async fn lock(tx: &mut Tx, id: Id) -> Result<Option<Operation>> {
-    tx.optional(select!("WHERE id = $1 FOR UPDATE"), args![id]).await?.map(read).transpose()
+/// Without its arguments and its result.
+pub async fn outline(conn: &mut Conn, id: Id) -> Result<Option<OperationRow>> {
+    conn.optional(select!(no_content!(), "WHERE id = $1"), args![id]).await?.map(read).transpose()
+}
+
+/// For one whose conversation may be gone. Any other is changed under its conversation's lock.
+pub async fn lock(tx: &mut Tx, id: Id) -> Result<Option<OperationRow>> {
+    tx.optional(select!(content!(), "WHERE id = $1 FOR UPDATE"), args![id]).await?.map(read).transpose()
 }
 
 /// Those of a turn's steps from `first_step` on, in order.
-pub async fn of_turn(
-    conn: &mut Conn,
-    conversation: Id,
-    input_seq: i64,
-    first_step: i64,
-) -> Result<Vec<Operation>> {
-    let sql = select!("WHERE conversation_id = $1 AND input_seq = $2 AND step >= $3 ORDER BY step, position");
-    read_all(conn.all(sql, args![conversation, input_seq, first_step]).await?)
+pub async fn of_turn(conn: &mut Conn, turn: TurnId, first_step: i64) -> Result<Vec<OperationRow>> {
+    let sql = select!(content!(), "WHERE turn_id = $1 AND step >= $2 ORDER BY step, position");
+    read_all(conn.all(sql, args![turn, first_step]).await?)
 }
 
-pub async fn count_in_turn(conn: &mut Conn, conversation: Id, input_seq: i64) -> Result<i64> {
-    let sql = "SELECT COUNT(*) AS calls FROM operations WHERE conversation_id = $1 AND input_seq = $2";
-    conn.one(sql, args![conversation, input_seq]).await?.get("calls")
+pub async fn count_in_turn(conn: &mut Conn, turn: TurnId) -> Result<i64> {
+    conn.one("SELECT COUNT(*) AS calls FROM operations WHERE turn_id = $1", args![turn]).await?.get("calls")
 }
 
-/// Those that have not ended, or are reconciling.
-pub async fn open(conn: &mut Conn, conversation: Id) -> Result<Vec<Operation>> {
-    let sql = select!(concat!("WHERE conversation_id = $1 AND ", is_open!(), " ORDER BY id"));
+/// The tools of a turn's calls that succeeded, and that its thread shows.
+pub async fn took_effect(conn: &mut Conn, turn: TurnId) -> Result<Vec<String>> {
+    let sql = select!(no_content!(), "WHERE turn_id = $1 AND status = 'succeeded' ORDER BY step, position");
+    let rows = read_all(conn.all(sql, args![turn]).await?)?;
+    Ok(rows.into_iter().filter(|row| row.record.in_thread).map(|row| row.fields.capability).collect())
+}
+
+pub(super) async fn under_way(conn: &mut Conn, conversation: Id) -> Result<Vec<OperationRow>> {
+    let sql = select!(
+        content!(),
+        concat!("WHERE conversation_id = $1 AND ", is_open!(), " AND status <> 'reconciling' ORDER BY id")
+    );
     read_all(conn.all(sql, args![conversation]).await?)
 }
 
-/// The same in every conversation, or those with one status. Oldest first.
+pub async fn reconciling(conn: &mut Conn, conversation: Id) -> Result<Vec<OperationRow>> {
+    let sql = select!(
+        content!(),
+        concat!("WHERE conversation_id = $1 AND ", is_open!(), " AND status = 'reconciling'")
+    );
+    read_all(conn.all(sql, args![conversation]).await?)
+}
+
+/// Those that are under way or reconciling in any conversation, or those of them with one status. Oldest first.
 pub async fn open_anywhere(
     conn: &mut Conn,
     status: Option<Status>,
     after: Option<Id>,
     limit: i64,
-) -> Result<Vec<Operation>> {
-    let sql = select!(concat!(
-        "WHERE ",
-        is_open!(),
-        " AND ($1 IS NULL OR status = $1) AND ($2 IS NULL OR id > $2) ORDER BY id LIMIT $3"
-    ));
+) -> Result<Vec<OperationRow>> {
+    let sql = select!(
+        content!(),
+        concat!(
+            "WHERE ",
+            is_open!(),
+            " AND ($1 IS NULL OR status = $1) AND ($2 IS NULL OR id > $2) ORDER BY id LIMIT $3"
+        )
+    );
     read_all(conn.all(sql, args![status, after, limit]).await?)
+}
+
+/// The conversations with a turn that is queued or active, or an operation that is under way or reconciling.
+pub async fn busy_conversations(conn: &mut Conn, after: Id, limit: i64) -> Result<Vec<Id>> {
+    let sql = concat!(
+        "SELECT conversation_id FROM turns WHERE outcome IS NULL AND conversation_id > $1
+         UNION SELECT conversation_id FROM operations WHERE conversation_id > $1 AND ",
+        is_open!(),
+        " ORDER BY conversation_id LIMIT $2"
+    );
+    conn.all(sql, args![after, limit]).await?.iter().map(|row| row.get("conversation_id")).collect()
 }
 
 /// Those of every conversation, oldest first. Only `with_content` do they have their arguments and results.
@@ -107,62 +146,50 @@ pub async fn everywhere(
     after: Option<Id>,
     with_content: bool,
     limit: i64,
-) -> Result<Vec<Operation>> {
+) -> Result<Vec<OperationRow>> {
     let sql = select!(
         "CASE WHEN $2 THEN arguments END AS arguments, CASE WHEN $2 THEN result END AS result",
         "WHERE id > $1 ORDER BY id LIMIT $3"
     );
-    read_all(conn.all(sql, args![after.unwrap_or(Id::from_bytes([0; 16])), with_content, limit]).await?)
+    read_all(conn.all(sql, args![after.unwrap_or_else(first_id), with_content, limit]).await?)
 }
 
-/// An operation's place in its conversation.
-#[derive(Clone, Copy)]
-pub struct Position(i64, i64, i64);
-
-impl Position {
-    pub const START: Self = Self(0, 0, -1);
-
-    pub fn of(operation: &Operation) -> Self {
-        Self(operation.input_seq, operation.step, operation.position)
-    }
-}
-
-/// A conversation's next ones, without their arguments and results.
+/// All of a conversation's, without their arguments and results, after `after` if there is one.
 pub async fn outlines(
     conn: &mut Conn,
     conversation: Id,
-    after: Position,
+    after: Option<&OperationRow>,
     limit: i64,
-) -> Result<Vec<Operation>> {
+) -> Result<Vec<OperationRow>> {
     let sql = select!(
-        "CAST(NULL AS BYTEA) AS arguments, CAST(NULL AS BYTEA) AS result",
+        no_content!(),
         "WHERE conversation_id = $1 AND (input_seq, step, position) > ($2, $3, $4)
          ORDER BY input_seq, step, position LIMIT $5"
     );
-    read_all(conn.all(sql, args![conversation, after.0, after.1, after.2, limit]).await?)
+    let (input_seq, step, position) = after.map_or((0, 0, -1), |row| (row.input_seq, row.step, row.position));
+    read_all(conn.all(sql, args![conversation, input_seq, step, position, limit]).await?)
 }
 
 /// Newest first, without their arguments and results.
-pub async fn newest(conn: &mut Conn, conversation: Id, limit: i64) -> Result<Vec<Operation>> {
+pub async fn newest(conn: &mut Conn, conversation: Id, limit: i64) -> Result<Vec<OperationRow>> {
     let sql = select!(
-        "CAST(NULL AS BYTEA) AS arguments, CAST(NULL AS BYTEA) AS result",
+        no_content!(),
         "WHERE conversation_id = $1 ORDER BY input_seq DESC, step DESC, position DESC LIMIT $2"
     );
     read_all(conn.all(sql, args![conversation, limit]).await?)
 }
 
-pub async fn save(tx: &mut Tx, operation: &Operation) -> Result<()> {
-    let Operation { id, conversation, input_seq, step, position, status, ref public, ref record } =
-        *operation;
-    let sql = "INSERT INTO operations (id, conversation_id, input_seq, step, position, status, record, arguments, result)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-               ON CONFLICT (id) DO UPDATE SET status = $6, record = $7, arguments = $8, result = $9";
-    let mut slim = public.clone();
-    let (arguments, result) =
-        (std::mem::take(&mut slim.arguments), slim.result.take().map(|it| it.encode_to_vec()));
-    let record = OperationRecord { operation: Some(slim), ..record.clone() }.encode_to_vec();
+pub async fn save(tx: &mut Tx, row: &OperationRow) -> Result<()> {
+    let sql = "INSERT INTO operations
+                   (id, conversation_id, turn_id, input_seq, step, position, status, record, arguments, result)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+               ON CONFLICT (id) DO UPDATE SET status = $7, record = $8, arguments = $9, result = $10";
+    let OperationRow { id, conversation, turn, input_seq, step, position, status, ref arguments, .. } = *row;
+    let record =
+        OperationRecord { operation: Some(row.fields.clone()), ..row.record.clone() }.encode_to_vec();
+    let result = row.result.as_ref().map(Message::encode_to_vec);
     let args =
-        args![id, conversation, input_seq, step, position, status, &record, &arguments, result.as_ref()];
+        args![id, conversation, turn, input_seq, step, position, status, &record, arguments, result.as_ref()];
     tx.execute(sql, args).await.map(drop)
 }
 

@@ -1,13 +1,14 @@
 //! The `participants` table.
 
 use liaison_platform::{
-    Id, args,
+    args,
     db::{Conn, Result, Row, Tx},
     grpc::Caller,
 };
 use liaison_proto::conversation::{Participant, Role};
+use liaison_types::Id;
 
-use crate::conversation::Address;
+use crate::domain::conversation::Address;
 
 /// The caller's role, if the conversation is in their org and of the kind that they named.
 pub async fn role(conn: &mut Conn, caller: &Caller, address: Address<'_>) -> Result<Option<Role>> {

@@ -1,40 +1,42 @@
 //! The `quotas` table.
 
-use std::time::Duration;
-
 use liaison_platform::{
-    Time, args,
+    args,
     db::{Result, Tx},
 };
+use liaison_types::Time;
 
-use crate::conversation::Conversation;
+use super::turns;
+use crate::domain::{
+    conversation::Header,
+    quota::{Limits, Quota},
+};
 
-pub struct Used {
-    pub turns: i64,
-    pub tokens: i64,
-    pub reset_at: Time,
-}
-
-/// Counts a turn, in a new window if the last has closed.
-pub async fn add_turn(tx: &mut Tx, of: &Conversation, member: &str, window: Duration) -> Result<Used> {
+/// Counts a turn, in a new window if the last has closed. A refusal rolls the count back.
+///
+/// This locks the member's row, so their sends in different conversations are counted one after another.
+pub async fn reserve_turn(tx: &mut Tx, of: &Header, member: &str, limits: Limits) -> Result<Quota> {
     let sql = "INSERT INTO quotas (org, member, kind, turns, tokens, reset_at) VALUES ($1, $2, $3, 1, 0, $5)
-               ON CONFLICT (org, member, kind) DO UPDATE
-               SET turns = CASE WHEN quotas.reset_at > $4 THEN quotas.turns + 1 ELSE 1 END,
+               ON CONFLICT (org, member, kind) DO UPDATE SET
+                   turns = CASE WHEN quotas.reset_at > $4 THEN quotas.turns + 1 ELSE 1 END,
                    tokens = CASE WHEN quotas.reset_at > $4 THEN quotas.tokens ELSE 0 END,
                    reset_at = CASE WHEN quotas.reset_at > $4 THEN quotas.reset_at ELSE $5 END
                RETURNING turns, tokens, reset_at";
     let now = tx.now();
     // On a whole second, so that the time that a client is told is exact.
-    let closes = Time::from_unix_seconds((now + window).unix_seconds() + 1);
+    let closes = Time::from_unix_seconds((now + limits.quota_window).unix_seconds() + 1);
     let row = tx.one(sql, args![&of.org, member, &of.kind, now, closes]).await?;
-    Ok(Used { turns: row.get("turns")?, tokens: row.get("tokens")?, reset_at: row.get("reset_at")? })
+    let (turns, tokens, reset_at) = (row.get("turns")?, row.get("tokens")?, row.get("reset_at")?);
+    let busy_conversations = match limits.concurrent_conversations {
+        Some(_) => turns::under_way_elsewhere(tx, member, of).await?,
+        None => 0,
+    };
+    Ok(Quota { limits, turns, tokens, reset_at, busy_conversations })
 }
 
-pub async fn add_tokens(tx: &mut Tx, of: &Conversation, input_seq: i64, tokens: i64) -> Result<()> {
-    let sql = "UPDATE quotas SET tokens = tokens + $5
-               WHERE org = $1 AND kind = $2
-                 AND member = (SELECT member FROM turns WHERE conversation_id = $3 AND input_seq = $4)";
-    tx.execute(sql, args![&of.org, &of.kind, of.id, input_seq, tokens]).await.map(drop)
+pub(super) async fn add_tokens(tx: &mut Tx, of: &Header, member: &str, tokens: i64) -> Result<()> {
+    let sql = "UPDATE quotas SET tokens = tokens + $4 WHERE org = $1 AND kind = $2 AND member = $3";
+    tx.execute(sql, args![&of.org, &of.kind, member, tokens]).await.map(drop)
 }
 
 pub async fn forget(tx: &mut Tx, org: &str, member: &str) -> Result<()> {

@@ -2,11 +2,13 @@
 
 use bytes::Bytes;
 use liaison_platform::{
-    Id, Time, args,
+    args,
     db::{Conn, Result, Row, Tx},
     grpc::Caller,
 };
 use liaison_proto::conversation::{ListThreadsRequest, Thread, ThreadEvent};
+use liaison_threads_api::Event;
+use liaison_types::{Id, Time};
 
 /// The threads in which member `$1` of org `$2` is more than invited.
 macro_rules! select {
@@ -44,7 +46,7 @@ pub async fn find(conn: &mut Conn, caller: &Caller, id: Id) -> Result<Option<(Th
 pub async fn list(
     conn: &mut Conn,
     caller: &Caller,
-    wish: &ListThreadsRequest,
+    filter: &ListThreadsRequest,
     before: Id,
 ) -> Result<Vec<Thread>> {
     let sql = select!(
@@ -55,26 +57,21 @@ pub async fn list(
         &caller.member,
         &caller.org,
         before,
-        wish.archived,
-        wish.kind.as_ref(),
-        wish.needs_attention,
-        wish.limit + 1
+        filter.archived,
+        filter.kind.as_ref(),
+        filter.needs_attention,
+        filter.limit + 1
     ];
     conn.all(sql, args).await?.iter().map(read).collect()
 }
 
-pub async fn insert_event(
-    tx: &mut Tx,
-    conversation: Id,
-    number: i64,
-    id: Id,
-    from_caller: bool,
-    event: &[u8],
-) -> Result<()> {
+pub async fn insert_event(tx: &mut Tx, conversation: Id, number: i64, id: Id, event: &Event) -> Result<()> {
     let sql = "INSERT INTO thread_events (conversation_id, number, id, from_caller, event, created_at)
                VALUES ($1, $2, $3, $4, $5, $6)";
     let now = tx.now();
-    tx.execute(sql, args![conversation, number, id, from_caller, event, now]).await.map(drop)
+    tx.execute(sql, args![conversation, number, id, event.is_callers(), &event.to_json(), now])
+        .await
+        .map(drop)
 }
 
 /// The thread and the number of an event, which may be a message.

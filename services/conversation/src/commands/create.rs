@@ -1,0 +1,104 @@
+//! Starts a conversation.
+
+use std::collections::BTreeSet;
+
+use bytes::Bytes;
+use liaison_platform::{db::Tx, grpc::Caller, log};
+use liaison_proto::conversation::{self as pb, Participant, Role};
+use liaison_types::{Id, hash};
+
+use crate::{
+    Config, Conversations,
+    domain::conversation::{Address, Header},
+    error::Result,
+    store, view,
+};
+
+pub struct NewConversation {
+    pub id: Id,
+    pub kind: String,
+    pub title: Option<String>,
+    pub referrer: Option<Bytes>,
+    pub in_staff_group: bool,
+    /// Without the owner.
+    pub invitees: BTreeSet<String>,
+}
+
+impl NewConversation {
+    pub fn plain(kind: &str) -> Self {
+        let (title, referrer, in_staff_group, invitees) = Default::default();
+        Self { id: Id::sorted(), kind: kind.into(), title, referrer, in_staff_group, invitees }
+    }
+}
+
+pub async fn create(
+    service: &Conversations,
+    caller: &Caller,
+    new: &NewConversation,
+) -> Result<pb::Conversation> {
+    service.db.write(async |tx| insert(tx, &service.config, caller, new).await).await
+}
+
+/// `name` is a conversation's id, or what the caller's client calls one.
+pub async fn find_by_name(
+    service: &Conversations,
+    caller: &Caller,
+    kind: &str,
+    name: &str,
+) -> Result<Option<Id>> {
+    let found = service.db.read(async |conn| match name.parse() {
+        Ok(id) if store::participants::role(conn, caller, Address { kind, id }).await?.is_some() => {
+            Ok(Some(id))
+        }
+        _ => store::names::find(conn, &hashed(caller, kind, name)).await,
+    });
+    Ok(found.await?)
+}
+
+/// Of racing calls with one name, all get the same conversation.
+pub async fn create_named(
+    service: &Conversations,
+    caller: &Caller,
+    kind: &str,
+    name: &str,
+) -> Result<Option<Id>> {
+    let (new, name) = (NewConversation::plain(kind), hashed(caller, kind, name));
+    let created = service.db.write(async |tx| match store::names::claim(tx, &name, new.id).await? {
+        true => insert(tx, &service.config, caller, &new).await.map(|_| Some(new.id)),
+        false => Ok(store::names::find(tx, &name).await?),
+    });
+    created.await
+}
+
+fn hashed(caller: &Caller, kind: &str, name: &str) -> Vec<u8> {
+    hash::of_parts([&caller.org, &caller.member, kind, name])
+}
+
+pub(super) async fn insert(
+    tx: &mut Tx,
+    config: &Config,
+    caller: &Caller,
+    new: &NewConversation,
+) -> Result<pb::Conversation> {
+    let header = Header {
+        title: new.title.clone(),
+        referrer: new.referrer.clone(),
+        in_staff_group: new.in_staff_group,
+        served_model: config.policy(&new.kind)?.model.clone(),
+        ..Header::new(new.id, &caller.org, &new.kind, tx.now())
+    };
+    let participant = |member: &String, role: Role, display_name| Participant {
+        member: member.clone(),
+        display_name,
+        role: role.into(),
+    };
+    let mut participants = vec![participant(&caller.member, Role::Owner, caller.display_name.clone())];
+    participants.extend(new.invitees.iter().map(|member| participant(member, Role::Invited, None)));
+
+    store::conversations::insert(tx, &header).await?;
+    for participant in &participants {
+        store::participants::set(tx, header.id, participant).await?;
+    }
+    log::create(tx, &log::conversation_stream(header.id)).await?;
+    view::conversation(header, participants)
+}

@@ -1,0 +1,44 @@
+//! Acts on a lease or a request whose time has run out.
+
+use liaison_platform::db::Db;
+use liaison_types::Id;
+
+use crate::{
+    domain::turn::{Failure, RunEnd},
+    error::Result,
+    store::{
+        self,
+        jobs::{REQUEST_TIMERS, TURNS},
+    },
+};
+
+/// Takes a turn away from a worker that has gone silent. False if the lease was renewed, or is gone already.
+pub async fn expire_lease(db: &Db, id: Id) -> Result<bool> {
+    db.write(async |tx| {
+        let Some(mut conversation) = store::lock(tx, id).await? else { return Ok(false) };
+        if !TURNS.revoke_overdue(tx, id).await? {
+            return Ok(false);
+        }
+        let took_effect = match conversation.active_turn() {
+            Some(turn) => store::operations::took_effect(tx, turn.id).await?,
+            None => Vec::new(),
+        };
+        let failure =
+            Failure { reason: "It stopped responding.".into(), retryable: true, ..Failure::default() };
+        conversation.end_run(RunEnd::Failed(failure), &took_effect)?;
+        store::commit(tx, conversation).await?;
+        Ok(true)
+    })
+    .await
+}
+
+pub async fn fire_timer(db: &Db, id: Id) -> Result<()> {
+    db.write(async |tx| {
+        let Some((mut conversation, request)) = store::lock_request(tx, id).await? else {
+            return Ok(REQUEST_TIMERS.remove(tx, id).await?);
+        };
+        conversation.fire_timer(&request)?;
+        Ok(store::commit(tx, conversation).await.map(drop)?)
+    })
+    .await
+}

@@ -1,0 +1,70 @@
+//! Records a step of a turn with the operations of its calls, before any of them is dispatched.
+
+use bytes::Bytes;
+use liaison_platform::{db::Tx, grpc::Client};
+use liaison_proto::worker::Step;
+use liaison_types::Id;
+
+use super::{lock_leased, resolve};
+use crate::{
+    Conversations, Policy,
+    domain::{
+        proposal::{ProposalContext, ProposedCall},
+        roles,
+        run::Lease,
+        turn::TurnSource,
+    },
+    error::{Error, Result},
+    queries,
+    store::{self, records::OperationRow},
+};
+
+pub async fn record_step(
+    service: &Conversations,
+    client: &Client,
+    lease: Lease,
+    index: i64,
+    state: &Bytes,
+    calls: &[ProposedCall],
+) -> Result<Step> {
+    let (header, _) = queries::access::leased(&service.db, client, lease).await?;
+    let policy = service.config.policy(&header.kind)?;
+    let mut checked = Vec::new();
+    for call in calls {
+        checked.push(queries::capabilities::check_call(service, &header.kind, call, TurnSource::Chat).await?);
+    }
+
+    let recorded = service.db.write(async |tx| {
+        let mut conversation = lock_leased(tx, client, lease).await?;
+        let (turn, _) = conversation.leased(lease.fence)?;
+        let (turn_id, calls_made) = (turn.id, store::operations::count_in_turn(tx, turn.id).await?);
+        let context =
+            proposal_context(tx, lease.conversation, policy, &turn.sender.member, calls_made).await?;
+        conversation.record_step(lease.fence, index, state, &checked, &context)?;
+        Ok::<_, Error>((turn_id, store::commit(tx, conversation).await?))
+    });
+    let (turn, asks) = recorded.await?;
+
+    resolve::try_sync_asks(service, asks).await;
+    let steps = service.db.snapshot(async |conn| queries::operations::steps(conn, turn, index).await).await?;
+    steps.into_iter().next().ok_or(Error::LeaseLost)
+}
+
+pub(super) async fn proposal_context(
+    tx: &mut Tx,
+    conversation: Id,
+    policy: &Policy,
+    sender: &str,
+    calls_made: i64,
+) -> Result<ProposalContext> {
+    Ok(ProposalContext {
+        max_calls: policy.limits.tool_calls_per_turn,
+        calls_made,
+        sender_role: roles::role_of(&store::participants::all(tx, conversation).await?, sender),
+        reconciling: store::operations::reconciling(tx, conversation)
+            .await?
+            .iter()
+            .map(OperationRow::call)
+            .collect(),
+    })
+}

@@ -1,0 +1,204 @@
+//! Keeps a request and its ask in agreement.
+//!
+//! One idempotent command does all of it: it opens the ask of a pending request, applies the answer if there is one,
+//! and withdraws the ask of any other. It runs whenever either side changes, and a job repeats it after a failure.
+
+use std::collections::VecDeque;
+
+use liaison_asks_api::SessionId;
+use liaison_platform::{context::Context, db::Conn};
+use liaison_proto::{
+    ask::{self, OpenConsentRequest, WithdrawConsentRequest},
+    conversation::AskUpdated,
+};
+use liaison_threads_api::RequestStatus;
+use liaison_types::Id;
+use tonic::{Code, Status};
+
+use crate::{
+    Conversations,
+    domain::{
+        conversation::AskSync,
+        operation,
+        policy::Approvers,
+        request::Request,
+        settlement::{AskState, Settlement},
+    },
+    error::{Error, Result},
+    queries,
+    store::{
+        self,
+        jobs::{PURGE_QUEUE, PURGES},
+        records::OperationRow,
+    },
+};
+
+/// A request and its operation, as they were before the lock.
+struct Subject {
+    request: Request,
+    operation: OperationRow,
+    traceparent: Option<String>,
+}
+
+/// Does at once what jobs would do a moment later, so that the caller sees the outcome.
+pub async fn try_sync_asks(service: &Conversations, requests: Vec<Id>) {
+    let mut requests = VecDeque::from(requests);
+    while let Some(request) = requests.pop_front() {
+        match sync(service, request).await {
+            Ok(more) => requests.extend(more),
+            Err(error) => return tracing::debug!(%error, "an ask is left to its job"),
+        }
+    }
+}
+
+pub async fn sync_ask(service: &Conversations, request: Id) -> Result<()> {
+    try_sync_asks(service, sync(service, request).await?).await;
+    Ok(())
+}
+
+/// Returns the requests whose asks are out of date as a result, such as an approval that follows a confirmation.
+async fn sync(service: &Conversations, id: Id) -> Result<Vec<Id>> {
+    let subject = service.db.read(async |conn| load(conn, id).await).await?;
+    // It belongs to the trace of the request's turn, whatever set it off.
+    let context = Context::current().continuing(subject.as_ref().and_then(|it| it.traceparent.as_deref()));
+    let synced = context.scope(async {
+        match &subject {
+            Some(subject) if subject.request.announced => Ok(Vec::new()),
+            Some(subject) if subject.request.status == RequestStatus::Pending => open(service, subject).await,
+            subject => withdraw(service, id, subject.as_ref()).await,
+        }
+    });
+    match synced.await {
+        Err(Error::AlreadyApplied) => Ok(Vec::new()),
+        synced => synced,
+    }
+}
+
+/// `None` if the conversation was deleted.
+async fn load(conn: &mut Conn, id: Id) -> Result<Option<Subject>> {
+    let Some(request) = store::requests::find(conn, id).await? else { return Ok(None) };
+    let Some(operation) = store::operations::outline(conn, request.operation).await? else { return Ok(None) };
+    let traceparent = store::turns::traceparent(conn, operation.turn).await?;
+    Ok(Some(Subject { request, operation, traceparent }))
+}
+
+/// Opening an ask that exists only reads it.
+async fn open(service: &Conversations, subject: &Subject) -> Result<Vec<Id>> {
+    let Subject { request, operation, .. } = subject;
+    let opening = OpenConsentRequest {
+        message_id: request.ask_id(),
+        org: operation.fields.org.clone(),
+        members: request.to.clone(),
+        assistant: operation.record.kind.clone(),
+        conversation_id: request.conversation.to_string(),
+        operation_id: request.operation.to_string(),
+        requester: Some(operation.fields.requester.clone()),
+        draft: request.draft.clone(),
+    };
+    let opened = match service.peers.consents().open_consent(opening).await {
+        Err(refusal) if matches!(refusal.code(), Code::InvalidArgument | Code::ResourceExhausted) => {
+            tracing::warn!(request = %request.id, cause = refusal.message(), "an operation's ask was refused");
+            return cancel_refused(service, request.id).await;
+        }
+        opened => opened?.into_inner(),
+    };
+    let ask = opened.message.ok_or_else(|| Status::internal("The ask service returned no ask."))?;
+    let state = match settled_state(service, &ask, opened.responder, Some(subject)).await? {
+        Some(settled) => settled,
+        None if request.is_ask_open() => return Ok(Vec::new()),
+        None => AskState::Pending(block(&ask, opened.url)?),
+    };
+    match apply(service, request.id, &ask, &state).await? {
+        (AskSync::Agreed, more) => Ok(more),
+        (AskSync::MustWithdraw, _) => withdraw(service, request.id, Some(subject)).await,
+    }
+}
+
+async fn withdraw(service: &Conversations, id: Id, subject: Option<&Subject>) -> Result<Vec<Id>> {
+    let message_id = liaison_asks_api::MessageId(id).to_string();
+    let withdrawn =
+        service.peers.consents().withdraw_consent(WithdrawConsentRequest { message_id }).await?.into_inner();
+    if let Some(ask) = &withdrawn.message
+        && let Some(state) = settled_state(service, ask, withdrawn.responder, subject).await?
+    {
+        return Ok(apply(service, id, ask, &state).await?.1);
+    }
+    Ok(Vec::new())
+}
+
+fn block(ask: &ask::Message, url: String) -> Result<liaison_blocks::Ask> {
+    let content = serde_json::from_slice::<serde_json::Value>(&ask.content).ok();
+    let title = content.as_ref().and_then(|content| content["title"].as_str());
+    let title =
+        title.ok_or_else(|| Status::internal("The ask service returned an ask with no title."))?.into();
+    Ok(liaison_blocks::Ask { ask_id: ask.id.clone(), title, url, ..Default::default() })
+}
+
+/// `None` while the ask is pending. This checks an edit and looks up the approvers, which the lock need not wait for.
+async fn settled_state(
+    service: &Conversations,
+    ask: &ask::Message,
+    responder: Option<String>,
+    subject: Option<&Subject>,
+) -> Result<Option<AskState>> {
+    let operation = subject.map(|subject| &subject.operation);
+    let input_schema = operation.map_or(&[][..], |row| &row.record.input_schema);
+    let Some(settlement) = Settlement::of_ask(ask, responder, input_schema) else { return Ok(None) };
+    if let Settlement::Unreadable = settlement {
+        tracing::error!(
+            ask = ask.id,
+            "the outcome of an operation's ask cannot be read, so it allows nothing"
+        );
+    }
+    let approvers = match operation {
+        Some(row) if settlement.allows() && row.status == operation::Status::AwaitingConfirmation => {
+            service
+                .db
+                .read(async |conn| queries::capabilities::approvers(conn, &service.config, row).await)
+                .await?
+        }
+        _ => Approvers::Nobody,
+    };
+    let decision = ask.resolution.as_ref().map(|resolution| resolution.decision.clone());
+    let update = AskUpdated { ask_id: ask.id.clone(), status: ask.status.clone(), decision };
+    Ok(Some(AskState::Settled { settlement, approvers, update }))
+}
+
+async fn apply(
+    service: &Conversations,
+    id: Id,
+    ask: &ask::Message,
+    state: &AskState,
+) -> Result<(AskSync, Vec<Id>)> {
+    let applied = service.db.write(async |tx| {
+        let Some((mut conversation, request)) = store::lock_request(tx, id).await? else {
+            // The conversation is gone, and its purge may have come before the ask.
+            if let Some(Ok(SessionId(conversation))) = ask.session.as_deref().map(str::parse) {
+                PURGES.enqueue(tx, PURGE_QUEUE, conversation, 0).await?;
+            }
+            let is_pending = matches!(state, AskState::Pending(_));
+            return Ok((if is_pending { AskSync::MustWithdraw } else { AskSync::Agreed }, Vec::new()));
+        };
+        let sync = conversation.apply_ask(&request, state)?;
+        Ok::<_, Error>((sync, store::commit(tx, conversation).await?))
+    });
+    let applied = applied.await?;
+    if let (AskState::Settled { update, .. }, Some(created_at)) = (state, ask.created_at) {
+        // How long a person was waited for, and what came of it.
+        let mut span = Context::current().span_since(created_at.into(), "ask");
+        span.set_text("liaison.ask.id", &ask.id);
+        span.set_text("liaison.ask.outcome", update.decision.as_ref().unwrap_or(&update.status));
+    }
+    Ok(applied)
+}
+
+async fn cancel_refused(service: &Conversations, id: Id) -> Result<Vec<Id>> {
+    let cancelled = service.db.write(async |tx| {
+        let Some((mut conversation, request)) = store::lock_request(tx, id).await? else {
+            return Ok(Vec::new());
+        };
+        conversation.cancel_refused_ask(&request)?;
+        Ok(store::commit(tx, conversation).await?)
+    });
+    cancelled.await
+}

@@ -1,0 +1,70 @@
+//! The asks in which an operation's requests are put to people.
+
+use std::time::Duration;
+
+use liaison_asks_api::{Action, Arguments};
+use liaison_types::text::cut;
+use serde::Serialize;
+use serde_json::{Value, json, value::RawValue};
+
+use super::operation::Operation;
+use crate::error::Result;
+
+/// The JSON of a confirm that shows exactly what would run.
+pub fn consent(operation: &Operation, reason: Option<&str>, to: &[String], ttl: Duration) -> Result<Vec<u8>> {
+    // A struct, because the arguments must keep their bytes.
+    #[derive(Serialize)]
+    struct Draft<'a> {
+        action: Shown<'a>,
+        #[serde(flatten)]
+        rest: Value,
+    }
+
+    #[derive(Serialize)]
+    struct Shown<'a> {
+        name: &'a str,
+        args: Arguments,
+        args_schema: Option<Box<RawValue>>,
+        description: Option<&'a str>,
+    }
+
+    let Operation { origin, call, tool, .. } = operation;
+    let asks_requester = to == [origin.requester.as_str()];
+    let name = cut(&call.capability, 100);
+    let action = Shown {
+        name,
+        args: operation.arguments()?,
+        args_schema: Action::offline_schema(&tool.input_schema),
+        description: Some(tool.description.as_str()).filter(|text| !text.is_empty()),
+    };
+    let mut options = vec![
+        json!({"id": "approve", "label": "Approve", "decision": "approve", "style": "primary"}),
+        json!({"id": "deny", "label": "Deny", "decision": "reject"}),
+    ];
+    // A grant is for an action, which describes neither a provider's further request nor an account.
+    if tool.offers_grant && !operation.was_dispatched() && call.account.is_none() {
+        options.push(json!({
+            "id": "approve_for_session", "decision": "approve", "grant": "session",
+            "label": "Approve, and every repeat for 24 hours",
+            "description": "Later calls with the same arguments in this conversation run without asking you.",
+        }));
+    }
+    // A further request goes to the requester, who must not be able to replace what somebody else approved.
+    let was_approved_by_another = operation.was_dispatched() && operation.consent.countersigned;
+    let allow_edit = !tool.fixed_arguments && !was_approved_by_another;
+    let facts = [
+        ("Requested by", Some(&origin.requester).filter(|_| !asks_requester)),
+        ("Account", call.account.as_ref()),
+    ];
+    let fields =
+        facts.map(|(label, value)| value.map(|value| json!({"label": label, "value": cut(value, 200)})));
+    let fields: Vec<_> = fields.into_iter().flatten().collect();
+    let rest = json!({
+        "title": format!("Allow {name}?"),
+        "body": reason,
+        "fields": (!fields.is_empty()).then_some(fields),
+        "ask": {"type": "confirm", "options": options, "allow_edit": allow_edit, "allow_comment": true},
+        "expires_in": ttl.as_secs().max(1),
+    });
+    Ok(serde_json::to_vec(&Draft { action, rest }).expect("its keys are all strings"))
+}

@@ -1,0 +1,31 @@
+//! The rules, as synchronous state machines that do no I/O and collect what they decide in [`changes::Changes`].
+//!
+//! | File | Decides |
+//! |---|---|
+//! | `conversation` | What a message, a change of participants, an ask's outcome or a deletion does to the whole |
+//! | `turn` | Every transition of a turn: its order, stopping, retrying, parking and resuming |
+//! | `run` | What a worker may write in one attempt: outputs, tasks and indicators |
+//! | `reply` | The blocks of an assistant's message |
+//! | `proposal` | Whether a tool call may become an operation |
+//! | `policy` | Who must consent to it |
+//! | `operation` | Every transition of an operation: consent, dispatch, results and crashes |
+//! | `request`, `settlement`, `draft` | What an operation waits for, what an answer means, and what a person is shown |
+//! | `provider_event` | Which events a running tool may raise |
+//! | `roles`, `quota`, `input` | Who may act, how much, and with what content |
+
+pub mod changes;
+pub mod conversation;
+mod draft;
+pub mod input;
+pub mod operation;
+pub mod policy;
+pub mod proposal;
+pub mod provider_event;
+pub mod quota;
+pub mod reply;
+pub mod request;
+pub mod roles;
+pub mod run;
+pub mod schema;
+pub mod settlement;
+pub mod turn;

@@ -1,0 +1,164 @@
+//! Whether a tool call may become an operation. All of this is checked before anybody is asked.
+
+use liaison_asks_api::Arguments;
+use liaison_proto::{
+    conversation::{Capability, Role},
+    worker::Interruption,
+};
+use liaison_types::{Id, text};
+
+use super::{
+    conversation::Conversation,
+    operation::{Call, Effect, Operation, Origin, Status, Tool},
+    policy::{Availability, Terms},
+    schema,
+    turn::{Turn, TurnSource},
+};
+use crate::{
+    error::{Error, Result},
+    limits,
+};
+
+/// A call, as a worker or a thread made it.
+#[derive(Debug, Clone)]
+pub struct ProposedCall {
+    pub call: Call,
+    /// Set by an agent that names a tool only when it stops for consent to it.
+    pub interruption: Option<Interruption>,
+}
+
+/// A call after the checks that need no lock.
+pub struct CheckedCall {
+    call: Call,
+    /// The error is the reason to give the model.
+    verdict: Result<(Tool, Terms), String>,
+}
+
+/// What the store knows of a turn's calls, besides the aggregate.
+pub struct ProposalContext {
+    pub max_calls: i64,
+    pub calls_made: i64,
+    /// The role that the turn's sender has now.
+    pub sender_role: Option<Role>,
+    /// The conversation's calls whose outcome nobody knows.
+    pub reconciling: Vec<Call>,
+}
+
+impl ProposedCall {
+    pub fn check(
+        &self,
+        capability: Capability,
+        availability: Availability,
+        source: TurnSource,
+    ) -> CheckedCall {
+        let verdict = match availability {
+            Availability::Withheld => {
+                Err("This tool is off until the operator has mended its settings. It did not run.".into())
+            }
+            Availability::Offered(terms) if !(capability.internal && source == TurnSource::Direct) => {
+                match self.check_arguments(&capability, &terms) {
+                    Ok(()) => Ok((self.tool(capability, &terms), terms)),
+                    Err(problem) => Err(format!("The arguments {problem}. The tool did not run.")),
+                }
+            }
+            _ => Err("There is no such tool.".into()),
+        };
+        CheckedCall { call: self.call.clone(), verdict }
+    }
+
+    fn check_arguments(&self, capability: &Capability, terms: &Terms) -> Result<(), String> {
+        schema::check_arguments(capability.input_schema.as_ref(), &self.call.arguments)?;
+        if terms.needs_consent {
+            liaison_asks_api::read::<Arguments>(&self.call.arguments)
+                .map_err(|fault| format!("cannot be put to a person: the object {}", fault.problem))?;
+        }
+        Ok(())
+    }
+
+    fn tool(&self, capability: Capability, terms: &Terms) -> Tool {
+        let agents_ttl = self.interruption.as_ref().and_then(|it| it.patience?.try_into().ok());
+        Tool {
+            effect: match (capability.read_only, capability.idempotent) {
+                (true, _) => Effect::ReadOnly,
+                (false, true) => Effect::Idempotent,
+                (false, false) => Effect::Write,
+            },
+            description: text::cut(&capability.description, limits::SHOWN_DESCRIPTION).into(),
+            input_schema: capability.input_schema,
+            request_ttl: agents_ttl.map_or(terms.request_ttl, |ttl| terms.request_ttl.min(ttl)),
+            offers_grant: terms.offers_grant,
+            interrupts: self.interruption.is_some(),
+            fixed_arguments: self.interruption.as_ref().is_some_and(|it| !it.editable),
+        }
+    }
+}
+
+impl Conversation {
+    /// Makes the operation of a call, and returns its `action_request` event if the thread gets one.
+    ///
+    /// A model's call that may not run fails at once, with the reason as its result. A thread's is refused instead.
+    pub(super) fn propose(
+        &mut self,
+        turn: &Turn,
+        position: i64,
+        checked: &CheckedCall,
+        context: &ProposalContext,
+    ) -> Result<Option<Id>> {
+        let origin = Origin::new(self.header(), turn, position);
+        let mut operation = Operation::new(origin, checked.call.clone(), self.changes.now);
+        let event = match self.validate(turn, position, checked, context) {
+            Ok((tool, terms)) => operation.admit(
+                tool.clone(),
+                terms.consent(&turn.sender),
+                turn.sender.source,
+                &mut self.changes,
+            )?,
+            Err(message) if turn.is_direct() => {
+                let message = message.into();
+                return Err(Error::Invalid { field: "action_request", reason: "invalid_action", message });
+            }
+            Err(reason) => operation.refuse(reason, &mut self.changes).map(|()| None)?,
+        };
+        self.operations.push(operation);
+        Ok(event)
+    }
+
+    fn validate<'a>(
+        &self,
+        turn: &Turn,
+        position: i64,
+        CheckedCall { call, verdict }: &'a CheckedCall,
+        context: &ProposalContext,
+    ) -> Result<&'a (Tool, Terms), &'a str> {
+        if turn.run().is_some_and(|run| run.stop_requested) {
+            return Err("The member stopped the turn.");
+        }
+        if !turn.is_direct() && context.calls_made + position >= context.max_calls {
+            return Err("This turn may call no more tools. Answer with what you have.");
+        }
+        let allowed @ (tool, terms) = verdict.as_ref().map_err(String::as_str)?;
+        if context.sender_role < Some(Role::Member) {
+            return Err("The member who asked has left the conversation.");
+        }
+
+        let is_write = tool.effect == Effect::Write;
+        // An interrupt in this same command may have cut a call off.
+        let just_cut_off = self.operations.iter().filter(|it| it.status() == Status::Reconciling);
+        let mut unknown = context.reconciling.iter().chain(just_cut_off.map(|it| &it.call));
+        if is_write && unknown.any(|earlier| is_same_call(earlier, call)) {
+            return Err(
+                "The same call was made before, and may have taken effect. An operator must check that first.",
+            );
+        }
+        let blocked = self.operations.iter().filter(|it| it.is_blocked()).count();
+        if (is_write || terms.needs_consent) && blocked >= limits::BLOCKED_OPERATIONS {
+            return Err("Too many requests in this conversation are waiting for an answer.");
+        }
+        Ok(allowed)
+    }
+}
+
+fn is_same_call(one: &Call, other: &Call) -> bool {
+    let json = |call: &Call| serde_json::from_slice::<serde_json::Value>(&call.arguments).ok();
+    one.capability == other.capability && json(one) == json(other)
+}

@@ -1,0 +1,36 @@
+//! Checks a call's arguments against its tool's JSON Schema. This is costly, so it is done before the lock.
+
+use jsonschema::{PatternOptions, Validator};
+use serde_json::Value;
+
+use crate::limits;
+
+/// It fetches nothing, and its patterns cannot take long.
+pub fn validator(schema: &[u8]) -> Result<Validator, String> {
+    let schema: Value = serde_json::from_slice(schema).map_err(|cause| cause.to_string())?;
+    let patterns = PatternOptions::fancy_regex().backtrack_limit(100_000);
+    jsonschema::options().with_pattern_options(patterns).build(&schema).map_err(|cause| cause.to_string())
+}
+
+/// The error continues "The arguments ...".
+pub fn check_arguments(schema: &[u8], arguments: &[u8]) -> Result<(), String> {
+    let arguments = serde_json::from_slice(arguments).ok().filter(Value::is_object);
+    let arguments = arguments.ok_or("were cut off, or were not a JSON object")?;
+    if !is_shallow(&arguments, limits::JSON_DEPTH) {
+        return Err(format!("are nested more than {} deep", limits::JSON_DEPTH));
+    }
+    let validator = validator(schema).map_err(|cause| format!("cannot be checked: {cause}"))?;
+    validator.validate(&arguments).map_err(|error| match error.instance_path().as_str() {
+        "" => format!("do not fit: {}", error.masked()),
+        path => format!("do not fit at {path}: {}", error.masked()),
+    })
+}
+
+/// Events wrap such values further, and their readers' parsers limit the depth too.
+pub fn is_shallow(value: &Value, levels: usize) -> bool {
+    match value {
+        Value::Array(items) => levels > 0 && items.iter().all(|item| is_shallow(item, levels - 1)),
+        Value::Object(fields) => levels > 0 && fields.values().all(|field| is_shallow(field, levels - 1)),
+        _ => true,
+    }
+}

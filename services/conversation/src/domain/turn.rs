@@ -1,0 +1,531 @@
+//! Every transition of a turn. A conversation has one active turn at a time, in the order of the inputs.
+//!
+//! ```text
+//! Queued ─▶ Offered ⇄ Running ─▶ Ended       Running returns to Offered after a failure or a handover.
+//!    ▲                   │                   A member can stop a turn in any state.
+//!    └────── Parked ◀────┘                   A parked turn holds no worker and blocks no later turn.
+//! ```
+
+use bytes::Bytes;
+use liaison_proto::conversation::{OnBusy, Usage};
+use liaison_threads_api::RequestType;
+use liaison_types::Id;
+
+use super::{
+    changes::{Changes, ErrorCode, JobChange, RowChange, Wakeup},
+    conversation::Conversation,
+    operation::Operation,
+    proposal::{CheckedCall, ProposalContext},
+    quota,
+    reply::{self, Audience, Finish, FinishReason, Reply, Versions},
+    run::{Run, Write},
+};
+use crate::{
+    error::{Error, Result},
+    limits,
+};
+
+const RESTORED_NOTICE: &str = "The server was restored from a backup while this was being answered. \
+                               What you asked for may have been done, so check before you ask again.";
+
+liaison_types::prefixed_ids! {
+    TurnId = "turn_";
+}
+
+/// How a turn came in.
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum TurnSource {
+    Chat,
+    /// A thread's message.
+    Thread,
+    /// A thread's `action_request`. The turn has one operation, and no model.
+    Direct,
+}
+
+impl liaison_types::AsText for TurnSource {}
+
+#[derive(Debug, Clone, Copy, PartialEq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum TurnOutcome {
+    Answered,
+    Stopped,
+    Failed,
+}
+
+#[derive(Debug, Clone)]
+pub struct Turn {
+    pub id: TurnId,
+    pub input_id: Id,
+    pub input_seq: i64,
+    pub sender: Sender,
+    /// How many steps are recorded.
+    pub steps: i64,
+    /// How many steps there were when it last parked.
+    pub shown_steps: i64,
+    pub state: TurnState,
+}
+
+#[derive(Debug, Clone)]
+pub struct Sender {
+    pub member: String,
+    /// If the sender is a program, the member who is asked when a person is needed.
+    pub proxy: Option<String>,
+    pub source: TurnSource,
+}
+
+#[derive(Debug, Clone)]
+pub enum TurnState {
+    /// Behind the active turn.
+    Queued,
+    /// Active, and waiting for a worker.
+    Offered,
+    /// Active, and leased to a worker.
+    Running(Run),
+    /// Its operations wait for somebody.
+    Parked,
+    Ended(TurnOutcome),
+}
+
+/// Why a run is over.
+#[derive(Debug, Clone)]
+pub enum RunEnd {
+    Completed {
+        transcript: Bytes,
+        finish_reason: Option<FinishReason>,
+    },
+    Parked {
+        transcript: Bytes,
+        finish_reason: Option<FinishReason>,
+    },
+    Failed(Failure),
+    /// The worker is shutting down. This spends no attempt.
+    HandedOver,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Failure {
+    pub reason: String,
+    pub retryable: bool,
+    pub transcript: Bytes,
+}
+
+/// How many turns and operations a restore ended.
+#[derive(Default)]
+pub struct Reconciled {
+    pub turns: usize,
+    pub operations: usize,
+}
+
+impl Turn {
+    pub fn new(input_id: Id, input_seq: i64, sender: Sender) -> Self {
+        let (id, state) = (TurnId::fresh(), TurnState::Queued);
+        Self { id, input_id, input_seq, sender, steps: 0, shown_steps: 0, state }
+    }
+
+    pub fn is_direct(&self) -> bool {
+        self.sender.source == TurnSource::Direct
+    }
+
+    pub fn is_active(&self) -> bool {
+        matches!(self.state, TurnState::Offered | TurnState::Running(_))
+    }
+
+    pub fn run(&self) -> Option<&Run> {
+        if let TurnState::Running(run) = &self.state { Some(run) } else { None }
+    }
+
+    fn move_to(&mut self, state: TurnState, transcript: Bytes, changes: &mut Changes) {
+        self.state = state;
+        changes.rows.push(RowChange::UpdateTurn { turn: self.clone(), transcript });
+    }
+}
+
+/// Queueing. In this file `at` is an index into `turns`.
+impl Conversation {
+    pub fn active_turn(&self) -> Option<&Turn> {
+        self.turns.iter().find(|turn| turn.is_active())
+    }
+
+    fn active_index(&self) -> Option<usize> {
+        self.turns.iter().position(Turn::is_active)
+    }
+
+    fn queued(&self) -> impl Iterator<Item = usize> {
+        (0..self.turns.len()).filter(|at| matches!(self.turns[*at].state, TurnState::Queued))
+    }
+
+    /// Applies a new message's `on_busy`.
+    pub(super) fn make_room(&mut self, on_busy: OnBusy) -> Result<()> {
+        match (self.active_index(), on_busy) {
+            (Some(_), OnBusy::Reject) => Err(Error::TurnInProgress),
+            (Some(active), OnBusy::Interrupt) => {
+                // A turn that was approved and waits to go on is not what the member means to cut short.
+                for at in Vec::from_iter(self.queued().filter(|at| self.turns[*at].steps == 0)) {
+                    self.stop(at)?;
+                }
+                self.stop(active)
+            }
+            _ if self.queued().count() >= limits::WAITING_TURNS => Err(Error::TooManyWaiting),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn add_turn(&mut self, turn: Turn, input_bytes: i64) {
+        self.changes.rows.push(RowChange::InsertTurn { turn: turn.clone(), input_bytes });
+        self.turns.push(turn);
+        self.offer_next();
+    }
+
+    /// A direct turn starts with its one step recorded, and needs a worker only when that can go on.
+    pub(super) fn add_direct_turn(&mut self, turn: Turn, input_bytes: i64) -> Result<()> {
+        let id = turn.id;
+        self.add_turn(Turn { steps: 1, shown_steps: 1, state: TurnState::Parked, ..turn }, input_bytes);
+        self.changes.rows.push(RowChange::InsertStep { turn: id, index: 0, state: Bytes::new() });
+        self.resume_if_able(id)
+    }
+
+    /// Makes the oldest queued turn the active one, unless there is one.
+    fn offer_next(&mut self) {
+        let next = self.queued().next();
+        if let (None, Some(next)) = (self.active_index(), next) {
+            self.offer(next, 0);
+        }
+    }
+
+    fn offer(&mut self, at: usize, attempts_spent: i64) {
+        self.turns[at].state = TurnState::Offered;
+        self.changes.header.active_turn = Some(self.turns[at].id);
+        self.changes.jobs.push(JobChange::OfferTurn { attempts_spent });
+    }
+
+    /// Takes the active turn out of the queue, and offers the next.
+    fn advance(&mut self, at: usize, state: TurnState, transcript: Bytes) -> Result<()> {
+        self.changes.header.last_turn_failed = matches!(state, TurnState::Ended(TurnOutcome::Failed));
+        match state {
+            TurnState::Ended(outcome) => self.end_turn(at, outcome, transcript)?,
+            state => self.turns[at].move_to(state, transcript, &mut self.changes),
+        }
+        self.changes.header.active_turn = None;
+        self.offer_next();
+        if self.changes.header.active_turn.is_none() {
+            self.changes.jobs.push(JobChange::RemoveTurn);
+        }
+        Ok(())
+    }
+
+    /// None of the turn's operations starts after this.
+    fn end_turn(&mut self, at: usize, outcome: TurnOutcome, transcript: Bytes) -> Result<()> {
+        let turn = &mut self.turns[at];
+        let reason = match outcome {
+            TurnOutcome::Stopped => "A member stopped the turn.",
+            TurnOutcome::Answered | TurnOutcome::Failed => "The turn ended first.",
+        };
+        for operation in self.operations.iter_mut().filter(|it| it.origin.turn == turn.id) {
+            operation.abort(reason, &mut self.changes)?;
+        }
+        if turn.steps > 0 {
+            self.changes.rows.push(RowChange::RemoveSteps(turn.id));
+        }
+        turn.move_to(TurnState::Ended(outcome), transcript, &mut self.changes);
+        Ok(())
+    }
+}
+
+/// Stopping.
+impl Conversation {
+    /// Stops the turn that answers a message. Does nothing if that turn has ended.
+    pub fn cancel(&mut self, input_id: Id) -> Result<()> {
+        self.turns.iter().position(|turn| turn.input_id == input_id).map_or(Ok(()), |at| self.stop(at))
+    }
+
+    /// Stops all of a member's turns, without waiting for a worker's last text.
+    pub fn cancel_turns_of(&mut self, member: &str) -> Result<()> {
+        let theirs = (0..self.turns.len()).filter(|at| self.turns[*at].sender.member == member);
+        // The active one goes last, so that none of the others is offered in its place.
+        let (active, idle): (Vec<_>, Vec<_>) = theirs.partition(|at| self.turns[*at].is_active());
+        for at in idle.into_iter().chain(active) {
+            self.stop(at)?;
+            if self.turns[at].run().is_some() {
+                self.end_run(RunEnd::HandedOver, &[])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn stop(&mut self, at: usize) -> Result<()> {
+        let turn = &mut self.turns[at];
+        match &mut turn.state {
+            // Only the worker has the text of the open block, so it ends the run.
+            TurnState::Running(run) => {
+                run.stop_requested = true;
+                self.changes.wakeups.insert(Wakeup::Worker);
+                Ok(())
+            }
+            TurnState::Offered => self.complete(at, None, Finish::STOPPED, Bytes::new()),
+            TurnState::Queued | TurnState::Parked => {
+                // One that never began gets no reply.
+                if turn.steps > 0 && !turn.is_direct() {
+                    let reply = Reply::open_own(turn.input_id, &mut self.changes);
+                    reply.complete(Finish::STOPPED, Audience::Chat, &mut self.changes);
+                }
+                self.end_turn(at, TurnOutcome::Stopped, Bytes::new())
+            }
+            TurnState::Ended(_) => Ok(()),
+        }
+    }
+
+    /// After a restore from a backup nothing is taken up again, since any of it may have gone on afterwards.
+    pub fn reconcile_after_restore(&mut self) -> Result<Reconciled> {
+        let under_way = self.operations.iter_mut().filter(|it| it.is_under_way());
+        let mut reconciled = Reconciled::default();
+        for operation in under_way {
+            operation.reconcile_after_restore(&mut self.changes)?;
+            reconciled.operations += 1;
+        }
+        // A parked turn has nothing left to wait for, so it joins the queue and fails with the others.
+        for id in Vec::from_iter(self.turns.iter().map(|turn| turn.id)) {
+            self.resume_if_able(id)?;
+        }
+        self.changes.wakeups.insert(Wakeup::Worker);
+        self.end_run(RunEnd::HandedOver, &[])?;
+        while let Some(at) = self.active_index() {
+            self.fail(at, RESTORED_NOTICE, ErrorCode::Restored, Bytes::new())?;
+            reconciled.turns += 1;
+        }
+        Ok(reconciled)
+    }
+}
+
+/// Running.
+impl Conversation {
+    /// Starts a run of the offered turn.
+    pub fn claim(&mut self, lease: Id, attempt: i64) -> Result<Turn> {
+        let offered = self.turns.iter_mut().find(|turn| matches!(turn.state, TurnState::Offered));
+        let turn = offered.ok_or(Error::LeaseLost)?;
+        turn.state = TurnState::Running(Run::start(lease, attempt, &mut self.changes));
+        Ok(turn.clone())
+    }
+
+    /// The active turn and its run, if `lease` is still the right to work on it.
+    pub fn leased(&self, lease: Id) -> Result<(&Turn, &Run)> {
+        let running = self.active_turn().and_then(|turn| Some((turn, turn.run()?)));
+        running.filter(|(_, run)| run.lease == lease).ok_or(Error::LeaseLost)
+    }
+
+    pub fn write(&mut self, lease: Id, write: &Write, max_tasks: i64) -> Result<()> {
+        for turn in &mut self.turns {
+            if let TurnState::Running(run) = &mut turn.state
+                && run.lease == lease
+            {
+                return run.write(turn.input_id, write, max_tasks, &mut self.changes);
+            }
+        }
+        Err(Error::LeaseLost)
+    }
+
+    /// Records a step together with the operations of its calls. A repeat changes nothing.
+    pub fn record_step(
+        &mut self,
+        lease: Id,
+        index: i64,
+        state: &Bytes,
+        calls: &[CheckedCall],
+        context: &ProposalContext,
+    ) -> Result<()> {
+        let turn = self.leased(lease)?.0.clone();
+        // A step with no calls is a checkpoint, so steps have a limit of their own.
+        let most = context.max_calls + limits::CALLS_PER_STEP as i64;
+        match index {
+            _ if index < turn.steps => return Ok(()),
+            _ if turn.is_direct() => return Err(Error::invalid("index", "must be 0 in a direct turn")),
+            _ if index > turn.steps => {
+                return Err(Error::invalid("index", format_args!("must be at most {}", turn.steps)));
+            }
+            _ if context.calls_made > most || index > 2 * most => {
+                return Err(Error::invalid("calls", "are past the limit for one turn"));
+            }
+            _ => {}
+        }
+        self.changes.rows.push(RowChange::InsertStep { turn: turn.id, index, state: state.clone() });
+        for (position, call) in (0..).zip(calls) {
+            self.propose(&turn, position, call, context)?;
+        }
+        let at = self.active_index().ok_or(Error::LeaseLost)?;
+        self.turns[at].steps += 1;
+        self.turns[at].move_to(turn.state, Bytes::new(), &mut self.changes);
+        Ok(())
+    }
+
+    /// Returns whether the holder of `lease` may make the operation's call. A stopped turn starts none.
+    pub fn dispatch(&mut self, lease: Id, id: Id) -> Result<bool> {
+        let (turn, run) = self.leased(lease)?;
+        if self.operation(id)?.origin.turn != turn.id {
+            return Err(Error::NoSuchOperation);
+        }
+        if !run.stop_requested {
+            self.update_operation(id, |operation, changes| {
+                operation.dispatch(lease, changes);
+                Ok(())
+            })?;
+        }
+        Ok(self.operation(id)?.in_flight() == Some(lease))
+    }
+
+    /// Charges a run's tokens to the conversation, and to the member whose message it answers.
+    pub fn charge(&mut self, usage: Usage) {
+        if let Some(at) = self.active_index() {
+            quota::charge(&self.turns[at].sender.member, usage, &mut self.changes);
+        }
+    }
+
+    /// Every run ends here. `took_effect` names the turn's approved calls that succeeded, for the notice of a failure.
+    pub fn end_run(&mut self, end: RunEnd, took_effect: &[String]) -> Result<()> {
+        let Some(at) = self.active_index() else { return Ok(()) };
+        let turn = &mut self.turns[at];
+        let TurnState::Running(run) = std::mem::replace(&mut turn.state, TurnState::Offered) else {
+            return Ok(());
+        };
+        let (stopped, attempt) = (run.stop_requested, run.attempt);
+        let reply = run.close(&mut self.changes);
+        for operation in self.operations.iter_mut().filter(|it| it.origin.turn == turn.id) {
+            operation.cut_off(&mut self.changes)?;
+        }
+
+        match end {
+            RunEnd::Parked { transcript, finish_reason } if !stopped => {
+                self.park(at, reply, finish_reason, transcript)
+            }
+            RunEnd::Completed { transcript, finish_reason }
+            | RunEnd::Parked { transcript, finish_reason } => {
+                self.complete(at, reply, Finish { stopped, reason: finish_reason }, transcript)
+            }
+            // The member wanted no more text, so there is nothing to try again.
+            _ if stopped => self.complete(at, reply, Finish::STOPPED, Bytes::new()),
+            RunEnd::HandedOver => {
+                self.discard(reply);
+                self.offer(at, attempt - 1);
+                Ok(())
+            }
+            RunEnd::Failed(Failure { retryable: true, .. }) if attempt < limits::ATTEMPTS => {
+                self.discard(reply);
+                self.offer(at, attempt);
+                Ok(())
+            }
+            RunEnd::Failed(Failure { reason, transcript, .. }) => {
+                self.discard(reply);
+                let mut notice = format!("The assistant could not answer. {reason}").trim_end().to_owned();
+                // So that nobody asks for these a second time.
+                notice.extend(took_effect.iter().map(|tool| format!(" Its call of {tool} did take effect.")));
+                self.fail(at, &notice, ErrorCode::TurnFailed, transcript)
+            }
+        }
+    }
+
+    fn discard(&mut self, reply: Option<Reply>) {
+        if let Some(reply) = reply {
+            reply.remove(&mut self.changes);
+        }
+    }
+
+    /// A turn with no text still gets a message, so that a client sees it end. A direct one has its operation's.
+    fn complete(&mut self, at: usize, reply: Option<Reply>, finish: Finish, transcript: Bytes) -> Result<()> {
+        let (turn, changes) = (&self.turns[at], &mut self.changes);
+        let outcome = if finish.stopped { TurnOutcome::Stopped } else { TurnOutcome::Answered };
+        if let Some(reply) =
+            reply.or_else(|| (!turn.is_direct()).then(|| Reply::open_own(turn.input_id, changes)))
+        {
+            reply.complete(finish, Audience::All, changes);
+        }
+        self.advance(at, TurnState::Ended(outcome), transcript)
+    }
+
+    fn fail(&mut self, at: usize, notice: &str, code: ErrorCode, transcript: Bytes) -> Result<()> {
+        reply::post_notice(self.turns[at].input_id, notice, Audience::All, &mut self.changes);
+        self.changes.append_thread_error(code, None)?;
+        self.advance(at, TurnState::Ended(TurnOutcome::Failed), transcript)
+    }
+}
+
+/// Parking.
+impl Conversation {
+    fn under_way(&self, turn: TurnId) -> impl Iterator<Item = &Operation> {
+        self.operations.iter().filter(move |it| it.origin.turn == turn && it.is_under_way())
+    }
+
+    /// Whether an operation waits for somebody, and no other can go on without it.
+    fn must_wait(&self, turn: TurnId) -> bool {
+        self.under_way(turn).any(Operation::is_blocked)
+            && self.under_way(turn).all(|it| it.is_blocked() || it.tool.interrupts)
+    }
+
+    /// Completes the reply so far, with what the turn waits for. If the answer has come already, it is offered again.
+    fn park(
+        &mut self,
+        at: usize,
+        mut reply: Option<Reply>,
+        reason: Option<FinishReason>,
+        transcript: Bytes,
+    ) -> Result<()> {
+        let (turn, changes) = (&mut self.turns[at], &mut self.changes);
+        if turn.steps == 0 {
+            return Err(Error::invalid("park", "needs a recorded step to wait for"));
+        }
+        for operation in self.operations.iter_mut().filter(|it| it.origin.turn == turn.id) {
+            if operation.has_request_to_show() {
+                let reply = reply.get_or_insert_with(|| Reply::open_own(turn.input_id, changes));
+                operation.show_request(reply, changes)?;
+            }
+        }
+        if let Some(reply) = reply {
+            reply.complete(Finish { stopped: false, reason }, Audience::All, changes);
+        }
+        turn.shown_steps = turn.steps;
+        if self.must_wait(self.turns[at].id) {
+            return self.advance(at, TurnState::Parked, transcript);
+        }
+        self.turns[at].move_to(TurnState::Offered, Bytes::new(), &mut self.changes);
+        self.offer(at, 0);
+        Ok(())
+    }
+
+    /// Queues a parked turn again, if one of its operations can go on or none is left to wait for.
+    pub(super) fn resume_if_able(&mut self, id: TurnId) -> Result<()> {
+        let parked = self.turns.iter().position(|it| it.id == id && matches!(it.state, TurnState::Parked));
+        let Some(at) = parked.filter(|_| !self.must_wait(id)) else { return Ok(()) };
+        if self.turns[at].is_direct() && self.under_way(id).next().is_none() {
+            // No model waits for the result.
+            return self.end_turn(at, TurnOutcome::Answered, Bytes::new());
+        }
+        self.turns[at].move_to(TurnState::Queued, Bytes::new(), &mut self.changes);
+        self.offer_next();
+        Ok(())
+    }
+
+    /// Shows a request whose ask has just opened, unless its turn is about to park and show it then.
+    pub(super) fn show_request(&mut self, operation: Id) -> Result<()> {
+        let found = self.operations.iter_mut().find(|it| it.id == operation && it.has_request_to_show());
+        let (Some(operation), changes) = (found, &mut self.changes) else { return Ok(()) };
+        let input_id = operation.origin.input_id;
+        match self.turns.iter_mut().find(|turn| turn.id == operation.origin.turn).map(|turn| &mut turn.state)
+        {
+            // The worker holds the call open, and will not park.
+            Some(TurnState::Running(run)) if operation.in_flight().is_some() => {
+                operation.show_request(run.open_reply(input_id, Versions::OWN, changes), changes)
+            }
+            Some(TurnState::Running(_) | TurnState::Offered) => Ok(()),
+            _ => {
+                // The thread has a typed event for every request but a question.
+                let is_question = operation.pending_request_mut()?.kind == RequestType::Question;
+                let mut reply = Reply::open_own(input_id, changes);
+                operation.show_request(&mut reply, changes)?;
+                reply.complete(
+                    Finish::WHOLE,
+                    if is_question { Audience::All } else { Audience::Chat },
+                    changes,
+                );
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Reads. They take no lock and change nothing.
+
+pub mod access;
+pub mod capabilities;
+pub mod conversations;
+pub mod history;
+pub mod messages;
+pub mod operations;
+pub mod progress;
+pub mod threads;

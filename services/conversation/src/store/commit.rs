@@ -1,0 +1,108 @@
+//! Writes what a command decided: rows, then jobs, then the stream, which is the order of their locks.
+
+use liaison_platform::{
+    db::{Result, Tx},
+    log,
+};
+use liaison_proto::conversation::{Event, event::Kind};
+use liaison_types::Id;
+
+use super::{jobs::*, records::OperationRow, *};
+use crate::domain::{
+    changes::{Changes, FenceChange, JobChange, RowChange},
+    conversation::{Conversation, Header},
+    reply::BlockOrigin,
+    turn::Turn,
+};
+
+/// Returns the requests whose asks are out of date. Each has a job too, so the command need not see to them.
+pub async fn commit(tx: &mut Tx, conversation: Conversation) -> Result<Vec<Id>> {
+    conversations::save(tx, conversation.header(), conversation.active_turn().and_then(Turn::run)).await?;
+    let Changes { header, rows, operations, requests, jobs, wakeups, events, delta, fence, asks, now: _ } =
+        conversation.changes;
+    for row in rows {
+        write_row(tx, &header, row).await?;
+    }
+    for operation in operations.into_values() {
+        operations::save(tx, &OperationRow::from(operation)).await?;
+    }
+    for request in requests.values() {
+        requests::save(tx, request).await?;
+    }
+    for job in jobs {
+        write_job(tx, &header, job).await?;
+    }
+    for wakeup in wakeups {
+        tx.wake(topics::of(header.id, wakeup));
+    }
+
+    if !events.is_empty() || delta.is_some() || fence.is_some() {
+        let stream = tx.stream(log::conversation_stream(header.id));
+        for kind in events {
+            stream.append(&Event { kind: Some(kind) });
+        }
+        if let Some(delta) = delta {
+            stream.follow_with(&Event { kind: Some(Kind::TextDelta(delta)) });
+        }
+        match fence {
+            Some(FenceChange::Set(lease)) => stream.set_fence(Some(lease)),
+            Some(FenceChange::Clear) => stream.set_fence(None),
+            None => {}
+        }
+    }
+    Ok(asks)
+}
+
+async fn write_row(tx: &mut Tx, header: &Header, row: RowChange) -> Result<()> {
+    let conversation = header.id;
+    match row {
+        RowChange::SetParticipant(participant) => participants::set(tx, conversation, &participant).await,
+        RowChange::RemoveParticipant(member) => participants::remove(tx, conversation, &member).await,
+        RowChange::InsertMessage { message, thread_number } => {
+            messages::insert(tx, conversation, &message, thread_number).await?;
+            blocks::insert(tx, conversation, message.seq, 0, &message.blocks, BlockOrigin::WRITTEN).await
+        }
+        RowChange::InsertBlocks { seq, first, blocks, origin } => {
+            blocks::insert(tx, conversation, seq, first, &blocks, origin).await
+        }
+        RowChange::AdoptBlock { seq, shown_seq, block_seq } => {
+            blocks::adopt(tx, conversation, seq, shown_seq, block_seq).await
+        }
+        RowChange::CompleteMessage { seq, bytes, finish, thread_number } => {
+            messages::complete(tx, conversation, seq, bytes, &finish, thread_number).await
+        }
+        RowChange::RemoveMessage { seq } => messages::delete(tx, conversation, seq).await,
+        RowChange::ShareFile(file) => files::share(tx, conversation, file).await,
+        RowChange::NameAsset { file, kind, name } => {
+            files::name_asset(tx, conversation, file, kind, &name).await
+        }
+        RowChange::InsertThreadEvent { id, number, event } => {
+            threads::insert_event(tx, conversation, number, id, &event).await
+        }
+        RowChange::InsertTurn { turn, input_bytes } => {
+            turns::insert(tx, conversation, &turn, input_bytes).await
+        }
+        RowChange::UpdateTurn { turn, transcript } => turns::update(tx, &turn, &transcript).await,
+        RowChange::InsertStep { turn, index, state } => steps::insert(tx, turn, index, &state).await,
+        RowChange::RemoveSteps(turn) => steps::delete(tx, turn).await,
+        RowChange::InsertTask { id, title } => tasks::insert(tx, conversation, &id, &title).await,
+        RowChange::RemoveTask(id) => tasks::delete(tx, conversation, &id).await,
+        RowChange::ChargeTokens { member, tokens } => quotas::add_tokens(tx, header, &member, tokens).await,
+    }
+}
+
+async fn write_job(tx: &mut Tx, header: &Header, job: JobChange) -> Result<()> {
+    match job {
+        JobChange::OfferTurn { attempts_spent } => {
+            TURNS.enqueue(tx, &header.kind, header.id, attempts_spent).await
+        }
+        JobChange::RemoveTurn => TURNS.remove(tx, header.id).await,
+        JobChange::SyncAsk(request) => ASK_SYNCS.enqueue(tx, ASK_SYNC_QUEUE, request, 0).await,
+        JobChange::SetTimer { request, after } => {
+            REQUEST_TIMERS.hold(tx, REQUEST_TIMER_QUEUE, request, after).await
+        }
+        JobChange::ClearTimer(request) => REQUEST_TIMERS.remove(tx, request).await,
+        JobChange::HoldMedia => MEDIA_HOLDS.enqueue(tx, MEDIA_HOLD_QUEUE, header.id, 0).await,
+        JobChange::Purge => PURGES.enqueue(tx, PURGE_QUEUE, header.id, 0).await,
+    }
+}

@@ -1,0 +1,92 @@
+//! Stored data, as the API shows it.
+
+use liaison_proto::conversation::{self as pb, OperationStatus, Participant};
+
+use crate::{
+    domain::{conversation::Header, operation::Status, request::Request},
+    error::Result,
+    store::records::OperationRow,
+};
+
+pub fn conversation(header: Header, participants: Vec<Participant>) -> Result<pb::Conversation> {
+    Ok(pb::Conversation {
+        id: header.id.to_string(),
+        assistant_status: header.status().into(),
+        kind: header.kind,
+        title: header.title,
+        referrer: header.referrer.unwrap_or_else(Default::default),
+        in_staff_group: header.in_staff_group,
+        served_model: header.served_model,
+        participants,
+        message_count: header.message_count,
+        usage: Some(header.usage),
+        create_time: Some(header.created_at.into()),
+        update_time: Some(header.updated_at.into()),
+        last_message_time: header.last_message_at.map(Into::into),
+    })
+}
+
+/// For its worker.
+pub fn operation(row: OperationRow) -> Result<pb::Operation> {
+    let (ready, result, fields) = (row.is_ready(), row.api_result()?, row.fields);
+    let reply = fields.reply.map(|it| pb::Reply {
+        request_id: it.request_id,
+        decision: it.decision,
+        answer: it.answer,
+    });
+    Ok(pb::Operation {
+        id: row.id.to_string(),
+        conversation_id: row.conversation.to_string(),
+        call_id: fields.call_id,
+        capability: fields.capability,
+        arguments: row.arguments,
+        status: status(row.status).into(),
+        ready,
+        result,
+        requester: fields.requester,
+        org: fields.org,
+        receipt: fields.receipt,
+        edited: fields.edited,
+        request_id: fields.request_id,
+        cancellation_requested: fields.cancellation_requested,
+        accepted: fields.accepted,
+        continuation: fields.continuation,
+        reply,
+        version: fields.version,
+        create_time: fields.create_time,
+        update_time: fields.update_time,
+        account: fields.account,
+    })
+}
+
+/// For members: without what only its worker needs, which can be large.
+pub fn outline(mut row: OperationRow) -> Result<pb::Operation> {
+    (row.fields.continuation, row.fields.reply) = Default::default();
+    operation(row)
+}
+
+fn status(status: Status) -> OperationStatus {
+    match status {
+        Status::AwaitingConfirmation => OperationStatus::AwaitingConfirmation,
+        Status::Queued => OperationStatus::Queued,
+        Status::Running => OperationStatus::Running,
+        Status::Waiting => OperationStatus::Waiting,
+        Status::Succeeded => OperationStatus::Succeeded,
+        Status::Failed => OperationStatus::Failed,
+        Status::Cancelled => OperationStatus::Cancelled,
+        Status::Withdrawn => OperationStatus::Withdrawn,
+        Status::Reconciling => OperationStatus::Reconciling,
+    }
+}
+
+pub fn request(request: Request) -> Result<pb::Request> {
+    Ok(pb::Request {
+        id: request.id.to_string(),
+        operation_id: request.operation.to_string(),
+        r#type: request.kind.to_string(),
+        status: request.status.to_string(),
+        detail: request.detail,
+        expire_time: request.expires_at.map(Into::into),
+        create_time: Some(request.created_at.into()),
+    })
+}
