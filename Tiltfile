@@ -18,12 +18,15 @@ forwards = {
     "conversation": [port_forward(50051, 50051, name="gRPC")],
 }
 
+# These two use no store.
+callees = {"gateway": ["identity"], "assistant": ["conversation"]}
+
 for service in ["gateway", "identity", "artifact", "files", "ask", "conversation", "streaming", "assistant"]:
     k8s_resource(
         "liaison-" + service,
         new_name=service,
         labels="services",
-        resource_deps=["postgres", "redis"],
+        resource_deps=callees.get(service, ["postgres", "redis"]),
         port_forwards=forwards.get(service, []),
     )
 

@@ -1,4 +1,5 @@
 # Each service in a container of its own, with the stores: docker compose -f deploy/compose.yaml up --build
+# It needs two secrets in .env first. See docs/deploy.md.
 name: liaison
 
 x-liaison: &liaison
@@ -15,15 +16,33 @@ x-liaison: &liaison
   env_file: [{ path: .env, required: false }]
   environment: &environment
     LIAISON_CONFIG: /etc/liaison/liaison.toml
-    LIAISON_DATABASE_URL: postgres://liaison:${POSTGRES_PASSWORD:-liaison}@postgres:5432/liaison
-    LIAISON_DATABASE_CONNECTIONS: 8
-    LIAISON_REDIS_URL: redis://redis:6379
     LIAISON_OTLP_URL: http://collector:4318
     LIAISON_PUBLIC_URL: ${LIAISON_PUBLIC_URL:-http://localhost:8080}
     LIAISON_GRPC_LISTEN: 0.0.0.0:50051
     LIAISON_PEER: "identity=http://identity:50051,artifact=http://artifact:50051,files=http://files:50051,\
       ask=http://ask:50051,conversation=http://conversation:50051,streaming=http://streaming:50051"
-  depends_on: &stores-ready
+    # Every service gets all of .env, so its secrets are blanked here, and given below to those that need them.
+    POSTGRES_PASSWORD: ""
+    S3_SECRET: ""
+    LIAISON_GATEWAY_SECRET: ""
+    LIAISON_WORKER_SECRET: ""
+
+x-gateway-secret: &gateway-secret
+  LIAISON_GATEWAY_SECRET: ${LIAISON_GATEWAY_SECRET:?set it in deploy/.env, as docs/deploy.md shows}
+
+x-worker-secret: &worker-secret
+  LIAISON_WORKER_SECRET: ${LIAISON_WORKER_SECRET:?set it in deploy/.env, as docs/deploy.md shows}
+
+# The services that own tables. Only they reach PostgreSQL and Redis.
+x-stateful: &stateful
+  <<: *liaison
+  networks: [default, stores]
+  environment: &stateful-environment
+    <<: [*gateway-secret, *environment]
+    LIAISON_DATABASE_URL: postgres://liaison:${POSTGRES_PASSWORD:-liaison}@postgres:5432/liaison
+    LIAISON_DATABASE_CONNECTIONS: 8
+    LIAISON_REDIS_URL: redis://redis:6379
+  depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_started }
 
@@ -33,7 +52,7 @@ x-s3-keys: &s3-keys
 
 services:
   migrate:
-    <<: *liaison
+    <<: *stateful
     build: { context: .., dockerfile: deploy/Dockerfile }
     command: [migrate]
     restart: "no"
@@ -43,37 +62,45 @@ services:
   gateway:
     <<: *liaison
     command: [serve, --only, gateway]
+    environment:
+      <<: [*gateway-secret, *environment]
     ports: ["127.0.0.1:8080:8080"]
+    depends_on:
+      identity: { condition: service_started }
   identity:
-    <<: *liaison
+    <<: *stateful
     command: [serve, --only, identity]
   artifact:
-    <<: *liaison
+    <<: *stateful
     command: [serve, --only, artifact]
   files:
-    <<: *liaison
+    <<: *stateful
     command: [serve, --only, files]
     environment:
-      <<: [*environment, *s3-keys]
+      <<: [*stateful-environment, *s3-keys]
       LIAISON_STORAGE_URL: s3://liaison
       # Signed URLs name this host, so it must work for clients too. To a browser, *.localhost is its own machine.
       AWS_ENDPOINT: ${S3_URL:-http://s3.localhost:8333}
       AWS_ALLOW_HTTP: "true"
   ask:
-    <<: *liaison
+    <<: *stateful
     command: [serve, --only, ask]
   conversation:
-    <<: *liaison
+    <<: *stateful
     command: [serve, --only, conversation]
+    environment:
+      <<: [*worker-secret, *stateful-environment]
   streaming:
-    <<: *liaison
+    <<: *stateful
     command: [serve, --only, streaming]
   assistant:
     <<: *liaison
     command: [serve, --only, assistant]
+    environment:
+      <<: [*worker-secret, *environment]
     # Compose stops a service before those that it depends on, so these are there to record its last results.
     depends_on:
-      <<: *stores-ready
+      migrate: { condition: service_completed_successfully }
       conversation: { condition: service_started }
       artifact: { condition: service_started }
 
@@ -81,6 +108,7 @@ services:
     image: postgres:17-alpine
     restart: unless-stopped
     command: [postgres, -c, max_connections=200]
+    networks: [stores]
     environment:
       POSTGRES_USER: liaison
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-liaison}
@@ -95,6 +123,7 @@ services:
     image: redis:8-alpine
     restart: unless-stopped
     command: [redis-server, --save, ""]
+    networks: [stores]
 
   # The first upload makes the bucket.
   s3:
@@ -121,6 +150,9 @@ services:
     image: otel/opentelemetry-collector:0.160.0
     restart: unless-stopped
     volumes: ["./collector.yaml:/etc/otelcol/config.yaml:ro"]
+
+networks:
+  stores:
 
 volumes:
   postgres:

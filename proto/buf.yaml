@@ -2,7 +2,8 @@ version: v2
 lint:
   use:
     - STANDARD
-    - COMMENTS
+    - COMMENT_RPC
+    - COMMENT_SERVICE
 breaking:
   use:
     - FILE

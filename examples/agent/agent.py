@@ -5,7 +5,6 @@ import os
 import sys
 import threading
 import time
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +34,6 @@ def call(method: str, **fields: Any) -> Any:
     return getattr(stub, method)(
         request, metadata=metadata, timeout=40, wait_for_ready=True
     )
-
-
-def encode(value: object) -> bytes:
-    return json.dumps(value).encode()
 
 
 class Attempt:
@@ -86,7 +81,7 @@ class Attempt:
         """Deltas show the text as it comes, and the block is what is stored."""
         for offset in range(0, len(text), 16):
             self.write(delta={"offset": offset, "text": text[offset : offset + 16]})
-        self.write({"block": encode({"type": "plain_text", "text": text})})
+        self.write({"block": json.dumps({"type": "plain_text", "text": text})})
 
     def propose(self) -> Any:
         """A model would choose the call. This takes the first number in the message."""
@@ -99,13 +94,13 @@ class Attempt:
         self.write({"task": {"id": "rooms", "title": "Looking for a room"}})
         self.say(f"I have a room for {nights} night(s).")
         self.write({"task": {"id": "rooms", "end": {}}})
-        wish = {
+        booking = {
             "id": "1",
             "capability": "book_room",
-            "arguments": encode({"nights": nights}),
+            "arguments": json.dumps({"nights": nights}),
         }
         return call(
-            "RecordStep", lease=self.turn.lease, index=0, calls=[wish]
+            "RecordStep", lease=self.turn.lease, index=0, calls=[booking]
         ).step.operations[0]
 
     def book(self, operation: Any) -> Any:
@@ -119,14 +114,14 @@ class Attempt:
         nights = int(json.loads(operation.arguments)["nights"])
         if not operation.continuation:
             return request_payment(operation.id, nights * CENTS_A_NIGHT)
-        if operation.reply.decision != "approve":
+        if operation.reply.decision != ops.REPLY_DECISION_APPROVE:
             return finish(operation.id, "FAILED", text="The room was not paid for.")
         document = call(
             "CreateArtifact",
             lease=self.turn.lease,
             idempotency_key=operation.id,
             type="document",
-            payload=encode({"markdown": f"# Your booking\n\nNights: {nights}"}),
+            payload=json.dumps({"markdown": f"# Your booking\n\nNights: {nights}"}),
         )
         return finish(
             operation.id,
@@ -145,23 +140,22 @@ def finish(operation_id: str, status: str, **result: str) -> Any:
 
 def request_payment(operation_id: str, cents: int) -> Any:
     """Lets go of the call, so that the turn can park until the payment is confirmed or runs out."""
-    event = {
-        "type": "payment_request",
-        "operationId": operation_id,
-        "paymentRequestId": operation_id,
-        "amountMinor": str(cents),
+    payment = {
+        "operation_id": operation_id,
+        "payment_request_id": operation_id,
+        "amount_minor": cents,
         "currency": "NZD",
-        "payeeId": KIND,
-        "payeeName": "The Inn",
-        "acceptedMethods": ["hosted_checkout"],
-        "expiresAt": (datetime.now(UTC) + timedelta(hours=1)).isoformat(),
+        "payee_id": KIND,
+        "payee_name": "The Inn",
+        "accepted_methods": ["PAYMENT_METHOD_HOSTED_CHECKOUT"],
+        "expires_at": {"seconds": int(time.time()) + 3600},
     }
     raised = call(
         "RaiseEvent",
         operation_id=operation_id,
         idempotency_key="pay",
-        event=encode(event),
-        suspend_with=b"paying",
+        event={"payment_request": payment},
+        suspend_with="paying",
     )
     print(f"Once it is paid for, run: agent.py paid {operation_id}", flush=True)
     return raised.operation
@@ -170,11 +164,11 @@ def request_payment(operation_id: str, cents: int) -> Any:
 def confirm_payment(operation_id: str) -> None:
     """What a payment provider's webhook would do."""
     ids = {
-        "operationId": operation_id,
-        "paymentRequestId": operation_id,
-        "receiptId": f"r-{operation_id}",
+        "operation_id": operation_id,
+        "payment_request_id": operation_id,
+        "receipt_id": f"r-{operation_id}",
     }
-    event = encode({"type": "payment_confirmation", **ids})
+    event = {"payment_confirmation": ids}
     call("RaiseEvent", operation_id=operation_id, idempotency_key="paid", event=event)
 
 
@@ -182,7 +176,7 @@ def serve() -> None:
     booking = {
         "name": "book_room",
         "description": "Book a room at the inn.",
-        "input_schema": encode(BOOKING),
+        "input_schema": json.dumps(BOOKING),
     }
     call("DeclareCapabilities", kind=KIND, capabilities=[booking])
     while True:

@@ -7,10 +7,10 @@ use std::{
 
 use axum::http::request::Parts;
 use futures_util::FutureExt;
-use liaison_platform::grpc::{Caller, Credential, Peer, Principal, Revocations};
+use liaison_auth::{Caller, Credential, KeyResolver, Principal, ResolvedKey, Revocations};
+use liaison_platform::grpc::Peer;
 use liaison_proto::identity::{
-    ApiKey, AuthenticateKeyRequest, AuthenticateRequest, AuthenticateResponse,
-    identity_service_client::IdentityServiceClient,
+    AuthenticateRequest, AuthenticateResponse, identity_service_client::IdentityServiceClient,
 };
 use liaison_types::Time;
 use quick_cache::sync::Cache;
@@ -21,7 +21,6 @@ use crate::peer::required;
 const CACHE_CAPACITY: usize = 10_000;
 /// Bounds how long a token is accepted after the OIDC issuer has withdrawn its signing key.
 const MEMBER_TTL: Duration = Duration::from_secs(30);
-const KEY_TTL: Duration = Duration::from_secs(1);
 
 /// A person with a valid token.
 pub struct Member {
@@ -42,9 +41,9 @@ impl Member {
 
 /// Where a request's extractor leaves its credential, for the layer that ends the request if that is revoked.
 #[derive(Clone, Default)]
-pub struct InUse(Arc<OnceLock<Arc<Credential>>>);
+pub struct CredentialSlot(Arc<OnceLock<Arc<Credential>>>);
 
-impl InUse {
+impl CredentialSlot {
     pub fn record(parts: &Parts, credential: &Arc<Credential>) {
         if let Some(Self(slot)) = parts.extensions.get() {
             slot.get_or_init(|| credential.clone());
@@ -56,30 +55,23 @@ impl InUse {
     }
 }
 
-#[derive(Clone)]
-struct CachedKey {
-    key: Box<ApiKey>,
-    credential: Arc<Credential>,
-    until: Time,
-}
-
 pub struct Authenticator {
     pub revocations: Revocations,
     identity: Peer,
     members: Cache<String, (Arc<Member>, Time)>,
-    keys: Cache<String, CachedKey>,
+    keys: KeyResolver,
 }
 
 impl Authenticator {
     pub fn new(identity: Peer, revocations: Revocations) -> Self {
-        let (members, keys) = (Cache::new(CACHE_CAPACITY), Cache::new(CACHE_CAPACITY));
-        Self { revocations, identity, members, keys }
+        let keys = KeyResolver::new(identity.clone(), revocations.clone());
+        Self { revocations, identity, members: Cache::new(CACHE_CAPACITY), keys }
     }
 
     /// For routes that also take API keys and answer links.
     pub async fn principal(&self, token: &str) -> Result<(Principal, Option<Arc<Credential>>), Status> {
         if token.starts_with(Principal::KEY_PREFIX) {
-            let CachedKey { key, credential, .. } = self.key(token).await?;
+            let ResolvedKey { key, credential, .. } = self.keys.resolve(token).await?;
             Ok((Principal::Key(key), Some(credential)))
         } else if token.starts_with(Principal::LINK_PREFIX) {
             Ok((Principal::Link(token.into()), None))
@@ -90,23 +82,8 @@ impl Authenticator {
     }
 
     /// Returns when a token has expired or been revoked.
-    pub fn lapse(&self, credential: Arc<Credential>) -> impl Future<Output = ()> + Send + use<> {
+    pub fn invalidated(&self, credential: Arc<Credential>) -> impl Future<Output = ()> + Send + use<> {
         self.revocations.lapse(credential).map(drop)
-    }
-
-    async fn key(&self, token: &str) -> Result<CachedKey, Status> {
-        // Requests that arrive together share one call.
-        self.keys.remove_if(token, |cached| cached.until <= Time::now());
-        let check = async {
-            let request = AuthenticateKeyRequest { token: token.into() };
-            let answer = IdentityServiceClient::new(self.identity.clone()).authenticate_key(request).await?;
-            let key = required(answer.into_inner().key)?;
-            let credential = Credential::of_api_key(&key.id).into();
-            Ok::<_, Status>(CachedKey { key: key.into(), credential, until: Time::now() + KEY_TTL })
-        };
-        let cached = self.keys.get_or_insert_async(token, check).await?;
-        self.revocations.check(&cached.credential).await?;
-        Ok(cached)
     }
 
     pub async fn member(&self, token: &str) -> Result<Arc<Member>, Status> {

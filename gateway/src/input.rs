@@ -117,7 +117,7 @@ pub fn bearer(headers: &HeaderMap) -> Option<&str> {
 }
 
 /// A header that a route reads.
-pub trait Named {
+pub trait NamedHeader {
     const NAME: &str;
     const REQUIRED: bool;
     const DESCRIPTION: &str;
@@ -132,7 +132,7 @@ macro_rules! headers {
     ($($type:ident = $name:literal, required: $required:literal, $description:literal;)*) => {$(
         pub struct $type;
 
-        impl $crate::input::Named for $type {
+        impl $crate::input::NamedHeader for $type {
             const NAME: &str = $name;
             const REQUIRED: bool = $required;
             const DESCRIPTION: &str = $description;

@@ -13,23 +13,26 @@ use axum::{
     middleware::{self, Next},
     response::{IntoResponse, Response},
 };
+use liaison_auth::{Denial, Revocations};
 use liaison_platform::{
     context::{Context, REQUEST_ID},
-    grpc::{Denial, Revocations},
-    metrics::METRICS,
-    trace::SpanKind,
+    span,
+    trace::{self, SpanExt},
 };
 use tower_http::{
     catch_panic::CatchPanicLayer,
     cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer},
 };
+use tracing::Instrument;
 
 use crate::{
     Config, Shared, asks,
     assistant::{Problem, SESSION_ID},
-    auth::InUse,
+    auth::CredentialSlot,
     budget::{self, MemoryBudget},
-    mcp, threads,
+    mcp,
+    metrics::{HTTP_DURATIONS, HTTP_REQUESTS},
+    threads,
 };
 
 pub fn wrap(router: Router<Shared>, config: &Config, revocations: Revocations) -> Router<Shared> {
@@ -49,7 +52,7 @@ pub fn wrap(router: Router<Shared>, config: &Config, revocations: Revocations) -
 fn error_response(uri: &Uri, status: StatusCode, detail: &str) -> Response {
     match uri.path() {
         path if threads::owns(path) || path == mcp::PATH => {
-            threads::Refusal::of_status(status, detail).into_response()
+            threads::ThreadProblem::of_status(status, detail).into_response()
         }
         path if asks::owns(path) => asks::Problem::of_status(status, detail).into_response(),
         _ => Problem::new(status, detail).into_response(),
@@ -69,12 +72,12 @@ fn cors(origins: &[HeaderValue]) -> CorsLayer {
 
 /// Ends a long poll, or any other request that has no answer yet. A stream ends itself, in its protocol's way.
 async fn until_revoked(State(revocations): State<Revocations>, mut request: Request, next: Next) -> Response {
-    let (in_use, uri) = (InUse::default(), request.uri().clone());
-    request.extensions_mut().insert(in_use.clone());
+    let (slot, uri) = (CredentialSlot::default(), request.uri().clone());
+    request.extensions_mut().insert(slot.clone());
     let denial = tokio::select! {
         biased;
         response = next.run(request) => return response,
-        denial = revocations.revoked(|| in_use.credential()) => denial,
+        denial = revocations.revoked(|| slot.credential()) => denial,
     };
     let status = match denial {
         Denial::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
@@ -106,37 +109,35 @@ async fn within_budget(State(budget): State<MemoryBudget>, mut request: Request,
 
 /// Records the route's pattern and not its URL, which holds what users typed.
 async fn observe(request: Request, next: Next) -> Response {
-    let (context, began) = (Context::from_headers(request.headers()), Instant::now());
+    let context = Context::from_headers(request.headers());
     let id = context.request_id().clone();
-    let (method, route) =
-        (method_label(request.method()), request.extensions().get::<MatchedPath>().cloned());
+    let route = request.extensions().get::<MatchedPath>().cloned();
     let route = route.as_ref().map_or("other", MatchedPath::as_str);
-    let is_probe = matches!(route, "/health" | "/ready");
-    let mut span = if is_probe {
-        context.no_span()
-    } else {
-        context.span(SpanKind::Server, format_args!("{method} {route}"))
-    };
     let serve = async {
-        let response = next.run(request).await;
-        if !is_probe {
-            let (status, took) = (response.status().as_u16(), began.elapsed());
-            tracing::info!(method, route, status, ms = took.as_millis() as u64, "http");
-            let route = ("route", route.to_owned());
-            let labels = [("method", method.into()), route.clone(), ("status", status.to_string())];
-            METRICS.http_requests.get_or_create(&labels).inc();
-            METRICS.http_durations.get_or_create(&[route]).observe(took.as_secs_f64());
-        }
-        response
+        let is_probe = matches!(route, "/health" | "/ready");
+        if is_probe { next.run(request).await } else { run_observed(route, request, next).await }
     };
-    let mut response = span.scope(serve).await;
-    span.set_text("http.request.method", method);
-    span.set_text("http.route", route);
-    span.set_number("http.response.status_code", response.status().as_u16());
-    if response.status().is_server_error() {
-        span.fail();
-    }
+    let mut response = context.scope(serve).await;
     response.headers_mut().insert(REQUEST_ID, id);
+    response
+}
+
+async fn run_observed(route: &str, request: Request, next: Next) -> Response {
+    let (method, began) = (method_label(request.method()), Instant::now());
+    let span =
+        span!("server", format_args!("{method} {route}"), http.request.method = method, http.route = route);
+    let response = next.run(request).instrument(span.clone()).await;
+    let (status, took) = (response.status().as_u16(), began.elapsed());
+    span.set_attribute("http.response.status_code", i64::from(status));
+    if response.status().is_server_error() {
+        trace::fail(&span, status);
+    }
+    tracing::info!(method, route, status, ms = took.as_millis() as u64, "http");
+    let route = ("route", route.to_owned());
+    HTTP_REQUESTS
+        .get_or_create(&[("method", method.into()), route.clone(), ("status", status.to_string())])
+        .inc();
+    HTTP_DURATIONS.get_or_create(&[route]).observe(took.as_secs_f64());
     response
 }
 

@@ -9,6 +9,7 @@ mod health;
 mod input;
 mod layers;
 mod mcp;
+mod metrics;
 mod openapi;
 mod peer;
 mod rate_limit;
@@ -21,9 +22,10 @@ mod web;
 use std::{collections::HashMap, num::NonZeroU32, sync::Arc};
 
 use axum::{Router, http::HeaderValue};
+use liaison_auth::Revocations;
 use liaison_platform::{
-    grpc::{MAX_MESSAGE_BYTES, Peer, Revocations},
-    metrics::{METRICS, ONLY},
+    grpc::{MAX_MESSAGE_BYTES, Peer},
+    metrics::NO_LABELS,
     net::Port,
 };
 use liaison_proto::{
@@ -37,7 +39,7 @@ pub use crate::{
     assistant::{AssistantSettings, Starter},
     mcp::Issuer,
 };
-use crate::{auth::Authenticator, openapi::Api, rate_limit::RateLimiter};
+use crate::{auth::Authenticator, metrics::OPEN_STREAMS, openapi::Api, rate_limit::RateLimiter};
 
 pub struct Config {
     /// The kind of assistant that each name in a route stands for: its own, or an alias.
@@ -69,7 +71,7 @@ pub struct Gateway {
     config: Config,
     peers: Peers,
     auth: Authenticator,
-    rates: RateLimiter,
+    rate_limiter: RateLimiter,
     /// The origin of the bucket that serves files. It is looked up when a page first needs it.
     storage_origin: OnceCell<Option<String>>,
     /// Once cancelled, readiness fails while requests are still served.
@@ -89,13 +91,13 @@ impl Gateway {
         stopping: CancellationToken,
     ) -> Self {
         let auth = Authenticator::new(peers.identity.clone(), revocations);
-        let rates = RateLimiter::new(peers.identity.clone());
-        Self { auth, rates, storage_origin: OnceCell::new(), config, peers, draining, stopping }
+        let rate_limiter = RateLimiter::new(peers.identity.clone());
+        Self { auth, rate_limiter, storage_origin: OnceCell::new(), config, peers, draining, stopping }
     }
 
     /// Serves until `stopping`, then lets the requests under way finish.
     pub async fn serve(self, listener: TcpListener) {
-        METRICS.open_streams.get_or_create(ONLY).set(0);
+        OPEN_STREAMS.get_or_create(NO_LABELS).set(0);
         let stopping = self.stopping.clone();
         Port::new(self.router(), stopping).serve(listener).await;
     }

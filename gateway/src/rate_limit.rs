@@ -36,9 +36,9 @@ impl Subject {
     }
 }
 
-pub enum Verdict {
+pub enum Admission {
     Admitted,
-    Refused { retry_after_seconds: u64 },
+    Rejected { retry_after_seconds: u64 },
 }
 
 pub struct RateLimiter {
@@ -64,12 +64,12 @@ impl RateLimiter {
     }
 
     /// Counts one request. If it needs a lease and none can be had, it fails: an outage lifts no limit.
-    pub async fn admit(&self, subject: Subject, per_minute: NonZeroU32) -> Result<Verdict, Status> {
+    pub async fn admit(&self, subject: Subject, per_minute: NonZeroU32) -> Result<Admission, Status> {
         let arrived = Instant::now();
         let fresh = || Ok::<_, Status>(Arc::new(Mutex::new(Allowance::none(arrived))));
         let mut allowance = self.allowances.get_or_insert_with(&subject, fresh)?.lock_owned().await;
-        if let Some(verdict) = allowance.spend(Instant::now()) {
-            return Ok(verdict);
+        if let Some(admission) = allowance.spend(Instant::now()) {
+            return Ok(admission);
         }
         // Requests that queued behind a failed lease share its error, or each would wait for its own timeout.
         if let Some((_, status)) = allowance.failure.as_ref().filter(|(at, _)| arrived < *at) {
@@ -99,7 +99,7 @@ impl Allowance {
     }
 
     /// `None` if a new lease is needed.
-    fn spend(&mut self, now: Instant) -> Option<Verdict> {
+    fn spend(&mut self, now: Instant) -> Option<Admission> {
         if self.ends_at <= now {
             (self.leased, self.unspent, self.exhausted) = (0, 0, false);
         }
@@ -107,22 +107,22 @@ impl Allowance {
             return self.exhausted.then(|| rejected(self.ends_at - now));
         }
         self.unspent -= 1;
-        Some(Verdict::Admitted)
+        Some(Admission::Admitted)
     }
 
     /// Adds a lease, and counts the request that asked for it.
-    fn refill(&mut self, granted: u32, now: Instant, window_left: Duration) -> Verdict {
+    fn refill(&mut self, granted: u32, now: Instant, window_left: Duration) -> Admission {
         self.ends_at = now + window_left;
         self.leased = self.leased.saturating_add(granted);
         self.unspent = granted.saturating_sub(1);
         self.exhausted = granted == 0;
-        if self.exhausted { rejected(window_left) } else { Verdict::Admitted }
+        if self.exhausted { rejected(window_left) } else { Admission::Admitted }
     }
 }
 
 /// The wait is rounded up, so that a client that keeps to it is not refused again.
-fn rejected(wait: Duration) -> Verdict {
-    Verdict::Refused { retry_after_seconds: (wait.as_secs_f64().ceil() as u64).max(1) }
+fn rejected(wait: Duration) -> Admission {
+    Admission::Rejected { retry_after_seconds: (wait.as_secs_f64().ceil() as u64).max(1) }
 }
 
 #[cfg(test)]
@@ -134,11 +134,11 @@ mod tests {
         let (now, left) = (Instant::now(), Duration::from_millis(2500));
         let mut allowance = Allowance::none(now);
         allowance.refill(5, now, left);
-        assert!(matches!(allowance.spend(now), Some(Verdict::Admitted)));
+        assert!(matches!(allowance.spend(now), Some(Admission::Admitted)));
         assert!(allowance.spend(now + left).is_none());
 
         allowance.refill(0, now, left);
-        assert!(matches!(allowance.spend(now), Some(Verdict::Refused { retry_after_seconds: 3 })));
+        assert!(matches!(allowance.spend(now), Some(Admission::Rejected { retry_after_seconds: 3 })));
         assert!(allowance.spend(now + left).is_none());
     }
 }

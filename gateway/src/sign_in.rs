@@ -3,7 +3,8 @@
 use axum::{Json, extract::State, http::StatusCode};
 use liaison_asks_api::Fault;
 use liaison_assistant_api::Timestamp;
-use liaison_platform::grpc::{Peer, Principal};
+use liaison_auth::Principal;
+use liaison_platform::grpc::Peer;
 use liaison_proto::identity::{self as pb, identity_service_client::IdentityServiceClient};
 use liaison_types::bounded::Filled;
 use schemars::JsonSchema;

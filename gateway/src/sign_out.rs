@@ -5,7 +5,7 @@ use axum::{
     http::{StatusCode, request::Parts},
     response::NoContent,
 };
-use liaison_platform::grpc::{Caller, Principal, Revocation, Target};
+use liaison_auth::{Caller, Principal, Revocation, Target};
 use liaison_proto::{
     ask::{EndSignInRequest, delivery_service_client::DeliveryServiceClient},
     identity::SignOutRequest,

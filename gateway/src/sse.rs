@@ -21,11 +21,13 @@ use futures_util::{
     Stream, StreamExt,
     stream::{self, BoxStream},
 };
-use liaison_platform::metrics::{METRICS, ONLY};
+use liaison_platform::metrics::NO_LABELS;
 use liaison_proto::streaming::Frame;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 use tokio_util::sync::CancellationToken;
+
+use crate::metrics::OPEN_STREAMS;
 
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const COMMENT: Bytes = Bytes::from_static(b": keep-alive\n\n");
@@ -50,7 +52,7 @@ impl EventStream {
         let this_second = *ORIGIN + Duration::from_secs(ORIGIN.elapsed().as_secs());
         let mut keep_alive = interval_at(this_second + KEEP_ALIVE, KEEP_ALIVE);
         keep_alive.set_missed_tick_behavior(MissedTickBehavior::Skip);
-        METRICS.open_streams.get_or_create(ONLY).inc();
+        OPEN_STREAMS.get_or_create(NO_LABELS).inc();
         Self {
             batches: batches.take_until(end).take_until(stopping.clone().cancelled_owned()).boxed(),
             keep_alive,
@@ -67,7 +69,7 @@ impl EventStream {
 
 impl Drop for EventStream {
     fn drop(&mut self) {
-        METRICS.open_streams.get_or_create(ONLY).dec();
+        OPEN_STREAMS.get_or_create(NO_LABELS).dec();
     }
 }
 

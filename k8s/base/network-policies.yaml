@@ -33,10 +33,24 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: identity-and-streaming
+  name: identity
 spec:
   podSelector:
-    matchExpressions: [{ key: app.kubernetes.io/component, operator: In, values: [identity, streaming] }]
+    matchExpressions: [{ key: app.kubernetes.io/component, operator: In, values: [identity] }]
+  ingress:
+    - ports: [{ port: 50051 }]
+      from:
+        - podSelector:
+            matchExpressions:
+              - { key: app.kubernetes.io/component, operator: In, values: [gateway, conversation, ask] }
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: streaming
+spec:
+  podSelector:
+    matchExpressions: [{ key: app.kubernetes.io/component, operator: In, values: [streaming] }]
   ingress:
     - ports: [{ port: 50051 }]
       from:

@@ -1,6 +1,7 @@
 //! Code generated from Liaison's gRPC definitions.
 
 mod codec;
+pub mod convert;
 
 #[allow(clippy::all, reason = "generated code")]
 mod generated {
@@ -9,8 +10,7 @@ mod generated {
 
 pub use generated::liaison::{
     artifact::v1 as artifact, ask::v1 as ask, conversation::v1 as conversation, files::v1 as files,
-    identity::v1 as identity, platform::v1 as platform, streaming::v1 as streaming,
-    worker::v1alpha1 as worker,
+    identity::v1 as identity, streaming::v1 as streaming, worker::v1alpha1 as worker,
 };
 
 /// The records that services store. They are no part of the API, which can change without them.
@@ -18,11 +18,43 @@ pub mod storage {
     pub use crate::generated::liaison::storage::{ask::v1 as ask, conversation::v1 as conversation};
 }
 
+/// The names of event streams that several services use.
+pub mod streams {
+    /// Where the ask service announces that an operation's ask has settled.
+    pub const SETTLED_CONSENTS: &str = "asks/operations";
+
+    pub fn conversation(id: liaison_types::Id) -> String {
+        format!("conversation/{id}")
+    }
+}
+
+/// What takes the place of erased data.
+pub mod erased {
+    pub const MEMBER: &str = "(erased)";
+    pub const TEXT: &str = "(This was erased.)";
+}
+
 /// The encoded `FileDescriptorSet` of every package, for server reflection.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
 /// The source under which Liaison's worker declares its built-in tools. No MCP server can have this name.
 pub const BUILT_IN: &str = "(built in)";
+
+impl worker::Layout {
+    /// Reads the name that blocks and tags use.
+    pub fn from_name(name: &str) -> Option<Self> {
+        [Self::Map, Self::List, Self::Carousel].into_iter().find(|layout| layout.name() == Some(name))
+    }
+
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::Unspecified => None,
+            Self::Map => Some("map"),
+            Self::List => Some("list"),
+            Self::Carousel => Some("carousel"),
+        }
+    }
+}
 
 impl files::SignedUrl {
     /// The path under which a gateway takes tickets.

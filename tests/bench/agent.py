@@ -39,7 +39,7 @@ class Agent:
 
     async def write(self, lease: str, offset: int, text: str) -> None:
         """Returns when the block is durable."""
-        block = json.dumps({"type": "plain_text", "text": text}).encode()
+        block = json.dumps({"type": "plain_text", "text": text})
         request = self._messages.WriteTurnRequest(
             lease=lease, output_offset=offset, outputs=[{"block": block}]
         )

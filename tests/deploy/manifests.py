@@ -13,6 +13,14 @@ from sandbox import ROOT
 
 COMPONENT = "app.kubernetes.io/component"
 IMAGE_ENV = dict(re.findall(r"^ENV (\w+)=(\S+)$", (ROOT / "deploy/Dockerfile").read_text(), re.MULTILINE))
+STATELESS = {"gateway", "assistant"}
+SECRETS = {"gateway": "the-secret-that-the-gateway-calls-with", "worker": "the-secret-that-the-worker-calls-with"}
+DOT_ENV = {
+    "POSTGRES_PASSWORD": "passwordOfPostgres",
+    "S3_SECRET": "secretOfTheBucket",
+    "LIAISON_GATEWAY_SECRET": SECRETS["gateway"],
+    "LIAISON_WORKER_SECRET": SECRETS["worker"],
+}
 
 
 @dataclass
@@ -35,6 +43,7 @@ def program(image):
 def compose_services(sandbox):
     # A copy, so that a developer's .env stays out of it.
     folder = shutil.copytree(ROOT / "deploy", sandbox.folder / "deploy", ignore=shutil.ignore_patterns(".env"))
+    (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in DOT_ENV.items()))
     model = json.loads(sandbox.run("docker-compose", "--file", folder / "compose.yaml", "config", "--format", "json"))
     return model["services"]
 
@@ -52,7 +61,7 @@ def compose(sandbox):
                 folders[str(target)] = {}
         env = service.get("environment", {})
         containers.append(Container(name, program(service["image"]), service["command"] or [], env, folders))
-        aliases = (service["networks"]["default"] or {}).get("aliases", [])
+        aliases = (service["networks"].get("default") or {}).get("aliases", [])
         names |= dict.fromkeys([name, *aliases], name)
     return containers, names
 

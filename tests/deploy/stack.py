@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import stores
 from client import Client, fetch
-from manifests import IMAGE_ENV
+from manifests import IMAGE_ENV, STATELESS
 from sandbox import BINARY, ROOT
 
 HEALTH = ["-import-path", ROOT / "tests/deploy", "-proto", "health.proto"]
@@ -76,7 +76,7 @@ class Stack:
         for container in containers:
             for probe in container.probes:
                 self.sandbox.until(f"{container.host} passed {probe}", self.prober(container, probe))
-        for service in self.services:
+        for service in self.services.keys() - STATELESS:
             self.sandbox.until(f"{service} reached Redis", lambda s=service: "liaison_redis_up 1" in self.metrics(s))
         self.sandbox.until("the S3 store answered", lambda: fetch(f"{self.s3}/healthz"))
 

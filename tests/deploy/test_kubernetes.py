@@ -8,7 +8,7 @@ import yaml
 
 import manifests
 from authority import Authority
-from manifests import COMPONENT, of_kind, pods, selects
+from manifests import COMPONENT, STATELESS, of_kind, pods, selects
 from sandbox import BINARY
 
 
@@ -59,13 +59,13 @@ def test_an_api_server_accepts_every_overlay(sandbox):
 
 
 def callees(sandbox, service):
-    """The peers without which the binary will not run the service. The bad Redis URL keeps it from starting."""
+    """The peers without which the binary will not run the service. A bad URL or a missing secret then stops it."""
     found = []
     while True:
         peers = [f"--peer={peer}=http://127.0.0.1:1" for peer in found]
         refusal = sandbox.attempt(BINARY, "serve", f"--only={service}", "--redis-url=none", *peers).stderr
         if not (missing := re.search(r"--peer (\w+)=", refusal)):
-            assert "redis_url" in refusal
+            assert ("_SECRET is not set" if service in STATELESS else "redis_url") in refusal
             return found
         found.append(missing[1])
 
@@ -96,9 +96,11 @@ def test_the_policies_admit_the_calls_that_the_services_make_and_no_others(sandb
         admitted = {callee for callee in services if admits(objects, pod, services[callee], 50051)}
         assert admitted == set(callees(sandbox, name)), name
         assert all(of_kind(objects, "Service")[f"liaison-{peer}"]["spec"]["clusterIP"] == "None" for peer in admitted)
+        is_stateful = name not in STATELESS
+        assert any(it["name"] == "migrate" for it in pod["spec"].get("initContainers", [])) == is_stateful, name
         if overlay == "dev":
-            assert admits(objects, pod, every["postgres"], 5432)
-            assert admits(objects, pod, every["redis"], 6379)
+            assert admits(objects, pod, every["postgres"], 5432) == is_stateful, name
+            assert admits(objects, pod, every["redis"], 6379) == is_stateful, name
 
 
 def test_the_ingress_leads_to_the_port_on_which_the_gateway_listens(sandbox):

@@ -13,6 +13,20 @@ FILE_SIZE = 6 << 20
 TRACES = ("/v1/traces", None)
 
 
+def assert_least_privilege(stack, passwords):
+    """The gateway and the assistant get nothing that leads to a store, and only their own secret."""
+    holders = {
+        role: {name for name, service in stack.services.items() if service.env.get(f"LIAISON_{role}_SECRET")}
+        for role in ("GATEWAY", "WORKER")
+    }
+    assert holders == {"GATEWAY": stack.services.keys() - {"assistant"}, "WORKER": {"assistant", "conversation"}}
+    for name in manifests.STATELESS:
+        service = stack.services[name]
+        given = repr([service.args, service.env, service.folders])
+        assert not [text for text in ("postgres://", "redis://", "rediss://", *passwords) if text in given], name
+        assert "\nliaison_database_up" not in stack.metrics(name)
+
+
 def use(stack):
     """Gives the assistant's reply."""
     client = stack.client()
@@ -31,8 +45,17 @@ def test_compose(sandbox):
     stack.start([container for container in containers if container.host != "collector"])
 
     assert use(stack)
+    assert_least_privilege(stack, [manifests.DOT_ENV["POSTGRES_PASSWORD"], manifests.DOT_ENV["S3_SECRET"]])
     stack.stop()
     assert TRACES in collected
+
+
+def test_compose_keeps_the_gateway_and_the_assistant_off_the_network_of_the_stores(sandbox):
+    services = manifests.compose_services(sandbox)
+    own = {name for name, service in services.items() if service["image"] == "liaison"}
+    for store in ("postgres", "redis"):
+        reaching = {name for name in own if services[name]["networks"].keys() & services[store]["networks"].keys()}
+        assert reaching == own - manifests.STATELESS
 
 
 def test_dev_overlay(sandbox):
@@ -41,6 +64,7 @@ def test_dev_overlay(sandbox):
     stack.start(manifests.kubernetes(objects, secrets={}))
 
     assert use(stack)
+    assert_least_privilege(stack, ["liaison-secret"])
     stack.stop()
 
 
@@ -71,13 +95,15 @@ def test_production_overlay_with_mutual_tls(sandbox):
             "ca.crt": provider.cert.read_text(),
         },
         "liaison-files": s3.env | {"AWS_ENDPOINT": "http://s3:8333", "AWS_ALLOW_HTTP": "true"},
-        "liaison-assistant": {"LIAISON_MODEL_API_KEY": "model-key"},
+        "liaison-secrets": manifests.SECRETS,
+        "liaison-assistant": {"LIAISON_MODEL_API_KEY": "model-key", "SSL_CERT_FILE": str(provider.cert)},
         wanted["secretName"]: {name: path.read_text() for name, path in issued.items()},
     }
     stack.start([s3, *manifests.kubernetes(objects, secrets)])
 
     assert use(stack) == stand_ins.REPLY
     assert ("/v1/chat/completions", "Bearer model-key") in prompts
+    assert_least_privilege(stack, ["p%40ss%2Fword", "r%40dis"])
     grpc = stack.services["conversation"].env["LIAISON_GRPC_LISTEN"]
     health = ["-connect-timeout", "60", grpc, "grpc.health.v1.Health/Check"]
     assert "SERVING" in sandbox.run("grpcurl", "-cacert", authority.cert, "-cert", cert, "-key", key, *health)

@@ -1,6 +1,6 @@
 //! Liaison's own tokens, and those of an OIDC issuer.
 
-mod open;
+pub mod open;
 mod revocation;
 
 use jsonwebtoken::{EncodingKey, Header, get_current_timestamp};

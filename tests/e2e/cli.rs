@@ -111,6 +111,17 @@ async fn a_wrong_setting_stops_start_up_and_is_named() {
         ("", &["--model", "m", "--model-url", "localhost:8081"], "http://"),
         ("", &["--only", "streaming"], "--peer conversation=URL"),
         ("", &["--only", "kitchen"], "kitchen"),
+        ("hitl_cutover = 5", &[], "hitl_cutover"),
+        (
+            "database_url = 'postgres://root:hunter2@127.0.0.1:1/x'",
+            &["--only", "assistant", "--peer", "conversation=http://127.0.0.1:1"],
+            "LIAISON_WORKER_SECRET is not set",
+        ),
+        (
+            "[assistant.a.mcp.b]\ncommand = ['true']\npass_env = ['LIAISON_WORKER_SECRET']",
+            &[],
+            "pass_env must not name LIAISON_WORKER_SECRET",
+        ),
     ] {
         let error = refusal_to_serve(file, args).await;
         assert!(error.contains(named) && !error.contains("hunter2"), "{file} {args:?}: {error}");

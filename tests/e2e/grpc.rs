@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use liaison_blocks::Block;
+use liaison_platform::grpc::Details;
 use liaison_proto::{
+    ask::{self, message_service_client::MessageServiceClient},
     conversation::{ListConversationsRequest, conversation_service_client::ConversationServiceClient},
     worker::{
         Completion, LeaseTurnsRequest, Output, RenewLeaseRequest, Task, Turn, WriteTurnRequest, output,
         task::Change, worker_service_client::WorkerServiceClient, write_turn_request::Ending,
     },
 };
+use serde_json::json;
 use tonic::{Code, Request, Status, transport::Channel};
 use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
@@ -52,7 +54,9 @@ impl OwnAgent {
         texts: &[&str],
         ending: Option<Ending>,
     ) -> Result<(), Code> {
-        let blocks = texts.iter().map(|text| output::Kind::Block(Block::plain_text(*text).to_json().into()));
+        let blocks = texts
+            .iter()
+            .map(|text| output::Kind::Block(json!({"type": "plain_text", "text": text}).to_string()));
         self.send(turn, first, blocks, ending).await
     }
 
@@ -105,6 +109,37 @@ async fn only_a_service_token_acts_for_a_member() {
     assert_eq!(list(&chat.member.token).await, Err(Code::Unauthenticated));
     assert_eq!(list(&stack.token(&["--worker", "default"]).await).await, Err(Code::PermissionDenied));
     assert_eq!(list(&stack.token(&["--service"]).await).await, Ok(1));
+}
+
+#[tokio::test]
+async fn a_typed_draft_is_the_same_request_as_its_json_and_has_the_same_bounds() {
+    let stack = Stack::start().await;
+    let (key, token) = (stack.key("ana", &[]).await, stack.token(&["--service"]).await);
+    let mut client = MessageServiceClient::new(channel(&stack.grpc("ask")));
+    let mut create = async |title: String| {
+        let question = ask::Question { r#type: ask::QuestionType::Confirm.into(), ..Default::default() };
+        let draft = Some(ask::Draft { title, ask: Some(question), ..Default::default() });
+        let mut request = Request::new(ask::CreateMessageRequest { draft, ..Default::default() });
+        request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
+        request.metadata_mut().insert("liaison-api-key", key.token.parse().unwrap());
+        client.create_message(request).await.map(|created| created.into_inner().message.unwrap())
+    };
+    let json =
+        key.post("/v2/messages", json!({"title": "Go?", "ask": {"type": "confirm"}})).await.expect(201);
+    assert_eq!(create("Go?".into()).await.unwrap().digest(), json["digest"]);
+    let refused = create("x".repeat(121)).await.unwrap_err();
+    assert_eq!((refused.code(), &*Details::of(&refused).field), (Code::InvalidArgument, "title"));
+}
+
+#[tokio::test]
+async fn a_missing_scope_is_reported_before_a_body_that_cannot_be_typed() {
+    let stack = Stack::start().await;
+    let (reader, writer) =
+        (stack.key("ana", &["--scopes", "messages:read"]).await, stack.key("ana", &[]).await);
+    for path in ["/v2/messages", "/v2/messages/preview"] {
+        reader.post(path, json!({"title": 1})).await.expect(403);
+        assert_eq!(writer.post(path, json!({"title": 1})).await.expect(400)["param"], "title");
+    }
 }
 
 #[tokio::test]

@@ -8,6 +8,7 @@
 
 mod ag_ui;
 mod ai_sdk;
+mod api_key_metadata;
 mod artifacts;
 mod asks;
 mod auth;
@@ -34,6 +35,7 @@ mod sessions;
 #[cfg(target_os = "linux")]
 mod shedding;
 mod sign_in;
+mod sql;
 mod streams;
 mod telemetry;
 mod threads;

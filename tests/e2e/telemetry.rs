@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::{Router, body::Bytes, routing::post};
-use liaison_platform::hash::hex;
+use liaison_types::hash::hex;
 use opentelemetry_proto::tonic::{collector::trace::v1::ExportTraceServiceRequest, trace::v1::Span};
 use parking_lot::Mutex;
 use prost::Message;
@@ -73,6 +73,16 @@ async fn one_trace_runs_from_the_request_through_the_turn_the_model_the_ask_and_
     );
     assert!(tools.called("refund").await.meta["traceparent"].as_str().unwrap().contains(TRACE));
     assert!(!format!("{:?}", received.lock()).contains("order-secret"));
+
+    let sent = received.lock().iter().find(|span| span.name.ends_with("/SendMessage")).cloned().unwrap();
+    let mut keys: Vec<_> = sent.attributes.iter().map(|attribute| &attribute.key).collect();
+    keys.sort();
+    assert_eq!(keys, ["rpc.method", "rpc.response.status_code", "rpc.system.name"]);
+    assert!(received.lock().iter().all(|span| span.events.is_empty()), "log lines are not exported");
+    let logs = stack.logs();
+    let requests: Vec<_> = logs.lines().filter(|line| line.contains(r#""message":"http""#)).collect();
+    assert!(!requests.is_empty() && requests.iter().all(|line| line.contains("request_id")), "{logs}");
+    assert!(!logs.contains("otel."), "{logs}");
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 """A running Liaison: one process on SQLite, or replicas of each service on PostgreSQL and Redis."""
 
 import asyncio
+import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, Self
@@ -15,6 +16,10 @@ Route = Callable[[str, int], int]
 
 CALLED = ("identity", "artifact", "files", "ask", "conversation", "streaming")
 SERVICES = (*CALLED, "assistant", "gateway")
+SECRETS = {
+    "LIAISON_GATEWAY_SECRET": secrets.token_hex(),
+    "LIAISON_WORKER_SECRET": secrets.token_hex(),
+}
 HTTP2_PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
 
 
@@ -93,7 +98,9 @@ class Deployment:
             redis_port = self._route(f"redis-{n}", redis.port)
             stores += ["--redis-url", f"redis://{HOST}:{redis_port}"]
             for service in SERVICES:
-                name, flags = f"{service}-{n}", ["--only", service, *stores, *peers]
+                name, flags = f"{service}-{n}", ["--only", service, *peers]
+                if service in CALLED:
+                    flags += stores
                 if service == "gateway":
                     flags += self._listen(name)
                 self._add_node(name, ports[service, n], flags)
@@ -108,7 +115,13 @@ class Deployment:
         command += ["--grpc-listen", f"{HOST}:{port}", *flags]
         self.grpc_ports[name] = port
         self.nodes.append(
-            Process(name, command, self.folder, lambda: replies(port, HTTP2_PREFACE))
+            Process(
+                name,
+                command,
+                self.folder,
+                lambda: replies(port, HTTP2_PREFACE),
+                variables=SECRETS,
+            )
         )
 
 

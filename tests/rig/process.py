@@ -6,7 +6,7 @@ import itertools
 import os
 import signal
 import socket
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
 from . import HOST
@@ -65,6 +65,7 @@ class Process:
         folder: Path,
         is_serving: Callable[[], Awaitable[bool]],
         user: int | None = None,
+        variables: Mapping[str, str] | None = None,
     ) -> None:
         self.name = name
         self.log = folder / f"{name}.log"
@@ -72,6 +73,7 @@ class Process:
         self._folder = folder
         self._is_serving = is_serving
         self._user = user
+        self._environment = environment() | dict(variables or {})
         self._child: asyncio.subprocess.Process | None = None
 
     @property
@@ -86,7 +88,7 @@ class Process:
             self._child = await asyncio.create_subprocess_exec(
                 *self._command,
                 cwd=self._folder,
-                env=environment(),
+                env=self._environment,
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -1,6 +1,6 @@
 //! The action that an ask seeks consent for.
 
-use liaison_platform::bounded::{Filled, Text};
+use liaison_types::bounded::{Filled, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;

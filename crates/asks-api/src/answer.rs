@@ -1,6 +1,6 @@
 //! A person's response as it is sent, and what is kept of it.
 
-use liaison_platform::bounded::{List, Text, Within};
+use liaison_types::bounded::{List, Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! How a message looks and sounds.
 
-use liaison_platform::bounded::Filled;
+use liaison_types::bounded::Filled;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;

@@ -1,6 +1,6 @@
 //! Digests: the SHA-256, in hex, of chosen fields in the canonical JSON of RFC 8785.
 
-use liaison_platform::hash;
+use liaison_types::hash;
 use serde_json::{Map, Value, json};
 
 use crate::{Action, Answer, Draft};
@@ -8,7 +8,7 @@ use crate::{Action, Answer, Draft};
 const SHOWN: [&str; 8] = ["title", "body", "message", "fields", "blocks", "links", "action", "ask"];
 const ANSWERED: [&str; 5] = ["option", "options", "text", "values", "edited_args"];
 
-/// Of what a person is shown. `attachments` are the files' own hashes.
+/// The digest of what a person is shown. `attachments` are the files' own hashes.
 pub fn of_draft<'a>(draft: &Draft, attachments: impl IntoIterator<Item = &'a str>) -> String {
     of_shown(&json!(draft), attachments.into_iter().map(Value::from).collect())
 }

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use liaison_platform::bounded::{Entries, Filled, List, Text, Within};
+use liaison_types::bounded::{Entries, Filled, List, Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -21,6 +21,8 @@ pub type Extensions = Object<{ 8 << 10 }>;
 
 const DEFAULT_EXPIRY: Duration = Duration::from_hours(1);
 const MAX_METADATA_KEY: usize = 255;
+const CORRELATION_IDS: [&str; 6] =
+    ["framework", "thread_id", "run_id", "interrupt_id", "tool_call_id", "task_id"];
 /// These run code or read the device when they are opened.
 const UNSAFE_SCHEMES: [&str; 5] = ["javascript", "vbscript", "data", "blob", "file"];
 
@@ -132,28 +134,33 @@ pub struct Correlation {
     pub task_id: Option<Text<2000>>,
     /// Any further ids, in at most 8 KiB.
     #[serde(flatten)]
-    others: Map<String, Value>,
+    pub others: Map<String, Value>,
 }
 
 impl Draft {
     /// Reads a draft, and checks all that can be checked without the database.
     pub fn parse(json: &[u8]) -> Result<Self, Fault> {
         let draft: Self = crate::read(json)?;
-        draft.check_labels()?;
-        for (n, link) in draft.links.iter().flat_map(|links| links.iter()).enumerate() {
+        draft.check().map(|()| draft)
+    }
+
+    /// The rules that the types do not state.
+    pub(crate) fn check(&self) -> Result<(), Fault> {
+        self.check_labels()?;
+        for (n, link) in self.links.iter().flat_map(|links| links.iter()).enumerate() {
             check_url(&link.url).map_err(|problem| Fault::new(format!("links[{n}].url"), problem))?;
         }
-        let speed = draft.voice.as_ref().and_then(|voice| voice.speed);
+        let speed = self.voice.as_ref().and_then(|voice| voice.speed);
         Fault::unless(
             speed.is_none_or(|speed| (0.5..=2.0).contains(&speed)),
             "voice.speed",
             "must be from 0.5 to 2",
         )?;
-        draft.action.iter().try_for_each(Action::check)?;
-        if let Some(question) = &draft.ask {
-            question.check(draft.action.as_ref()).map_err(|fault| fault.inside("ask"))?;
+        self.action.iter().try_for_each(Action::check)?;
+        if let Some(question) = &self.ask {
+            question.check(self.action.as_ref()).map_err(|fault| fault.inside("ask"))?;
         }
-        Ok(draft)
+        Ok(())
     }
 
     fn check_labels(&self) -> Result<(), Fault> {
@@ -165,12 +172,15 @@ impl Draft {
         let names_session = self.session.as_deref().is_none_or(|id| id.starts_with(SessionId::PREFIX));
         Fault::unless(names_session, "session", "must be a session's id, which starts with ses_")?;
         for key in self.metadata.iter().flat_map(|metadata| metadata.keys()) {
-            liaison_platform::text::check(key, MAX_METADATA_KEY)
+            liaison_types::text::check(key, MAX_METADATA_KEY)
                 .map_err(|problem| Fault::new("metadata", format_args!("each key {problem}")))?;
         }
         if let Some(Correlation { others, .. }) = &self.correlation {
             crate::read::<Extensions>(json!(others).to_string().as_bytes())
                 .map_err(|fault| fault.inside("correlation"))?;
+            // Only gRPC can send such a key. The draft's JSON would have it twice, and could not be read back.
+            let is_distinct = !CORRELATION_IDS.iter().any(|key| others.contains_key(*key));
+            Fault::unless(is_distinct, "correlation.others", "must not have the name of another field")?;
         }
         let extensions = self.extensions.as_ref().map(Object::value).unwrap_or_default();
         let mut keys = extensions.as_object().into_iter().flat_map(|object| object.keys());

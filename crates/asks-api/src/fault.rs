@@ -1,4 +1,4 @@
-//! What is wrong with a document, and where.
+//! Validation errors that name their field, and the JSON reader that makes them.
 
 use std::fmt::Display;
 
@@ -12,7 +12,7 @@ const PROBLEM_CHARS: usize = 500;
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{}: {problem}", if param.is_empty() { "The body" } else { param })]
 pub struct Fault {
-    /// The way to the field, such as `ask.options[1].id`. Empty for the document as a whole.
+    /// The path of the field, such as `ask.options[1].id`. Empty for the document as a whole.
     pub param: String,
     pub code: &'static str,
     pub problem: String,
@@ -20,7 +20,8 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(param: impl Into<String>, problem: impl Display) -> Self {
-        let (param, problem) = (clip(param.into(), PARAM_CHARS), clip(problem.to_string(), PROBLEM_CHARS));
+        let (param, problem) =
+            (truncate(param.into(), PARAM_CHARS), truncate(problem.to_string(), PROBLEM_CHARS));
         Self { param, code: "invalid_request", problem }
     }
 
@@ -31,7 +32,7 @@ impl Fault {
     /// The same fault, in a document that is the field `parent` of another.
     pub fn inside(self, parent: &str) -> Self {
         let dot = if self.param.is_empty() || self.param.starts_with('[') { "" } else { "." };
-        Self { param: clip(format!("{parent}{dot}{}", self.param), PARAM_CHARS), ..self }
+        Self { param: truncate(format!("{parent}{dot}{}", self.param), PARAM_CHARS), ..self }
     }
 
     pub fn unless(holds: bool, param: &str, problem: impl Display) -> Result<(), Self> {
@@ -39,7 +40,7 @@ impl Fault {
     }
 
     /// A value that does not fit its type.
-    pub fn misfit(path: &serde_path_to_error::Path, problem: impl Display) -> Self {
+    pub fn at_path(path: &serde_path_to_error::Path, problem: impl Display) -> Self {
         let fault = Self::new(if path.iter().len() == 0 { String::new() } else { path.to_string() }, problem);
         // serde reports a missing field at the object that lacks it.
         match fault.problem.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')) {
@@ -55,7 +56,7 @@ impl Fault {
     }
 }
 
-fn clip(mut text: String, chars: usize) -> String {
+fn truncate(mut text: String, chars: usize) -> String {
     if let Some((end, _)) = text.char_indices().nth(chars) {
         text.replace_range(end.., "…");
     }
@@ -71,7 +72,7 @@ pub fn read<T: DeserializeOwned>(json: &[u8]) -> Result<T, Fault> {
     }
     let mut reader = serde_json::Deserializer::from_slice(json);
     let value = serde_path_to_error::deserialize(&mut reader).map_err(|error| match error.inner() {
-        cause if cause.classify() == Category::Data => Fault::misfit(error.path(), without_position(cause)),
+        cause if cause.classify() == Category::Data => Fault::at_path(error.path(), without_position(cause)),
         cause => not_json(cause),
     })?;
     reader.end().map(|()| value).map_err(|cause| not_json(&cause))

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use liaison_platform::bounded::{Entries, List, Text, Within};
+use liaison_types::bounded::{Entries, List, Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value, json};
@@ -18,74 +18,80 @@ const MAX_NAME: usize = 100;
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "FormSchema")]
 pub struct Form {
-    r#type: FormType,
-    properties: Entries<FormField, 10>,
-    required: Option<List<String, 0, 10>>,
+    pub(crate) r#type: FormType,
+    pub(crate) properties: Entries<FormField, 10>,
+    pub(crate) required: Option<List<String, 0, 10>>,
 }
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct FormField {
-    r#type: FieldType,
-    title: Option<Text<60>>,
-    description: Option<Text<200>>,
-    format: Option<Format>,
-    r#enum: Option<List<Text<100>, 1, 50>>,
+pub struct FormField {
+    pub(crate) r#type: FieldType,
+    pub(crate) title: Option<Text<60>>,
+    pub(crate) description: Option<Text<200>>,
+    pub(crate) format: Option<Format>,
+    pub(crate) r#enum: Option<List<Text<100>, 1, 50>>,
     /// A label for each value of `enum`.
-    enum_names: Option<List<Text<100>, 0, 50>>,
+    pub(crate) enum_names: Option<List<Text<100>, 0, 50>>,
     /// For an `array`: the values to pick from.
-    items: Option<FormItems>,
-    min_length: Option<Within<0>>,
-    max_length: Option<Within<1, MAX_TEXT>>,
-    minimum: Option<Number>,
-    maximum: Option<Number>,
-    min_items: Option<Within<0>>,
-    max_items: Option<Within<1, 50>>,
-    default: Option<Value>,
+    pub(crate) items: Option<FormItems>,
+    pub(crate) min_length: Option<Within<0>>,
+    pub(crate) max_length: Option<Within<1, MAX_TEXT>>,
+    pub(crate) minimum: Option<Number>,
+    pub(crate) maximum: Option<Number>,
+    pub(crate) min_items: Option<Within<0>>,
+    pub(crate) max_items: Option<Within<1, 50>>,
+    pub(crate) default: Option<Value>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct FormItems {
-    r#type: ItemType,
-    r#enum: List<Text<100>, 1, 50>,
+pub struct FormItems {
+    pub(crate) r#type: ItemType,
+    pub(crate) r#enum: List<Text<100>, 1, 50>,
 }
 
-liaison_platform::words! {
-    #[schemars(inline)]
-    enum FormType {
-        Object = "object",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum FormType {
+    Object,
+}
 
-    #[schemars(inline)]
-    enum ItemType {
-        String = "string",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum ItemType {
+    String,
+}
 
-    #[schemars(inline)]
-    enum FieldType {
-        String = "string",
-        Number = "number",
-        Integer = "integer",
-        Boolean = "boolean",
-        Array = "array",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum FieldType {
+    String,
+    Number,
+    Integer,
+    Boolean,
+    Array,
+}
 
-    #[schemars(inline)]
-    enum Format {
-        Email = "email",
-        Uri = "uri",
-        Date = "date",
-        DateTime = "date-time",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(inline)]
+pub enum Format {
+    Email,
+    Uri,
+    Date,
+    DateTime,
 }
 
 impl Form {
     pub(crate) fn check(&self) -> Result<(), Fault> {
         Fault::unless(!self.properties.is_empty(), "properties", "must have at least one field")?;
         for (name, field) in self.properties.iter() {
-            liaison_platform::text::check(name, MAX_NAME)
+            liaison_types::text::check(name, MAX_NAME)
                 .map_err(|problem| Fault::new("properties", format_args!("each name {problem}")))?;
             field.check().map_err(|fault| fault.inside(&format!("properties.{name}")))?;
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use liaison_platform::bounded::Entries;
+use liaison_types::bounded::Entries;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};

@@ -1,8 +1,8 @@
-//! Whether a response fits its question, and what it means. In doubt it is refused, and never taken for approval.
+//! Decides whether a response fits its question, and what it means. An ambiguous response is refused.
 
 use std::collections::HashSet;
 
-use liaison_platform::text;
+use liaison_types::text;
 
 use crate::{Action, Answer, Choice, Decision, Fault, GrantScope, Question, QuestionType, Response};
 
@@ -31,17 +31,17 @@ impl Question {
         Fault::unless(!is_blank, "text", "must not be empty")?;
 
         let answer = Answer::from(response.clone());
-        let plain =
+        let base =
             Verdict { decision: Decision::Respond, answer, grant: None, correct: None, goes_ahead: true };
-        let verdict = match (self.r#type, self.given(response)?) {
-            (QuestionType::Confirm, None | Some("option")) => self.confirmed(response, plain)?,
+        let verdict = match (self.r#type, self.answered_field(response)?) {
+            (QuestionType::Confirm, None | Some("option")) => self.judge_confirm(response, base)?,
             (_, None) => match response.decision {
                 Some(decision @ (Decision::Reject | Decision::Ignore)) => {
-                    Verdict { decision, goes_ahead: false, ..plain }
+                    Verdict { decision, goes_ahead: false, ..base }
                 }
                 _ => {
                     return Err(Fault::new(
-                        self.wanted(),
+                        self.expected_field(),
                         "is required, unless the decision is reject or ignore",
                     ));
                 }
@@ -50,13 +50,13 @@ impl Question {
                 let action = action.filter(|_| self.allow_edit == Some(true));
                 let action = action.ok_or_else(|| Fault::new("edited_args", "is not allowed on this ask"))?;
                 response.edited_args.iter().try_for_each(|edited| action.check_edit(edited))?;
-                Verdict { decision: Decision::Edit, ..plain }
+                Verdict { decision: Decision::Edit, ..base }
             }
-            (_, Some("text")) => self.typed(response.text.as_deref().unwrap_or_default(), plain)?,
-            (_, Some(field)) if field != self.wanted() => {
+            (_, Some("text")) => self.judge_text(response.text.as_deref().unwrap_or_default(), base)?,
+            (_, Some(field)) if field != self.expected_field() => {
                 return Err(Fault::new(
                     field,
-                    format_args!("does not answer this ask; send {}", self.wanted()),
+                    format_args!("does not answer this ask; send {}", self.expected_field()),
                 ));
             }
             (QuestionType::Form, _) => {
@@ -64,17 +64,17 @@ impl Question {
                     .iter()
                     .zip(&response.values)
                     .try_for_each(|(form, values)| form.check_values(values))?;
-                plain
+                base
             }
-            _ => self.picked(response, plain)?,
+            _ => self.judge_options(response, base)?,
         };
         let agrees = response.decision.is_none_or(|decision| decision == verdict.decision);
         Fault::unless(agrees, "decision", format_args!("must be {} for this answer", verdict.decision))?;
         Ok(verdict)
     }
 
-    /// The field that holds a proper answer.
-    fn wanted(&self) -> &'static str {
+    /// The field of a response that answers this type of question.
+    fn expected_field(&self) -> &'static str {
         match self.r#type {
             _ if self.takes_several() => "options",
             QuestionType::Text => "text",
@@ -83,7 +83,7 @@ impl Question {
         }
     }
 
-    fn confirmed(&self, response: &Response, mut verdict: Verdict) -> Result<Verdict, Fault> {
+    fn judge_confirm(&self, response: &Response, mut verdict: Verdict) -> Result<Verdict, Fault> {
         self.check_ids("option", response.option.as_slice())?;
         let choices = self.choices();
         let chosen = match (response.option.as_deref(), response.decision) {
@@ -95,7 +95,7 @@ impl Question {
                 let offered =
                     decision != Decision::Approve || choices.iter().any(|it| it.decision == Some(decision));
                 Fault::unless(offered, "decision", "cannot be approve: no option of this ask approves")?;
-                implied(&choices, decision)
+                implied_option(&choices, decision)
             }
         };
         verdict.decision =
@@ -106,7 +106,7 @@ impl Question {
         Ok(verdict)
     }
 
-    fn typed(&self, typed: &str, verdict: Verdict) -> Result<Verdict, Fault> {
+    fn judge_text(&self, typed: &str, verdict: Verdict) -> Result<Verdict, Fault> {
         let is_answer = self.r#type == QuestionType::Text || self.allow_other == Some(true);
         Fault::unless(is_answer || self.allow_reply == Some(true), "text", "is not allowed on this ask")?;
         if let Some(max) = self.max_length {
@@ -119,13 +119,13 @@ impl Question {
         })
     }
 
-    fn picked(&self, response: &Response, verdict: Verdict) -> Result<Verdict, Fault> {
+    fn judge_options(&self, response: &Response, verdict: Verdict) -> Result<Verdict, Fault> {
         let picked = response.options.as_deref().unwrap_or(response.option.as_slice());
-        self.check_ids(self.wanted(), picked)?;
+        self.check_ids(self.expected_field(), picked)?;
         if self.takes_several() {
             // What is typed beside the options counts as one more.
             let ((least, most), count) =
-                (self.picks(), picked.len() as i64 + i64::from(response.text.is_some()));
+                (self.pick_range(), picked.len() as i64 + i64::from(response.text.is_some()));
             let most = if self.max.is_none() { count.max(most) } else { most };
             Fault::unless(
                 (least..=most).contains(&count),
@@ -142,7 +142,7 @@ impl Question {
     }
 
     /// The one field in which the response answers, if any.
-    fn given(&self, response: &Response) -> Result<Option<&'static str>, Fault> {
+    fn answered_field(&self, response: &Response) -> Result<Option<&'static str>, Fault> {
         let is_other = self.allow_other == Some(true) && response.options.is_some();
         let fields = [
             ("edited_args", response.edited_args.is_some()),
@@ -162,8 +162,11 @@ impl Question {
 }
 
 /// The option that a bare decision stands for, if there is just one. It is never one that grants more.
-fn implied(choices: &[Choice], decision: Decision) -> Option<&Choice> {
+fn implied_option(choices: &[Choice], decision: Decision) -> Option<&Choice> {
     let mut fitting =
         choices.iter().filter(|it| it.decision == Some(decision) && it.grant != Some(GrantScope::Session));
     fitting.next().filter(|_| fitting.next().is_none())
 }
+
+#[cfg(test)]
+mod tests;

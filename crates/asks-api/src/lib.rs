@@ -1,4 +1,4 @@
-//! The Asks API's documents: what may be sent, which answers fit it, and how both are digested. No I/O.
+//! The Asks API's documents: their validation, the judging of answers, digests and protobuf forms. No I/O.
 //!
 //! The ask service, the gateway and the command line all read them here, which is why they agree.
 
@@ -13,6 +13,7 @@ mod json;
 mod judge;
 mod passkey;
 mod profile;
+mod proto;
 mod question;
 mod receipt;
 pub mod view;

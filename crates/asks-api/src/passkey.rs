@@ -1,7 +1,7 @@
 //! What a passkey signs, as a browser passes it on.
 
-use liaison_platform::bounded::{Binary, Filled};
 use liaison_proto::ask as pb;
+use liaison_types::bounded::{Binary, Filled};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -12,10 +12,10 @@ pub type PasskeyName = Filled<100>;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Assertion {
-    id: CredentialId,
-    client_data_json: Binary<4096>,
-    authenticator_data: Binary<4096>,
-    signature: Binary<1024>,
+    pub id: CredentialId,
+    pub client_data_json: Binary<4096>,
+    pub authenticator_data: Binary<4096>,
+    pub signature: Binary<1024>,
 }
 
 impl From<Assertion> for pb::Assertion {

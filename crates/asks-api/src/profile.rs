@@ -9,12 +9,12 @@ const MAX_DEPTH: usize = 8;
 /// With every `$ref` written out. A few references to references can stand for billions of checks.
 const MAX_SUBSCHEMAS: usize = 2000;
 /// References that lead from one to the next. They add no depth, but each takes stack to compile.
-const MAX_HOPS: usize = 16;
+const MAX_REF_CHAIN: usize = 16;
 const MAX_PATTERN_BYTES: usize = 1 << 20;
 const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
 
 pub fn compile(schema: &Value) -> Result<Validator, Fault> {
-    Walk { root: schema, visited: 0, following: Vec::new() }.schema(schema, 1)?;
+    Walk { root: schema, visited: 0, ref_path: Vec::new() }.schema(schema, 1)?;
     jsonschema::draft202012::options()
         .with_pattern_options(PatternOptions::regex().size_limit(MAX_PATTERN_BYTES))
         .build(schema)
@@ -25,11 +25,11 @@ pub fn compile(schema: &Value) -> Result<Validator, Fault> {
 pub fn trim(schema: &mut Value) {
     let Value::Object(keywords) = schema else { return };
     keywords.retain(|keyword, value| {
-        match (holds(keyword), value) {
+        match (value_of(keyword), value) {
             (None, _) => return keyword == "$ref",
-            (Some(Holds::Schema), schema) => trim(schema),
-            (Some(Holds::Schemas), Value::Array(schemas)) => schemas.iter_mut().for_each(trim),
-            (Some(Holds::NamedSchemas), Value::Object(schemas)) => schemas.values_mut().for_each(trim),
+            (Some(KeywordValue::Schema), schema) => trim(schema),
+            (Some(KeywordValue::Schemas), Value::Array(schemas)) => schemas.iter_mut().for_each(trim),
+            (Some(KeywordValue::NamedSchemas), Value::Object(schemas)) => schemas.values_mut().for_each(trim),
             _ => {}
         }
         true
@@ -37,20 +37,20 @@ pub fn trim(schema: &mut Value) {
 }
 
 /// What a keyword's value is.
-enum Holds {
+enum KeywordValue {
     Data,
     Schema,
     Schemas,
     NamedSchemas,
 }
 
-fn holds(keyword: &str) -> Option<Holds> {
+fn value_of(keyword: &str) -> Option<KeywordValue> {
     Some(match keyword {
         "type" | "enum" | "const" | "required" | "dependentRequired" | "minProperties" | "maxProperties"
         | "minItems" | "maxItems" | "uniqueItems" | "minContains" | "maxContains" | "minLength"
         | "maxLength" | "pattern" | "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum"
         | "multipleOf" | "title" | "description" | "default" | "examples" | "deprecated" | "readOnly"
-        | "writeOnly" | "$comment" => Holds::Data,
+        | "writeOnly" | "$comment" => KeywordValue::Data,
         "items"
         | "contains"
         | "additionalProperties"
@@ -60,10 +60,10 @@ fn holds(keyword: &str) -> Option<Holds> {
         | "then"
         | "else"
         | "unevaluatedItems"
-        | "unevaluatedProperties" => Holds::Schema,
-        "allOf" | "anyOf" | "oneOf" | "prefixItems" => Holds::Schemas,
+        | "unevaluatedProperties" => KeywordValue::Schema,
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" => KeywordValue::Schemas,
         "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
-            Holds::NamedSchemas
+            KeywordValue::NamedSchemas
         }
         _ => return None,
     })
@@ -73,7 +73,7 @@ struct Walk<'a> {
     root: &'a Value,
     visited: usize,
     /// The references that lead here.
-    following: Vec<&'a str>,
+    ref_path: Vec<&'a str>,
 }
 
 impl<'a> Walk<'a> {
@@ -85,10 +85,10 @@ impl<'a> Walk<'a> {
             format_args!("must have at most {MAX_SUBSCHEMAS} schemas once each $ref is written out");
         Fault::unless(self.visited <= MAX_SUBSCHEMAS, "", too_many)?;
         for (keyword, value) in keywords {
-            let inner: Vec<_> = match (holds(keyword), value) {
-                (Some(Holds::Schema), _) => vec![value],
-                (Some(Holds::Schemas), Value::Array(schemas)) => schemas.iter().collect(),
-                (Some(Holds::NamedSchemas), Value::Object(schemas)) => schemas.values().collect(),
+            let inner: Vec<_> = match (value_of(keyword), value) {
+                (Some(KeywordValue::Schema), _) => vec![value],
+                (Some(KeywordValue::Schemas), Value::Array(schemas)) => schemas.iter().collect(),
+                (Some(KeywordValue::NamedSchemas), Value::Object(schemas)) => schemas.values().collect(),
                 (Some(_), _) => continue,
                 (None, Value::String(target)) if keyword == "$ref" => {
                     self.reference(target, depth)?;
@@ -118,11 +118,11 @@ impl<'a> Walk<'a> {
         let schema =
             self.root.pointer(pointer).ok_or_else(|| Fault::new("", format_args!("has no {target}")))?;
         let endless = format_args!("must be at most {MAX_DEPTH} schemas deep, and {target} contains itself");
-        Fault::unless(!self.following.contains(&target), "", endless)?;
-        let too_long = format_args!("must have at most {MAX_HOPS} references on any one path");
-        Fault::unless(self.following.len() < MAX_HOPS, "", too_long)?;
-        self.following.push(target);
-        self.schema(schema, depth).map(|()| _ = self.following.pop())
+        Fault::unless(!self.ref_path.contains(&target), "", endless)?;
+        let too_long = format_args!("must have at most {MAX_REF_CHAIN} references on any one path");
+        Fault::unless(self.ref_path.len() < MAX_REF_CHAIN, "", too_long)?;
+        self.ref_path.push(target);
+        self.schema(schema, depth).map(|()| _ = self.ref_path.pop())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use liaison_platform::bounded::{Filled, List, Text, Within};
+use liaison_types::bounded::{Filled, List, Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -86,11 +86,11 @@ pub struct Quiz {
 #[serde(deny_unknown_fields)]
 pub struct OnExpire {
     /// `reject`, `respond` or `ignore`.
-    decision: Decision,
-    option: Option<Text<64>>,
-    options: Option<OptionIds>,
-    text: Option<Text<4000>>,
-    values: Option<Values>,
+    pub decision: Decision,
+    pub option: Option<Text<64>>,
+    pub options: Option<OptionIds>,
+    pub text: Option<Text<4000>>,
+    pub values: Option<Values>,
 }
 
 impl From<OnExpire> for Response {
@@ -127,7 +127,7 @@ impl Question {
     }
 
     /// The fewest and the most options in an answer.
-    pub(crate) fn picks(&self) -> (i64, i64) {
+    pub(crate) fn pick_range(&self) -> (i64, i64) {
         let all = self.options.as_ref().map_or(0, |options| options.len() as i64);
         (self.min.map_or(1, |min| min.0), self.max.map_or(all, |max| max.0.min(all)))
     }
@@ -201,7 +201,7 @@ impl Question {
                 "is only for a confirm's option that approves",
             )?;
         }
-        let (least, most) = self.picks();
+        let (least, most) = self.pick_range();
         let most = if self.takes_several() { most } else { 1 };
         Fault::unless(
             least <= most,

@@ -190,10 +190,11 @@ impl<'a> Frame<'a> {
                 conversation_id,
                 message_id: &added.message_id,
                 block_seq: provisional.seq(added.block_seq, added.shown_seq),
-                block: downgrade_json(&added.block, capabilities)?,
+                block: downgrade_json(added.block.as_bytes(), capabilities)?,
             },
             Kind::ProvisionalBlockAdded(added) => {
-                let (message_id, block) = (&added.message_id, downgrade_json(&added.block, capabilities)?);
+                let (message_id, block) =
+                    (&added.message_id, downgrade_json(added.block.as_bytes(), capabilities)?);
                 if provisional == ProvisionalSupport::Unknown {
                     Self::Block { conversation_id, message_id, block_seq: added.shown_seq, block }
                 } else {
@@ -280,7 +281,7 @@ impl<'a> Frame<'a> {
                     name_hint: head.name_hint.as_deref(),
                     artifact_type: &head.artifact_type,
                     provenance: &head.provenance,
-                    payload: serde_json::from_slice(&head.payload)?,
+                    payload: serde_json::from_str(&head.payload)?,
                 }
             }
             Kind::ArtifactUpdated(_)

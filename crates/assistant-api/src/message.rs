@@ -100,7 +100,7 @@ impl Message {
             blocks: ProvisionalSupport::of(capabilities)
                 .arrange(message)
                 .into_iter()
-                .map(|json| downgrade_json(json, capabilities))
+                .map(|json| downgrade_json(json.as_bytes(), capabilities))
                 .collect::<Result<_, _>>()?,
             created_at: message.create_time.into(),
             finalised_at: message.complete_time.map(Into::into),

@@ -2,7 +2,6 @@
 //!
 //! They differ only in a message with provisional blocks, which are shown first and placed later.
 
-use bytes::Bytes;
 use liaison_blocks::{Capabilities, Capability};
 use liaison_proto::conversation::Message;
 
@@ -34,7 +33,7 @@ impl ProvisionalSupport {
     }
 
     /// A message's blocks in this client's order. Those that wait for a place come last.
-    pub fn arrange(self, message: &Message) -> Vec<&Bytes> {
+    pub fn arrange(self, message: &Message) -> Vec<&String> {
         if self != Self::Placed {
             return message.blocks.iter().collect();
         }

@@ -16,8 +16,8 @@ impl Block {
     }
 
     /// The stored form and the wire form, which are the same. `type` comes first.
-    pub fn to_json(&self) -> Vec<u8> {
-        serde_json::to_vec(self).expect("a block has only string keys, so it always serializes")
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a block has only string keys, so it always serializes")
     }
 }
 

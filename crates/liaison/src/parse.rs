@@ -3,10 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use liaison_platform::{
-    grpc::Principal,
-    text::{self, InvalidText},
-};
+use liaison_auth::Principal;
+use liaison_types::text::{self, InvalidText};
 
 pub fn name(text: &str) -> Result<String, InvalidText> {
     text::check_name(text).map(|()| text.into())

@@ -1,89 +1,120 @@
 //! The request id and trace context that follow a request from process to process.
 
-use http::{HeaderMap, HeaderName, HeaderValue};
-use tracing::Instrument;
+use std::collections::HashMap;
 
-use crate::Id;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use liaison_types::Id;
+use opentelemetry::{
+    Context as TraceContext,
+    propagation::TextMapPropagator,
+    trace::{FutureExt, TraceContextExt},
+};
+use opentelemetry_sdk::propagation::TraceContextPropagator;
+use tracing::Instrument;
 
 pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 pub const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 
 tokio::task_local! {
-    static CURRENT: Context;
+    static CURRENT_REQUEST_ID: HeaderValue;
 }
 
+/// A caller's trace context is passed on even if this process records no spans.
 #[derive(Debug, Clone)]
 pub struct Context {
     request_id: HeaderValue,
-    traceparent: Option<HeaderValue>,
+    trace: TraceContext,
 }
 
 impl Context {
-    /// The context of work that no request is waiting for.
+    /// The context of background work, with `id` as its request id.
     pub fn named(id: Id) -> Self {
         let request_id = HeaderValue::try_from(id.to_string()).expect("hex digits are a valid header");
-        Self { request_id, traceparent: None }
+        Self { request_id, trace: TraceContext::new() }
     }
 
-    /// Keeps the caller's request id if it is fit for a log line, and makes one otherwise.
+    /// Keeps the caller's request id if it is safe in a log line, and makes one otherwise.
     pub fn from_headers(headers: &HeaderMap) -> Self {
-        let fit = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:".contains(byte);
+        let is_safe = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:".contains(byte);
         let given = headers
             .get(REQUEST_ID)
-            .filter(|id| (1..=128).contains(&id.len()) && id.as_bytes().iter().all(fit));
-        // Copied, since a header shares the whole buffer that it was read into.
-        let given = given.and_then(|id| HeaderValue::from_bytes(id.as_bytes()).ok());
-        given
-            .map_or_else(|| Self::named(Id::sorted()), |request_id| Self { request_id, traceparent: None })
+            .filter(|id| (1..=128).contains(&id.len()) && id.as_bytes().iter().all(is_safe));
+        // Copied, since a header keeps alive the whole buffer that it was read into.
+        Self::with_request_id(given.and_then(|id| HeaderValue::from_bytes(id.as_bytes()).ok()))
             .continuing(headers.get(TRACEPARENT).and_then(|value| value.to_str().ok()))
     }
 
-    /// Joins a trace, if `traceparent` has the W3C's form.
-    pub fn continuing(self, traceparent: Option<&str>) -> Self {
-        let is_hex = |part: &str| part.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-        let fits =
-            |text: &&str| text.split('-').map(str::len).eq([2, 32, 16, 2]) && text.split('-').all(is_hex);
-        Self { traceparent: traceparent.filter(fits).and_then(|text| text.parse().ok()), ..self }
+    /// The context of the request being served, or else a new one.
+    pub fn current() -> Self {
+        let request_id = CURRENT_REQUEST_ID.try_with(HeaderValue::clone).ok();
+        Self { trace: TraceContext::current(), ..Self::with_request_id(request_id) }
     }
 
-    pub fn traceparent(&self) -> Option<&str> {
-        self.traceparent.as_ref()?.to_str().ok()
+    fn with_request_id(id: Option<HeaderValue>) -> Self {
+        id.map_or_else(
+            || Self::named(Id::sorted()),
+            |request_id| Self { request_id, trace: TraceContext::new() },
+        )
+    }
+
+    /// Joins the trace of a W3C `traceparent`. Without a valid one, it belongs to no trace.
+    pub fn continuing(self, traceparent: Option<&str>) -> Self {
+        let trace = traceparent.map_or_else(TraceContext::new, |text| {
+            let carrier = HashMap::from([(TRACEPARENT.to_string(), text.to_owned())]);
+            TraceContextPropagator::new().extract_with_context(&TraceContext::new(), &carrier)
+        });
+        Self { trace, ..self }
     }
 
     pub fn request_id(&self) -> &HeaderValue {
         &self.request_id
     }
 
-    /// Runs `work` so that its log lines and its gRPC calls carry this context.
+    pub(crate) fn is_traced(&self) -> bool {
+        self.trace.has_active_span()
+    }
+
+    /// Runs `work` so that its log lines, the spans that it makes and its gRPC calls carry this context.
     pub fn scope<F: Future>(self, work: F) -> impl Future<Output = F::Output> {
-        let id = self.request_id.to_str().unwrap_or_default();
         // The span has no parent, so an in-process call names its request once. Its level keeps the id
         // on warnings when quieter lines are filtered out.
-        let span = tracing::error_span!(parent: None, "request", request_id = id);
-        CURRENT.scope(self, work.instrument(span))
+        let span = tracing::error_span!(parent: None, "request", request_id = self.request_id.to_str().ok());
+        CURRENT_REQUEST_ID.scope(self.request_id, work.instrument(span).with_context(self.trace))
     }
 
-    /// That of the request being served, or else a new one.
-    pub fn current() -> Self {
-        CURRENT.try_with(Self::clone).unwrap_or_else(|_| Self::named(Id::sorted()))
-    }
-
-    /// The id of the request being served.
     pub fn current_request_id() -> Option<String> {
-        CURRENT.try_with(|context| context.request_id.to_str().ok().map(String::from)).ok()?
+        CURRENT_REQUEST_ID.try_with(|id| id.to_str().ok().map(String::from)).ok()?
     }
 
-    /// The trace context of the request being served, if it has one.
+    /// The W3C `traceparent` of the innermost span, or else of the caller.
     pub fn current_traceparent() -> Option<String> {
-        CURRENT.try_with(|context| context.traceparent().map(String::from)).ok()?
+        let mut carrier = HashMap::new();
+        TraceContextPropagator::new().inject(&mut carrier);
+        carrier.remove(TRACEPARENT.as_str())
     }
 
     pub(crate) fn inject_current(headers: &mut HeaderMap) {
-        let _outside_any_scope = CURRENT.try_with(|context| {
-            headers.insert(REQUEST_ID, context.request_id.clone());
-            if let Some(traceparent) = &context.traceparent {
-                headers.insert(TRACEPARENT, traceparent.clone());
-            }
-        });
+        if let Ok(id) = CURRENT_REQUEST_ID.try_with(HeaderValue::clone) {
+            headers.insert(REQUEST_ID, id);
+        }
+        if let Some(traceparent) = Self::current_traceparent().and_then(|text| text.parse().ok()) {
+            headers.insert(TRACEPARENT, traceparent);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_valid_traceparent_is_passed_on_without_a_tracer() {
+        let valid = "00-5ca1ab1e5ca1ab1e5ca1ab1e5ca1ab1e-0ddba11c0ddba11c-01";
+        for (given, passed_on) in [(Some(valid), Some(valid)), (Some("00-nonsense"), None), (None, None)] {
+            let context = Context::named(Id::sorted()).continuing(given);
+            let current = context.scope(async { Context::current_traceparent() }).await;
+            assert_eq!(current.as_deref(), passed_on);
+        }
+        assert_eq!(Context::current_traceparent(), None);
     }
 }

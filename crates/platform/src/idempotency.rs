@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
+use liaison_types::{Id, hash};
+
 use crate::{
-    Id, args,
+    args,
     db::{Conn, Result, Tx},
-    hash,
 };
 
-/// One caller's name for one request.
+/// An idempotency key, with its namespace.
 pub struct Key<'a> {
-    /// What the key belongs to, and is forgotten with.
+    /// The resource that owns the key. [`forget`] deletes all keys of a scope.
     pub scope: &'a str,
     /// Callers do not share keys.
     pub caller: &'a str,
@@ -18,18 +19,18 @@ pub struct Key<'a> {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Seen {
+pub enum KeyUse {
     /// The key now stands for this request, if the transaction commits.
-    Never,
+    First,
     /// The same request was made before, with this result.
-    Before(Id),
+    Replay(Id),
     /// The key was used for a different request, with this result.
-    WithOtherContent(Id),
+    Conflict(Id),
 }
 
 /// Records that `key` stands for `request` and gives `result`, unless it is taken. A racing transaction
 /// with the same key waits here for the first to end.
-pub async fn record(tx: &mut Tx, key: Key<'_>, request: &[impl AsRef<[u8]>], result: Id) -> Result<Seen> {
+pub async fn record(tx: &mut Tx, key: Key<'_>, request: &[impl AsRef<[u8]>], result: Id) -> Result<KeyUse> {
     record_for(tx, key, request, result, None).await
 }
 
@@ -40,7 +41,7 @@ pub async fn record_for(
     request: &[impl AsRef<[u8]>],
     result: Id,
     lifetime: Option<Duration>,
-) -> Result<Seen> {
+) -> Result<KeyUse> {
     let (key_hash, request_hash) = (hash::of_parts([key.caller, key.key]), hash::of_parts(request));
     let sql = "INSERT INTO idempotency_keys (scope, key_hash, request_hash, result, expires_at)
                VALUES ($1, $2, $3, $4, $5)
@@ -51,12 +52,12 @@ pub async fn record_for(
         delete_expired(tx).await?;
     }
     if tx.execute(sql, args![key.scope, &key_hash, &request_hash, result, expires_at, now]).await? > 0 {
-        return Ok(Seen::Never);
+        return Ok(KeyUse::First);
     }
     find(tx, key, request).await
 }
 
-/// Each key that will expire takes away a few that have, so they never pile up.
+/// Deletes a few expired keys for each expiring key that is recorded, so that no sweep is needed.
 async fn delete_expired(tx: &mut Tx) -> Result<()> {
     let sql =
         "SELECT scope, key_hash FROM idempotency_keys WHERE expires_at <= $1 LIMIT 4 FOR UPDATE SKIP LOCKED";
@@ -73,14 +74,16 @@ async fn delete_expired(tx: &mut Tx) -> Result<()> {
 }
 
 /// Looks a key up, and records nothing.
-pub async fn find(conn: &mut Conn, key: Key<'_>, request: &[impl AsRef<[u8]>]) -> Result<Seen> {
+pub async fn find(conn: &mut Conn, key: Key<'_>, request: &[impl AsRef<[u8]>]) -> Result<KeyUse> {
     let (key_hash, request_hash) = (hash::of_parts([key.caller, key.key]), hash::of_parts(request));
     let sql = "SELECT request_hash, result FROM idempotency_keys WHERE scope = $1 AND key_hash = $2";
-    let Some(first) = conn.optional(sql, args![key.scope, &key_hash]).await? else { return Ok(Seen::Never) };
+    let Some(first) = conn.optional(sql, args![key.scope, &key_hash]).await? else {
+        return Ok(KeyUse::First);
+    };
     if first.get::<Vec<u8>>("request_hash")? == request_hash {
-        Ok(Seen::Before(first.get("result")?))
+        Ok(KeyUse::Replay(first.get("result")?))
     } else {
-        Ok(Seen::WithOtherContent(first.get("result")?))
+        Ok(KeyUse::Conflict(first.get("result")?))
     }
 }
 

@@ -1,9 +1,8 @@
-//! What every service stands on: database, event log, bus, jobs and gRPC.
+//! Infrastructure for services, with no knowledge of the product: database, event log, bus, jobs, gRPC and telemetry.
 
 pub mod bus;
 pub mod context;
 pub mod db;
-pub mod erased;
 pub mod grpc;
 pub mod idempotency;
 pub mod jobs;
@@ -11,11 +10,9 @@ pub mod keys;
 pub mod log;
 pub mod metrics;
 pub mod net;
+#[cfg(test)]
+mod testing;
 pub mod trace;
-mod words;
-
-pub use liaison_types::{AsText, Id, InvalidId, Time, bounded, hash, prefixed_ids, text};
-pub use words::UnknownWord;
 
 /// The tables of the event log, the jobs, the idempotency keys, the signing keys and the database's identity.
 pub const SCHEMA: db::Schema = db::Schema {

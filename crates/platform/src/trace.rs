@@ -1,91 +1,73 @@
-//! OpenTelemetry spans. Until a tracer is installed a span records nothing, and costs next to nothing.
+//! Exports `tracing` spans to OpenTelemetry, and keeps them apart from the logs.
+//!
+//! Only spans made by [`span!`](crate::span) are exported, never log lines or the spans of libraries. Like a log line,
+//! a span must hold no secret and no user content.
 
-use std::{collections::HashMap, fmt::Display, sync::OnceLock, time::SystemTime};
+use std::{fmt::Display, sync::OnceLock, time::SystemTime};
 
-pub use opentelemetry::trace::SpanKind;
+use liaison_types::Time;
 use opentelemetry::{
-    KeyValue, Value,
-    propagation::TextMapPropagator,
+    KeyValue,
     trace::{Span as _, Status, Tracer},
 };
-use opentelemetry_sdk::{propagation::TraceContextPropagator, trace::SdkTracer};
+use opentelemetry_sdk::trace::SdkTracer;
+use tracing::Span;
+pub use tracing_opentelemetry::OpenTelemetrySpanExt as SpanExt;
+use tracing_subscriber::{
+    Layer, Registry,
+    filter::{LevelFilter, Targets},
+    layer::SubscriberExt,
+    util::SubscriberInitExt,
+};
 
-use crate::{Time, context::Context};
+/// The `tracing` target of exported spans.
+pub const TARGET: &str = "otel";
 
 static TRACER: OnceLock<SdkTracer> = OnceLock::new();
 
-pub fn install(tracer: SdkTracer) {
-    TRACER.get_or_init(|| tracer);
+/// Makes a span, as a child of the current trace context. Without a tracer it is disabled, and evaluates nothing.
+///
+/// Takes the kind (`"server"`, `"client"`, `"consumer"` or `"internal"`), the name, and fields as in `tracing`.
+#[macro_export]
+macro_rules! span {
+    ($kind:literal, $name:expr $(, $($fields:tt)*)?) => {
+        tracing::info_span!(target: $crate::trace::TARGET, "span", otel.kind = $kind, otel.name = %$name, $($($fields)*)?)
+    };
+}
+
+/// Installs the process's subscriber. `logs` gets what `log_filter` lets through, and `tracer` gets the spans.
+pub fn init(logs: impl Layer<Registry> + Send + Sync, log_filter: Targets, tracer: Option<SdkTracer>) {
+    let log_filter = log_filter.with_target(TARGET, LevelFilter::OFF);
+    // A global filter disables each span's call site for good, which a filter on one layer cannot.
+    let Some(tracer) = tracer else {
+        return tracing_subscriber::registry().with(logs).with(log_filter).init();
+    };
+    let spans = tracing_opentelemetry::layer()
+        .with_tracer(TRACER.get_or_init(|| tracer).clone())
+        .with_location(false)
+        .with_target(false)
+        .with_threads(false)
+        .with_tracked_inactivity(false)
+        .with_filter(Targets::new().with_target(TARGET, LevelFilter::INFO));
+    tracing_subscriber::registry().with(logs.with_filter(log_filter)).with(spans).init();
 }
 
 pub fn is_on() -> bool {
     TRACER.get().is_some()
 }
 
-/// Ends when it is dropped. Like a log line, it must hold no secret and no message content.
-pub struct Span {
-    context: Context,
-    record: Option<Box<opentelemetry_sdk::trace::Span>>,
-}
-
-impl Context {
-    /// Starts a child of this context's span or, if it has none, a trace.
-    pub fn span(self, kind: SpanKind, name: impl Display) -> Span {
-        self.start(kind, name, None)
-    }
-
-    /// For a wait that no process sat through, and that is recorded when it is over.
-    pub fn span_since(self, start: Time, name: impl Display) -> Span {
-        self.start(SpanKind::Internal, name, Some(start))
-    }
-
-    /// Carries the context, and records nothing.
-    pub fn no_span(self) -> Span {
-        Span { context: self, record: None }
-    }
-
-    fn start(self, kind: SpanKind, name: impl Display, start: Option<Time>) -> Span {
-        let Some(tracer) = TRACER.get() else { return self.no_span() };
-        let headers: HashMap<_, _> = self
-            .traceparent()
-            .map(|parent| ("traceparent".to_owned(), parent.to_owned()))
-            .into_iter()
-            .collect();
-        let parent = TraceContextPropagator::new().extract(&headers);
-        let record = tracer
-            .span_builder(name.to_string())
-            .with_kind(kind)
-            .with_start_time(SystemTime::now() - start.map(Time::elapsed).unwrap_or_default())
-            .start_with_context(tracer, &parent);
-        let ids = record.span_context();
-        let own = format!("00-{}-{}-{:02x}", ids.trace_id(), ids.span_id(), ids.trace_flags());
-        Span { context: self.continuing(Some(&own)), record: Some(record.into()) }
+/// Marks a span as failed. `error_type` is a class of error, such as a status code, and never a message.
+pub fn fail(span: &Span, error_type: impl Display) {
+    if !span.is_disabled() {
+        span.set_attribute("error.type", error_type.to_string());
+        span.set_status(Status::error(""));
     }
 }
 
-impl Span {
-    /// Runs `work` as a part of this span.
-    pub fn scope<F: Future>(&self, work: F) -> impl Future<Output = F::Output> + use<F> {
-        self.context.clone().scope(work)
-    }
-
-    pub fn set_text(&mut self, key: &'static str, text: impl Display) {
-        self.set(key, || text.to_string().into());
-    }
-
-    pub fn set_number(&mut self, key: &'static str, number: impl Into<i64>) {
-        self.set(key, || number.into().into());
-    }
-
-    fn set(&mut self, key: &'static str, value: impl FnOnce() -> Value) {
-        if let Some(record) = &mut self.record {
-            record.set_attribute(KeyValue::new(key, value()));
-        }
-    }
-
-    pub fn fail(&mut self) {
-        if let Some(record) = &mut self.record {
-            record.set_status(Status::error(""));
-        }
-    }
+/// Records a wait from `start` until now, which may have outlasted any process. `tracing` cannot backdate a span.
+pub fn record_wait(name: &'static str, start: Time, attributes: &[(&'static str, &str)]) {
+    let Some(tracer) = TRACER.get() else { return };
+    let attributes = attributes.iter().map(|(key, value)| KeyValue::new(*key, value.to_string()));
+    let start = SystemTime::now() - start.elapsed();
+    tracer.span_builder(name).with_start_time(start).with_attributes(attributes).start(tracer).end();
 }

@@ -2,7 +2,7 @@
 
 use liaison_types::bounded::{Filled, List, Text};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
@@ -55,14 +55,14 @@ pub enum Event {
     ApprovalRequest {
         operation_id: Handle,
         reason: Filled<2000>,
-        expires_at: Moment,
+        expires_at: Timestamp,
     },
     AuthenticationRequired {
         operation_id: Handle,
         target_ai_id: Handle,
         scopes: List<Text<200>, 0, 50>,
         account_id: Option<Handle>,
-        expires_at: Option<Moment>,
+        expires_at: Option<Timestamp>,
     },
     AuthenticationRequest {
         authentication_request_id: Handle,
@@ -85,7 +85,7 @@ pub enum Event {
         currency: Currency,
         payee_id: Handle,
         payee_name: Filled<200>,
-        expires_at: Moment,
+        expires_at: Timestamp,
         accepted_methods: List<PaymentMethod, 1, 8>,
     },
     PaymentConfirmation {
@@ -120,11 +120,12 @@ pub enum Event {
     // From Liaison, about what it has recorded.
     Status {
         operation_id: Handle,
-        status: Progress,
+        status: OperationProgress,
     },
     Result {
         operation_id: Handle,
         parts: Vec<Part>,
+        #[serde(default, deserialize_with = "present")]
         data: Option<Value>,
     },
     CompletionRequest {
@@ -152,6 +153,11 @@ pub enum Part {
     Audio { asset_id: String },
     Video { asset_id: String },
     File { asset_id: String },
+}
+
+/// Keeps a JSON null apart from an absent field.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
 }
 
 impl Part {
@@ -185,7 +191,7 @@ impl Part {
 
 impl Event {
     /// Whether only a caller sends this kind. False for a message, which either side can send.
-    pub fn is_callers(&self) -> bool {
+    pub fn is_from_caller(&self) -> bool {
         matches!(
             self,
             Self::ActionRequest { .. }

@@ -88,17 +88,17 @@ impl From<Id> for Handle {
 /// RFC 3339. It is written in UTC.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[schemars(inline, with = "String", extend("format" = "date-time"))]
-pub struct Moment(jiff::Timestamp);
+pub struct Timestamp(pub(crate) jiff::Timestamp);
 
-impl From<Time> for Moment {
+impl From<Time> for Timestamp {
     fn from(time: Time) -> Self {
         Self(jiff::Timestamp::from_microsecond(time.unix_micros()).unwrap_or_default())
     }
 }
 
-impl From<Moment> for Time {
-    fn from(moment: Moment) -> Self {
-        Self::from_unix_micros(moment.0.as_microsecond())
+impl From<Timestamp> for Time {
+    fn from(timestamp: Timestamp) -> Self {
+        Self::from_unix_micros(timestamp.0.as_microsecond())
     }
 }
 
@@ -151,8 +151,7 @@ pub enum ApprovalDecision {
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[schemars(rename = "OperationProgress")]
-pub enum Progress {
+pub enum OperationProgress {
     Queued,
     Running,
     Waiting,

@@ -113,10 +113,23 @@ impl<'de, T: Deserialize<'de>, const MAX: usize> Deserialize<'de> for Entries<T,
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let entries: IndexMap<String, T> =
             serde_with::rust::maps_duplicate_key_is_error::deserialize(deserializer)?;
-        if entries.len() > MAX {
-            return Err(D::Error::custom(format_args!("must have at most {MAX} keys")));
-        }
-        Ok(Self(entries))
+        Self::bounded(entries).map_err(D::Error::custom)
+    }
+}
+
+impl<T, const MAX: usize> TryFrom<Vec<(String, T)>> for Entries<T, MAX> {
+    type Error = String;
+
+    fn try_from(pairs: Vec<(String, T)>) -> Result<Self, String> {
+        let count = pairs.len();
+        let entries = IndexMap::from_iter(pairs);
+        if entries.len() < count { Err("must not repeat a key".into()) } else { Self::bounded(entries) }
+    }
+}
+
+impl<T, const MAX: usize> Entries<T, MAX> {
+    fn bounded(entries: IndexMap<String, T>) -> Result<Self, String> {
+        if entries.len() > MAX { Err(format!("must have at most {MAX} keys")) } else { Ok(Self(entries)) }
     }
 }
 

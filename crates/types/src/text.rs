@@ -2,7 +2,7 @@
 
 mod abridge;
 
-pub use abridge::{CUT_MARK, abridge, abridge_object, fair_cap, history_shares};
+pub use abridge::{CUT_MARK, abridge, abridge_object, budget_shares, fair_cap};
 
 /// The longest member id, org, display name or idempotency key.
 pub const MAX_NAME: usize = 255;

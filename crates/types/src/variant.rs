@@ -6,7 +6,7 @@ use strum::VariantNames;
 
 #[derive(Debug, thiserror::Error)]
 #[error("must be one of {}", .0.join(", "))]
-pub struct UnknownVariant(&'static [&'static str]);
+pub struct UnknownVariant(pub &'static [&'static str]);
 
 /// Like `str::parse`, but the error lists the valid names.
 pub fn parse_variant<T: FromStr + VariantNames>(text: &str) -> Result<T, UnknownVariant> {

@@ -1,4 +1,4 @@
-//! Who is calling the Asks API, and the means to call the ask service for them.
+//! Authenticates and rate-limits a caller of the Asks API, and calls the ask service for them.
 
 use std::{sync::Arc, time::Duration};
 
@@ -7,7 +7,8 @@ use axum::{
     http::{StatusCode, request::Parts},
 };
 use liaison_asks_api::{Fault, view};
-use liaison_platform::grpc::{Credential, MAX_MESSAGE_BYTES, Peer, Principal};
+use liaison_auth::{Credential, Principal};
+use liaison_platform::grpc::{MAX_MESSAGE_BYTES, Peer};
 use liaison_proto::ask::{
     self as pb, message_service_client::MessageServiceClient, session_service_client::SessionServiceClient,
 };
@@ -18,11 +19,12 @@ use super::{
 };
 use crate::{
     Shared,
-    auth::InUse,
+    auth::CredentialSlot,
     blobs::BaseUrl,
-    input::{self, Named},
+    input::{self, NamedHeader},
     openapi::{Describe, Operation},
-    rate_limit::{Subject, Verdict},
+    peer::required,
+    rate_limit::{Admission, Subject},
 };
 
 /// The longest that the service holds a call open.
@@ -64,8 +66,8 @@ impl Client {
         SessionServiceClient::new(self.peer(wait)).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
-    pub fn show(&self, message: impl Into<Option<pb::Message>>) -> Result<view::Message, Problem> {
-        Ok(view::Message::new(message.into().unwrap_or_default(), &|url| self.base.resolve(url))?)
+    pub fn render(&self, message: impl Into<Option<pb::Message>>) -> Result<view::Message, Problem> {
+        Ok(view::Message::new(required(message.into())?, &|url| self.base.resolve(url))?)
     }
 }
 
@@ -77,7 +79,7 @@ impl FromRequestParts<Shared> for Client {
         let token = input::bearer(&parts.headers).ok_or_else(missing)?.to_owned();
         let (principal, credential) = gateway.auth.principal(&token).await?;
         if let Some(credential) = &credential {
-            InUse::record(parts, credential);
+            CredentialSlot::record(parts, credential);
         }
         let (org, subject) = match &principal {
             Principal::Member(caller) => {
@@ -93,7 +95,8 @@ impl FromRequestParts<Shared> for Client {
         };
         let limit = gateway.config.ask_requests_per_minute;
         if let Some(subject) = subject
-            && let Verdict::Refused { retry_after_seconds } = gateway.rates.admit(subject, limit).await?
+            && let Admission::Rejected { retry_after_seconds } =
+                gateway.rate_limiter.admit(subject, limit).await?
         {
             let detail = format!("Too many requests: the limit is {limit} a minute.");
             return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", detail)

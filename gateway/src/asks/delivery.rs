@@ -3,12 +3,15 @@
 use axum::{Json, response::NoContent};
 use liaison_asks_api::EventType;
 use liaison_assistant_api::Timestamp;
-use liaison_platform::{
+use liaison_platform::grpc::Peer;
+use liaison_proto::{
+    ask::{self as pb, delivery_service_client::DeliveryServiceClient},
+    convert::{Convert, InvalidField, field},
+};
+use liaison_types::{
     bounded::{self, Filled},
-    grpc::Peer,
     hash,
 };
-use liaison_proto::ask::{self as pb, delivery_service_client::DeliveryServiceClient};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +21,10 @@ use super::{
     input::{Body, Header, IdempotencyKey, Query},
     list::{List, Paging},
 };
-use crate::openapi::{Api, Created};
+use crate::{
+    openapi::{Api, Created},
+    peer::required,
+};
 
 pub fn routes(api: &mut Api) {
     add_routes! { api;
@@ -36,7 +42,8 @@ pub fn service(client: &Client) -> DeliveryServiceClient<Peer> {
     DeliveryServiceClient::new(client.peer(0))
 }
 
-/// The id of the token with which a new device ends. It is checked again, since a body can take long to arrive.
+/// The id of the caller's token, whose revocation removes a new device. The token is checked again, since a body can
+/// take long to arrive.
 pub async fn token_id(client: &Client) -> Result<String, Problem> {
     client.gateway.auth.principal(&client.token).await?;
     Ok(hash::token_id(&client.token))
@@ -58,7 +65,8 @@ struct Webhook {
     livemode: bool,
     url: String,
     /// Null for every `message.*` type.
-    events: Option<Vec<String>>,
+    #[schemars(with = "Option<Vec<String>>")]
+    events: Option<Vec<EventType>>,
     /// The only project that it hears of, if a bound key made it.
     project: Option<String>,
     /// The only agent that it hears of, if a bound key made it.
@@ -87,26 +95,31 @@ struct WebhookFailure {
     reason: String,
     /// The message that the event is about.
     message: String,
-    #[schemars(with = "EventType")]
-    event: String,
+    event: EventType,
     /// False if the event was given up.
     will_retry: bool,
 }
 
-impl From<pb::WebhookFailure> for WebhookFailure {
-    fn from(pb::WebhookFailure { at, reason, message_id, event, will_retry }: pb::WebhookFailure) -> Self {
-        Self { at: at.into(), reason, message: message_id, event, will_retry }
+impl TryFrom<pb::WebhookFailure> for WebhookFailure {
+    type Error = InvalidField;
+
+    fn try_from(
+        pb::WebhookFailure { at, reason, message_id, event, will_retry }: pb::WebhookFailure,
+    ) -> Result<Self, InvalidField> {
+        Ok(Self { at: at.into(), reason, message: message_id, event: field("event", event)?, will_retry })
     }
 }
 
-impl From<pb::Webhook> for Webhook {
-    fn from(webhook: pb::Webhook) -> Self {
-        Self {
+impl TryFrom<pb::Webhook> for Webhook {
+    type Error = InvalidField;
+
+    fn try_from(webhook: pb::Webhook) -> Result<Self, InvalidField> {
+        Ok(Self {
             object: "webhook",
             id: webhook.id,
             livemode: webhook.livemode,
             url: webhook.url,
-            events: Some(webhook.events).filter(|events| !events.is_empty()),
+            events: field("events", webhook.events)?,
             project: webhook.project,
             agent: webhook.agent,
             created_by: webhook.created_by,
@@ -114,8 +127,8 @@ impl From<pb::Webhook> for Webhook {
             secret: None,
             sees_operations: webhook.sees_operations,
             disabled_at: webhook.disabled_at.map(Into::into),
-            last_failure: webhook.last_failure.map(Into::into),
-        }
+            last_failure: webhook.last_failure.map(TryInto::try_into).transpose()?,
+        })
     }
 }
 
@@ -124,22 +137,23 @@ async fn create_webhook(
     key: Header<IdempotencyKey>,
     Body(body): Body<WebhookCreate>,
 ) -> Result<Created<Webhook>, Problem> {
-    let events = body.events.as_deref().unwrap_or_default().iter().map(EventType::to_string).collect();
+    let events = body.events.to_proto();
     let request = pb::CreateWebhookRequest { url: body.url.into(), events, idempotency_key: key.value() };
     let created = service(&client).create_webhook(client.request(request)).await?.into_inner();
-    Ok(Created(Webhook { secret: Some(created.secret), ..created.webhook.unwrap_or_default().into() }))
+    Ok(Created(Webhook { secret: Some(created.secret), ..required(created.webhook)?.try_into()? }))
 }
 
 async fn list_webhooks(client: Client, Query(paging): Query<Paging>) -> Result<Json<List<Webhook>>, Problem> {
     let request = client.request(pb::ListWebhooksRequest { page: paging.page() });
     let page = service(&client).list_webhooks(request).await?.into_inner();
-    Ok(Json(List::new(page.webhooks.into_iter().map(Into::into).collect(), page.next_cursor)))
+    let webhooks = page.webhooks.into_iter().map(Webhook::try_from).collect::<Result<_, _>>()?;
+    Ok(Json(List::new(webhooks, page.next_cursor)))
 }
 
 async fn enable_webhook(client: Client) -> Result<Json<Webhook>, Problem> {
     let request = pb::EnableWebhookRequest { webhook_id: client.param("webhook_id") };
     let enabled = service(&client).enable_webhook(client.request(request)).await?.into_inner();
-    Ok(Json(enabled.webhook.unwrap_or_default().into()))
+    Ok(Json(required(enabled.webhook)?.try_into()?))
 }
 
 async fn delete_webhook(client: Client) -> Result<NoContent, Problem> {
@@ -169,9 +183,9 @@ struct NtfyTopic {
     updated_at: Timestamp,
 }
 
-fn show(topic: Option<pb::NtfyTopic>) -> Json<NtfyTopic> {
-    let pb::NtfyTopic { url, has_token, updated_at, guessable } = topic.unwrap_or_default();
-    Json(NtfyTopic { object: "ntfy_topic", url, has_token, guessable, updated_at: updated_at.into() })
+fn render(topic: Option<pb::NtfyTopic>) -> Result<Json<NtfyTopic>, Problem> {
+    let pb::NtfyTopic { url, has_token, updated_at, guessable } = required(topic)?;
+    Ok(Json(NtfyTopic { object: "ntfy_topic", url, has_token, guessable, updated_at: updated_at.into() }))
 }
 
 async fn set_topic(client: Client, Body(body): Body<NtfyTopicSet>) -> Result<Json<NtfyTopic>, Problem> {
@@ -180,12 +194,12 @@ async fn set_topic(client: Client, Body(body): Body<NtfyTopicSet>) -> Result<Jso
         token: body.token.map(String::from),
         token_id: Some(token_id(&client).await?),
     };
-    Ok(show(service(&client).set_ntfy_topic(client.request(request)).await?.into_inner().topic))
+    render(service(&client).set_ntfy_topic(client.request(request)).await?.into_inner().topic)
 }
 
 async fn get_topic(client: Client) -> Result<Json<NtfyTopic>, Problem> {
     let request = client.request(pb::GetNtfyTopicRequest {});
-    Ok(show(service(&client).get_ntfy_topic(request).await?.into_inner().topic))
+    render(service(&client).get_ntfy_topic(request).await?.into_inner().topic)
 }
 
 async fn delete_topic(client: Client) -> Result<NoContent, Problem> {

@@ -1,16 +1,16 @@
 //! The org, and its projects, agents and recipients.
 
 use axum::{Json, response::NoContent};
-use bytes::Bytes;
 use liaison_asks_api::{
     Appearance,
     view::{Agent, Org, Project, Recipient},
 };
-use liaison_platform::{
-    bounded::{self, Filled, Text},
-    grpc::Peer,
+use liaison_platform::grpc::Peer;
+use liaison_proto::{
+    ask::{self as pb, directory_service_client::DirectoryServiceClient},
+    convert::{Convert, InvalidField},
 };
-use liaison_proto::ask::{self as pb, directory_service_client::DirectoryServiceClient};
+use liaison_types::bounded::{self, Filled, Text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -20,7 +20,7 @@ use super::{
     input::{Body, Query},
     list::{List, Paging},
 };
-use crate::openapi::Created;
+use crate::{openapi::Created, peer::required};
 
 type Reply<T> = Result<Json<T>, Problem>;
 
@@ -28,19 +28,15 @@ fn directory(client: &Client) -> DirectoryServiceClient<Peer> {
     DirectoryServiceClient::new(client.peer(0))
 }
 
-fn show<P: Default, T: TryFrom<P, Error = serde_json::Error>>(entry: Option<P>) -> Reply<T> {
-    Ok(Json(entry.unwrap_or_default().try_into()?))
+fn render<P, T: TryFrom<P, Error = InvalidField>>(entry: Option<P>) -> Reply<T> {
+    Ok(Json(required(entry)?.try_into()?))
 }
 
-fn show_page<P, T: TryFrom<P, Error = serde_json::Error>>(
+fn render_page<P, T: TryFrom<P, Error = InvalidField>>(
     entries: Vec<P>,
     next_cursor: Option<String>,
 ) -> Reply<List<T>> {
     Ok(Json(List::new(entries.into_iter().map(T::try_from).collect::<Result<_, _>>()?, next_cursor)))
-}
-
-fn json(appearance: Option<Appearance>) -> Option<Bytes> {
-    appearance.map(|appearance| serde_json::json!(appearance).to_string().into())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,23 +47,23 @@ pub struct AppearanceUpdate {
 }
 
 pub async fn get_org(client: Client) -> Reply<Org> {
-    show(directory(&client).get_org(client.request(pb::GetOrgRequest {})).await?.into_inner().org)
+    render(directory(&client).get_org(client.request(pb::GetOrgRequest {})).await?.into_inner().org)
 }
 
 pub async fn update_org(client: Client, Body(body): Body<AppearanceUpdate>) -> Reply<Org> {
-    let request = pb::UpdateOrgRequest { appearance: json(body.appearance) };
-    show(directory(&client).update_org(client.request(request)).await?.into_inner().org)
+    let request = pb::UpdateOrgRequest { appearance: body.appearance.to_proto() };
+    render(directory(&client).update_org(client.request(request)).await?.into_inner().org)
 }
 
 pub async fn list_projects(client: Client, Query(paging): Query<Paging>) -> Reply<List<Project>> {
     let request = pb::ListProjectsRequest { page: paging.page() };
     let page = directory(&client).list_projects(client.request(request)).await?.into_inner();
-    show_page(page.projects, page.next_cursor)
+    render_page(page.projects, page.next_cursor)
 }
 
 pub async fn get_project(client: Client) -> Reply<Project> {
     let request = pb::GetProjectRequest { project: client.param("project") };
-    show(directory(&client).get_project(client.request(request)).await?.into_inner().project)
+    render(directory(&client).get_project(client.request(request)).await?.into_inner().project)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -85,10 +81,10 @@ pub async fn update_project(client: Client, Body(body): Body<ProjectUpdate>) -> 
     let request = pb::UpdateProjectRequest {
         project: client.param("project"),
         name: body.name.map(String::from),
-        aliases: body.aliases.map(|slugs| pb::Aliases { slugs: slugs.iter().map(Text::to_string).collect() }),
-        appearance: json(body.appearance),
+        aliases: body.aliases.map(|slugs| pb::Aliases { slugs: slugs.to_proto() }),
+        appearance: body.appearance.to_proto(),
     };
-    show(directory(&client).update_project(client.request(request)).await?.into_inner().project)
+    render(directory(&client).update_project(client.request(request)).await?.into_inner().project)
 }
 
 pub async fn delete_project(client: Client) -> Result<NoContent, Problem> {
@@ -110,24 +106,24 @@ pub async fn list_agents(
 ) -> Reply<List<Agent>> {
     let request = pb::ListAgentsRequest { page: paging.page(), project: filters.project.map(String::from) };
     let page = directory(&client).list_agents(client.request(request)).await?.into_inner();
-    show_page(page.agents, page.next_cursor)
+    render_page(page.agents, page.next_cursor)
 }
 
 pub async fn get_agent(client: Client) -> Reply<Agent> {
     let request = pb::GetAgentRequest { agent_id: client.param("agent_id") };
-    show(directory(&client).get_agent(client.request(request)).await?.into_inner().agent)
+    render(directory(&client).get_agent(client.request(request)).await?.into_inner().agent)
 }
 
 pub async fn update_agent(client: Client, Body(body): Body<AppearanceUpdate>) -> Reply<Agent> {
     let request =
-        pb::UpdateAgentRequest { agent_id: client.param("agent_id"), appearance: json(body.appearance) };
-    show(directory(&client).update_agent(client.request(request)).await?.into_inner().agent)
+        pb::UpdateAgentRequest { agent_id: client.param("agent_id"), appearance: body.appearance.to_proto() };
+    render(directory(&client).update_agent(client.request(request)).await?.into_inner().agent)
 }
 
 pub async fn list_recipients(client: Client, Query(paging): Query<Paging>) -> Reply<List<Recipient>> {
     let request = pb::ListRecipientsRequest { page: paging.page() };
     let page = directory(&client).list_recipients(client.request(request)).await?.into_inner();
-    show_page(page.recipients, page.next_cursor)
+    render_page(page.recipients, page.next_cursor)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -148,12 +144,12 @@ pub async fn create_recipient(
         name: body.name.map(String::from),
     };
     let created = directory(&client).create_recipient(client.request(request)).await?.into_inner();
-    show(created.recipient).map(|Json(recipient)| Created(recipient))
+    render(created.recipient).map(|Json(recipient)| Created(recipient))
 }
 
 pub async fn get_recipient(client: Client) -> Reply<Recipient> {
     let request = pb::GetRecipientRequest { recipient: client.param("recipient") };
-    show(directory(&client).get_recipient(client.request(request)).await?.into_inner().recipient)
+    render(directory(&client).get_recipient(client.request(request)).await?.into_inner().recipient)
 }
 
 /// A key can set only the name.
@@ -171,8 +167,8 @@ pub async fn update_recipient(client: Client, Body(body): Body<RecipientUpdate>)
     let request = pb::UpdateRecipientRequest {
         recipient: client.param("recipient"),
         name: body.name.map(String::from),
-        appearance: json(body.appearance),
+        appearance: body.appearance.to_proto(),
         silent: body.silent,
     };
-    show(directory(&client).update_recipient(client.request(request)).await?.into_inner().recipient)
+    render(directory(&client).update_recipient(client.request(request)).await?.into_inner().recipient)
 }

@@ -8,10 +8,11 @@ use axum::{
     http::{StatusCode, request::Parts},
 };
 use liaison_asks_api::{Appearance, EventType, Priority, QuestionType};
-use liaison_platform::grpc::Scope;
+use liaison_auth::Scope;
 use liaison_proto::ask::{GetLimitsRequest, directory_service_client::DirectoryServiceClient};
 use schemars::JsonSchema;
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::Problem;
 use crate::{
@@ -44,18 +45,18 @@ pub async fn get(State(gateway): State<Shared>, Base(base): Base) -> Result<Json
     Ok(Json(Discovery {
         object: "discovery",
         version: env!("CARGO_PKG_VERSION"),
-        ask_types: QuestionType::ALL,
-        priorities: Priority::ALL,
+        ask_types: QuestionType::VARIANTS,
+        priorities: Priority::VARIANTS,
         accents: Appearance::ACCENTS,
         sounds: Appearance::SOUNDS,
         scopes: Scope::ALL,
-        event_types: EventType::ALL,
+        event_types: EventType::VARIANTS,
         limits: limits.into_inner().limits.into_iter().collect(),
         jwks_url: base.join("/.well-known/jwks.json"),
     }))
 }
 
-/// A [`BaseUrl`] that is refused in this API's terms.
+/// A [`BaseUrl`] whose rejection is a [`Problem`].
 pub struct Base(BaseUrl);
 
 impl FromRequestParts<Shared> for Base {

@@ -46,9 +46,10 @@ pub async fn get(
     let request = client.request(pb::FollowEventsRequest { after: last_event_id.value().or(paging.after) });
     let batches = service(client.peer(0).streaming()).follow_events(request).await?.into_inner();
     let Client { gateway, credential, base, .. } = client;
-    let lapse = OptionFuture::from(credential.map(|credential| gateway.auth.lapse(credential))).map(drop);
+    let invalidated =
+        OptionFuture::from(credential.map(|credential| gateway.auth.invalidated(credential))).map(drop);
     let batches = batches.map(move |batch| frames(batch?, &base));
-    Ok(Events::Stream(EventStream::new(batches, lapse, &gateway.stopping)))
+    Ok(Events::Stream(EventStream::new(batches, invalidated, &gateway.stopping)))
 }
 
 fn frames(batch: pb::FollowEventsResponse, base: &BaseUrl) -> Result<Vec<Frame>, Problem> {

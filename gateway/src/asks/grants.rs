@@ -4,7 +4,10 @@ use axum::{Json, response::NoContent};
 use liaison_asks_api::Arguments;
 use liaison_assistant_api::Timestamp;
 use liaison_platform::grpc::{MAX_MESSAGE_BYTES, Peer};
-use liaison_proto::ask::{self as pb, grant_service_client::GrantServiceClient};
+use liaison_proto::{
+    ask::{self as pb, grant_service_client::GrantServiceClient},
+    convert::{InvalidField, field},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -43,16 +46,13 @@ struct GrantedAction {
 }
 
 impl TryFrom<pb::SessionGrant> for SessionGrant {
-    type Error = serde_json::Error;
+    type Error = InvalidField;
 
-    fn try_from(grant: pb::SessionGrant) -> serde_json::Result<Self> {
+    fn try_from(grant: pb::SessionGrant) -> Result<Self, InvalidField> {
         Ok(Self {
             object: "grant",
             id: grant.id,
-            action: GrantedAction {
-                name: grant.action_name,
-                args: serde_json::from_slice(&grant.action_args)?,
-            },
+            action: GrantedAction { name: grant.action_name, args: field("action_args", grant.action_args)? },
             agent: grant.agent,
             session: grant.session,
             message: grant.message_id,
@@ -65,7 +65,7 @@ impl TryFrom<pb::SessionGrant> for SessionGrant {
 pub async fn list(client: Client, Query(paging): Query<Paging>) -> Result<Json<List<SessionGrant>>, Problem> {
     let request = client.request(pb::ListGrantsRequest { page: paging.page() });
     let page = service(&client).list_grants(request).await?.into_inner();
-    let grants = page.grants.into_iter().map(TryInto::try_into).collect::<serde_json::Result<_>>()?;
+    let grants = page.grants.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?;
     Ok(Json(List::new(grants, page.next_cursor)))
 }
 

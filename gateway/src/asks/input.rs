@@ -1,4 +1,4 @@
-//! Bodies, query parameters and headers, refused as problems.
+//! Extractors for bodies, query parameters and headers, which fail with a [`Problem`].
 
 use std::marker::PhantomData;
 
@@ -8,13 +8,16 @@ use axum::{
 };
 use bytes::Bytes;
 use liaison_asks_api::Fault;
-use liaison_platform::bounded::Within;
+use liaison_platform::grpc::Details;
+use liaison_proto::convert::Convert;
+use liaison_types::bounded::Within;
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
+use tonic::Status;
 
 use super::Problem;
 use crate::{
-    input::{self, Named, headers},
+    input::{self, NamedHeader, headers},
     openapi::{Describe, Operation},
 };
 
@@ -30,14 +33,38 @@ pub struct OptionalBody<T>(pub T);
 /// A [`Body`] from a caller with no token, who must not be able to spend the room for large bodies.
 pub struct SmallBody<T>(pub T);
 
-/// A body that the service reads as a `T`. Its digest is defined over the JSON, so that is passed on as it came.
-pub struct Document<T>(pub Bytes, pub PhantomData<T>);
+/// A draft or a response, or the reason why the body is not one.
+///
+/// The ask service checks the caller's rights before the document. So a body that does not parse is left out of the
+/// call, and its fault is reported only if the service gets as far as missing it.
+pub struct Document<T>(Result<T, Fault>);
 
-impl<T, S: Send + Sync> FromRequest<S> for Document<T> {
+impl<T: DeserializeOwned> Document<T> {
+    pub fn parse(json: &[u8]) -> Self {
+        Self(liaison_asks_api::read(json))
+    }
+
+    pub fn to_proto<P>(&self) -> Option<P>
+    where
+        T: Convert<P>,
+    {
+        self.0.as_ref().ok().map(T::to_proto)
+    }
+
+    /// The problem for a failed call that had this document as `field`.
+    pub fn problem(self, field: &str, status: Status) -> Problem {
+        match self.0 {
+            Err(fault) if Details::of(&status).field == field => fault.into(),
+            _ => status.into(),
+        }
+    }
+}
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Document<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        Ok(Self(read(request, MAX_BYTES).await?, PhantomData))
+        Ok(Self::parse(&read(request, MAX_BYTES).await?))
     }
 }
 
@@ -57,7 +84,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        Ok(Self(liaison_asks_api::read(&Document::<()>::from_request(request, state).await?.0)?))
+        Ok(Self(Document::from_request(request, state).await?.0?))
     }
 }
 
@@ -100,7 +127,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        Ok(Self(input::query(parts).map_err(|error| Fault::misfit(error.path(), error.inner()))?))
+        Ok(Self(input::query(parts).map_err(|error| Fault::at_path(error.path(), error.inner()))?))
     }
 }
 
@@ -144,7 +171,7 @@ impl<H> Header<H> {
     }
 }
 
-impl<H: Named, S: Sync> FromRequestParts<S> for Header<H> {
+impl<H: NamedHeader, S: Sync> FromRequestParts<S> for Header<H> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
@@ -155,7 +182,7 @@ impl<H: Named, S: Sync> FromRequestParts<S> for Header<H> {
     }
 }
 
-impl<H: Named> Describe for Header<H> {
+impl<H: NamedHeader> Describe for Header<H> {
     fn describe(operation: &mut Operation) {
         H::describe(operation);
     }

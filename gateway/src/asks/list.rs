@@ -1,7 +1,7 @@
 //! Lists, and the parameters that page through them.
 
-use liaison_platform::bounded::Within;
 use liaison_proto::ask::Page;
+use liaison_types::bounded::Within;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use axum::Json;
 use bytes::Bytes;
 use liaison_asks_api::{MediaPurpose, view::Media};
-use liaison_platform::bounded::{Filled, Text, Within};
-use liaison_proto::ask::{self as pb, media_service_client::MediaServiceClient};
+use liaison_proto::{
+    ask::{self as pb, media_service_client::MediaServiceClient},
+    convert::Convert,
+};
+use liaison_types::bounded::{Filled, Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tonic::Status;
@@ -16,12 +19,10 @@ use super::{
     client::Client,
     input::{Body, Header, IdempotencyKey},
 };
-use crate::{blobs, openapi::Created};
+use crate::{blobs, openapi::Created, peer::required};
 
-const READY: &str = "ready";
-
-fn show(client: &Client, media: pb::Media) -> Media {
-    Media::new(media, None, &|url| client.base.resolve(url))
+fn render(client: &Client, media: pb::Media) -> Result<Media, Problem> {
+    Ok(Media::new(media, None, &|url| client.base.resolve(url))?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,20 +60,20 @@ pub async fn create(
         size: body.size.0,
         sha256: body.sha256,
         project: body.project.map(String::from),
-        purpose: body.purpose.map(|purpose| purpose.to_string()),
+        purpose: body.purpose.to_proto(),
         idempotency_key: key.value(),
     };
     let created = client.create_upload(request).await?;
-    let media = created.media.unwrap_or_default();
+    let media = required(created.media)?;
     Ok(Created(MediaUpload {
         headers: [("content-type", media.content_type.clone())].into(),
-        upload_url: client.base.resolve(created.upload.unwrap_or_default()),
-        media: show(&client, media),
+        upload_url: client.base.resolve(required(created.upload)?),
+        media: render(&client, media)?,
     }))
 }
 
 pub async fn get(client: Client) -> Result<Json<Media>, Problem> {
-    Ok(Json(show(&client, client.get_media(client.param("media_id")).await?)))
+    render(&client, client.get_media(client.param("media_id")).await?).map(Json)
 }
 
 impl Client {
@@ -85,30 +86,25 @@ impl Client {
 
     async fn get_media(&self, media_id: String) -> Result<pb::Media, Problem> {
         let request = self.request(pb::GetMediaRequest { media_id });
-        Ok(MediaServiceClient::new(self.peer(0))
-            .get_media(request)
-            .await?
-            .into_inner()
-            .media
-            .unwrap_or_default())
+        Ok(required(MediaServiceClient::new(self.peer(0)).get_media(request).await?.into_inner().media)?)
     }
 
     /// Announces a file, stores its bytes and has them checked.
     pub async fn upload(&self, declared: pb::CreateUploadRequest, bytes: Bytes) -> Result<Media, Problem> {
         let created = self.create_upload(declared).await?;
-        let (media, to) = (created.media.unwrap_or_default(), created.upload.unwrap_or_default());
-        let stored = match media.status.as_str() {
-            READY => Ok(()),
+        let (media, to) = (required(created.media)?, required(created.upload)?);
+        let stored = match media.status() {
+            pb::MediaStatus::Ready => Ok(()),
             _ => blobs::store(&self.gateway, to, &media.content_type, bytes).await,
         };
         let media = self.get_media(media.id).await?;
-        // A repeat that was refused because its twin was quicker has still got what it came for.
-        if media.status != READY {
+        // A failed PUT is no error if a concurrent repeat of this upload has stored the bytes.
+        if media.status() != pb::MediaStatus::Ready {
             return Err(stored
                 .err()
                 .unwrap_or_else(|| Status::unavailable("the bytes have not arrived"))
                 .into());
         }
-        Ok(show(self, media))
+        render(self, media)
     }
 }

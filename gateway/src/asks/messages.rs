@@ -1,10 +1,9 @@
 //! Sending, reading, answering, withdrawing and erasing messages.
 
 use axum::{Json, response::NoContent};
-use bytes::Bytes;
 use liaison_asks_api::{Draft, Kind, Response, Status, view::Message};
-use liaison_platform::bounded::Text;
-use liaison_proto::ask as pb;
+use liaison_proto::{ask as pb, convert::Convert};
+use liaison_types::bounded::Text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -19,19 +18,20 @@ use crate::openapi::Created;
 impl Client {
     pub async fn create_message(
         &self,
-        draft: Bytes,
+        draft: Document<Draft>,
         idempotency_key: Option<String>,
         wait_seconds: u32,
     ) -> Result<Message, Problem> {
-        let request = pb::CreateMessageRequest { draft, idempotency_key, wait_seconds };
-        self.show(
-            self.messages(wait_seconds).create_message(self.request(request)).await?.into_inner().message,
-        )
+        let request = pb::CreateMessageRequest { draft: draft.to_proto(), idempotency_key, wait_seconds };
+        let created = self.messages(wait_seconds).create_message(self.request(request)).await;
+        self.render(created.map_err(|status| draft.problem("draft", status))?.into_inner().message)
     }
 
     pub async fn get_message(&self, message_id: String, wait_seconds: u32) -> Result<Message, Problem> {
         let request = pb::GetMessageRequest { message_id, wait_seconds };
-        self.show(self.messages(wait_seconds).get_message(self.request(request)).await?.into_inner().message)
+        self.render(
+            self.messages(wait_seconds).get_message(self.request(request)).await?.into_inner().message,
+        )
     }
 }
 
@@ -39,7 +39,7 @@ pub async fn create(
     client: Client,
     Query(wait): Query<Wait>,
     key: Header<IdempotencyKey>,
-    Document(draft, _): Document<Draft>,
+    draft: Document<Draft>,
 ) -> Result<Created<Message>, Problem> {
     client.create_message(draft, key.value(), wait.seconds()).await.map(Created)
 }
@@ -73,27 +73,31 @@ pub async fn list(
         project: filters.project,
         agent: filters.agent,
         session: filters.session,
-        kind: filters.kind.map(|kind| kind.to_string()),
-        status: filters.status.map(|status| status.to_string()),
+        kind: filters.kind.to_proto(),
+        status: filters.status.to_proto(),
         cutover: opts_in || capabilities.lists("hitl_cutover_v1"),
     };
     let page = client.messages(0).list_messages(client.request(request)).await?.into_inner();
-    let messages = page.messages.into_iter().map(|message| client.show(message)).collect::<Result<_, _>>()?;
+    let messages =
+        page.messages.into_iter().map(|message| client.render(message)).collect::<Result<_, _>>()?;
     Ok(Json(List::new(messages, page.next_cursor)))
 }
 
 pub async fn respond(
     client: Client,
     key: Header<IdempotencyKey>,
-    Document(response, _): Document<Response>,
+    response: Document<Response>,
 ) -> Result<Created<Message>, Problem> {
     let request = pb::RespondRequest {
         message_id: client.param("message_id"),
-        response,
+        response: response.to_proto(),
         idempotency_key: key.value(),
         via_mcp: false,
     };
-    client.show(client.messages(0).respond(client.request(request)).await?.into_inner().message).map(Created)
+    let answered = client.messages(0).respond(client.request(request)).await;
+    client
+        .render(answered.map_err(|status| response.problem("response", status))?.into_inner().message)
+        .map(Created)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -110,7 +114,7 @@ pub async fn cancel(
     let (message_id, reason) = (client.param("message_id"), body.reason.map(String::from));
     let request = pb::CancelMessageRequest { message_id, reason, idempotency_key: key.value() };
     client
-        .show(client.messages(0).cancel_message(client.request(request)).await?.into_inner().message)
+        .render(client.messages(0).cancel_message(client.request(request)).await?.into_inner().message)
         .map(Json)
 }
 

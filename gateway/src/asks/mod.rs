@@ -29,7 +29,7 @@ mod sessions;
 
 use axum::http::Method;
 pub use client::Client;
-pub use input::SmallBody;
+pub use input::{Document, SmallBody};
 pub use passkeys::routes as passkey_routes;
 pub use problem::Problem;
 

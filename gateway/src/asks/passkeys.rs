@@ -3,13 +3,17 @@
 use axum::{Json, http::StatusCode, response::NoContent};
 use liaison_asks_api::{Assertion, CredentialId, PasskeyName};
 use liaison_assistant_api::Timestamp;
-use liaison_platform::{bounded::Binary, grpc::Peer};
+use liaison_platform::grpc::Peer;
 use liaison_proto::ask::{self as pb, passkey_service_client::PasskeyServiceClient};
+use liaison_types::bounded::Binary;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Problem, client::Client, input::Body};
-use crate::openapi::{Api, Created};
+use crate::{
+    openapi::{Api, Created},
+    peer::required,
+};
 
 pub fn routes(api: &mut Api) {
     add_routes! { api;
@@ -94,7 +98,7 @@ async fn create(client: Client, Body(body): Body<PasskeyCreate>) -> Result<Creat
         assertion: body.assertion.map(Into::into),
     };
     let created = service(&client).create_passkey(client.request(request)).await?.into_inner();
-    Ok(Created(created.passkey.unwrap_or_default().into()))
+    Ok(Created(required(created.passkey)?.into()))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -35,22 +35,17 @@ struct LiveActivity {
     buttons: Vec<String>,
 }
 
-pub async fn preview(
-    client: Client,
-    Document(draft, _): Document<Draft>,
-) -> Result<Json<MessagePreview>, Problem> {
-    let shown = client
-        .messages(0)
-        .preview_message(client.request(PreviewMessageRequest { draft }))
-        .await?
-        .into_inner();
-    let activity = LiveActivity { title: shown.title.clone(), buttons: shown.buttons };
+pub async fn preview(client: Client, draft: Document<Draft>) -> Result<Json<MessagePreview>, Problem> {
+    let request = client.request(PreviewMessageRequest { draft: draft.to_proto() });
+    let preview = client.messages(0).preview_message(request).await;
+    let preview = preview.map_err(|status| draft.problem("draft", status))?.into_inner();
+    let activity = LiveActivity { title: preview.title.clone(), buttons: preview.buttons };
     Ok(Json(MessagePreview {
         object: "message_preview",
-        push: Push { title: shown.title, subtitle: shown.subtitle, body: shown.body },
+        push: Push { title: preview.title, subtitle: preview.subtitle, body: preview.body },
         live_activity: Some(activity).filter(|activity| !activity.buttons.is_empty()),
-        voice_text: shown.voice_text,
-        resolved_to: shown.resolved_to,
-        warnings: shown.warnings,
+        voice_text: preview.voice_text,
+        resolved_to: preview.resolved_to,
+        warnings: preview.warnings,
     }))
 }

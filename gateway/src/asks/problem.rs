@@ -1,4 +1,4 @@
-//! HTTP errors as RFC 9457 problems, and where this API picks a status for a gRPC code.
+//! The Asks API's errors, as RFC 9457 problems, and the HTTP status of each gRPC code.
 
 use axum::{
     Json,
@@ -13,6 +13,7 @@ use liaison_platform::{
     context::Context,
     grpc::{self, Details},
 };
+use liaison_proto::convert::InvalidField;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tonic::{Code, Status};
@@ -51,7 +52,7 @@ impl Problem {
         Self { status, code: code.into(), detail: detail.into(), param: None, retry_after_seconds: None }
     }
 
-    /// For a refusal that HTTP itself has the word for.
+    /// For an error whose code follows from its HTTP status.
     pub fn of_status(status: StatusCode, detail: impl Into<String>) -> Self {
         let code = match status {
             StatusCode::UNAUTHORIZED => "unauthorized",
@@ -70,7 +71,7 @@ impl Problem {
         Self { retry_after_seconds: Some(seconds), ..self }
     }
 
-    /// What it says in headers, whatever the shape of its body.
+    /// The headers that go with it, whatever the shape of its body.
     pub fn headers(&self) -> HeaderMap {
         let retry = self.retry_after_seconds.map(|seconds| (RETRY_AFTER, seconds.into()));
         let challenge = (WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
@@ -124,6 +125,14 @@ impl From<Status> for Problem {
 impl From<serde_json::Error> for Problem {
     fn from(_: serde_json::Error) -> Self {
         tracing::error!("stored JSON is damaged");
+        Self::internal()
+    }
+}
+
+/// A service's response that cannot be read. The problem is left out of the log, because it may quote a message.
+impl From<InvalidField> for Problem {
+    fn from(error: InvalidField) -> Self {
+        tracing::error!(field = error.path, "a service's response is not valid");
         Self::internal()
     }
 }

@@ -2,8 +2,8 @@
 
 use axum::{Json, response::NoContent};
 use liaison_assistant_api::Timestamp;
-use liaison_platform::bounded::{Binary, Filled};
 use liaison_proto::ask as pb;
+use liaison_types::bounded::{Binary, Filled};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,10 @@ use super::{
     delivery::{service, token_id},
     input::Body,
 };
-use crate::openapi::{Api, Created};
+use crate::{
+    openapi::{Api, Created},
+    peer::required,
+};
 
 pub fn routes(api: &mut Api) {
     add_routes! { api;
@@ -73,7 +76,7 @@ async fn create(
         token_id: Some(token_id(&client).await?),
     };
     let created = service(&client).create_push_subscription(client.request(request)).await?.into_inner();
-    Ok(Created(created.subscription.unwrap_or_default().into()))
+    Ok(Created(required(created.subscription)?.into()))
 }
 
 async fn delete(client: Client) -> Result<NoContent, Problem> {

@@ -19,5 +19,5 @@ pub async fn keys(State(gateway): State<Shared>) -> Result<Json<JwkSet>, Problem
     let keys = MessageServiceClient::new(gateway.peers.ask.clone())
         .get_receipt_keys(GetReceiptKeysRequest {})
         .await?;
-    Ok(Json(serde_json::from_slice(&keys.into_inner().jwks)?))
+    Ok(Json(serde_json::from_str(&keys.into_inner().jwks)?))
 }

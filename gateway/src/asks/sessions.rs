@@ -2,11 +2,14 @@
 
 use axum::Json;
 use liaison_asks_api::{
-    Control,
+    Control, Fault, SessionStatus, Status,
     view::{Message, Progress, Session},
 };
-use liaison_platform::bounded::{Filled, Text};
-use liaison_proto::ask as pb;
+use liaison_proto::{ask as pb, convert::Convert};
+use liaison_types::{
+    bounded::{Filled, Text},
+    parse_variant,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -16,10 +19,10 @@ use super::{
     input::{Body, Header, IdempotencyKey, OptionalBody, Query, Wait},
     list::{List, Paging},
 };
-use crate::openapi::Created;
+use crate::{openapi::Created, peer::required};
 
-fn show(session: Option<pb::Session>) -> Session {
-    session.unwrap_or_default().into()
+fn render(session: Option<pb::Session>) -> Result<Session, Problem> {
+    Ok(required(session)?.try_into()?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,12 +47,13 @@ pub async fn create(
         external_id: body.external_id.map(String::from),
         idempotency_key: key.value(),
     };
-    Ok(Created(show(client.sessions(0).create_session(client.request(request)).await?.into_inner().session)))
+    render(client.sessions(0).create_session(client.request(request)).await?.into_inner().session)
+        .map(Created)
 }
 
 pub async fn get(client: Client) -> Result<Json<Session>, Problem> {
     let request = pb::GetSessionRequest { session_id: client.param("session_id") };
-    Ok(Json(show(client.sessions(0).get_session(client.request(request)).await?.into_inner().session)))
+    render(client.sessions(0).get_session(client.request(request)).await?.into_inner().session).map(Json)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -65,9 +69,12 @@ pub async fn list(
     Query(filters): Query<Filters>,
 ) -> Result<Json<List<Session>>, Problem> {
     let external_id = filters.external_id.map(String::from);
-    let request = pb::ListSessionsRequest { page: paging.page(), status: filters.status, external_id };
+    let status = filters.status.as_deref().map(parse_variant::<SessionStatus>).transpose();
+    let status = status.map_err(|problem| Fault::new("status", problem))?.to_proto();
+    let request = pb::ListSessionsRequest { page: paging.page(), status, external_id };
     let page = client.sessions(0).list_sessions(client.request(request)).await?.into_inner();
-    Ok(Json(List::new(page.sessions.into_iter().map(Session::from).collect(), page.next_cursor)))
+    let sessions = page.sessions.into_iter().map(Session::try_from).collect::<Result<_, _>>()?;
+    Ok(Json(List::new(sessions, page.next_cursor)))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -88,7 +95,7 @@ pub async fn update(client: Client, Body(body): Body<SessionUpdate>) -> Result<J
             label,
         }),
     };
-    Ok(Json(show(client.sessions(0).update_session(client.request(request)).await?.into_inner().session)))
+    render(client.sessions(0).update_session(client.request(request)).await?.into_inner().session).map(Json)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -105,7 +112,7 @@ pub async fn end(
 ) -> Result<Json<Session>, Problem> {
     let (outcome, summary) = (body.outcome.map(String::from), body.summary.map(String::from));
     let request = pb::EndSessionRequest { session_id: client.param("session_id"), outcome, summary };
-    Ok(Json(show(client.sessions(0).end_session(client.request(request)).await?.into_inner().session)))
+    render(client.sessions(0).end_session(client.request(request)).await?.into_inner().session).map(Json)
 }
 
 /// It needs a text, a control or both.
@@ -125,11 +132,11 @@ pub async fn steer(
     let request = pb::CreateSteerRequest {
         session_id: client.param("session_id"),
         text: body.text.map(String::from),
-        control: body.control.map(|control| control.to_string()),
+        control: body.control.to_proto(),
         idempotency_key: key.value(),
     };
     client
-        .show(client.sessions(0).create_steer(client.request(request)).await?.into_inner().message)
+        .render(client.sessions(0).create_steer(client.request(request)).await?.into_inner().message)
         .map(Created)
 }
 
@@ -149,7 +156,7 @@ pub async fn lease(
     let request = pb::LeaseSteersRequest { session_id, consumer: body.consumer.into(), wait_seconds };
     let steers =
         client.sessions(wait_seconds).lease_steers(client.request(request)).await?.into_inner().messages;
-    Ok(Json(List::new(steers.into_iter().map(|steer| client.show(steer)).collect::<Result<_, _>>()?, None)))
+    Ok(Json(List::new(steers.into_iter().map(|steer| client.render(steer)).collect::<Result<_, _>>()?, None)))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -163,8 +170,9 @@ pub struct SteerAckCreate {
 pub async fn ack(client: Client, Body(body): Body<SteerAckCreate>) -> Result<Json<Message>, Problem> {
     let request = pb::AckSteerRequest {
         message_id: client.param("message_id"),
-        status: body.status,
+        // The service refuses every other word, and says which it takes.
+        status: body.status.parse::<Status>().ok().to_proto(),
         note: body.note.map(String::from),
     };
-    client.show(client.sessions(0).ack_steer(client.request(request)).await?.into_inner().message).map(Json)
+    client.render(client.sessions(0).ack_steer(client.request(request)).await?.into_inner().message).map(Json)
 }

@@ -15,10 +15,10 @@ use serde_json::json;
 use super::{AssistantSettings, Problem};
 use crate::{
     Shared,
-    auth::{InUse, Member},
+    auth::{CredentialSlot, Member},
     input::{self, path_param},
     openapi::{Describe, Operation},
-    rate_limit::{Subject, Verdict},
+    rate_limit::{Admission, Subject},
 };
 
 /// The assistant in the path, for a route that needs no token.
@@ -51,7 +51,7 @@ impl RequestContext {
 
     /// Returns when the member's token has expired or been revoked.
     pub fn token_invalidated(&self) -> impl Future<Output = ()> + Send + use<> {
-        self.gateway.auth.lapse(self.member.credential.clone())
+        self.gateway.auth.invalidated(self.member.credential.clone())
     }
 
     pub fn conversation(&self) -> Option<ConversationRef> {
@@ -95,10 +95,12 @@ impl FromRequestParts<Shared> for RequestContext {
         let token = input::bearer(&parts.headers)
             .ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "A bearer token is required."))?;
         let member = gateway.auth.member(token).await?;
-        InUse::record(parts, &member.credential);
+        CredentialSlot::record(parts, &member.credential);
         if let Some(limit) = settings.requests_per_minute {
             let subject = Subject::of(["member", &member.caller.org, &member.caller.member, &kind]);
-            if let Verdict::Refused { retry_after_seconds } = gateway.rates.admit(subject, limit).await? {
+            if let Admission::Rejected { retry_after_seconds } =
+                gateway.rate_limiter.admit(subject, limit).await?
+            {
                 return Err(Problem::RateLimited { limit, retry_after_seconds });
             }
         }

@@ -69,7 +69,7 @@ pub async fn create(
     let request = pb::CreateConversationRequest {
         kind: context.kind.clone(),
         title: body.title,
-        referrer: body.referrer.as_ref().map(serde_json::to_vec).transpose()?.unwrap_or_default().into(),
+        referrer: body.referrer.as_ref().map(serde_json::to_string).transpose()?.unwrap_or_default(),
         invitees: body.invitees,
         in_staff_group: staff.value().is_some_and(|value| value.eq_ignore_ascii_case("true") || value == "1"),
     };

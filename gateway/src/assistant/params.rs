@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::Problem;
 use crate::{
-    input::{self, Named, headers},
+    input::{self, NamedHeader, headers},
     openapi::{Describe, Operation},
 };
 
@@ -61,7 +61,7 @@ impl Header<SessionId> {
     }
 }
 
-impl<H: Named, S: Sync> FromRequestParts<S> for Header<H> {
+impl<H: NamedHeader, S: Sync> FromRequestParts<S> for Header<H> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
@@ -75,7 +75,7 @@ impl<H: Named, S: Sync> FromRequestParts<S> for Header<H> {
     }
 }
 
-impl<H: Named> Describe for Header<H> {
+impl<H: NamedHeader> Describe for Header<H> {
     fn describe(operation: &mut Operation) {
         H::describe(operation);
     }

@@ -209,7 +209,7 @@ async fn send(
     };
     let request = SendMessageRequest {
         conversation: context.conversation(),
-        blocks: blocks.iter().map(|block| block.to_json().into()).collect(),
+        blocks: blocks.iter().map(Block::to_json).collect(),
         idempotency_key: client_message_id.or(key),
         on_busy: on_busy.into(),
     };

@@ -123,7 +123,7 @@ mod tests {
             "userMessage": "Spent.",
         });
         assert_eq!(
-            answer(grpc::used_up("tokens", Time::from_unix_seconds(1_798_761_600), "Spent.")),
+            answer(grpc::exhausted("tokens", Time::from_unix_seconds(1_798_761_600), "Spent.")),
             json!({"code": -32001, "message": "Quota exceeded", "data": data})
         );
     }

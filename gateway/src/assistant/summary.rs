@@ -88,7 +88,7 @@ impl ConversationSummary {
                 pb::AssistantStatus::Error => AssistantStatus::Error,
                 pb::AssistantStatus::Idle | pb::AssistantStatus::Unspecified => AssistantStatus::Idle,
             },
-            referrer: referrer.map(|json| serde_json::from_slice(json)).transpose()?,
+            referrer: referrer.map(|json| serde_json::from_str(json)).transpose()?,
             id: conversation.id,
             kind: conversation.kind,
             title: conversation.title,

@@ -7,11 +7,11 @@ use liaison_asks_api::{
     Draft, Fault,
     view::{Media, Message},
 };
-use liaison_platform::{
+use liaison_proto::ask::{CreateUploadRequest, MediaPurpose};
+use liaison_types::{
     bounded::{Filled, Text, Within},
     hash,
 };
-use liaison_proto::ask::CreateUploadRequest;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -20,13 +20,16 @@ use super::{
     schema::{input, joined},
     tool::{Effect, Tool},
 };
-use crate::threads::{Caller, Fields, Refusal, reading::WAIT_SECONDS};
+use crate::{
+    asks::Document,
+    threads::{Caller, Fields, ThreadProblem, reading::WAIT_SECONDS},
+};
 
 const MAX_FILE_BYTES: usize = 5 << 20;
 
 /// What the Asks API has in a header and in the query.
 #[derive(Deserialize, JsonSchema)]
-struct Delivery {
+struct SendOptions {
     /// Any text that is unique to this message. A retry with the same key and content returns the first message
     /// as it is now, and does not disturb the person again.
     idempotency_key: Option<Filled<255>>,
@@ -36,7 +39,7 @@ struct Delivery {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Waiting {
+struct WaitArguments {
     /// The `id` that `ask_human` returned.
     message_id: Filled<64>,
     /// How long to wait: 25 by default, and never longer.
@@ -45,7 +48,7 @@ struct Waiting {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Upload {
+struct UploadArguments {
     /// The name that the person sees.
     filename: Filled<255>,
     /// The media type. By default `text/plain` for text, and `application/octet-stream` for base64.
@@ -61,7 +64,7 @@ struct Upload {
 }
 
 pub fn tools() -> Vec<Tool> {
-    let (mut notice, mut question) = (joined::<Delivery, Draft>(), joined::<Delivery, Draft>());
+    let (mut notice, mut question) = (joined::<SendOptions, Draft>(), joined::<SendOptions, Draft>());
     if let Some(Value::Object(fields)) = notice.get_mut("properties") {
         fields.retain(|name, _| name != "ask" && name != "max_wait_seconds");
     }
@@ -92,7 +95,7 @@ pub fn tools() -> Vec<Tool> {
             "Wait up to 25 seconds for the answer to an ask, and return its message. The status pending, or a call \
              that times out, is no denial: the person has not answered yet, so call this again. It is safe to \
              call any number of times.",
-            input::<Waiting>(),
+            input::<WaitArguments>(),
             wait,
         ),
         Tool::new(
@@ -100,45 +103,45 @@ pub fn tools() -> Vec<Tool> {
             Effect::Sends,
             "Store a file of up to 5 MiB, given as either content_text or content_base64. Nobody sees it until you \
              pass its id to ask_human or notify_human, as attachments: [{media: id}].",
-            input::<Upload>(),
+            input::<UploadArguments>(),
             upload,
         ),
     ]
 }
 
-/// More than the most is no mistake, since the caller can wait again.
-fn seconds(wish: Option<Within<0>>) -> u32 {
-    wish.map_or(WAIT_SECONDS, |seconds| seconds.0.min(WAIT_SECONDS.into()) as u32)
+/// A longer wait is cut short and not refused, since the caller can wait again.
+fn wait_seconds(requested: Option<Within<0>>) -> u32 {
+    requested.map_or(WAIT_SECONDS, |seconds| seconds.0.min(WAIT_SECONDS.into()) as u32)
 }
 
-async fn notify(caller: Arc<Caller>, mut fields: Fields) -> Result<Message, Refusal> {
+async fn notify(caller: Arc<Caller>, mut fields: Fields) -> Result<Message, ThreadProblem> {
     Fault::unless(!fields.has("ask"), "ask", "is for ask_human")?;
     let idempotency_key = fields.take("idempotency_key")?;
-    send(&caller, &fields, Delivery { idempotency_key, max_wait_seconds: Some(Within(0)) }).await
+    send(&caller, &fields, SendOptions { idempotency_key, max_wait_seconds: Some(Within(0)) }).await
 }
 
-async fn ask(caller: Arc<Caller>, mut fields: Fields) -> Result<Message, Refusal> {
+async fn ask(caller: Arc<Caller>, mut fields: Fields) -> Result<Message, ThreadProblem> {
     Fault::unless(fields.has("ask"), "ask", r#"is required, such as {"type": "confirm"}"#)?;
-    let delivery = Delivery {
+    let options = SendOptions {
         idempotency_key: fields.take("idempotency_key")?,
         max_wait_seconds: fields.take("max_wait_seconds")?,
     };
-    send(&caller, &fields, delivery).await
+    send(&caller, &fields, options).await
 }
 
-async fn send(caller: &Caller, draft: &Fields, delivery: Delivery) -> Result<Message, Refusal> {
-    let (key, wait) = (delivery.idempotency_key.map(String::from), seconds(delivery.max_wait_seconds));
-    Ok(caller.create_message(draft.rest_as_json().into(), key, wait).await?)
+async fn send(caller: &Caller, draft: &Fields, options: SendOptions) -> Result<Message, ThreadProblem> {
+    let (key, wait) = (options.idempotency_key.map(String::from), wait_seconds(options.max_wait_seconds));
+    Ok(caller.create_message(Document::parse(draft.rest_as_json().as_ref()), key, wait).await?)
 }
 
-async fn wait(caller: Arc<Caller>, fields: Fields) -> Result<Message, Refusal> {
-    let Waiting { message_id, max_wait_seconds } = fields.rest()?;
-    Ok(caller.get_message(message_id.into(), seconds(max_wait_seconds)).await?)
+async fn wait(caller: Arc<Caller>, fields: Fields) -> Result<Message, ThreadProblem> {
+    let WaitArguments { message_id, max_wait_seconds } = fields.rest()?;
+    Ok(caller.get_message(message_id.into(), wait_seconds(max_wait_seconds)).await?)
 }
 
-async fn upload(caller: Arc<Caller>, fields: Fields) -> Result<Media, Refusal> {
-    let upload: Upload = fields.rest()?;
-    let (field, usual_type, bytes) = match (upload.content_text, upload.content_base64) {
+async fn upload(caller: Arc<Caller>, fields: Fields) -> Result<Media, ThreadProblem> {
+    let upload: UploadArguments = fields.rest()?;
+    let (field, default_type, bytes) = match (upload.content_text, upload.content_base64) {
         (Some(text), None) => ("content_text", "text/plain", text.into_bytes()),
         (None, Some(mut encoded)) => {
             // The base64 command wraps its lines.
@@ -156,11 +159,11 @@ async fn upload(caller: Arc<Caller>, fields: Fields) -> Result<Media, Refusal> {
     Fault::unless(bytes.len() <= MAX_FILE_BYTES, field, too_large)?;
     let declared = CreateUploadRequest {
         filename: upload.filename.into(),
-        content_type: upload.content_type.map_or_else(|| usual_type.into(), String::from),
+        content_type: upload.content_type.map_or_else(|| default_type.into(), String::from),
         size: bytes.len() as i64,
         sha256: hash::sha256(&bytes),
         project: upload.project.map(String::from),
-        purpose: None,
+        purpose: MediaPurpose::Attachment.into(),
         idempotency_key: upload.idempotency_key.map(String::from),
     };
     Ok(caller.upload(declared, bytes.into()).await?)

@@ -3,9 +3,9 @@
 use axum::http::{StatusCode, header::ORIGIN, request::Parts};
 use url::{Host, Url};
 
-use crate::{Config, asks::Problem, threads::Refusal};
+use crate::{Config, asks::Problem, threads::ThreadProblem};
 
-pub fn check(parts: &Parts, config: &Config) -> Result<(), Refusal> {
+pub fn check(parts: &Parts, config: &Config) -> Result<(), ThreadProblem> {
     let origins = config.cors_origins.iter().filter_map(|origin| origin.to_str().ok());
     let known: Vec<_> =
         origins.chain(config.public_url.as_deref()).filter_map(|url| Url::parse(url).ok()).collect();

@@ -25,7 +25,7 @@ use self::server::Server;
 use crate::{
     Shared, input,
     openapi::Api,
-    threads::{Caller, Refusal},
+    threads::{Caller, ThreadProblem},
 };
 
 pub const PATH: &str = "/mcp";
@@ -40,7 +40,7 @@ pub fn routes(api: &mut Api) {
     oauth::routes(api);
 }
 
-async fn serve(State(gateway): State<Shared>, request: Request) -> Result<Response, Refusal> {
+async fn serve(State(gateway): State<Shared>, request: Request) -> Result<Response, ThreadProblem> {
     let (mut parts, body) = request.into_parts();
     guard::check(&parts, &gateway.config)?;
     let caller = match Caller::from_request_parts(&mut parts, &gateway).await {
@@ -48,7 +48,7 @@ async fn serve(State(gateway): State<Shared>, request: Request) -> Result<Respon
         Err(error) => return Ok(oauth::challenge(error, &parts, &gateway)),
     };
     let body = input::json_body(Request::from_parts(parts.clone(), body), MAX_BYTES).await;
-    let body = body.map_err(|(status, message)| Refusal::of_status(status, message))?;
+    let body = body.map_err(|(status, message)| ThreadProblem::of_status(status, message))?;
 
     let server = Arc::new(Server::new(caller, body.clone()));
     let config = StreamableHttpServerConfig::default()

@@ -9,7 +9,7 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::PATH;
-use crate::{Shared, blobs::BaseUrl, input, openapi::Api, threads::Refusal};
+use crate::{Shared, blobs::BaseUrl, input, openapi::Api, threads::ThreadProblem};
 
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 
@@ -27,8 +27,8 @@ pub fn routes(api: &mut Api) {
     }
 }
 
-fn metadata(gateway: &Shared, base: &BaseUrl, resource: &str) -> Result<Json<Value>, Refusal> {
-    let none = || Refusal::of_status(StatusCode::NOT_FOUND, "No issuer is set under [auth].");
+fn metadata(gateway: &Shared, base: &BaseUrl, resource: &str) -> Result<Json<Value>, ThreadProblem> {
+    let none = || ThreadProblem::of_status(StatusCode::NOT_FOUND, "No issuer is set under [auth].");
     let issuer = gateway.config.issuer.as_ref().ok_or_else(none)?;
     let mut metadata = json!({
         "resource": base.join(resource),
@@ -43,7 +43,7 @@ fn metadata(gateway: &Shared, base: &BaseUrl, resource: &str) -> Result<Json<Val
 }
 
 /// The response to a request that failed authentication. If another token would help, it says so (RFC 6750).
-pub fn challenge(error: Refusal, parts: &Parts, gateway: &Shared) -> Response {
+pub fn challenge(error: ThreadProblem, parts: &Parts, gateway: &Shared) -> Response {
     let error_code = match error.0.code.as_str() {
         "unauthorized" => input::bearer(&parts.headers).map(|_| "invalid_token"),
         "insufficient_scope" => Some("insufficient_scope"),

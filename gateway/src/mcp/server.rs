@@ -6,7 +6,8 @@ use std::{
 };
 
 use bytes::Bytes;
-use liaison_platform::{context::Context, grpc::Principal};
+use liaison_auth::Principal;
+use liaison_platform::context::Context;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{

@@ -86,7 +86,7 @@ pub fn tools() -> Vec<Tool> {
         ),
         Tool::new(
             "archive_thread",
-            Effect::Files,
+            Effect::Updates,
             "Take a thread off the list until you next send to it. It cancels nothing: actions go on, and requests \
              stay pending.",
             input::<ThreadParam>(),

@@ -8,9 +8,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::schema;
-use crate::threads::{Caller, Fields, Refusal};
+use crate::threads::{Caller, Fields, ThreadProblem};
 
-type Run = dyn Fn(Arc<Caller>, Fields) -> BoxFuture<'static, Result<CallToolResult, Refusal>> + Send + Sync;
+type Run =
+    dyn Fn(Arc<Caller>, Fields) -> BoxFuture<'static, Result<CallToolResult, ThreadProblem>> + Send + Sync;
 
 pub struct Tool {
     pub definition: model::Tool,
@@ -22,7 +23,7 @@ pub struct Tool {
 pub enum Effect {
     Reads,
     /// It changes only what Liaison holds, and a repeat changes nothing more.
-    Files,
+    Updates,
     /// It adds something that may reach a person.
     Sends,
     /// It may make an assistant use its tools. With an idempotency key, a repeat does not.
@@ -36,7 +37,7 @@ impl From<Effect> for ToolAnnotations {
         let writes = Self::new().read_only(false);
         match effect {
             Effect::Reads => Self::new().read_only(true).open_world(false),
-            Effect::Files => writes.destructive(false).idempotent(true).open_world(false),
+            Effect::Updates => writes.destructive(false).idempotent(true).open_world(false),
             Effect::Sends => writes.destructive(false).idempotent(false).open_world(true),
             Effect::Acts { idempotent } => writes.destructive(true).idempotent(idempotent).open_world(true),
         }
@@ -53,7 +54,7 @@ impl Tool {
     ) -> Self
     where
         Output: Serialize + JsonSchema,
-        Work: Future<Output = Result<Output, Refusal>> + Send + 'static,
+        Work: Future<Output = Result<Output, ThreadProblem>> + Send + 'static,
     {
         let definition = model::Tool::new(name, description, input)
             .with_raw_output_schema(schema::output::<Output>().into())
@@ -68,13 +69,13 @@ impl Tool {
     /// would check against the output schema.
     pub async fn call(&self, caller: Arc<Caller>, arguments: &str) -> CallToolResult {
         let result = async { (self.run)(caller, Fields::of(arguments.as_bytes())?).await };
-        result.await.unwrap_or_else(|Refusal(problem)| {
+        result.await.unwrap_or_else(|ThreadProblem(problem)| {
             CallToolResult::error(vec![ContentBlock::text(format!("{}: {}", problem.code, problem.detail))])
         })
     }
 }
 
-fn success(output: &impl Serialize) -> Result<CallToolResult, Refusal> {
+fn success(output: &impl Serialize) -> Result<CallToolResult, ThreadProblem> {
     let mut result = CallToolResult::success(vec![ContentBlock::text(serde_json::to_string(output)?)]);
     result.structured_content = Some(serde_json::to_value(output)?);
     Ok(result)

@@ -6,10 +6,11 @@ use axum::{
     extract::FromRequestParts,
     http::{StatusCode, request::Parts},
 };
-use liaison_platform::grpc::{MAX_MESSAGE_BYTES, Peer, Principal};
+use liaison_auth::Principal;
+use liaison_platform::grpc::{MAX_MESSAGE_BYTES, Peer};
 use liaison_proto::conversation::thread_service_client::ThreadServiceClient;
 
-use super::Refusal;
+use super::ThreadProblem;
 use crate::{
     Shared,
     asks::{Client, Problem},
@@ -27,7 +28,7 @@ impl Caller {
     }
 
     /// The kind of assistant that a `targetAgent` names.
-    pub fn kind_of(&self, agent: &str) -> Result<String, Refusal> {
+    pub fn kind_of(&self, agent: &str) -> Result<String, ThreadProblem> {
         let message = "targetAgent: there is no such assistant. A search lists them all.";
         let kind = self.gateway.config.kinds.get(agent).cloned();
         kind.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "no_such_agent", message).into())
@@ -43,13 +44,13 @@ impl Deref for Caller {
 }
 
 impl FromRequestParts<Shared> for Caller {
-    type Rejection = Refusal;
+    type Rejection = ThreadProblem;
 
-    async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> Result<Self, Refusal> {
+    async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> Result<Self, ThreadProblem> {
         let client = Client::from_request_parts(parts, gateway).await?;
         if matches!(client.principal, Principal::Link(_)) {
             let message = "A member's token or an API key is required. An answer link opens only its ask.";
-            return Err(Refusal::of_status(StatusCode::UNAUTHORIZED, message));
+            return Err(ThreadProblem::of_status(StatusCode::UNAUTHORIZED, message));
         }
         Ok(Self(client))
     }

@@ -7,7 +7,7 @@ use liaison_types::bounded::{Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, Refusal};
+use super::{Caller, ThreadProblem};
 
 const DEFAULT_LIMIT: i64 = 20;
 
@@ -53,7 +53,7 @@ pub struct Archived {
     archived: bool,
 }
 
-pub async fn list(caller: &Caller, filters: Filters) -> Result<Threads, Refusal> {
+pub async fn list(caller: &Caller, filters: Filters) -> Result<Threads, ThreadProblem> {
     let request = pb::ListThreadsRequest {
         kind: filters.target_agent.map(|agent| caller.kind_of(&agent)).transpose()?,
         needs_attention: filters.needs_attention,
@@ -72,7 +72,7 @@ pub async fn list(caller: &Caller, filters: Filters) -> Result<Threads, Refusal>
     Ok(Threads { threads: threads.collect(), cursor: page.next_cursor })
 }
 
-pub async fn archive(caller: &Caller, thread: &str) -> Result<Archived, Refusal> {
+pub async fn archive(caller: &Caller, thread: &str) -> Result<Archived, ThreadProblem> {
     let request = pb::ArchiveThreadRequest { thread_id: thread.into() };
     caller.threads(0).archive_thread(caller.request(request)).await?;
     Ok(Archived { thread: thread.into(), archived: true })

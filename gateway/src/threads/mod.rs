@@ -4,13 +4,13 @@ mod caller;
 mod cursor;
 mod fields;
 pub mod listing;
+mod problem;
 pub mod reading;
-mod refusal;
 mod rest;
 pub mod search;
 pub mod sending;
 
 pub use caller::Caller;
 pub use fields::Fields;
-pub use refusal::Refusal;
+pub use problem::ThreadProblem;
 pub use rest::{owns, routes};

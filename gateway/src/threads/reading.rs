@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use liaison_asks_api::Fault;
 use liaison_assistant_api::Timestamp;
-use liaison_proto::conversation::{self as pb, OperationStatus};
+use liaison_proto::{
+    conversation::{self as pb, OperationStatus},
+    convert::{Convert, InvalidField, from_json},
+};
 use liaison_threads_api::{DeliveryStatus, Event, Part, RequestStatus, RequestType};
 use liaison_types::bounded::{Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
-use super::{Caller, Refusal, cursor::Cursor};
+use super::{Caller, ThreadProblem, cursor::Cursor};
 use crate::peer::required;
 
 /// Well inside the minute after which most MCP clients give up on a call.
@@ -70,12 +73,11 @@ struct Message {
     message: String,
     from: Side,
     #[schemars(extend("enum" = ["message", "result"]))]
-    r#type: String,
+    r#type: &'static str,
     content: Vec<Part>,
     /// A result's structured part.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<Value>")]
-    data: Option<Box<RawValue>>,
+    data: Option<Value>,
     /// Whose result this is.
     #[serde(skip_serializing_if = "Option::is_none")]
     action: Option<String>,
@@ -127,25 +129,11 @@ struct Action {
 struct Request {
     request: String,
     action: String,
-    #[schemars(with = "RequestType")]
-    r#type: String,
-    #[schemars(with = "RequestStatus")]
-    status: String,
+    r#type: RequestType,
+    status: RequestStatus,
     #[serde(flatten)]
     #[schemars(with = "Map<String, Value>")]
     detail: BTreeMap<String, Box<RawValue>>,
-}
-
-/// The fields of message, result and error events. Unlike [`Event`], it keeps the exact bytes of `data`.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct EventFields {
-    r#type: String,
-    operation_id: Option<String>,
-    parts: Vec<Part>,
-    data: Option<Box<RawValue>>,
-    code: String,
-    retryable: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -165,14 +153,17 @@ pub struct Events {
 struct Entry {
     event: String,
     from: Side,
-    #[schemars(with = "Event")]
-    payload: Box<RawValue>,
+    payload: Event,
     /// Just after this event.
     cursor: Cursor,
     created_at: Timestamp,
 }
 
-async fn page(caller: &Caller, thread: &str, options: ReadOptions) -> Result<pb::GetThreadResponse, Refusal> {
+async fn page(
+    caller: &Caller,
+    thread: &str,
+    options: ReadOptions,
+) -> Result<pb::GetThreadResponse, ThreadProblem> {
     let wait_seconds = if options.wait == Some(true) { WAIT_SECONDS } else { 0 };
     let place = options.cursor.map(|cursor| Cursor::place_in(thread, &cursor)).transpose();
     let (epoch, after) =
@@ -187,12 +178,12 @@ async fn page(caller: &Caller, thread: &str, options: ReadOptions) -> Result<pb:
     Ok(caller.threads(wait_seconds).get_thread(caller.request(request)).await?.into_inner())
 }
 
-pub async fn get(caller: &Caller, thread: &str, options: ReadOptions) -> Result<Thread, Refusal> {
+pub async fn get(caller: &Caller, thread: &str, options: ReadOptions) -> Result<Thread, ThreadProblem> {
     let page = page(caller, thread, options).await?;
     let (messages, errors) = messages_and_errors(page.events, &page.operations)?;
     // A question goes to a person's inbox, and no event of a thread answers it.
     let (questions, requests): (Vec<_>, Vec<_>) =
-        page.requests.into_iter().partition(|it| it.r#type.parse() == Ok(RequestType::Question));
+        page.requests.into_iter().partition(|it| it.r#type() == pb::RequestType::Question);
     let questions = questions.into_iter().map(|it| it.id).collect();
     let state = required(page.thread)?;
     Ok(Thread {
@@ -208,19 +199,19 @@ pub async fn get(caller: &Caller, thread: &str, options: ReadOptions) -> Result<
     })
 }
 
-pub async fn events(caller: &Caller, thread: &str, options: ReadOptions) -> Result<Events, Refusal> {
+pub async fn events(caller: &Caller, thread: &str, options: ReadOptions) -> Result<Events, ThreadProblem> {
     let page = page(caller, thread, options).await?;
     let thread = required(page.thread)?.id;
     let entry = |event: pb::ThreadEvent| {
         Ok(Entry {
             from: Side::of(&event),
-            payload: serde_json::from_slice(&event.event)?,
+            payload: Event::from_proto(event.event)?,
             cursor: Cursor::new(&thread, page.epoch, event.number),
             created_at: event.create_time.into(),
             event: event.id,
         })
     };
-    let events = page.events.into_iter().map(entry).collect::<serde_json::Result<_>>()?;
+    let events = page.events.into_iter().map(entry).collect::<Result<_, InvalidField>>()?;
     Ok(Events {
         events,
         cursor: Cursor::new(&thread, page.epoch, page.cursor),
@@ -230,31 +221,43 @@ pub async fn events(caller: &Caller, thread: &str, options: ReadOptions) -> Resu
 }
 
 fn messages_and_errors(
-    events: Vec<pb::ThreadEvent>,
+    entries: Vec<pb::ThreadEvent>,
     operations: &[pb::Operation],
-) -> serde_json::Result<(Vec<Message>, Vec<Failure>)> {
+) -> Result<(Vec<Message>, Vec<Failure>), InvalidField> {
     let failed: HashMap<_, _> =
         operations.iter().map(|it| (&it.id, it.status() == OperationStatus::Failed)).collect();
     let (mut messages, mut errors) = (Vec::new(), Vec::new());
-    for event in events {
-        let EventFields { r#type, operation_id: action, parts, data, code, retryable } =
-            serde_json::from_slice(&event.event)?;
-        let created_at = event.create_time.into();
-        match r#type.as_str() {
-            "message" | "result" => messages.push(Message {
-                from: Side::of(&event),
-                r#type,
-                content: parts,
-                data,
-                failed: action.as_ref().and_then(|id| failed.get(id).copied()),
-                action,
-                status: if event.from_caller { DeliveryStatus::Accepted } else { DeliveryStatus::Delivered },
-                created_at,
-                message: event.id,
-            }),
-            "error" => errors.push(Failure { event: event.id, code, retryable, action, created_at }),
-            _ => {}
-        }
+    for entry in entries {
+        let (from, created_at) = (Side::of(&entry), entry.create_time.into());
+        let (r#type, content, data, action) = match Event::from_proto(entry.event)? {
+            Event::Message { parts } => ("message", parts, None, None),
+            Event::Result { operation_id, parts, data } => {
+                ("result", parts, data, Some(operation_id.to_string()))
+            }
+            Event::Error { code, retryable, operation_id } => {
+                let action = operation_id.map(|id| id.to_string());
+                errors.push(Failure {
+                    event: entry.id,
+                    code: code.to_string(),
+                    retryable,
+                    action,
+                    created_at,
+                });
+                continue;
+            }
+            _ => continue,
+        };
+        messages.push(Message {
+            message: entry.id,
+            from,
+            r#type,
+            content,
+            data,
+            failed: action.as_ref().and_then(|id| failed.get(id).copied()),
+            action,
+            status: if entry.from_caller { DeliveryStatus::Accepted } else { DeliveryStatus::Delivered },
+            created_at,
+        });
     }
     Ok((messages, errors))
 }
@@ -275,14 +278,13 @@ impl Action {
 }
 
 impl Request {
-    fn new(request: pb::Request) -> serde_json::Result<Self> {
-        let pb::Request { id, operation_id, r#type, status, detail, .. } = request;
+    fn new(request: pb::Request) -> Result<Self, InvalidField> {
         Ok(Self {
-            request: id,
-            action: operation_id,
-            r#type,
-            status,
-            detail: serde_json::from_slice(&detail)?,
+            request: request.id,
+            action: request.operation_id,
+            r#type: RequestType::from_proto(request.r#type)?,
+            status: RequestStatus::from_proto(request.status)?,
+            detail: from_json(&request.detail)?,
         })
     }
 }

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Caller, Fields, Refusal,
+    Caller, Fields, ThreadProblem,
     listing::{self, Archived, Filters, Threads},
     reading::{self, Events, ReadOptions, Thread},
     search::{self, Search, SearchResults},
@@ -45,35 +45,35 @@ pub fn routes(api: &mut Api) {
     api.add(Method::POST, &one("/archive"), "archiveThread", "Put a thread away", archive);
 }
 
-async fn find(caller: Caller, Body(body, _): Body<Search>) -> Result<Json<SearchResults>, Refusal> {
+async fn find(caller: Caller, Body(body, _): Body<Search>) -> Result<Json<SearchResults>, ThreadProblem> {
     search::search(&caller, body.rest()?).await.map(Json)
 }
 
-async fn start(caller: Caller, Body(body, _): Body<StartThread>) -> Result<Created<Accepted>, Refusal> {
+async fn start(caller: Caller, Body(body, _): Body<StartThread>) -> Result<Created<Accepted>, ThreadProblem> {
     sending::start(&caller, Via::Rest, body.rest()?).await.map(Created)
 }
 
-async fn list(caller: Caller, Query(filters): Query<Filters>) -> Result<Json<Threads>, Refusal> {
+async fn list(caller: Caller, Query(filters): Query<Filters>) -> Result<Json<Threads>, ThreadProblem> {
     listing::list(&caller, filters).await.map(Json)
 }
 
-async fn get(caller: Caller, Query(options): Query<ReadOptions>) -> Result<Json<Thread>, Refusal> {
+async fn get(caller: Caller, Query(options): Query<ReadOptions>) -> Result<Json<Thread>, ThreadProblem> {
     reading::get(&caller, &caller.param("thread"), options).await.map(Json)
 }
 
-async fn events(caller: Caller, Query(options): Query<ReadOptions>) -> Result<Json<Events>, Refusal> {
+async fn events(caller: Caller, Query(options): Query<ReadOptions>) -> Result<Json<Events>, ThreadProblem> {
     reading::events(&caller, &caller.param("thread"), options).await.map(Json)
 }
 
 /// The body may name the thread again, as the tool's input does.
-async fn send(caller: Caller, Body(mut body, _): Body<SendMessage>) -> Result<Json<Accepted>, Refusal> {
+async fn send(caller: Caller, Body(mut body, _): Body<SendMessage>) -> Result<Json<Accepted>, ThreadProblem> {
     let thread = caller.param("thread");
     let agrees = body.take::<Handle>("thread")?.is_none_or(|named| *named == thread);
     Fault::unless(agrees, "thread", "differs from the one in the path")?;
     sending::send(&caller, Via::Rest, &thread, body.rest()?).await.map(Json)
 }
 
-async fn archive(caller: Caller) -> Result<Json<Archived>, Refusal> {
+async fn archive(caller: Caller) -> Result<Json<Archived>, ThreadProblem> {
     listing::archive(&caller, &caller.param("thread")).await.map(Json)
 }
 
@@ -81,11 +81,11 @@ async fn archive(caller: Caller) -> Result<Json<Archived>, Refusal> {
 struct Body<T>(Fields, PhantomData<T>);
 
 impl<T, S: Send + Sync> FromRequest<S> for Body<T> {
-    type Rejection = Refusal;
+    type Rejection = ThreadProblem;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Refusal> {
+    async fn from_request(request: Request, _: &S) -> Result<Self, ThreadProblem> {
         let json = input::json_body(request, MAX_BYTES).await;
-        let json = json.map_err(|(status, message)| Refusal::of_status(status, message))?;
+        let json = json.map_err(|(status, message)| ThreadProblem::of_status(status, message))?;
         Ok(Self(Fields::of(&json)?, PhantomData))
     }
 }
@@ -99,10 +99,10 @@ impl<T: JsonSchema> Describe for Body<T> {
 struct Query<T>(T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
-    type Rejection = Refusal;
+    type Rejection = ThreadProblem;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Refusal> {
-        Ok(Self(input::query(parts).map_err(|error| Fault::misfit(error.path(), error.inner()))?))
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ThreadProblem> {
+        Ok(Self(input::query(parts).map_err(|error| Fault::at_path(error.path(), error.inner()))?))
     }
 }
 

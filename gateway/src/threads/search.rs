@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, value::RawValue};
 
-use super::{Caller, Refusal};
+use super::{Caller, ThreadProblem};
 
 const DEFAULT_RESULTS: usize = 10;
 /// How much more a word counts in a name than in a description.
@@ -57,7 +57,7 @@ struct Capability {
     can_start_thread: bool,
 }
 
-pub async fn search(caller: &Caller, search: Search) -> Result<SearchResults, Refusal> {
+pub async fn search(caller: &Caller, search: Search) -> Result<SearchResults, ThreadProblem> {
     let assistants = &caller.gateway.config.assistants;
     let listed = caller.threads(0).list_capabilities(caller.request(pb::ListCapabilitiesRequest {})).await?;
     let offers = listed.into_inner().offers.into_iter().filter(|offer| assistants.contains_key(&offer.kind));
@@ -66,7 +66,7 @@ pub async fn search(caller: &Caller, search: Search) -> Result<SearchResults, Re
     let results = best.map(|(agent, capability)| {
         Ok(Capability {
             agent,
-            input_schema: serde_json::from_slice(&capability.input_schema)?,
+            input_schema: serde_json::from_str(&capability.input_schema)?,
             capability: capability.name,
             description: capability.description,
             readiness: "ready",

@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 
 use liaison_asks_api::{Fault, read};
-use liaison_proto::conversation::{
-    self as pb,
-    send_event_request::{self as send, Event, Target},
+use liaison_proto::{
+    conversation::{
+        self as pb,
+        send_event_request::{self as send, Event, Target},
+    },
+    convert::Convert,
 };
 use liaison_threads_api::{ApprovalDecision, AssetType, Handle};
 use liaison_types::{
@@ -19,7 +22,7 @@ use serde::{
 };
 use serde_json::{Map, Value, value::RawValue};
 
-use super::{Caller, Refusal, cursor::Cursor, fields::field};
+use super::{Caller, ThreadProblem, cursor::Cursor, fields::field};
 
 const CONTENT: &str = "messageContent";
 const ARGUMENT_NAME_CHARS: usize = 200;
@@ -149,7 +152,7 @@ impl Content {
                 text: field::<Words>(CONTENT, &self.0)?.into(),
                 attachments: attachments
                     .iter()
-                    .map(|it| pb::Asset { r#type: it.r#type.to_string(), id: it.asset.to_string() })
+                    .map(|it| pb::Asset { r#type: it.r#type.to_proto(), id: it.asset.to_string() })
                     .collect(),
             }),
             MessageType::ActionRequest => self.object::<Action>()?.event()?,
@@ -214,7 +217,7 @@ impl Action {
             .map_err(invalid)?;
         Ok(Event::ActionRequest(send::Action {
             capability: self.capability.to_string(),
-            arguments: json.to_owned().into(),
+            arguments: json.to_owned(),
             account: self.account.map(|account| account.to_string()),
         }))
     }
@@ -245,7 +248,7 @@ pub enum Via {
     Mcp,
 }
 
-pub async fn start(caller: &Caller, via: Via, input: StartThread) -> Result<Accepted, Refusal> {
+pub async fn start(caller: &Caller, via: Via, input: StartThread) -> Result<Accepted, ThreadProblem> {
     let StartThread { target_agent, message_type, message_content, capability, attachments, idempotency_key } =
         input;
     let kind = match message_type {
@@ -260,7 +263,12 @@ pub async fn start(caller: &Caller, via: Via, input: StartThread) -> Result<Acce
     append(caller, via, Target::Kind(caller.kind_of(&target_agent)?), event, idempotency_key).await
 }
 
-pub async fn send(caller: &Caller, via: Via, thread: &str, input: SendMessage) -> Result<Accepted, Refusal> {
+pub async fn send(
+    caller: &Caller,
+    via: Via,
+    thread: &str,
+    input: SendMessage,
+) -> Result<Accepted, ThreadProblem> {
     let attachments = allowed(input.message_type, input.attachments)?;
     let event = input.message_content.event(input.message_type, &attachments)?;
     append(caller, via, Target::ThreadId(thread.into()), event, input.idempotency_key).await
@@ -278,7 +286,7 @@ async fn append(
     target: Target,
     event: Event,
     key: Option<Handle>,
-) -> Result<Accepted, Refusal> {
+) -> Result<Accepted, ThreadProblem> {
     let idempotency_key = key.unwrap_or_else(|| Id::random().into());
     let request = pb::SendEventRequest {
         target: Some(target),

@@ -16,8 +16,8 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use include_dir::{Dir, DirEntry, include_dir};
-use liaison_platform::hash;
 use liaison_proto::files::GetStorageOriginRequest;
+use liaison_types::hash;
 
 use crate::{Shared, assistant::Problem, openapi::Api};
 

@@ -11,6 +11,9 @@ patches:
       - op: add
         path: /spec/template/spec/containers/0/ports/-
         value: { name: http, containerPort: 8080 }
+      - op: add
+        path: /spec/template/spec/containers/0/env/-
+        value: { name: LIAISON_GATEWAY_SECRET, valueFrom: { secretKeyRef: { name: liaison-secrets, key: gateway } } }
   # No service calls the gateway. The Ingress does, over HTTP.
   - target: { kind: Service }
     patch: |

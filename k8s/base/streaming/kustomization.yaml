@@ -1,6 +1,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [../template]
+resources: [../stateful]
 nameSuffix: -streaming
 labels:
   - pairs: { app.kubernetes.io/component: streaming }

@@ -29,22 +29,6 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: { app.kubernetes.io/name: liaison }
-      initContainers:
-        # No probe cuts a long migration short, and one that fails halts the rollout while the old pods serve.
-        - name: migrate
-          image: liaison
-          args: [migrate]
-          envFrom:
-            - configMapRef: { name: liaison-env }
-          volumeMounts:
-            - { name: config, mountPath: /etc/liaison, readOnly: true }
-          resources:
-            requests: { cpu: 100m, memory: 64Mi }
-            limits: { memory: 256Mi }
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: { drop: [ALL] }
       containers:
         - name: liaison
           image: liaison

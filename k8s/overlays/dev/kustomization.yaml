@@ -10,14 +10,21 @@ configMapGenerator:
     behavior: merge
     literals:
       - LIAISON_PUBLIC_URL=http://localhost:8080
-      - LIAISON_DATABASE_URL=postgres://liaison:liaison@postgres:5432/liaison
-      - LIAISON_REDIS_URL=redis://redis:6379
       - LIAISON_STORAGE_URL=s3://liaison
       - LIAISON_LOG_FORMAT=text
+  - name: liaison-store-env
+    behavior: merge
+    literals:
+      - LIAISON_DATABASE_URL=postgres://liaison:liaison@postgres:5432/liaison
+      - LIAISON_REDIS_URL=redis://redis:6379
   - name: liaison-config
     behavior: replace
     files: [liaison.toml]
 secretGenerator:
+  - name: liaison-secrets
+    literals:
+      - gateway=the-gateway-secret-of-the-dev-overlay
+      - worker=the-worker-secret-of-the-dev-overlay
   - name: liaison-files
     literals:
       - AWS_ENDPOINT=http://localhost:8333

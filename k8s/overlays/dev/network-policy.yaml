@@ -9,4 +9,4 @@ spec:
     - ports: [{ port: 5432 }, { port: 6379 }]
       from:
         - podSelector:
-            matchLabels: { app.kubernetes.io/name: liaison }
+            matchLabels: { liaison/tier: stateful }

@@ -21,7 +21,7 @@ configMapGenerator:
     files: [liaison.toml]
 patches:
   - path: stores.yaml
-    target: { kind: Deployment, labelSelector: app.kubernetes.io/name=liaison }
+    target: { kind: Deployment, labelSelector: liaison/tier=stateful }
   - target: { kind: Ingress }
     patch: |
       - { op: add, path: /spec/rules/0/host, value: liaison.example.com }

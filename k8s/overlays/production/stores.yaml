@@ -2,7 +2,7 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: every-service
+  name: every-stateful-service
 spec:
   template:
     spec:

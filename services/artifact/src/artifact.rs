@@ -1,11 +1,10 @@
 //! An artifact, its types, and the ways to name one.
 
-use bytes::Bytes;
-use liaison_platform::{Id, Time};
 use liaison_proto::{
     artifact::{self as pb, Provenance, Version},
     conversation::ArtifactUpdated,
 };
+use liaison_types::{Id, Time};
 
 const SCHEME: &str = "art://";
 
@@ -43,7 +42,7 @@ pub struct Artifact {
     pub r#type: Type,
     pub presented_at: Option<Time>,
     pub version: Version,
-    pub payload: Bytes,
+    pub payload: String,
 }
 
 impl Artifact {

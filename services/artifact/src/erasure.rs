@@ -1,16 +1,19 @@
-//! Blanking what a member wrote in a conversation that goes on, and what the assistant wrote for them.
+//! Erases a member's versions, and those that the assistant wrote for them, in a conversation that remains.
 
 use std::collections::BTreeMap;
 
-use bytes::Bytes;
-use liaison_platform::{Id, erased, log};
-use liaison_proto::conversation::{Event, event::Kind};
+use liaison_platform::log;
+use liaison_proto::{
+    conversation::{Event, event::Kind},
+    erased,
+};
+use liaison_types::Id;
 
 use crate::{
     Artifacts,
     error::{Error, Result},
-    locked::Locked,
     store,
+    transaction::ArtifactTx,
 };
 
 /// Versions in one transaction.
@@ -42,7 +45,7 @@ impl Artifacts {
                 matches!(kind, Kind::ArtifactUpdated(it) if it.artifact_id.parse().is_ok_and(|id| chains.contains_key(&id)))
             });
         };
-        log::redact(&self.db, &log::conversation_stream(conversation), blank).await?;
+        log::redact(&self.db, &liaison_proto::streams::conversation(conversation), blank).await?;
 
         for (artifact, versions) in &mut chains {
             // Newest first, so that no head is published before it is blank.
@@ -59,19 +62,18 @@ impl Artifacts {
 
     async fn blank(&self, conversation: Id, artifact: Id, versions: &[(i64, Id)]) -> Result<()> {
         self.db
-            .write_in_turn(async |tx| {
-                let mut locked = Locked::open(tx, conversation, None).await?;
-                let before = locked.head(artifact).await?;
-                let payload =
-                    Bytes::from(if before.r#type.is_snapshot { "{}" } else { r#"{"markdown":""}"# });
+            .write_throttled(async |tx| {
+                let mut artifacts = ArtifactTx::open(tx, conversation, None).await?;
+                let before = artifacts.head(artifact).await?;
+                let payload = if before.r#type.is_snapshot { "{}" } else { r#"{"markdown":""}"# };
                 for (_, version) in versions {
-                    store::erasure::blank(locked.tx, *version, erased::MEMBER, &payload).await?;
+                    store::erasure::blank(artifacts.tx, *version, erased::MEMBER, payload.as_bytes()).await?;
                 }
-                let after = locked.head(artifact).await?;
+                let after = artifacts.head(artifact).await?;
                 if !after.r#type.is_snapshot {
-                    store::erasure::resize(locked.tx, conversation, after.size() - before.size()).await?;
+                    store::erasure::resize(artifacts.tx, conversation, after.size() - before.size()).await?;
                 }
-                locked.publish(&after).await
+                artifacts.publish(&after).await
             })
             .await
     }

@@ -11,10 +11,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Unknown, malformed or another's, and an artifact or a version. These must not be told apart.
+    /// An artifact or version that is unknown, malformed or another conversation's. A caller must not learn which.
     #[error("There is no such artifact or version.")]
     NotFound,
-    /// Worded as the membership check words it, which a deletion can just miss.
+    /// Has the membership check's message, since a deletion can commit just after that check.
     #[error("You do not have access to this conversation.")]
     NoConversation,
     #[error("The conversation has not been deleted.")]

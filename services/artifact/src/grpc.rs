@@ -1,26 +1,25 @@
 //! The gRPC edge. Requests are checked here, and turned into types that cannot be wrong.
 //!
-//! What a request holds is checked before what it names, so no refusal tells a malformed id from an unknown one.
+//! A request's content is validated before its ids, so that no error distinguishes a malformed id from an unknown one.
 
-use liaison_platform::{
-    Id,
-    grpc::{Caller, Server},
-    text,
-};
+use liaison_auth::Caller;
+use liaison_platform::grpc::Server;
 use liaison_proto::artifact::{
     self as pb, Origin,
     artifact_service_server::{ArtifactService, ArtifactServiceServer},
 };
+use liaison_types::{Id, text};
 use tonic::{Request, Response, Status};
 
 use crate::{
     Artifacts,
     artifact::{self, Type},
+    commands::Change,
     error::{Error, Result},
     limits, payload,
+    queries::ListOptions,
     store::versions::Window,
     writer::{Agent, Writer},
-    writing::Change,
 };
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -121,8 +120,9 @@ impl ArtifactService for Artifacts {
     ) -> Reply<pb::ListArtifactsResponse> {
         let request = request.into_inner();
         let conversation = conversation(&request.conversation_id)?;
+        let pb::ListArtifactsRequest { include_unpresented, include_snapshots, .. } = request;
         let (heads, truncated) =
-            self.list(conversation, request.include_unpresented, request.include_snapshots).await?;
+            self.list(conversation, ListOptions { include_unpresented, include_snapshots }).await?;
         let artifacts = heads.into_iter().map(Into::into).collect();
         Ok(Response::new(pb::ListArtifactsResponse { artifacts, truncated }))
     }

@@ -3,17 +3,17 @@
 //! `grpc` parses, the modules beside it decide, and `store` holds the SQL.
 
 mod artifact;
+mod commands;
 mod erasure;
 mod error;
 mod grpc;
 mod limits;
-mod locked;
 mod payload;
-mod reading;
+mod queries;
 mod retention;
 mod store;
+mod transaction;
 mod writer;
-mod writing;
 
 use liaison_platform::db::{Db, Schema};
 pub use retention::ArtifactsConfig;

@@ -1,6 +1,5 @@
 //! Payloads: JSON objects that keep their keys' order and their numbers' digits.
 
-use bytes::Bytes;
 use serde::de::IgnoredAny;
 
 use crate::{
@@ -9,9 +8,9 @@ use crate::{
 };
 
 /// Checks a payload, and drops the white space between its tokens, so that it fits on one line.
-pub fn compact(json: &[u8]) -> Result<Bytes> {
+pub fn compact(json: &str) -> Result<String> {
     let refuse = |problem: &str| Err(Error::invalid("payload", problem));
-    let Ok(mut rest) = str::from_utf8(json) else { return refuse("must be UTF-8") };
+    let mut rest = json;
     // This checks the grammar without recursion, and without reading any number or string.
     if let Err(cause) = serde_json::from_str::<IgnoredAny>(rest) {
         return refuse(&format!("is not JSON: {cause}"));
@@ -41,7 +40,7 @@ pub fn compact(json: &[u8]) -> Result<Bytes> {
         }
         compact.push_str(token);
     }
-    Ok(compact.into())
+    Ok(compact)
 }
 
 /// The length of the string that `json` starts with, both quotes included.

@@ -1,14 +1,19 @@
-//! Deleting: old drafts, and all that a deleted conversation owned.
+//! Deletes old drafts, and the artifacts of a deleted conversation.
 
 use std::{convert::Infallible, num::NonZeroU64, time::Duration};
 
-use liaison_platform::{Id, Time, idempotency, log};
+use liaison_platform::{
+    idempotency,
+    jobs::{self, Backlog},
+    log,
+};
+use liaison_types::{Id, Time};
 
 use crate::{
     Artifacts,
+    commands::key_scope,
     error::{Error, Result},
     store,
-    writing::key_scope,
 };
 
 const SWEEP_INTERVAL: Duration = Duration::from_mins(10);
@@ -35,44 +40,43 @@ impl Artifacts {
     /// every replica at once.
     pub async fn sweep(self) -> Infallible {
         let retention = Duration::from_secs(self.config.draft_retention_seconds.get());
-        loop {
-            let cutoff = Time::now() - retention;
-            match self.db.write(async |tx| store::versions::delete_drafts(tx, cutoff, BATCH).await).await {
-                Ok(0) => {}
-                Ok(_) => continue,
-                Err(error) => tracing::warn!(%error, "could not sweep drafts"),
-            }
-            tokio::time::sleep(SWEEP_INTERVAL.min(retention)).await;
-        }
+        jobs::sweep("drafts", SWEEP_INTERVAL.min(retention), || self.delete_drafts(Time::now() - retention))
+            .await
     }
 
-    /// No write commits once the stream is closed, so nothing appears behind this. A call that is cut short
-    /// keeps what it has done.
+    async fn delete_drafts(&self, cutoff: Time) -> Result<Backlog> {
+        let deleted =
+            self.db.write(async |tx| store::versions::delete_drafts(tx, cutoff, BATCH).await).await?;
+        Ok(if deleted == 0 { Backlog::Empty } else { Backlog::More })
+    }
+
+    /// No write commits once the stream is closed, so no artifact appears during the purge. An interrupted
+    /// call keeps its progress.
     pub async fn purge(&self, conversation: Id) -> Result<()> {
-        let stream = log::conversation_stream(conversation);
+        let stream = liaison_proto::streams::conversation(conversation);
         if self.db.read(async |conn| log::head(conn, &stream).await).await?.is_some() {
             return Err(Error::NotDeleted);
         }
-        while self.purge_some(conversation).await? {}
+        while self.purge_batch(conversation).await? == Backlog::More {}
         Ok(())
     }
 
-    /// Returns whether there may be more.
-    async fn purge_some(&self, conversation: Id) -> Result<bool> {
+    async fn purge_batch(&self, conversation: Id) -> Result<Backlog> {
         self.db
             .write(async |tx| {
                 if !store::totals::lock_if_any(tx, conversation).await? {
-                    return Ok(false);
+                    return Ok(Backlog::Empty);
                 }
-                store::versions::delete_some(tx, conversation, BATCH).await?;
+                store::versions::delete_batch(tx, conversation, BATCH).await?;
                 // A sweep may have taken that very batch, so its count would not tell whether any are left.
-                let more = store::artifacts::delete_some(tx, conversation, BATCH).await? > 0
+                let more = store::artifacts::delete_batch(tx, conversation, BATCH).await? > 0
                     || store::versions::any(tx, conversation).await?;
-                if !more {
-                    idempotency::forget(tx, &key_scope(conversation)).await?;
-                    store::totals::delete(tx, conversation).await?;
+                if more {
+                    return Ok(Backlog::More);
                 }
-                Ok(more)
+                idempotency::forget(tx, &key_scope(conversation)).await?;
+                store::totals::delete(tx, conversation).await?;
+                Ok(Backlog::Empty)
             })
             .await
     }

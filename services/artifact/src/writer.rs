@@ -1,7 +1,7 @@
 //! Who writes a version, and what the version records of that.
 
-use liaison_platform::Id;
 use liaison_proto::artifact::{Origin, TurnOutcome, Version};
+use liaison_types::Id;
 
 pub enum Writer {
     Agent(Agent),
@@ -10,7 +10,7 @@ pub enum Writer {
 
 pub struct Agent {
     pub kind: String,
-    /// Names the turn, over all its tries.
+    /// The id of the turn's input message, which is the same for all its attempts.
     pub input: Id,
     pub fence: Id,
     pub turn_final: Option<bool>,
@@ -22,8 +22,8 @@ impl Writer {
         if let Self::Agent(agent) = self { Some(agent) } else { None }
     }
 
-    /// A version with only what is known of its writer.
-    pub fn signature(&self) -> Version {
+    /// A version with only the fields that describe its writer.
+    pub fn attribution(&self) -> Version {
         let (author, origin, caused_by, turn_final) = match self {
             Self::Agent(it) => (&it.kind, Origin::AgentEdit, Some(it.input.to_string()), it.turn_final),
             Self::Member { member, origin, caused_by } => (member, *origin, caused_by.clone(), None),
@@ -31,8 +31,8 @@ impl Writer {
         Version { author: author.clone(), origin: origin.into(), caused_by, turn_final, ..Version::default() }
     }
 
-    /// Whether this write carries on the typing that `autosave` caught. If it does not, that autosave may be
-    /// the only copy of a member's last words.
+    /// Whether this write continues the edit that `autosave` recorded. If not, that autosave may be the only
+    /// copy of a member's text, and is kept.
     pub fn continues(&self, autosave: &Version) -> bool {
         matches!(
             self,

@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroU32, time::Duration};
 
-use liaison_platform::{Time, bounded::Within};
+use liaison_types::{Time, bounded::Within};
 use serde::Deserialize;
 
 pub struct Config {
@@ -49,18 +49,18 @@ impl AsksConfig {
         self.shortest_expiry_seconds.seconds()
     }
 
-    /// How long an upload waits for something to hold it.
-    pub(crate) fn unused_media(&self) -> Duration {
+    /// How long an upload that nothing uses is kept.
+    pub(crate) fn unused_media_ttl(&self) -> Duration {
         self.unused_media_seconds.seconds()
     }
 
-    /// How long an agent has to say that it got a steer.
+    /// How long an agent has to acknowledge a leased steer.
     pub(crate) fn steer_lease(&self) -> Duration {
         self.steer_lease_seconds.seconds()
     }
 
-    /// How long it then has to say what came of it.
-    pub(crate) fn steer_outcome(&self) -> Duration {
+    /// How long it then has to report the outcome.
+    pub(crate) fn steer_outcome_timeout(&self) -> Duration {
         self.steer_outcome_seconds.seconds()
     }
 }

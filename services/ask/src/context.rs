@@ -6,7 +6,7 @@ use liaison_asks_api::{MessageId, RecipientId};
 use liaison_platform::{
     db::{self, Db},
     grpc::Peer,
-    keys::{Es256, Purpose, Seal},
+    keys::{Es256, HmacKey, Purpose},
 };
 use liaison_proto::files::files_service_client::FilesServiceClient;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -27,9 +27,9 @@ pub struct Context {
     pub db: Db,
     pub config: Config,
     /// Signs answer links.
-    pub link_seal: Seal,
+    pub link_key: HmacKey,
     /// Derives recipients' ids from members.
-    pub pseudonyms: Seal,
+    pub pseudonyms: HmacKey,
     pub relying_party: RelyingParty,
     pub vapid: Vapid,
     pub guard: Guard,
@@ -45,8 +45,8 @@ impl Context {
     pub async fn load(db: Db, config: Config, files: Peer, stopping: CancellationToken) -> db::Result<Self> {
         Es256::load(&db, receipts::KEY).await?;
         Ok(Self {
-            link_seal: Seal::load(&db, Purpose("answer-link")).await?,
-            pseudonyms: Seal::load(&db, recipients::PSEUDONYMS).await?,
+            link_key: HmacKey::load(&db, Purpose("answer-link")).await?,
+            pseudonyms: HmacKey::load(&db, recipients::PSEUDONYMS).await?,
             relying_party: RelyingParty::new(config.public_url.as_ref()),
             vapid: Vapid::load(&db, config.public_url.as_ref()).await?,
             guard: Guard { allow_private: config.allow_private_urls },

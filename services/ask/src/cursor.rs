@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use liaison_platform::{Time, hash};
+use liaison_types::{Time, hash};
 
 /// The position of an item in a list that is ordered by creation time and id.
 pub fn write(time: Time, id: impl Display) -> String {

@@ -1,12 +1,10 @@
-//! What can go wrong, and the gRPC status of each case. A reason here is the `code` of the HTTP problem.
+//! The service's errors, and the gRPC status of each. A reason here is the `code` of the HTTP problem.
 
 use std::fmt::Display;
 
 use liaison_asks_api::{Fault, Status as MessageStatus};
-use liaison_platform::{
-    db,
-    grpc::{self, Scope},
-};
+use liaison_auth::Scope;
+use liaison_platform::{db, grpc};
 use tonic::{Code, Status};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

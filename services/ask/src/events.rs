@@ -8,7 +8,7 @@ use std::{collections::BTreeSet, fmt, sync::Arc};
 use liaison_asks_api::{EventType, MessageId, RecipientId, SessionId};
 use liaison_platform::{
     db::{self, Db, Tx},
-    log::{self, Entry, Follower},
+    log::{self, Entry, Follower, Order},
 };
 use liaison_proto::storage::ask as stored;
 use liaison_types::Time;
@@ -104,9 +104,9 @@ pub async fn list(db: &Db, actor: &Actor, page: &Page) -> Result<Vec<Event>> {
         Some(after) if page.oldest_first => after + 1..i64::MAX,
         after => 0..after.unwrap_or(i64::MAX),
     };
-    let entries = db
-        .read(async |conn| log::read(conn, &feed.stream, range, !page.oldest_first, page.limit + 1).await)
-        .await?;
+    let order = if page.oldest_first { Order::OldestFirst } else { Order::NewestFirst };
+    let entries =
+        db.read(async |conn| log::read(conn, &feed.stream, range, order, page.limit + 1).await).await?;
     Ok(entries.iter().map(|entry| Event::decode(&feed, entry)).collect::<db::Result<_>>()?)
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use liaison_platform::{
     db::Tx,
-    idempotency::{self, Seen},
+    idempotency::{self, KeyUse},
 };
 use liaison_types::{Id, text};
 
@@ -31,9 +31,9 @@ impl IdempotentRequest<'_> {
         text::check(key, text::MAX_NAME).map_err(|problem| Error::invalid("Idempotency-Key", problem))?;
         let key = idempotency::Key { scope: &self.tenant.feed(), caller: self.namespace, key };
         match idempotency::record_for(tx, key, self.content, result, self.ttl).await? {
-            Seen::Never => Ok(None),
-            Seen::Before(first) => Ok(Some(first)),
-            Seen::WithOtherContent(_) => Err(Error::KeyReused),
+            KeyUse::First => Ok(None),
+            KeyUse::Replay(first) => Ok(Some(first)),
+            KeyUse::Conflict(_) => Err(Error::KeyReused),
         }
     }
 

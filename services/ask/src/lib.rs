@@ -27,7 +27,6 @@ mod store;
 mod sweep;
 mod tenant;
 mod view;
-mod vocabulary;
 
 pub use auth::revocation::{Ended, end_access, restore_access};
 pub use config::{AsksConfig, Config};

@@ -31,7 +31,7 @@ pub const GRANT_TTL: Duration = Duration::from_hours(24);
 /// Of one recipient.
 pub const PASSKEYS: i64 = 10;
 pub const SUBSCRIPTIONS: i64 = 10;
-/// A recipient's next challenge beyond these takes the place of their oldest.
+/// A further challenge replaces the recipient's oldest.
 pub const CHALLENGES: i64 = 16;
 pub const CHALLENGE_TTL: Duration = Duration::from_mins(5);
 

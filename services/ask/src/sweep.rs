@@ -5,10 +5,11 @@ use std::{convert::Infallible, time::Duration};
 
 use futures_util::future::join_all;
 use liaison_asks_api::MessageId;
+use liaison_platform::jobs::{self, Backlog};
 
 use crate::{
     context::Context,
-    error::{Error, Result},
+    error::Result,
     messages::withdraw,
     sessions::steer_queue::{self, STEERS},
     store,
@@ -18,24 +19,16 @@ const INTERVAL: Duration = Duration::from_millis(500);
 const BATCH: i64 = 16;
 
 pub async fn run(cx: &Context) -> Infallible {
-    loop {
-        match sweep_batch(cx).await {
-            Ok(true) => continue,
-            Ok(false) => {}
-            Err(error) => tracing::warn!(%error, "could not sweep asks"),
-        }
-        tokio::time::sleep(INTERVAL).await;
+    tokio::select! {
+        never = jobs::sweep("overdue asks", INTERVAL, || expire_asks(cx)) => never,
+        never = STEERS.run_expired(&cx.db, Duration::ZERO, |id| steer_queue::time_out(cx, MessageId(id))) => never,
     }
 }
 
-/// Returns whether there may be more.
-async fn sweep_batch(cx: &Context) -> Result<bool> {
-    let overdue = cx.db.read(async |conn| {
-        Ok::<_, Error>((store::messages::overdue(conn, BATCH).await?, STEERS.overdue(conn, BATCH).await?))
-    });
-    let (asks, steers) = overdue.await?;
-    let expired = join_all(asks.iter().map(|id| withdraw::expire(cx, *id))).await;
-    let timed_out = join_all(steers.iter().map(|id| steer_queue::time_out(cx, MessageId(*id)))).await;
-    expired.into_iter().map(|result| result.map(drop)).chain(timed_out).collect::<Result<()>>()?;
-    Ok(asks.len().max(steers.len()) as i64 == BATCH)
+async fn expire_asks(cx: &Context) -> Result<Backlog> {
+    let overdue = cx.db.read(async |conn| store::messages::overdue(conn, BATCH).await).await?;
+    for expired in join_all(overdue.iter().map(|id| withdraw::expire(cx, *id))).await {
+        expired?;
+    }
+    Ok(Backlog::after_batch(overdue.len() as i64, BATCH))
 }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use bytes::Bytes;
+use liaison_asks_api::Draft;
 use liaison_proto::{
     conversation::{Operation, OperationResult, OperationStatus, Reply},
+    convert::Convert,
     worker::{self as pb, raise_event_request::Kind},
 };
 use serde_json::Value;
@@ -45,7 +46,7 @@ impl CallOutcome {
     pub fn succeeded(data: &Value, artifact: Option<String>) -> Self {
         Self::Ended(
             OperationStatus::Succeeded,
-            OperationResult { data: data.to_string().into(), artifact, ..Default::default() },
+            OperationResult { data: data.to_string(), artifact, ..Default::default() },
         )
     }
 
@@ -75,13 +76,15 @@ impl DispatchedCall {
     pub async fn ask(
         &self,
         key: &str,
-        question: Bytes,
-        suspend_with: Option<Bytes>,
+        question: &str,
+        suspend_with: Option<String>,
     ) -> Result<Operation, Status> {
+        let question =
+            Draft::parse(question.as_bytes()).map_err(|fault| Status::invalid_argument(fault.to_string()))?;
         let request = pb::RaiseEventRequest {
             operation_id: self.operation.id.clone(),
             idempotency_key: key.into(),
-            kind: Some(Kind::Question(question)),
+            kind: Some(Kind::Question(question.to_proto())),
             suspend_with,
         };
         let raised =

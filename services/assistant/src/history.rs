@@ -1,9 +1,9 @@
 //! Text that stands in for the parts of the history that an agent cannot be sent.
 
 use liaison_proto::conversation::Operation;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::tools::{ToolSource, result_for_model};
+use crate::tools::{ToolSource, arguments_for_model, result_for_model};
 
 pub const OMITTED: &str = "The earliest part of this conversation is left out, because it is too long. \
                            If you need something from it, say so and ask.";
@@ -14,8 +14,7 @@ pub const UNREADABLE: &str = "(An answer was given, but it is no longer availabl
 /// not generate.
 pub fn summarize_calls<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> Option<String> {
     let entry = |operation: &Operation| {
-        let arguments = String::from_utf8_lossy(&operation.arguments);
-        let arguments = serde_json::from_str(&arguments).unwrap_or_else(|_| Value::from(arguments.as_ref()));
+        let arguments = arguments_for_model(operation);
         json!({"tool": operation.capability, "arguments": arguments, "result": result_for_model(operation, ToolSource::External)})
     };
     let entries: Vec<_> = operations.into_iter().map(entry).collect();

@@ -27,6 +27,6 @@ mod worker;
 pub use config::{
     AgentConfig, EndpointConfig, McpCommand, McpServer, McpTransport, ModelConfig, ToolsConfig, WorkerConfig,
 };
-pub use liaison_catalogue::Catalogue;
+
 pub use tools::WATCHLIST;
 pub use worker::Worker;

@@ -5,13 +5,12 @@
 
 use std::{collections::VecDeque, mem, time::Duration};
 
-use bytes::Bytes;
 use liaison_blocks::{Block, MarkdownStream, Piece, Preview};
 use liaison_proto::{
     conversation::Usage,
     worker::{
-        Completion, Delta, Embed, Failure, Handover, Output, Park, Task, WriteTurnRequest, output, task,
-        write_turn_request::Ending,
+        Completion, Delta, Embed, Failure, Handover, Layout, Output, Park, Task, WriteTurnRequest, output,
+        task, write_turn_request::Ending,
     },
 };
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
@@ -56,7 +55,7 @@ pub struct ReplyBuffer {
 struct State {
     transcript: Transcript,
     /// Replaces `transcript` for an agent that has its own format.
-    own_transcript: Option<Bytes>,
+    own_transcript: Option<String>,
     text_bytes: usize,
     markdown: MarkdownStream,
     images: ImagePolicy,
@@ -133,18 +132,18 @@ impl ReplyBuffer {
         self.change(State::close_text);
     }
 
-    pub fn replace_transcript(&self, transcript: Bytes) {
+    pub fn replace_transcript(&self, transcript: String) {
         self.state.lock().own_transcript = Some(transcript);
     }
 
     /// Shows an artifact after the text so far, unless the reply shows it already.
     pub fn embed(&self, artifact: String) {
-        self.push_embed(Embed { artifact, prefer_type: None, provisional: false });
+        self.push_embed(Embed { artifact, ..Default::default() });
     }
 
     /// Like `embed`, but the blocks are provisional until the reply gives them a place.
     pub fn embed_provisional(&self, artifact: String) {
-        self.push_embed(Embed { artifact, prefer_type: None, provisional: true });
+        self.push_embed(Embed { artifact, provisional: true, ..Default::default() });
     }
 
     fn push_embed(&self, embed: Embed) {
@@ -250,14 +249,17 @@ impl State {
                         Block::Image(image) if !self.images().allows(&image.url) => image.into_link(),
                         block => block,
                     };
-                    self.show(output::Kind::Block(block.to_json().into()));
+                    self.show(output::Kind::Block(block.to_json()));
                 }
                 Piece::Embed(_) if self.embed_tags >= MAX_EMBED_TAGS => {
                     self.finish_reason = Some(LENGTH.into());
                 }
                 Piece::Embed(tag) => {
                     self.embed_tags += 1;
-                    let embed = Embed { artifact: tag.uri, prefer_type: tag.prefer_type, provisional: false };
+                    let layout =
+                        tag.prefer_type.as_deref().and_then(Layout::from_name).unwrap_or(Layout::Unspecified);
+                    let embed =
+                        Embed { artifact: tag.uri, preferred_layout: layout.into(), provisional: false };
                     self.show(output::Kind::Embed(embed));
                 }
             }
@@ -291,7 +293,7 @@ impl State {
         &open[self.deltas.sent_bytes..self.deltas.preview.advance(open)]
     }
 
-    fn close_transcript(&mut self) -> Bytes {
+    fn close_transcript(&mut self) -> String {
         self.own_transcript.take().unwrap_or_else(|| mem::take(&mut self.transcript).close())
     }
 

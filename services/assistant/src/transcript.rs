@@ -4,7 +4,6 @@
 
 use std::{collections::VecDeque, mem};
 
-use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -80,9 +79,9 @@ impl Transcript {
     /// The stored form. It has no unanswered call, which providers refuse.
     ///
     /// Past `MAX_BYTES` the calls and their results are left out, and only the words are kept.
-    pub fn close(mut self) -> Bytes {
+    pub fn close(mut self) -> String {
         if self.messages.is_empty() && self.text.is_empty() {
-            return Bytes::new();
+            return String::new();
         }
         while !self.unanswered.is_empty() {
             self.push_result(&json!({"error": STOPPED}));
@@ -90,12 +89,12 @@ impl Transcript {
         self.messages.push(message("assistant", if self.text.is_empty() { NO_ANSWER } else { &self.text }));
         let json = json!(self.messages).to_string();
         if json.len() <= MAX_BYTES {
-            return json.into();
+            return json;
         }
         let from_assistant = self.messages.iter().filter(|message| message["role"] == "assistant");
         let texts = from_assistant.filter_map(|message| message["content"].as_str());
         let texts: Vec<_> = [CALLS_LEFT_OUT].into_iter().chain(texts).collect();
-        json!([message("assistant", texts.join("\n\n"))]).to_string().into()
+        json!([message("assistant", texts.join("\n\n"))]).to_string()
     }
 }
 

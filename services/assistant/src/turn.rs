@@ -20,28 +20,18 @@ use crate::{
 const FIRST_RENEWAL: Duration = Duration::from_millis(200);
 
 /// How an attempt ended, for the log and the trace.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum TurnOutcome {
     Answered,
     Stopped,
     Parked,
+    #[strum(serialize = "handed over")]
     HandedOver,
     Failed,
     /// The lease was lost, or the conversation service stayed unreachable.
+    #[strum(serialize = "given up")]
     GivenUp,
-}
-
-impl TurnOutcome {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Answered => "answered",
-            Self::Stopped => "stopped",
-            Self::Parked => "parked",
-            Self::HandedOver => "handed over",
-            Self::Failed => "failed",
-            Self::GivenUp => "given up",
-        }
-    }
 }
 
 impl Worker {
@@ -50,11 +40,13 @@ impl Worker {
         let (stop, started_at) = (CancellationToken::new(), Instant::now());
         let context = TurnContext::new(turn, &reply, self.client(), &self.in_flight);
         let answer = async {
+            // Boxed, since an in-process RPC runs on top of these frames, which are large in a debug build.
+            let agent = Box::pin(self.agent.answer(&context, &self.tools));
             reply.end(tokio::select! {
                 biased;
                 () = stop.cancelled() => TurnEnd::Stopped,
                 () = hand_over.cancelled() => TurnEnd::HandedOver,
-                answered = self.agent.answer(&context, &self.tools) => answered.map_or_else(TurnEnd::Failed, |()| TurnEnd::Finished),
+                answered = agent => answered.map_or_else(TurnEnd::Failed, |()| TurnEnd::Finished),
             });
             std::future::pending().await
         };
@@ -84,7 +76,7 @@ impl Worker {
             assistant = self.kind,
             conversation,
             attempt = turn.attempt,
-            outcome = outcome.as_str(),
+            outcome = <&str>::from(outcome),
             input_tokens = last.usage.unwrap_or_default().input_tokens,
             output_tokens = last.usage.unwrap_or_default().output_tokens,
             ms = started_at.elapsed().as_millis() as u64,

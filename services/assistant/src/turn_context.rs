@@ -1,6 +1,5 @@
 //! What an agent can use during a turn: the turn, its reply buffer, and the RPCs that need its lease.
 
-use bytes::Bytes;
 use liaison_blocks::Block;
 use liaison_proto::{
     artifact::Artifact,
@@ -60,7 +59,7 @@ impl<'a> TurnContext<'a> {
     pub async fn record_step(
         &self,
         index: usize,
-        state: Bytes,
+        state: String,
         calls: Vec<pb::Call>,
     ) -> Result<Vec<Operation>, Status> {
         let request =
@@ -95,7 +94,7 @@ impl<'a> TurnContext<'a> {
         key: &str,
         r#type: &str,
         name: &str,
-        payload: Bytes,
+        payload: String,
     ) -> Result<Artifact, Status> {
         self.reply.mark_artifact_written();
         let request = pb::CreateArtifactRequest {
@@ -117,7 +116,7 @@ impl<'a> TurnContext<'a> {
         &self,
         key: &str,
         head: &Artifact,
-        payload: Bytes,
+        payload: String,
     ) -> Result<Artifact, Status> {
         self.reply.mark_artifact_written();
         let request = pb::AppendVersionRequest {
@@ -154,6 +153,6 @@ impl<'a> TurnContext<'a> {
 }
 
 /// Parses blocks, skipping those of a type that only a later release knows.
-pub fn blocks(json: &[Bytes]) -> Vec<Block> {
-    json.iter().filter_map(|json| serde_json::from_slice(json).ok()).collect()
+pub fn blocks(json: &[String]) -> Vec<Block> {
+    json.iter().filter_map(|json| serde_json::from_str(json).ok()).collect()
 }

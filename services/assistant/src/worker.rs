@@ -2,7 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use liaison_platform::{context::Context, grpc::Peer, trace::SpanKind};
+use liaison_platform::{
+    context::Context,
+    grpc::Peer,
+    span,
+    trace::{self, SpanExt},
+};
 use liaison_proto::worker::{LeaseTurnsRequest, Turn};
 use liaison_types::Id;
 use tokio::{
@@ -10,6 +15,7 @@ use tokio::{
     time::{Instant, timeout, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use crate::{
     WorkerConfig,
@@ -99,16 +105,7 @@ impl Worker {
                         .and_then(|input| input.id.parse().ok())
                         .unwrap_or_else(Id::sorted);
                     let context = Context::named(id).continuing(turn.traceparent.as_deref());
-                    let mut span = context.span(SpanKind::Consumer, "turn");
-                    span.set_text("liaison.assistant", &worker.kind);
-                    span.set_number("liaison.turn.attempt", turn.attempt);
-                    turns.spawn(async move {
-                        let outcome = span.scope(worker.run_or_hand_over(&turn, &deadlines)).await;
-                        span.set_text("liaison.turn.outcome", outcome.as_str());
-                        if matches!(outcome, TurnOutcome::Failed | TurnOutcome::GivenUp) {
-                            span.fail();
-                        }
-                    });
+                    turns.spawn(context.scope(async move { worker.run_traced(&turn, &deadlines).await }));
                 }
             }
         };
@@ -138,6 +135,17 @@ impl Worker {
         }
         deadlines.calls.cancel();
         let _ = timeout(HANDOVER_TIMEOUT, finished()).await;
+    }
+
+    async fn run_traced(&self, turn: &Turn, deadlines: &Deadlines) {
+        let span =
+            span!("consumer", "turn", liaison.assistant = self.kind, liaison.turn.attempt = turn.attempt);
+        let outcome = self.run_or_hand_over(turn, deadlines).instrument(span.clone()).await;
+        let name: &str = outcome.into();
+        span.set_attribute("liaison.turn.outcome", name);
+        if matches!(outcome, TurnOutcome::Failed | TurnOutcome::GivenUp) {
+            trace::fail(&span, name);
+        }
     }
 
     /// Both run in one task, so the turn cannot begin a call between being found idle and being handed over.

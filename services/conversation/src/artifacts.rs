@@ -1,8 +1,8 @@
 //! A worker's calls to the artifact service, checked against its lease.
 
-use bytes::Bytes;
+use liaison_auth::Client;
 use liaison_blocks::Block;
-use liaison_platform::grpc::{Client, Peer};
+use liaison_platform::grpc::Peer;
 use liaison_proto::{
     artifact::{
         self as pb, AgentWrite, Artifact, Provenance, artifact_service_client::ArtifactServiceClient,
@@ -86,7 +86,7 @@ impl TurnArtifacts {
         let request =
             pb::ListArtifactsRequest { conversation_id: self.conversation_id, ..Default::default() };
         let documents = self.client.list_artifacts(request).await?.into_inner().artifacts;
-        Ok(documents.into_iter().map(|document| Artifact { payload: Bytes::new(), ..document }).collect())
+        Ok(documents.into_iter().map(|document| Artifact { payload: String::new(), ..document }).collect())
     }
 
     pub async fn settle(mut self) -> Result<()> {
@@ -97,20 +97,22 @@ impl TurnArtifacts {
 
     /// Presents an artifact, and turns its head into blocks.
     pub async fn embed(mut self, embed: worker::Embed) -> Result<Embed> {
-        let request =
-            pb::PresentArtifactRequest { conversation_id: self.conversation_id, artifact_id: embed.artifact };
+        let request = pb::PresentArtifactRequest {
+            conversation_id: self.conversation_id,
+            artifact_id: embed.artifact.clone(),
+        };
         let (artifact, blocks) = match self.client.present_artifact(request).await {
             Ok(presented) => {
                 let artifact = presented.into_inner().artifact;
                 let artifact =
                     artifact.ok_or_else(|| Status::internal("The artifact service returned no artifact."))?;
-                (artifact.id.parse().ok(), blocks_of(&artifact, embed.prefer_type.as_deref()))
+                (artifact.id.parse().ok(), blocks_of(&artifact, embed.preferred_layout().name()))
             }
             // A model may make up a URI, and that must not cost the member the rest of the reply.
             Err(status) if status.code() == Code::NotFound => (None, vec![Block::plain_text(NOT_FOUND)]),
             Err(status) => return Err(status.into()),
         };
-        let blocks = blocks.iter().map(|block| block.to_json().into()).collect();
+        let blocks = blocks.iter().map(|block| block.to_json()).collect();
         Ok(Embed { artifact, blocks, provisional: embed.provisional })
     }
 }
@@ -128,22 +130,22 @@ struct Document {
 }
 
 /// An artifact's payload is free-form JSON. One that has no blocks and no Markdown is shown by its name.
-fn blocks_of(artifact: &Artifact, prefer_type: Option<&str>) -> Vec<Block> {
-    let payload: &[u8] = artifact.payload.as_ref();
+fn blocks_of(artifact: &Artifact, layout: Option<&str>) -> Vec<Block> {
+    let payload = &artifact.payload;
     let blocks = match artifact.provenance() {
         Provenance::Snapshot
-            if let Ok(Snapshot { mut blocks, tool_call_id }) = serde_json::from_slice(payload) =>
+            if let Ok(Snapshot { mut blocks, tool_call_id }) = serde_json::from_str(payload) =>
         {
             // A snapshot is a worker's or a tool's, and only this service says that somebody is being asked.
             blocks.retain(|block| !matches!(block, Block::Ask(_)));
             blocks
                 .iter_mut()
-                .for_each(|block| block.attribute(&artifact.uri, tool_call_id.as_deref(), prefer_type));
+                .for_each(|block| block.attribute(&artifact.uri, tool_call_id.as_deref(), layout));
             blocks.into_iter().map(Block::with_safe_links).collect()
         }
         Provenance::Snapshot => Vec::new(),
         // Members write documents, so a document's blocks come only from its Markdown, with the parser's checks.
-        _ => serde_json::from_slice(payload)
+        _ => serde_json::from_str(payload)
             .map_or(Vec::new(), |it: Document| liaison_blocks::parse(&it.markdown)),
     };
     let name = artifact.version.as_ref().and_then(|version| version.name_hint.as_ref());

@@ -13,6 +13,8 @@ pub struct Config {
     pub lease: Duration,
     /// By the assistant's kind.
     pub policies: HashMap<String, Policy>,
+    /// The kind that each other name stands for.
+    pub aliases: HashMap<String, String>,
 }
 
 /// The settings of one assistant.
@@ -32,6 +34,7 @@ impl Config {
 
     /// The kind that a caller means by `name`.
     pub(crate) fn kind<'a>(&'a self, name: &'a str) -> Result<&'a str> {
-        self.policy(name).map(|_| name)
+        let kind = self.aliases.get(name).map_or(name, String::as_str);
+        self.policy(kind).map(|_| kind)
     }
 }

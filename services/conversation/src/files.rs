@@ -1,12 +1,10 @@
 //! Files in messages. Sending one shares it with the conversation: with its members, and with its assistant.
 
 use liaison_asks_api::MediaId;
-use liaison_platform::{
-    db::{Conn, Db},
-    grpc::{Caller, Client, Principal},
-};
+use liaison_auth::{Caller, Client, Principal};
+use liaison_platform::db::{Conn, Db};
 use liaison_proto::{
-    ask::GetMediaRequest,
+    ask::{GetMediaRequest, MediaStatus},
     conversation::Role,
     files::{AttachFilesRequest, ReadFileRequest},
     worker,
@@ -41,7 +39,12 @@ pub async fn attach_media(peers: &Peers, key: &Principal, files: &[Id]) -> Resul
     for file in files {
         let request = key.request(GetMediaRequest { media_id: MediaId(*file).to_string() });
         match peers.media().get_media(request).await {
-            Ok(found) if found.get_ref().media.as_ref().is_some_and(|media| media.status == "ready") => {}
+            Ok(found)
+                if found
+                    .get_ref()
+                    .media
+                    .as_ref()
+                    .is_some_and(|media| media.status() == MediaStatus::Ready) => {}
             Err(status) if !matches!(status.code(), Code::NotFound | Code::InvalidArgument) => {
                 return Err(status.into());
             }

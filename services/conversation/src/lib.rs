@@ -23,9 +23,9 @@ mod view;
 
 use std::sync::Arc;
 
-pub use commands::restore::reconcile_after_restore as give_up_unfinished;
+pub use commands::restore::{has_unfinished_work, reconcile_after_restore};
 pub use config::{Config, Policy};
-pub use domain::{policy as approval, quota::Limits, turn::Reconciled as GivenUp};
+pub use domain::{policy, quota::Limits, turn::Reconciled};
 use liaison_platform::db::{Db, Schema};
 pub use peers::Peers;
 use tokio_util::sync::CancellationToken;
@@ -55,9 +55,5 @@ pub struct Conversations {
 impl Conversations {
     pub fn new(db: Db, config: Config, peers: Peers, stopping: CancellationToken) -> Self {
         Self { db, config: Arc::new(config), peers, stopping }
-    }
-
-    pub async fn has_unfinished_work(db: &Db) -> error::Result<bool> {
-        commands::restore::has_unfinished_work(db).await
     }
 }

@@ -1,6 +1,7 @@
 //! What an operator does with operations, beside any running server.
 
-use liaison_platform::{db::Db, grpc::Client};
+use liaison_auth::Client;
+use liaison_platform::db::Db;
 use liaison_proto::conversation::{self as pb, OperationResult};
 use liaison_types::Id;
 

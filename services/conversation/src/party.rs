@@ -1,6 +1,6 @@
 //! Who calls a thread: a member, or an API key that takes part under its id.
 
-use liaison_platform::grpc::{Caller, Principal, Scope};
+use liaison_auth::{Caller, Principal, Scope};
 
 use crate::{
     Policy,

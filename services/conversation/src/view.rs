@@ -1,20 +1,25 @@
 //! Stored data, as the API shows it.
 
-use liaison_proto::conversation::{self as pb, OperationStatus, Participant};
+use liaison_asks_api::Answer;
+use liaison_proto::{
+    conversation::{self as pb, OperationStatus, Participant},
+    convert::Convert,
+    storage::conversation as stored,
+};
 
 use crate::{
     domain::{conversation::Header, operation::Status, request::Request},
-    error::Result,
-    store::records::OperationRow,
+    error::{Error, Result},
+    store::{lossy, records::OperationRow},
 };
 
-pub fn conversation(header: Header, participants: Vec<Participant>) -> Result<pb::Conversation> {
-    Ok(pb::Conversation {
+pub fn conversation(header: Header, participants: Vec<Participant>) -> pb::Conversation {
+    pb::Conversation {
         id: header.id.to_string(),
         assistant_status: header.status().into(),
         kind: header.kind,
         title: header.title,
-        referrer: header.referrer.unwrap_or_else(Default::default),
+        referrer: header.referrer.as_deref().unwrap_or("").into(),
         in_staff_group: header.in_staff_group,
         served_model: header.served_model,
         participants,
@@ -23,17 +28,13 @@ pub fn conversation(header: Header, participants: Vec<Participant>) -> Result<pb
         create_time: Some(header.created_at.into()),
         update_time: Some(header.updated_at.into()),
         last_message_time: header.last_message_at.map(Into::into),
-    })
+    }
 }
 
 /// For its worker.
 pub fn operation(row: OperationRow) -> Result<pb::Operation> {
     let (ready, result, fields) = (row.is_ready(), row.api_result()?, row.fields);
-    let reply = fields.reply.map(|it| pb::Reply {
-        request_id: it.request_id,
-        decision: it.decision,
-        answer: it.answer,
-    });
+
     Ok(pb::Operation {
         id: row.id.to_string(),
         conversation_id: row.conversation.to_string(),
@@ -50,8 +51,8 @@ pub fn operation(row: OperationRow) -> Result<pb::Operation> {
         request_id: fields.request_id,
         cancellation_requested: fields.cancellation_requested,
         accepted: fields.accepted,
-        continuation: fields.continuation,
-        reply,
+        continuation: lossy(&fields.continuation),
+        reply: fields.reply.map(reply).transpose()?,
         version: fields.version,
         create_time: fields.create_time,
         update_time: fields.update_time,
@@ -63,6 +64,18 @@ pub fn operation(row: OperationRow) -> Result<pb::Operation> {
 pub fn outline(mut row: OperationRow) -> Result<pb::Operation> {
     (row.fields.continuation, row.fields.reply) = Default::default();
     operation(row)
+}
+
+fn reply(stored::Reply { request_id, decision, answer }: stored::Reply) -> Result<pb::Reply> {
+    let decision = pb::ReplyDecision::from_str_name(&format!("REPLY_DECISION_{}", decision.to_uppercase()));
+    let answer =
+        Some(answer).filter(|json| !json.is_empty()).map(|json| serde_json::from_str::<Answer>(&json));
+    match (decision, answer.transpose()) {
+        (Some(decision), Ok(answer)) => {
+            Ok(pb::Reply { request_id, decision: decision.into(), answer: answer.to_proto() })
+        }
+        _ => Err(Error::damaged("reply")),
+    }
 }
 
 fn status(status: Status) -> OperationStatus {
@@ -79,14 +92,14 @@ fn status(status: Status) -> OperationStatus {
     }
 }
 
-pub fn request(request: Request) -> Result<pb::Request> {
-    Ok(pb::Request {
+pub fn request(request: Request) -> pb::Request {
+    pb::Request {
         id: request.id.to_string(),
         operation_id: request.operation.to_string(),
-        r#type: request.kind.to_string(),
-        status: request.status.to_string(),
+        r#type: request.kind.to_proto(),
+        status: request.status.to_proto(),
         detail: request.detail,
         expire_time: request.expires_at.map(Into::into),
         create_time: Some(request.created_at.into()),
-    })
+    }
 }

@@ -5,8 +5,8 @@ use std::pin::pin;
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use http::Method;
-use liaison_platform::Id;
 use liaison_proto::files::get_blob_response::Head;
+use liaison_types::Id;
 
 use crate::{
     Files,
@@ -31,7 +31,7 @@ impl Files {
         // A slow upload can outlast its file, and then must not be reported as stored.
         let pending = self.check_pending(file).await;
         if let Err(Error::NotPending) = pending {
-            self.tidy(self.storage.delete(&key)).await;
+            self.clean_up(self.storage.delete(&key)).await;
         }
         pending.and(written)
     }
@@ -60,7 +60,7 @@ impl Files {
     }
 
     async fn check_pending(&self, file: Id) -> Result<()> {
-        match self.find_anyones(file).await {
+        match self.find_any_owner(file).await {
             Ok(file) if file.content.is_none() => Ok(()),
             Ok(_) | Err(Error::NotFound) => Err(Error::NotPending),
             Err(error) => Err(error),
@@ -74,7 +74,7 @@ impl Files {
         start: i64,
         end: Option<u64>,
     ) -> Result<(Head, impl Stream<Item = Result<Bytes>> + use<>)> {
-        let file = self.find_anyones(self.tickets.redeem(&Method::GET, ticket)?).await?;
+        let file = self.find_any_owner(self.tickets.redeem(&Method::GET, ticket)?).await?;
         let Headers { content_type, disposition } = file.headers();
         let object = file.content.ok_or(Error::NotFound)?.object;
         let size = self.storage.size(&object).await?.ok_or(Error::NotFound)?;

@@ -21,7 +21,7 @@ pub struct FilesConfig {
     pub(crate) max_per_member: NonZeroU32,
     url_seconds: u32,
     abandoned_after_seconds: u32,
-    /// Zero keeps files for good.
+    /// Zero keeps files forever.
     unused_after_seconds: u32,
 }
 

@@ -11,14 +11,14 @@ impl Files {
         Ok(self.db.read(async |conn| store::files::count(conn, org, &owner).await).await? as usize)
     }
 
-    /// Returns how many there were. Objects are listed as loose until they are gone, so a second run finishes a first.
+    /// Returns how many there were. Objects are listed as orphans until they are gone, so a second run finishes a first.
     pub async fn erase_member(&self, org: &str, member: &str) -> Result<i64> {
         let (owner, mut total) = (Owner::principal_of(member), 0);
         self.delete_uploads_of(org, &owner).await?;
         loop {
             match self
                 .db
-                .write_in_turn(async |tx| store::files::delete_of(tx, org, &owner, BATCH).await)
+                .write_throttled(async |tx| store::files::delete_owned_by(tx, org, &owner, BATCH).await)
                 .await?
             {
                 0 => break,
@@ -26,13 +26,17 @@ impl Files {
             }
         }
         self.db.write(async |tx| store::owners::delete(tx, org, &owner).await).await?;
-        self.sweep_loose_objects().await.map(|()| total)
+        self.sweep_orphans().await.map(|()| total)
     }
 
-    /// Half-written ones too, while their files' rows still say whose they are.
+    /// Includes partial uploads. It runs first, while the files' rows still name their owner.
     async fn delete_uploads_of(&self, org: &str, owner: &str) -> Result<()> {
         for upload in self.storage.uploads().await? {
-            if self.db.read(async |conn| store::files::is_of(conn, org, owner, upload.file).await).await? {
+            if self
+                .db
+                .read(async |conn| store::files::is_owned_by(conn, org, owner, upload.file).await)
+                .await?
+            {
                 self.storage.delete_upload(&upload).await?;
             }
         }

@@ -1,6 +1,7 @@
 //! A file, and whose it is.
 
-use liaison_platform::{Id, Time, grpc::Caller};
+use liaison_auth::Caller;
+use liaison_types::{Id, Time};
 
 use crate::{media::Headers, storage};
 

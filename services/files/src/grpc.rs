@@ -6,17 +6,15 @@ use futures_util::{
     StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
-use liaison_platform::{
-    Id,
-    grpc::{self, Caller, Server},
-    text,
-};
+use liaison_auth::Caller;
+use liaison_platform::grpc::{self, Server};
 use liaison_proto::files::{
     self as pb,
     files_service_server::{FilesService, FilesServiceServer},
     get_blob_response::Part as Sent,
     put_blob_request::Part as Received,
 };
+use liaison_types::{Id, text};
 use tonic::{Request, Response, Status, Streaming};
 use tracing::Instrument;
 
@@ -39,13 +37,13 @@ impl Files {
     }
 
     /// In a task of its own, so that a long copy is not lost when a proxy gives up on the request.
-    async fn complete_apart(&self, file: File) -> Result<File, Status> {
+    async fn complete_detached(&self, file: File) -> Result<File, Status> {
         let files = self.clone();
         let completing = tokio::spawn(async move { files.complete(file).await }.in_current_span());
         Ok(completing.await.map_err(|_| Status::internal("Internal error."))??)
     }
 
-    /// The media type of a held file, and the rest of what is said of it.
+    /// The media type of a held file, and its other declared properties.
     fn declaration(&self, request: pb::CreateHeldFileRequest) -> Result<(String, Declared)> {
         let pb::CreateHeldFileRequest { filename, content_type, size, sha256, image_only } = request;
         let (content_type, max_bytes) = (media::essence(&content_type), self.config.max_bytes.get());
@@ -73,12 +71,12 @@ fn owner(caller: Caller, kind: String) -> Result<Owner, Status> {
     Ok(Owner::member(caller, kind))
 }
 
-/// What is not an id names no file.
+/// A malformed id is reported like an unknown one.
 fn id(text: &str) -> Result<Id> {
     text.parse().map_err(|_| Error::NotFound)
 }
 
-fn few(ids: &[String]) -> Result<&[String]> {
+fn bounded_ids(ids: &[String]) -> Result<&[String]> {
     if ids.len() > MAX_IDS { Err(Error::TooManyIds(MAX_IDS)) } else { Ok(ids) }
 }
 
@@ -112,7 +110,7 @@ impl FilesService for Files {
     ) -> Reply<pb::CompleteFileResponse> {
         let (caller, request) = Caller::split(request)?;
         let file = self.find(&owner(caller, request.kind)?, id(&request.file_id)?).await?;
-        let file = self.complete_apart(file).await?;
+        let file = self.complete_detached(file).await?;
         Ok(Response::new(pb::CompleteFileResponse { file: Some(file.into()) }))
     }
 
@@ -159,7 +157,7 @@ impl FilesService for Files {
 
     async fn attach_files(&self, request: Request<pb::AttachFilesRequest>) -> Reply<pb::AttachFilesResponse> {
         let (caller, request) = Caller::split(request)?;
-        let ids = few(&request.file_ids)?.iter().map(|text| id(text)).collect::<Result<_>>()?;
+        let ids = bounded_ids(&request.file_ids)?.iter().map(|text| id(text)).collect::<Result<_>>()?;
         self.attach(&owner(caller, request.kind)?, ids).await?;
         Ok(Response::new(pb::AttachFilesResponse {}))
     }
@@ -179,7 +177,8 @@ impl FilesService for Files {
         &self,
         request: Request<pb::SweepUnusedFilesRequest>,
     ) -> Reply<pb::SweepUnusedFilesResponse> {
-        let ids = |texts: &[String]| few(texts)?.iter().map(|text| id(text)).collect::<Result<Vec<_>>>();
+        let ids =
+            |texts: &[String]| bounded_ids(texts)?.iter().map(|text| id(text)).collect::<Result<Vec<_>>>();
         let request = request.into_inner();
         self.sweep_unused(ids(&request.referenced_file_ids)?, ids(&request.unreferenced_file_ids)?).await?;
         Ok(Response::new(pb::SweepUnusedFilesResponse {}))
@@ -227,7 +226,7 @@ impl FilesService for Files {
     ) -> Reply<pb::CompleteHeldFileResponse> {
         let file = self.find_held(id(&request.get_ref().file_id)?).await?;
         let (width, height) =
-            self.complete_apart(file).await?.content.and_then(|content| content.pixels).unzip();
+            self.complete_detached(file).await?.content.and_then(|content| content.pixels).unzip();
         Ok(Response::new(pb::CompleteHeldFileResponse { width, height }))
     }
 
@@ -235,7 +234,8 @@ impl FilesService for Files {
         &self,
         request: Request<pb::SignHeldDownloadsRequest>,
     ) -> Reply<pb::SignHeldDownloadsResponse> {
-        let ids: Vec<_> = few(&request.get_ref().file_ids)?.iter().filter_map(|text| id(text).ok()).collect();
+        let ids: Vec<_> =
+            bounded_ids(&request.get_ref().file_ids)?.iter().filter_map(|text| id(text).ok()).collect();
         Ok(Response::new(pb::SignHeldDownloadsResponse { downloads: self.held_download_urls(&ids).await? }))
     }
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use http::Method;
-use liaison_platform::{Id, Time};
 use liaison_proto::files::SignedUrl;
+use liaison_types::{Id, Time};
 
 use crate::{
     Files,
@@ -36,10 +36,10 @@ impl Files {
     }
 
     pub(crate) async fn find_held(&self, id: Id) -> Result<File> {
-        Some(self.find_anyones(id).await?).filter(File::is_held).ok_or(Error::NotFound)
+        Some(self.find_any_owner(id).await?).filter(File::is_held).ok_or(Error::NotFound)
     }
 
-    /// Only what browsers will show has its type checked. The rest is saved, whatever it is.
+    /// Only types that browsers display inline are checked against the bytes. All others are served as downloads.
     pub(crate) async fn check_held(
         &self,
         content_type: &str,
@@ -67,7 +67,7 @@ impl Files {
     }
 
     pub(crate) async fn held_download_urls(&self, ids: &[Id]) -> Result<HashMap<String, SignedUrl>> {
-        let files = self.db.read(async |conn| store::files::among(conn, ids).await).await?;
+        let files = self.db.read(async |conn| store::files::find_many(conn, ids).await).await?;
         let mut urls = HashMap::new();
         for file in files.into_iter().filter(File::is_held) {
             if let Some(content) = file.content {
@@ -79,9 +79,9 @@ impl Files {
 
     pub(crate) async fn delete_held(&self, id: Id) -> Result<()> {
         if let Some(file) = self.db.write(async |tx| store::files::delete_held(tx, id).await).await? {
-            self.tidy(self.erase(&file.key())).await;
+            self.clean_up(self.delete_orphan(&file.key())).await;
             if file.content.is_some() {
-                self.tidy(self.storage.delete(&storage::upload_key(id))).await;
+                self.clean_up(self.storage.delete(&storage::upload_key(id))).await;
             }
         }
         Ok(self.db.scrub().await?)

@@ -3,14 +3,14 @@
 //! A URL writes only to a file's upload key. Completing copies that to a key of its own, checks the copy,
 //! and only then records it, so the bytes that were checked are the bytes that are served.
 
+mod backup;
 mod blobs;
-mod completing;
+mod commands;
+mod completion;
 mod config;
-mod copying;
 mod erasure;
 mod error;
 mod file;
-mod files;
 mod grpc;
 mod held;
 mod media;
@@ -21,12 +21,12 @@ mod ticket;
 
 use std::{path::Path, sync::Arc};
 
+pub use backup::{Copied, FileStorage, forget_deleted};
 pub use config::FilesConfig;
-pub use copying::{Copied, FileStorage, forget_deleted};
 pub use error::SetupError;
 use liaison_platform::{
     db::{Db, Schema},
-    keys::{Purpose, Seal},
+    keys::{HmacKey, Purpose},
 };
 pub use storage::PREFIXES;
 use url::Url;
@@ -57,7 +57,7 @@ impl Files {
     ) -> Result<Self, SetupError> {
         config.check()?;
         let storage = Storage::open(storage_url, data_dir)?;
-        let tickets = Tickets::new(Seal::load(&db, Purpose("file-url")).await?);
+        let tickets = Tickets::new(HmacKey::load(&db, Purpose("file-url")).await?);
         Ok(Self { db, config: config.into(), storage: storage.into(), tickets: tickets.into() })
     }
 }

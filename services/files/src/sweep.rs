@@ -1,10 +1,11 @@
 //! Removing abandoned uploads, unused files, and objects that no file holds.
 //!
-//! Every step can be repeated, and removes only what can never be wanted again, so all replicas run it.
+//! Every step is idempotent, and removes only what is never needed again, so all replicas run it.
 
 use std::{collections::HashMap, convert::Infallible, time::Duration};
 
-use liaison_platform::{Id, Time};
+use liaison_platform::jobs::{self, Backlog};
+use liaison_types::{Id, Time};
 
 use crate::{Files, error::Result, store};
 
@@ -14,14 +15,13 @@ const BATCH: i64 = 200;
 impl Files {
     /// Unused files are not among these steps, since only the conversation service knows which of them can go.
     pub async fn sweep(self) -> Infallible {
-        loop {
-            let outcomes =
-                [self.sweep_abandoned().await, self.sweep_loose_objects().await, self.sweep_uploads().await];
-            for error in outcomes.into_iter().filter_map(Result::err) {
-                tracing::warn!(%error, "could not sweep files");
-            }
-            tokio::time::sleep(self.sweep_interval()).await;
-        }
+        jobs::sweep("files", self.sweep_interval(), || self.sweep_once()).await
+    }
+
+    /// A step that fails does not keep the others from running.
+    async fn sweep_once(&self) -> Result<Backlog> {
+        let outcomes = [self.sweep_abandoned().await, self.sweep_orphans().await, self.sweep_uploads().await];
+        outcomes.into_iter().collect::<Result<()>>().map(|()| Backlog::Empty)
     }
 
     pub(crate) fn sweep_interval(&self) -> Duration {
@@ -68,13 +68,13 @@ impl Files {
             .await
     }
 
-    pub(crate) async fn sweep_loose_objects(&self) -> Result<()> {
+    pub(crate) async fn sweep_orphans(&self) -> Result<()> {
         let begun_before = Time::now() - self.config.abandoned_after();
         loop {
             let objects =
-                self.db.read(async |conn| store::loose::unwanted(conn, begun_before, BATCH).await).await?;
+                self.db.read(async |conn| store::orphans::deletable(conn, begun_before, BATCH).await).await?;
             for object in &objects {
-                self.erase(object).await?;
+                self.delete_orphan(object).await?;
             }
             if (objects.len() as i64) < BATCH {
                 return Ok(());
@@ -82,14 +82,14 @@ impl Files {
         }
     }
 
-    /// A bucket takes a PUT without asking, even one that ends long after its file did. So uploads are found
-    /// by looking, which costs little: only those in flight are there. One of an unknown file may be another
+    /// A bucket accepts a signed PUT even after its file is deleted or completed. So uploads are found by listing
+    /// their prefix, which holds only those in flight. One of an unknown file may be another
     /// database's, so it stays until it is as old as an abandoned upload.
     async fn sweep_uploads(&self) -> Result<()> {
         let abandoned_before = Time::now() - self.config.abandoned_after();
         for uploads in self.storage.uploads().await?.chunks(BATCH as usize) {
             let ids: Vec<_> = uploads.iter().map(|upload| upload.file).collect();
-            let files = self.db.read(async |conn| store::files::among(conn, &ids).await).await?;
+            let files = self.db.read(async |conn| store::files::find_many(conn, &ids).await).await?;
             let is_active: HashMap<_, _> =
                 files.iter().map(|file| (file.id, file.content.is_some())).collect();
             for upload in uploads {

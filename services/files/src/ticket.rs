@@ -1,15 +1,16 @@
 //! Tickets: the signed part of the URLs that Liaison serves itself.
 
 use http::Method;
-use liaison_platform::{Id, Time, keys::Seal};
+use liaison_platform::keys::HmacKey;
+use liaison_types::{Id, Time};
 
 use crate::error::{Error, Result};
 
-pub struct Tickets(Seal);
+pub struct Tickets(HmacKey);
 
 impl Tickets {
-    pub fn new(seal: Seal) -> Self {
-        Self(seal)
+    pub fn new(key: HmacKey) -> Self {
+        Self(key)
     }
 
     /// A ticket that reads cannot write.

@@ -1,13 +1,9 @@
 //! API keys. Only a hash is stored; a key is random enough to need no salt.
 
-use liaison_platform::{
-    Id, Time,
-    db::Db,
-    grpc::{Principal, Target},
-    hash,
-    keys::random,
-};
+use liaison_auth::{Principal, Target};
+use liaison_platform::db::Db;
 use liaison_proto::identity::ApiKey;
+use liaison_types::{Id, Time, hash, random};
 
 use crate::{
     error::{Error, Result},

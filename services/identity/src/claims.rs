@@ -1,12 +1,9 @@
 //! Verifying a JWT, and reading a member out of its claims.
 
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
-use liaison_platform::{
-    Time,
-    grpc::{Caller, Principal},
-    text,
-};
+use liaison_auth::{Caller, Principal};
 use liaison_proto::identity::AuthenticateResponse;
+use liaison_types::{Time, text};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};

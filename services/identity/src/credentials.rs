@@ -3,15 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use http::HeaderValue;
-use liaison_platform::{
-    Time,
-    grpc::{self, Admitted, Client, Credential, Credentials, Denial, Revocations, Target},
-};
+use liaison_auth::{Admitted, Client, Credential, Credentials, Denial, Revocations, Target};
+use liaison_platform::grpc;
+use liaison_types::Time;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 use tonic::{Code, Status};
 
-use crate::{Error, Tokens};
+use crate::{Error, Secrets, Tokens};
 
 const LIFETIME: Duration = Duration::from_hours(1);
 const CACHE_CAPACITY: usize = 256;
@@ -21,6 +20,7 @@ const ROTATION_GRACE: Duration = Duration::from_secs(10);
 /// One process's service token, and its check of the tokens that it is called with.
 pub struct ProcessCredentials {
     tokens: Arc<Tokens>,
+    secrets: Secrets,
     own: Mutex<Option<OwnToken>>,
     verified: Cache<String, Arc<Verified>>,
 }
@@ -39,8 +39,8 @@ struct Verified {
 }
 
 impl ProcessCredentials {
-    pub fn new(tokens: Arc<Tokens>) -> Self {
-        Self { tokens, own: Mutex::default(), verified: Cache::new(CACHE_CAPACITY) }
+    pub fn new(tokens: Arc<Tokens>, secrets: Secrets) -> Self {
+        Self { tokens, secrets, own: Mutex::default(), verified: Cache::new(CACHE_CAPACITY) }
     }
 
     async fn verify(&self, token: &str) -> Result<Arc<Verified>, Error> {
@@ -73,6 +73,9 @@ impl Credentials for ProcessCredentials {
     }
 
     async fn admit(&self, token: &str) -> Result<Admitted, Status> {
+        if Secrets::is_secret(token) {
+            return Ok(Admitted { client: self.secrets.verify(token)?, credential: None });
+        }
         let verified = match self.verified.get(token) {
             Some(verified) => verified,
             None => Box::pin(self.verify(token)).await.map_err(|error| match error {

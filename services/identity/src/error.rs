@@ -1,10 +1,8 @@
 //! What can go wrong, and the gRPC status of each case.
 
 use jsonwebtoken::errors::ErrorKind;
-use liaison_platform::{
-    db,
-    grpc::{self, Denial},
-};
+use liaison_auth::Denial;
+use liaison_platform::{db, grpc};
 use tonic::{Code, Status};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,15 +1,17 @@
 //! `IdentityService`.
 
-use liaison_platform::grpc::{Credential, Server, Target};
+use liaison_auth::{Credential, Target};
+use liaison_platform::grpc::Server;
 use liaison_proto::identity::{
     AuthenticateKeyRequest, AuthenticateKeyResponse, AuthenticateRequest, AuthenticateResponse,
     GetSignInOptionsRequest, GetSignInOptionsResponse, LeaseAllowanceRequest, LeaseAllowanceResponse,
-    SignInRequest, SignInResponse, SignOutRequest, SignOutResponse,
+    ListRevocationsRequest, ListRevocationsResponse, SignInRequest, SignInResponse, SignOutRequest,
+    SignOutResponse,
     identity_service_server::{IdentityService, IdentityServiceServer},
 };
 use tonic::{Request, Response, Status};
 
-use crate::{ApiKeys, Error, Identity, Tokens, revoke};
+use crate::{ApiKeys, Error, Identity, Tokens, polling::Page, revoke};
 
 const MAX_TOKEN_BYTES: usize = 16 << 10;
 
@@ -67,10 +69,20 @@ impl IdentityService for Identity {
 
     async fn sign_out(&self, request: Request<SignOutRequest>) -> Result<Response<SignOutResponse>, Status> {
         let token = request.into_inner().token;
-        let expires_at = self.member(&token).await?.expire_time.unwrap_or_default().into();
+        let expires_at = self.member(&token).await?.expire_time;
+        let expires_at = expires_at.ok_or_else(|| Error::bad_token("lacks the claim exp"))?.into();
         let ending = self.db.write(async |tx| revoke::block(tx, &Target::token(&token), expires_at).await);
         ending.await.map_err(Error::from)?;
         Ok(Response::new(SignOutResponse {}))
+    }
+
+    async fn list_revocations(
+        &self,
+        request: Request<ListRevocationsRequest>,
+    ) -> Result<Response<ListRevocationsResponse>, Status> {
+        // From the database, since this process's own copy would add its age to the caller's.
+        let page = Page::read(&self.db, request.get_ref().after).await.map_err(Error::from)?;
+        Ok(Response::new(page.into()))
     }
 
     async fn lease_allowance(

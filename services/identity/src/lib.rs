@@ -11,6 +11,7 @@ mod oidc;
 mod polling;
 mod rate_limit;
 mod revoke;
+mod secrets;
 mod sign_in;
 mod store;
 mod tokens;
@@ -22,9 +23,11 @@ pub use credentials::ProcessCredentials;
 pub use error::Error;
 use liaison_platform::db::{Db, Schema};
 pub use oidc::{Issuer, IssuerConfig};
+pub use polling::poll_revocations_from;
 pub use revoke::{
     disable_member, enable_member, end_member_tokens, is_disabled, revoke_token, rotate_token_key,
 };
+pub use secrets::{Role, SecretCredentials, SecretError, Secrets};
 pub use sign_in::SignInLinks;
 pub use tokens::{Holder, Tokens};
 

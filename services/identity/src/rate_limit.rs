@@ -2,7 +2,8 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use liaison_platform::Time;
+use liaison_platform::jobs::{self, Backlog};
+use liaison_types::Time;
 
 use crate::{
     Identity,
@@ -62,15 +63,12 @@ impl Identity {
 
     /// Deletes the windows that have ended. It may run on every replica at once.
     pub async fn sweep_windows(self) -> Infallible {
-        loop {
-            match self.db.write(async |tx| store::windows::delete_ended_windows(tx, SWEEP_BATCH).await).await
-            {
-                Ok(SWEEP_BATCH) => continue,
-                Ok(_) => {}
-                Err(error) => tracing::warn!(%error, "could not sweep the rate limits' windows"),
-            }
-            tokio::time::sleep(SWEEP_INTERVAL).await;
-        }
+        jobs::sweep("rate_windows", SWEEP_INTERVAL, || self.delete_ended_windows()).await
+    }
+
+    async fn delete_ended_windows(&self) -> Result<Backlog> {
+        let deleting = self.db.write(async |tx| store::windows::delete_ended_windows(tx, SWEEP_BATCH).await);
+        Ok(Backlog::after_batch(deleting.await?, SWEEP_BATCH))
     }
 }
 

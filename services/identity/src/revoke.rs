@@ -5,12 +5,12 @@
 
 use std::time::Duration;
 
+use liaison_auth::{Revocation, Revocations, Target};
 use liaison_platform::{
-    Time,
     db::{self, Db, Tx},
-    grpc::{Revocation, Revocations, Target},
     keys::Es256,
 };
+use liaison_types::Time;
 use tokio::time::sleep;
 
 use crate::{Holder, Tokens, error::Result, store, tokens::SIGNING_KEY};

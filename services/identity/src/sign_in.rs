@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use liaison_platform::{db::Db, grpc::Caller, hash, keys::random};
+use liaison_auth::Caller;
+use liaison_platform::db::Db;
 use liaison_proto::identity::CodeFlow;
+use liaison_types::{hash, random};
 
 use crate::{
     Holder, Identity,

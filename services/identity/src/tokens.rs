@@ -3,13 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use jsonwebtoken::{Algorithm, dangerous::insecure_decode_claims};
+use liaison_auth::{Caller, Client, Revocations};
 use liaison_platform::{
-    Id, Time,
     db::{self, Db},
-    grpc::{Caller, Client, Revocations},
     keys::{Es256, Purpose},
 };
 use liaison_proto::identity::AuthenticateResponse;
+use liaison_types::{Id, Time};
 use parking_lot::RwLock;
 use serde_json::{Value, json};
 
@@ -32,7 +32,8 @@ const NAMES: ClaimNames = ClaimNames { member: "sub", org: Some("org"), groups: 
 /// Whom a token is for.
 pub enum Holder {
     Member(Caller),
-    Client(Client),
+    Service,
+    Worker { kind: String },
 }
 
 pub struct Tokens {
@@ -110,8 +111,10 @@ impl Tokens {
         } else if signed.typ.as_deref() == Some(MEMBER) {
             let AuthenticateResponse { member, org, display_name, .. } = signed.member()?;
             Holder::Member(Caller { member, org, display_name })
+        } else if let Client::Worker { kind } = signed.client()? {
+            Holder::Worker { kind }
         } else {
-            Holder::Client(signed.client()?)
+            Holder::Service
         };
         Ok((holder, signed.claims.expiry()))
     }
@@ -129,9 +132,8 @@ impl Signer {
     pub fn issue(&self, holder: &Holder, lifetime: Duration) -> Result<String> {
         let (typ, mut claims) = match holder {
             Holder::Member(who) => (MEMBER, json!({"sub": who.member, "org": who.org})),
-            Holder::Client(Client::Assistant) => (WORKER, json!({})),
-            Holder::Client(Client::Service) => (SERVICE, json!({"sub": "service"})),
-            Holder::Client(Client::Worker { kind }) => (WORKER, json!({"sub": kind})),
+            Holder::Service => (SERVICE, json!({"sub": "service"})),
+            Holder::Worker { kind } => (WORKER, json!({"sub": kind})),
         };
         if let Holder::Member(Caller { display_name: Some(name), .. }) = holder {
             claims["name"] = name.as_str().into();

@@ -1,9 +1,7 @@
 //! Checks that a member may follow a conversation.
 
-use liaison_platform::{
-    grpc::Caller,
-    log::{self, Head},
-};
+use liaison_auth::Caller;
+use liaison_platform::log::{self, Head};
 use liaison_proto::conversation::{CheckAccessRequest, ConversationRef};
 use liaison_types::Id;
 
@@ -38,7 +36,7 @@ impl Streaming {
         if let Some(ConversationRef { kind, id }) = &reference
             && let Ok(conversation) = id.parse()
         {
-            let stream = log::conversation_stream(conversation);
+            let stream = liaison_proto::streams::conversation(conversation);
             let head = self.db.read(async |conn| log::head(conn, &stream).await).await?;
             access =
                 head.map(|head| Access { caller: caller.clone(), kind: kind.clone(), conversation, head });

@@ -1,9 +1,7 @@
 //! Deleting all of a member's sessions.
 
-use liaison_platform::{
-    db::{Db, Result},
-    grpc::Caller,
-};
+use liaison_auth::Caller;
+use liaison_platform::db::{Db, Result};
 
 use crate::{session_limit, store};
 

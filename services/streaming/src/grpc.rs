@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use futures_util::stream::{self, BoxStream};
+use liaison_auth::Caller;
 use liaison_blocks::Capabilities;
-use liaison_platform::grpc::{Caller, Server};
+use liaison_platform::grpc::Server;
 use liaison_proto::streaming::{
     self as pb,
     streaming_service_server::{StreamingService, StreamingServiceServer},

@@ -126,3 +126,70 @@ fn block_events(message: &mut Message) -> Vec<Kind> {
     });
     early.chain(placed).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const POSITION: i64 = 40;
+
+    fn reply(seq: i64, state: MessageState) -> Message {
+        Message {
+            id: Id::sorted().to_string(),
+            seq,
+            kind: MessageKind::Response.into(),
+            state: state.into(),
+            blocks: vec!["{}".into(); 2],
+            ..Default::default()
+        }
+    }
+
+    /// What the conversation service returns to a client at `from`.
+    fn replay(messages: &[Message], from: Cursor) -> Vec<(Cursor, Kind)> {
+        let begun = match from {
+            Cursor::Within { message, frames, .. } => vec![PartialMessage { message, frames }],
+            _ => Vec::new(),
+        };
+        let is_named = |message: &&Message| begun.iter().any(|it| it.message.to_string() == message.id);
+        let snapshot = SnapshotMessagesResponse {
+            later: messages.iter().filter(|it| Some(it.seq) > from.message_seq()).cloned().collect(),
+            named: messages.iter().filter(is_named).cloned().collect(),
+            has_more: false,
+            position: POSITION,
+        };
+        events(snapshot, from, &begun)
+    }
+
+    #[test]
+    fn resuming_after_any_event_gives_exactly_the_rest() {
+        let messages = [
+            reply(1, MessageState::Complete),
+            reply(3, MessageState::Complete),
+            reply(4, MessageState::Pending),
+        ];
+        let all = replay(&messages, Cursor::Message(0));
+        assert_eq!((all.len(), all[10].0), (11, Cursor::Event(POSITION)));
+        for (index, (cursor, _)) in all[..10].iter().enumerate() {
+            assert_eq!(replay(&messages, *cursor), all[index + 1..]);
+        }
+    }
+
+    #[test]
+    fn a_cursor_does_not_pass_an_open_message() {
+        let all =
+            replay(&[reply(1, MessageState::Pending), reply(2, MessageState::Complete)], Cursor::Message(0));
+        assert!(
+            all[..all.len() - 1].iter().all(|(cursor, _)| matches!(cursor, Cursor::Within { seq: 1, .. }))
+        );
+    }
+
+    #[test]
+    fn a_begun_message_that_is_gone_is_removed() {
+        let message = Id::sorted();
+        let removed = Kind::MessageRemoved(MessageRemoved { message_id: message.to_string() });
+        assert_eq!(
+            replay(&[], Cursor::Within { seq: 1, message, frames: 1 }),
+            [(Cursor::Event(POSITION), removed)]
+        );
+    }
+}

@@ -5,7 +5,8 @@
 
 use std::{num::NonZeroU32, time::Duration};
 
-use liaison_platform::{db::Tx, grpc::Caller};
+use liaison_auth::Caller;
+use liaison_platform::db::Tx;
 use liaison_types::{Id, Time, hash};
 
 use crate::{

@@ -3,7 +3,10 @@
 use std::{convert::Infallible, time::Duration};
 
 use liaison_blocks::Capabilities;
-use liaison_platform::{bus::News, log};
+use liaison_platform::{
+    bus::Publication,
+    jobs::{self, Backlog},
+};
 use liaison_proto::conversation::{Event, SessionEnded, event::Kind};
 use liaison_types::{Id, Time};
 
@@ -74,23 +77,23 @@ impl Streaming {
         self.db.write(async |tx| store::delete(tx, session.id).await).await?;
         let ended =
             Event { kind: Some(Kind::SessionEnded(SessionEnded { session_id: session.id.to_string() })) };
-        self.db.bus().publish(News::transient(log::conversation_stream(session.conversation), 0, &ended));
+        self.db.bus().publish(Publication::transient(
+            liaison_proto::streams::conversation(session.conversation),
+            0,
+            &ended,
+        ));
         Ok(())
     }
 
     /// Deletes expired sessions, and the stream records of dead replicas. It may run on every replica at once.
     pub async fn sweep_sessions(self) -> Infallible {
-        loop {
-            let swept = self.db.write(async |tx| {
+        let round = || {
+            self.db.write(async |tx| {
                 store::delete_dead_replicas(tx, Time::now() - SWEEP_INTERVAL).await?;
-                store::delete_expired(tx, SWEEP_BATCH).await
-            });
-            match swept.await {
-                Ok(SWEEP_BATCH) => continue,
-                Ok(_) => {}
-                Err(error) => tracing::warn!(%error, "could not sweep sessions"),
-            }
-            tokio::time::sleep(SWEEP_INTERVAL).await;
-        }
+                let deleted = store::delete_expired(tx, SWEEP_BATCH).await?;
+                Ok::<_, Error>(Backlog::after_batch(deleted, SWEEP_BATCH))
+            })
+        };
+        jobs::sweep("sessions", SWEEP_INTERVAL, round).await
     }
 }

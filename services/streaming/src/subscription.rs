@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use liaison_platform::log::{self, Entry, Follower};
+use liaison_platform::log::{Entry, Follower};
 use liaison_proto::conversation::{SnapshotMessagesRequest, event::Kind};
 use liaison_types::Id;
 use prost::Message;
@@ -195,7 +195,7 @@ impl<R: Renderer> Subscription<R> {
     }
 
     fn log_after(&self, position: i64) -> Source {
-        let stream = log::conversation_stream(self.access.conversation);
+        let stream = liaison_proto::streams::conversation(self.access.conversation);
         Source::Log { follower: Follower::new(&self.service.db, stream, position), position }
     }
 

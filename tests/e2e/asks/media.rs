@@ -1,7 +1,7 @@
 //! Attachments and avatars: what is checked, who can use them, and when their bytes go.
 
 use futures_util::future::join_all;
-use liaison_platform::hash::sha256;
+use liaison_types::hash::sha256;
 use reqwest::Method;
 use serde_json::{Value, json};
 

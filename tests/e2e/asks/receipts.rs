@@ -1,7 +1,7 @@
 //! Digests, receipts and their keys. The expected hashes are of canonical JSON that is written out here.
 
 use jsonwebtoken::{Algorithm, DecodingKey, Validation, jwk::JwkSet};
-use liaison_platform::hash::sha256;
+use liaison_types::hash::sha256;
 use serde_json::{Value, json};
 
 use super::{answer, approve, ask, assert_has, current, start, verbatim};

@@ -7,7 +7,7 @@ use aws_lc_rs::{
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use jsonwebtoken::{Algorithm, DecodingKey, Validation, get_current_timestamp};
-use liaison_platform::keys::random;
+use liaison_types::random;
 use serde_json::{Value, json};
 
 use super::{

@@ -1,4 +1,5 @@
-//! What lies between processes: spreading calls over replicas, and TLS.
+//! What lies between processes: spreading calls over replicas, shared secrets, and TLS.
 
 mod replicas;
+mod stateless;
 mod tls;

@@ -6,6 +6,7 @@ use rustix::process::Signal;
 
 use crate::harness::{Member, Metrics, Process, Stack, eventually, free_port};
 
+const REPLICA: &str = "conversation,identity,artifact,files,ask";
 const OTHERS: &str = "gateway,identity,artifact,files,ask,streaming";
 
 async fn lists_served(ports: &[u16]) -> f64 {
@@ -23,7 +24,7 @@ async fn reaches(ana: &Member, port: u16) {
 }
 
 async fn add_replica(stack: &mut Stack) -> usize {
-    stack.add("conversation", "conversation,artifact,files,ask", &[]).await
+    stack.add("conversation", REPLICA, &[]).await
 }
 
 #[tokio::test]
@@ -59,7 +60,7 @@ async fn a_name_is_resolved_again_as_its_addresses_change() {
     let mut replicas = Vec::new();
     for (address, probe) in ["127.0.0.2", "127.0.0.3"].into_iter().zip(probes) {
         let mut command = stack.command();
-        command.args(["serve", "--only", "conversation,artifact,files,ask"]);
+        command.args(["serve", "--only", REPLICA]);
         command.args([
             "--grpc-listen",
             &format!("{address}:{port}"),

@@ -42,8 +42,7 @@ async fn services_talk_over_mutual_tls_and_let_in_no_other_certificate() {
     assert!(!is_let_in(&address, &ours, Some(&theirs)).await);
     assert!(HealthClient::new(channel(&address)).check(HealthCheckRequest::default()).await.is_err());
 
-    let database_up = async || Metrics::of([probes]).await.max("liaison_database_up", "");
-    eventually("the first check of health", async || database_up().await == Some(1.0)).await;
+    assert_eq!(Metrics::of([probes]).await.max("liaison_database_up", ""), None, "a worker has no database");
     let mut health = HealthClient::new(channel(&format!("127.0.0.1:{probes}")));
     for service in ["", "liveness"] {
         let answer = health.check(HealthCheckRequest { service: service.into() }).await.unwrap();

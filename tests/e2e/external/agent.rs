@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use liaison_platform::Id;
 use liaison_proto::{
     conversation::{Capability, Operation, OperationResult, OperationStatus},
+    convert::Convert,
     worker::{
         self as pb, Turn, output, raise_event_request, worker_service_client::WorkerServiceClient,
         write_turn_request::Ending,
     },
 };
+use liaison_threads_api::Event;
+use liaison_types::Id;
 use serde_json::{Value, json};
 use tonic::{Code, Response, Status, transport::Channel};
 
@@ -40,7 +42,7 @@ impl Agent {
         let schema = json!({"type": "object", "properties": {"n": {"type": "integer", "maximum": 100}}});
         let capability = |name: &&str| Capability {
             name: (*name).into(),
-            input_schema: schema.to_string().into(),
+            input_schema: schema.to_string(),
             read_only: *name == "look",
             idempotent: *name == "set",
             ..Default::default()
@@ -77,7 +79,7 @@ impl Agent {
         let call = |&(name, arguments): &(&str, &str)| pb::Call {
             id: name.into(),
             capability: name.into(),
-            arguments: arguments.to_owned().into(),
+            arguments: arguments.into(),
             interruption: None,
         };
         let (lease, calls) = (turn.lease.clone(), calls.iter().map(call).collect());
@@ -132,10 +134,11 @@ impl Agent {
         event: &Value,
         suspend_with: Option<&'static str>,
     ) -> Result<Operation, Code> {
+        let event: Event = serde_json::from_value(event.clone()).unwrap();
         let request = pb::RaiseEventRequest {
             operation_id: id.into(),
             idempotency_key: key.into(),
-            kind: Some(raise_event_request::Kind::Event(event.to_string().into())),
+            kind: Some(raise_event_request::Kind::Event(event.to_proto())),
             suspend_with: suspend_with.map(Into::into),
         };
         Ok(reply(self.client().raise_event(with_token(&self.token, request)).await)?.operation.unwrap())
@@ -176,7 +179,7 @@ impl Agent {
     }
 
     pub async fn complete(&self, turn: &Turn, text: &str) {
-        let block = output::Kind::Block(json!({"type": "plain_text", "text": text}).to_string().into());
+        let block = output::Kind::Block(json!({"type": "plain_text", "text": text}).to_string());
         self.write(turn, Some(block), Ending::Completion(Default::default())).await.unwrap();
     }
 }

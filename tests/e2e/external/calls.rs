@@ -63,13 +63,13 @@ async fn a_worker_token_keeps_to_its_kind_and_its_rules_and_writes_no_ask() {
     let ask = json!({"type": "ask", "askId": "msg_1", "title": "Allow?", "url": "https://example.com"});
     let done = || Ending::Completion(Default::default());
     assert_eq!(
-        agent.write(&turn, Some(Kind::Block(ask.to_string().into())), done()).await,
+        agent.write(&turn, Some(Kind::Block(ask.to_string())), done()).await,
         Err(Code::InvalidArgument)
     );
     let snapshot = CreateArtifactRequest {
         lease: turn.lease.clone(),
         r#type: "listing-summary".into(),
-        payload: json!({"blocks": [ask, {"type": "plain_text", "text": "kept"}]}).to_string().into(),
+        payload: json!({"blocks": [ask, {"type": "plain_text", "text": "kept"}]}).to_string(),
         ..Default::default()
     };
     let created = agent.client().create_artifact(with_token(&agent.token, snapshot)).await.unwrap();

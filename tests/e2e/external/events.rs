@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use liaison_proto::conversation::{OperationStatus::*, send_event_request::Event};
+use liaison_proto::conversation::{OperationStatus::*, ReplyDecision, send_event_request::Event};
 use serde_json::{Value, json};
 use tonic::Code;
 
-use super::{Scene, Thread, further_approval, parse, payment};
+use super::{Scene, Thread, event_json, further_approval, payment};
 
 const CALLERS: [&str; 6] = [
     "message",
@@ -27,7 +27,7 @@ async fn all_22_events_are_stored_and_read_and_each_side_sends_only_its_own() {
         (fields["type"], fields["operationId"]) = (json!(kind), json!(id));
         fields
     };
-    let decision = async |id: &str| agent.until(id, Running).await.reply.unwrap().decision;
+    let decision = async |id: &str| agent.until(id, Running).await.reply.unwrap().decision();
 
     thread.request("book", "{}").await.unwrap();
     assert_eq!(agent.lease_within(0).await, None);
@@ -41,10 +41,10 @@ async fn all_22_events_are_stored_and_read_and_each_side_sends_only_its_own() {
 
     agent.raise(id, further_approval(id, 600)).await.unwrap();
     thread.allow(&thread.pending().await).await.unwrap();
-    assert_eq!(decision(id).await, "approve");
+    assert_eq!(decision(id).await, ReplyDecision::Approve);
     for expiring in [further_approval, payment] {
         agent.raise(id, expiring(id, 2)).await.unwrap();
-        assert_eq!(decision(id).await, "expired");
+        assert_eq!(decision(id).await, ReplyDecision::Expired);
     }
     let paid = json!({"paymentRequestId": "pay-1", "receiptId": "r-1"});
     assert_eq!(raise("payment_confirmation", paid.clone()).await, Err(Code::FailedPrecondition));
@@ -91,7 +91,7 @@ async fn all_22_events_are_stored_and_read_and_each_side_sends_only_its_own() {
 
     let mut types = BTreeSet::new();
     for stored in thread.read(0).await.events {
-        let event = parse(&stored.event);
+        let event = event_json(&stored);
         let kind = event["type"].as_str().unwrap().to_owned();
         assert_eq!(stored.from_caller, CALLERS[1..].contains(&&*kind), "{kind}");
         if [CALLERS, LIAISONS].concat().contains(&&*kind) {
@@ -127,5 +127,8 @@ async fn a_suspended_call_parks_and_goes_on_from_where_it_was() {
     let paid = json!({"type": "payment_confirmation", "operationId": id, "paymentRequestId": "pay-1", "receiptId": "r"});
     agent.raise(id, paid).await.unwrap();
     let resumed = agent.start(&agent.lease().await, id).await;
-    assert_eq!((&resumed.continuation[..], &*resumed.reply.unwrap().decision), (&b"half way"[..], "approve"));
+    assert_eq!(
+        (&*resumed.continuation, resumed.reply.unwrap().decision()),
+        ("half way", ReplyDecision::Approve)
+    );
 }

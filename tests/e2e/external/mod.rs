@@ -8,6 +8,8 @@ mod parking;
 mod sizes;
 mod thread;
 
+use liaison_proto::{conversation::ThreadEvent, convert::Convert};
+use liaison_threads_api::Event;
 use serde_json::{Value, json};
 
 use self::{agent::Agent, thread::Thread};
@@ -73,8 +75,13 @@ async fn fate(person: &Member, request: &str) -> Value {
     person.get(&format!("{}?wait=50", ask_path(request))).await.expect(200)["status"].take()
 }
 
-fn parse(json: &[u8]) -> Value {
-    serde_json::from_slice(json).unwrap()
+fn parse(json: &str) -> Value {
+    serde_json::from_str(json).unwrap()
+}
+
+/// An event as the Threads API shows it.
+fn event_json(stored: &ThreadEvent) -> Value {
+    json!(Event::from_proto(stored.event.clone()).unwrap())
 }
 
 fn in_seconds(seconds: i64) -> String {

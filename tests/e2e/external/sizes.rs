@@ -31,8 +31,7 @@ async fn a_thread_is_read_in_bounded_pages_that_keep_what_is_pending() {
     assert!(first.has_more && first.encoded_len() < 18 * MIB && first.requests[0].id == pending);
     let rest = thread.read(first.cursor).await;
     assert!(!rest.has_more && rest.events[0].number == first.cursor + 1);
-    let result =
-        rest.events.iter().map(|it| super::parse(&it.event)).find(|it| it["type"] == "result").unwrap();
+    let result = rest.events.iter().map(super::event_json).find(|it| it["type"] == "result").unwrap();
     assert_eq!(result["parts"].as_array().unwrap().len(), 20);
     assert!(result["parts"][19]["text"].as_str().unwrap().ends_with("too long for a thread.]"));
 }

@@ -1,15 +1,15 @@
 //! A caller's side of a conversation, through `ThreadService`.
 
-use liaison_platform::Id;
 use liaison_proto::conversation::{
-    GetThreadRequest, GetThreadResponse, SendEventRequest,
+    GetThreadRequest, GetThreadResponse, RequestStatus, SendEventRequest,
     send_event_request::{Action, Approval, Event, Target},
     thread_service_client::ThreadServiceClient,
 };
+use liaison_types::Id;
 use serde_json::Value;
 use tonic::{Code, transport::Channel};
 
-use super::{Scene, agent::reply, parse};
+use super::{Scene, agent::reply, event_json};
 use crate::grpc::{channel, with_token};
 
 /// The scene's chat, as ana sees it.
@@ -38,7 +38,7 @@ impl Thread {
     }
 
     pub async fn request(&self, capability: &str, arguments: &str) -> Result<(), Code> {
-        let (capability, arguments) = (capability.into(), arguments.to_owned().into());
+        let (capability, arguments) = (capability.into(), arguments.into());
         self.send(Event::ActionRequest(Action { capability, arguments, account: None })).await
     }
 
@@ -53,11 +53,17 @@ impl Thread {
     }
 
     pub async fn events(&self) -> Vec<Value> {
-        self.read(0).await.events.iter().map(|event| parse(&event.event)).collect()
+        self.read(0).await.events.iter().map(event_json).collect()
     }
 
     /// The id of the newest request that is pending.
     pub async fn pending(&self) -> String {
-        self.read(0).await.requests.into_iter().rfind(|request| request.status == "pending").unwrap().id
+        self.read(0)
+            .await
+            .requests
+            .into_iter()
+            .rfind(|request| request.status() == RequestStatus::Pending)
+            .unwrap()
+            .id
     }
 }

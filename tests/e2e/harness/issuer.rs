@@ -123,7 +123,7 @@ impl Issuer {
 
     /// The code with which a browser comes back. The token endpoint trades it for `tokens`, once.
     pub fn authorize(&self, verifier: &str, redirect_uri: &str, tokens: Value) -> String {
-        let code = format!("{}+/&=", liaison_platform::Id::random());
+        let code = format!("{}+/&=", liaison_types::Id::random());
         let grant = Grant { verifier: verifier.into(), redirect_uri: redirect_uri.into(), tokens };
         self.published.lock().codes.insert(code.clone(), grant);
         code

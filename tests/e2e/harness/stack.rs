@@ -11,6 +11,13 @@ use super::{
 
 const SERVICES: [&str; 8] =
     ["identity", "artifact", "files", "ask", "conversation", "streaming", "assistant", "gateway"];
+const SECRETS: [(&str, &str); 2] = [
+    ("LIAISON_GATEWAY_SECRET", "the-secret-of-this-stack's-gateways"),
+    ("LIAISON_WORKER_SECRET", "the-secret-of-this-stack's-workers"),
+];
+/// For the gateway and the worker, when they run apart. No folder can be made at this path.
+const NO_STORES: [(&str, &str); 3] =
+    [("LIAISON_DATABASE_URL", ""), ("LIAISON_REDIS_URL", ""), ("LIAISON_DATA_DIR", "/dev/null/data")];
 const TOOLS_OFFERED: &str = "an MCP server's tools are on offer";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -188,7 +195,7 @@ impl Stack {
     pub fn command(&self) -> Command {
         let mut command = liaison(self.folder());
         command.env("LIAISON_CONFIG", "liaison.toml").env("LIAISON_URL", self.url());
-        command.env("TEST_API_KEY", "secret-of-the-model").envs(self.variables.clone());
+        command.env("TEST_API_KEY", "secret-of-the-model").envs(SECRETS).envs(self.variables.clone());
         command
     }
 
@@ -197,6 +204,9 @@ impl Stack {
         command
             .args(["serve", "--only", only, "--grpc-listen", &format!("127.0.0.1:{grpc_port}")])
             .args(args);
+        if only.split(',').all(|service| ["gateway", "assistant"].contains(&service)) {
+            command.envs(NO_STORES);
+        }
         let process =
             Process::start(command, self.folder().join(format!("{}-{service}.log", self.nodes.len())));
         let tool_servers = if only.contains("assistant") { self.tool_servers } else { 0 };

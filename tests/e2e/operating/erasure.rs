@@ -1,6 +1,6 @@
 //! `liaison member erase`, checked by a search of the whole database and of every file.
 
-use liaison_platform::hash::hex;
+use liaison_types::hash::hex;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};

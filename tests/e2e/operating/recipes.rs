@@ -1,20 +1,25 @@
-//! The shell blocks of docs/operating.md, run as they are printed.
+//! The shell blocks of docs/operating.md and docs/grpc.md, run as they are printed.
 
 use std::{path::Path, process::Command};
 
 use super::Ran;
-use crate::{
-    asks::ask,
-    harness::{Stack, postgres_program},
-};
+use crate::harness::{Stack, postgres_program};
 
-const PAGE: &str = include_str!("../../../docs/operating.md");
+const OPERATING: &str = include_str!("../../../docs/operating.md");
+const GRPC: &str = include_str!("../../../docs/grpc.md");
 
-/// The shell blocks between a heading and the next.
+fn blocks<'a>(markdown: &'a str, language: &str) -> Vec<&'a str> {
+    markdown
+        .split(&format!("```{language}\n"))
+        .skip(1)
+        .map(|block| block.split_once("```").unwrap().0)
+        .collect()
+}
+
+/// The shell blocks of docs/operating.md between a heading and the next.
 pub fn under(heading: &str) -> Vec<&'static str> {
-    let (_, rest) = PAGE.split_once(&format!("# {heading}\n")).unwrap();
-    let section = rest.split("\n##").next().unwrap();
-    section.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0).collect()
+    let (_, rest) = OPERATING.split_once(&format!("# {heading}\n")).unwrap();
+    blocks(rest.split("\n##").next().unwrap(), "sh")
 }
 
 /// Runs a script that must succeed, where `liaison` finds the stack's data.
@@ -32,30 +37,41 @@ pub async fn shell(stack: &Stack, script: &str, variables: &[(&str, &str)]) -> S
     Ran::of(shell, "").await.succeeded()
 }
 
+/// Whether the lines of a printed answer are all in `output`, in order. A `…` stands for any text.
+fn shows(output: &str, answer: &str) -> bool {
+    let mut pieces = answer.split(['\n', '…']).map(str::trim);
+    pieces.try_fold(output, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+}
+
 #[tokio::test]
-#[ignore = "needs grpcurl"]
+#[ignore = "needs grpcurl and jq"]
 async fn each_grpcurl_recipe_gives_what_the_page_says() {
+    const NEXT: &str = "(the next recipe)";
     let stack = Stack::with().embedded().start().await;
     let chat = stack.chat_as("ana").await;
-    chat.ask("hello").await;
-    let pending = ask(&stack.key("ana", &[]).await, serde_json::json!({})).await;
-    let file = super::upload(&chat.member, &crate::files::site::png(9)).await;
+    // A worker that has answered has declared its tools.
+    chat.ask("Is anybody there?").await;
+    super::upload(&chat.member, &crate::files::site::png(9)).await;
 
-    let blocks = under("grpcurl recipes");
-    let (setup, recipes) = blocks.split_first().unwrap();
-    let setup = setup.replace("127.0.0.1:50051", &stack.grpc("all"));
-    let expected = [
-        r#""status": "SERVING""#,
-        "rpc GetThread",
-        &chat.id,
-        "MESSAGE_KIND_RESPONSE",
-        super::text(&pending["id"]),
-        &file.id,
-        "search_catalogue",
+    let (recipes, answers) = (blocks(GRPC, "sh"), blocks(GRPC, "text"));
+    let [setup, calls @ .., follow] = &recipes[..] else { panic!("the page has no recipes") };
+    assert_eq!(calls.len() + 1, answers.len());
+    // The stream never ends by itself, so its conversation is deleted once the reply is complete.
+    let follow = format!(
+        r#"{{ {follow} }} | {{
+            sed '/messageCompleted/q'
+            as_ana conversation.v1.ConversationService/DeleteConversation "{{$conversation}}"
+            cat
+        }} || true"#
+    );
+    let script = [
+        "grpcurl() { command grpcurl -max-time 60 \"$@\"; }\n",
+        &setup.replace("127.0.0.1:50051", &stack.grpc("all")),
+        &[calls, &[&follow]].concat().join(&format!("echo '{NEXT}'\n")),
     ];
-    assert_eq!(recipes.len(), expected.len());
-    for (recipe, expected) in recipes.iter().zip(expected) {
-        let printed = shell(&stack, &format!("{setup}{recipe}"), &[("conversation", &chat.id)]).await;
-        assert!(printed.contains(expected), "{recipe}{printed}");
+    let printed = shell(&stack, &script.concat(), &[]).await;
+    assert_eq!(printed.split(NEXT).count(), answers.len());
+    for (output, answer) in printed.split(NEXT).zip(answers) {
+        assert!(shows(output, answer), "The page says:\n{answer}\nBut the recipe printed:\n{output}");
     }
 }

@@ -1,5 +1,6 @@
 //! Tools from MCP servers, the consent that they need, and what a crash does to both.
 
+mod commits;
 mod consent;
 mod crashes;
 mod questions;

@@ -54,8 +54,7 @@ async fn with_no_issuer_a_token_is_required_and_nothing_is_advertised() {
         assert_eq!(answer.headers["www-authenticate"], r#"Bearer realm="liaison""#);
         answer.refusal(401, "unauthorized");
     }
-    let link =
-        Member::new(stack.url(), "", &format!("{}made-up", liaison_platform::grpc::Principal::LINK_PREFIX));
+    let link = Member::new(stack.url(), "", &format!("{}made-up", liaison_auth::Principal::LINK_PREFIX));
     ping(&link, "x-request-id", "1").await.refusal(401, "unauthorized");
     anybody.get(METADATA).await.expect(404);
     ana.get("/mcp").await.expect(405);

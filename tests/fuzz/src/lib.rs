@@ -8,42 +8,27 @@ extern crate self as liaison_platform;
 
 #[path = "../../../services/ask/src/cursor.rs"]
 pub mod ask_cursor;
-#[path = "../../../crates/platform/src/hash.rs"]
-pub mod hash;
-#[path = "../../../crates/platform/src/id.rs"]
-mod id;
-#[path = "../../../services/ask/src/link_token.rs"]
+#[path = "../../../crates/platform/src/keys/hmac.rs"]
+mod hmac;
+#[path = "../../../services/ask/src/auth/link_token.rs"]
 pub mod link_token;
-#[path = "../../../crates/platform/src/keys/seal.rs"]
-mod seal;
 #[path = "../../../services/streaming/src/cursor.rs"]
 pub mod stream_cursor;
 #[path = "../../../gateway/src/threads/cursor.rs"]
 pub mod thread_cursor;
 #[path = "../../../services/files/src/ticket.rs"]
 pub mod ticket;
-#[path = "../../../crates/platform/src/time.rs"]
-mod time;
 
-pub use id::{Id, InvalidId};
-pub use time::Time;
-
-prefixed_ids! {
+liaison_types::prefixed_ids! {
     MessageId = "msg_";
     RecipientId = "rcp_";
 }
 
-/// Nothing is stored here.
-#[macro_export]
-macro_rules! stored_as_text {
-    ($name:ident) => {};
-}
-
 pub mod keys {
-    pub use crate::seal::Seal;
+    pub use crate::hmac::HmacKey;
 
-    pub fn seal(secret: &[u8]) -> Seal {
-        Seal::new(secret)
+    pub fn hmac_key(secret: &[u8]) -> HmacKey {
+        HmacKey::new(secret)
     }
 }
 

@@ -3,11 +3,12 @@
 #![no_main]
 
 use liaison_fuzz::{
-    Id, MessageId, Time,
+    MessageId,
     ask_cursor::{self, Feed},
     stream_cursor::{Cursor, EventIds},
     thread_cursor,
 };
+use liaison_types::{Id, Time};
 
 /// The conversation, the thread and the feed that the cursors in the dictionary belong to.
 const HOME: &str = "0123456789abcdef0123456789abcdef";

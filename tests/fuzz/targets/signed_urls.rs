@@ -3,7 +3,8 @@
 #![no_main]
 
 use http::Method;
-use liaison_fuzz::{Id, MessageId, RecipientId, Time, error::Error, keys, link_token, ticket::Tickets};
+use liaison_fuzz::{MessageId, RecipientId, error::Error, keys, link_token, ticket::Tickets};
+use liaison_types::{Id, Time};
 
 const SECRET: &[u8] = b"the secret of the fuzz target";
 
@@ -16,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|input: ([u8; 16], [u8; 16], i64, Edit)| {
     let expires_at = Time::from_unix_micros(micros);
     check_ticket(first, expires_at, edit);
     check_link(MessageId(first), RecipientId(second), expires_at, edit);
-    check_seal(edit.2, expires_at);
+    check_hmac(edit.2, expires_at);
 });
 
 /// The edit's text alone, and the token with a part edited, in capitals, with a bit flipped, or taken from
@@ -38,7 +39,7 @@ fn forgeries(token: &str, other: &str, (at, removed, inserted): Edit) -> Vec<Str
 }
 
 fn check_ticket(file: Id, expires_at: Time, edit: Edit) {
-    let tickets = Tickets::new(keys::seal(SECRET));
+    let tickets = Tickets::new(keys::hmac_key(SECRET));
     let [get, put] = [Method::GET, Method::PUT].map(|method| tickets.issue(&method, file, expires_at));
     assert!(get.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-".contains(&byte)), "fit for a URL");
 
@@ -52,7 +53,7 @@ fn check_ticket(file: Id, expires_at: Time, edit: Edit) {
     }
 
     assert_eq!(tickets.redeem(&Method::PUT, &get), Err(Error::BadTicket));
-    assert_eq!(Tickets::new(keys::seal(b"another")).redeem(&Method::GET, &get), Err(Error::BadTicket));
+    assert_eq!(Tickets::new(keys::hmac_key(b"another")).redeem(&Method::GET, &get), Err(Error::BadTicket));
     for forged in forgeries(&get, &put, edit) {
         assert_eq!(tickets.redeem(&Method::GET, &forged), Err(Error::BadTicket), "{forged}");
         assert_eq!(tickets.redeem(&Method::PUT, &forged), Err(Error::BadTicket), "{forged}");
@@ -60,25 +61,25 @@ fn check_ticket(file: Id, expires_at: Time, edit: Edit) {
 }
 
 fn check_link(ask: MessageId, recipient: RecipientId, expires_at: Time, edit: Edit) {
-    let seal = keys::seal(SECRET);
+    let key = keys::hmac_key(SECRET);
     let expires_at = whole_seconds(expires_at);
     let claims = link_token::Claims { ask, recipient, device: Some(recipient.0), expires_at };
-    let token = link_token::issue(&seal, claims);
-    assert_eq!(link_token::open(&seal, &token), Some(claims));
+    let token = link_token::issue(&key, claims);
+    assert_eq!(link_token::open(&key, &token), Some(claims));
 
-    let as_ticket = Tickets::new(keys::seal(SECRET)).redeem(&Method::GET, &token);
+    let as_ticket = Tickets::new(keys::hmac_key(SECRET)).redeem(&Method::GET, &token);
     assert_eq!(as_ticket, Err(Error::BadTicket));
-    let other = link_token::issue(&seal, link_token::Claims { device: None, ..claims });
+    let other = link_token::issue(&key, link_token::Claims { device: None, ..claims });
     for forged in forgeries(&token, &other, edit) {
-        assert_eq!(link_token::open(&seal, &forged), None, "{forged}");
+        assert_eq!(link_token::open(&key, &forged), None, "{forged}");
     }
 }
 
 /// A subject may hold anything, the separators included.
-fn check_seal(subject: &str, expires_at: Time) {
-    let seal = keys::seal(SECRET);
-    let token = seal.issue("use", subject, expires_at);
-    assert_eq!(seal.open("use", &token), Some((subject, whole_seconds(expires_at))));
+fn check_hmac(subject: &str, expires_at: Time) {
+    let key = keys::hmac_key(SECRET);
+    let token = key.issue("use", subject, expires_at);
+    assert_eq!(key.open("use", &token), Some((subject, whole_seconds(expires_at))));
 }
 
 fn whole_seconds(time: Time) -> Time {

@@ -1,7 +1,10 @@
 //! Who messages are from and to.
 
 use liaison_assistant_api::Timestamp;
-use liaison_proto::ask as pb;
+use liaison_proto::{
+    ask as pb,
+    convert::{InvalidField, field},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -17,14 +20,14 @@ pub struct Org {
 }
 
 impl TryFrom<pb::Org> for Org {
-    type Error = serde_json::Error;
+    type Error = InvalidField;
 
-    fn try_from(org: pb::Org) -> serde_json::Result<Self> {
+    fn try_from(org: pb::Org) -> Result<Self, InvalidField> {
         Ok(Self {
             object: "org",
             id: org.id,
             livemode: org.livemode,
-            appearance: serde_json::from_slice(&org.appearance)?,
+            appearance: field("appearance", org.appearance)?,
         })
     }
 }
@@ -46,9 +49,9 @@ pub struct Project {
 }
 
 impl TryFrom<pb::Project> for Project {
-    type Error = serde_json::Error;
+    type Error = InvalidField;
 
-    fn try_from(project: pb::Project) -> serde_json::Result<Self> {
+    fn try_from(project: pb::Project) -> Result<Self, InvalidField> {
         Ok(Self {
             object: "project",
             id: project.id,
@@ -56,7 +59,7 @@ impl TryFrom<pb::Project> for Project {
             name: project.name,
             slug: project.slug,
             aliases: project.aliases,
-            appearance: serde_json::from_slice(&project.appearance)?,
+            appearance: field("appearance", project.appearance)?,
             created_at: project.created_at.into(),
         })
     }
@@ -78,9 +81,9 @@ pub struct Agent {
 }
 
 impl TryFrom<pb::Agent> for Agent {
-    type Error = serde_json::Error;
+    type Error = InvalidField;
 
-    fn try_from(agent: pb::Agent) -> serde_json::Result<Self> {
+    fn try_from(agent: pb::Agent) -> Result<Self, InvalidField> {
         Ok(Self {
             object: "agent",
             id: agent.id,
@@ -88,7 +91,7 @@ impl TryFrom<pb::Agent> for Agent {
             project: agent.project,
             name: agent.name,
             slug: agent.slug,
-            appearance: serde_json::from_slice(&agent.appearance)?,
+            appearance: field("appearance", agent.appearance)?,
             created_at: agent.created_at.into(),
         })
     }
@@ -111,16 +114,16 @@ pub struct Recipient {
 }
 
 impl TryFrom<pb::Recipient> for Recipient {
-    type Error = serde_json::Error;
+    type Error = InvalidField;
 
-    fn try_from(recipient: pb::Recipient) -> serde_json::Result<Self> {
+    fn try_from(recipient: pb::Recipient) -> Result<Self, InvalidField> {
         Ok(Self {
             object: "recipient",
             id: recipient.id,
             livemode: recipient.livemode,
             external_id: recipient.external_id,
             name: recipient.name,
-            appearance: serde_json::from_slice(&recipient.appearance)?,
+            appearance: field("appearance", recipient.appearance)?,
             silent: recipient.silent,
             created_at: recipient.created_at.into(),
         })

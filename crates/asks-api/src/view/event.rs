@@ -1,7 +1,10 @@
 //! A change, in the event feed or in a webhook.
 
 use liaison_assistant_api::Timestamp;
-use liaison_proto::ask::{self as pb, event::Data};
+use liaison_proto::{
+    ask::{self as pb, event::Data},
+    convert::{InvalidField, field},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -14,8 +17,7 @@ pub struct Event {
     #[schemars(extend("const" = "event"))]
     object: &'static str,
     id: String,
-    #[schemars(with = "EventType")]
-    r#type: String,
+    r#type: EventType,
     /// The version that this change made. `data` is as it is now, which may be a later one.
     version: i64,
     created_at: Timestamp,
@@ -31,11 +33,13 @@ enum Subject {
 }
 
 impl Event {
-    pub fn new(event: pb::Event, resolve: Resolve) -> serde_json::Result<Self> {
-        let pb::Change { r#type, version, created_at, .. } = event.change.unwrap_or_default();
+    pub fn new(event: pb::Event, resolve: Resolve) -> Result<Self, InvalidField> {
+        let pb::Change { r#type, version, created_at, .. } =
+            event.change.ok_or_else(InvalidField::missing)?;
+        let r#type = field("type", r#type)?;
         let data = match event.data {
             Some(Data::Message(message)) => Some(Subject::Message(Message::new(message, resolve)?.into())),
-            Some(Data::Session(session)) => Some(Subject::Session(Box::new(session.into()))),
+            Some(Data::Session(session)) => Some(Subject::Session(Box::new(session.try_into()?))),
             None => None,
         };
         Ok(Self { object: "event", id: event.id, r#type, version, created_at: created_at.into(), data })
@@ -52,7 +56,7 @@ pub struct WebhookEvent {
 }
 
 impl WebhookEvent {
-    pub fn new(event: pb::Event, resolve: Resolve) -> serde_json::Result<Self> {
+    pub fn new(event: pb::Event, resolve: Resolve) -> Result<Self, InvalidField> {
         let timestamp = event.change.as_ref().and_then(|change| change.created_at).into();
         Ok(Self { event: Event::new(event, resolve)?, timestamp })
     }

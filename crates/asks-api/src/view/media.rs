@@ -1,11 +1,15 @@
 //! An uploaded file.
 
 use liaison_assistant_api::Timestamp;
-use liaison_proto::ask as pb;
+use liaison_proto::{
+    ask as pb,
+    convert::{InvalidField, field},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Resolve;
+use crate::MediaStatus;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Media {
@@ -18,7 +22,8 @@ pub struct Media {
     /// `image`, `audio`, `video` or `file`.
     kind: &'static str,
     /// `uploading` or `ready`.
-    status: String,
+    #[schemars(with = "String")]
+    status: MediaStatus,
     content_type: String,
     filename: Option<String>,
     /// In a message, what the sender wrote under it.
@@ -39,17 +44,18 @@ pub struct Media {
 }
 
 impl Media {
-    pub fn new(media: pb::Media, caption: Option<String>, resolve: Resolve) -> Self {
+    pub fn new(media: pb::Media, caption: Option<String>, resolve: Resolve) -> Result<Self, InvalidField> {
+        let status = field("status", media.status)?;
         let group = media.content_type.split('/').next();
-        Self {
+        Ok(Self {
             object: "media",
             id: media.id,
             // It changes once, when its bytes have been checked.
-            version: if media.status == "uploading" { 1 } else { 2 },
+            version: if status == MediaStatus::Uploading { 1 } else { 2 },
             livemode: media.livemode,
             project: media.project,
             kind: ["image", "audio", "video"].into_iter().find(|kind| Some(*kind) == group).unwrap_or("file"),
-            status: media.status,
+            status,
             content_type: media.content_type,
             filename: media.filename,
             caption,
@@ -62,6 +68,6 @@ impl Media {
             url: media.download.map(resolve),
             thumbnail_url: None,
             created_at: media.created_at.into(),
-        }
+        })
     }
 }

@@ -1,14 +1,18 @@
 //! A notice, an ask or a steer.
 
 use liaison_assistant_api::Timestamp;
-use liaison_platform::bounded::{Filled, List, Text};
-use liaison_proto::ask as pb;
+use liaison_proto::{
+    ask as pb,
+    convert::{InvalidField, field},
+};
+use liaison_types::bounded::{Filled, List, Text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Actor, Media, Resolve, resolution::Resolution};
 use crate::{
-    Action, Appearance, Block, Draft, Field, Kind, Priority, Question, Status, Voice,
+    Action, Appearance, Block, Control, DeliveryChannel, DeliveryStatus, Draft, Field, Kind, Priority,
+    Question, Status, Voice,
     draft::{Correlation, Extensions, Link, Metadata},
 };
 
@@ -23,10 +27,8 @@ pub struct Message {
     project_name: String,
     /// Rises with every change of state.
     version: i64,
-    #[schemars(with = "Kind")]
-    kind: String,
-    #[schemars(with = "Status")]
-    status: String,
+    kind: Kind,
+    status: Status,
     sender: Actor,
     to: Vec<String>,
     session: Option<String>,
@@ -36,7 +38,8 @@ pub struct Message {
     #[serde(flatten)]
     content: Content,
     attachments: Vec<Media>,
-    control: Option<String>,
+    #[schemars(with = "Option<String>")]
+    control: Option<Control>,
     expires_at: Option<Timestamp>,
     settled_at: Option<Timestamp>,
     /// A recipient sees it only if the answer was theirs.
@@ -79,7 +82,8 @@ struct Content {
 
 #[derive(Debug, Serialize, JsonSchema)]
 struct SteerAck {
-    status: String,
+    #[schemars(with = "String")]
+    status: Status,
     note: Option<String>,
     consumer: Option<String>,
     at: Timestamp,
@@ -87,15 +91,18 @@ struct SteerAck {
 
 #[derive(Debug, Serialize, JsonSchema)]
 struct Delivery {
-    status: String,
+    #[schemars(with = "String")]
+    status: DeliveryStatus,
     channels: Vec<ChannelDelivery>,
     reason: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 struct ChannelDelivery {
-    channel: String,
-    status: String,
+    #[schemars(with = "String")]
+    channel: DeliveryChannel,
+    #[schemars(with = "String")]
+    status: DeliveryStatus,
     at: Timestamp,
     /// The id of the recipient, or of the webhook.
     target: String,
@@ -103,11 +110,11 @@ struct ChannelDelivery {
 }
 
 impl Message {
-    pub fn new(message: pb::Message, resolve: Resolve) -> serde_json::Result<Self> {
-        let erased = message.content.is_empty();
-        let draft: Option<Draft> = (!erased).then(|| serde_json::from_slice(&message.content)).transpose()?;
+    pub fn new(message: pb::Message, resolve: Resolve) -> Result<Self, InvalidField> {
+        let draft: Option<Draft> = field("content", message.content)?;
         let digest = message.digest.clone().unwrap_or_default();
-        let attach = |it: pb::Attachment| Media::new(it.media.unwrap_or_default(), it.caption, resolve);
+        let attach =
+            |it: pb::Attachment| Media::new(it.media.ok_or_else(InvalidField::missing)?, it.caption, resolve);
         Ok(Self {
             object: "message",
             id: message.id,
@@ -115,16 +122,16 @@ impl Message {
             project: message.project,
             project_name: message.project_name,
             version: message.version,
-            kind: message.kind,
-            status: message.status,
-            sender: message.sender.into(),
+            kind: field("kind", message.kind)?,
+            status: field("status", message.status)?,
+            sender: message.sender.try_into()?,
             to: message.to,
             session: message.session,
             agent: message.agent,
             operation: message.operation,
             content: draft.map(Content::from).unwrap_or_default(),
-            attachments: message.attachments.into_iter().map(attach).collect(),
-            control: message.control,
+            attachments: message.attachments.into_iter().map(attach).collect::<Result<_, _>>()?,
+            control: field("control", message.control)?,
             expires_at: message.expires_at.map(Into::into),
             settled_at: message.settled_at.map(Into::into),
             resolution: message
@@ -132,13 +139,8 @@ impl Message {
                 .map(|resolution| Resolution::new(resolution, digest))
                 .transpose()?,
             cancel_reason: message.cancel_reason,
-            ack: message.ack.map(|pb::SteerAck { status, note, consumer, at }| SteerAck {
-                status,
-                note,
-                consumer,
-                at: at.into(),
-            }),
-            delivery: message.delivery.unwrap_or_default().into(),
+            ack: message.ack.map(SteerAck::try_from).transpose()?,
+            delivery: message.delivery.ok_or_else(InvalidField::missing)?.try_into()?,
             digest: message.digest,
             traceparent: message.traceparent,
             created_at: message.created_at.into(),
@@ -173,17 +175,25 @@ impl From<Draft> for Content {
     }
 }
 
-impl From<pb::Delivery> for Delivery {
-    fn from(pb::Delivery { status, channels, reason }: pb::Delivery) -> Self {
+impl TryFrom<pb::SteerAck> for SteerAck {
+    type Error = InvalidField;
+
+    fn try_from(pb::SteerAck { status, note, consumer, at }: pb::SteerAck) -> Result<Self, InvalidField> {
+        Ok(Self { status: field("status", status)?, note, consumer, at: at.into() })
+    }
+}
+
+impl TryFrom<pb::Delivery> for Delivery {
+    type Error = InvalidField;
+
+    fn try_from(pb::Delivery { status, channels, reason }: pb::Delivery) -> Result<Self, InvalidField> {
         let channels = channels.into_iter().map(
-            |pb::ChannelDelivery { channel, status, at, target, reason, .. }| ChannelDelivery {
-                channel,
-                status,
-                at: at.into(),
-                target,
-                reason,
+            |pb::ChannelDelivery { channel, status, at, target, reason, .. }| {
+                let (channel, status) = (field("channel", channel)?, field("status", status)?);
+                Ok(ChannelDelivery { channel, status, at: at.into(), target, reason })
             },
         );
-        Self { status, channels: channels.collect(), reason }
+        let channels = channels.collect::<Result<_, InvalidField>>()?;
+        Ok(Self { status: field("status", status)?, channels, reason })
     }
 }

@@ -1,26 +1,31 @@
 //! How an ask was settled.
 
 use liaison_assistant_api::Timestamp;
-use liaison_proto::ask as pb;
+use liaison_proto::{
+    ask as pb,
+    convert::{InvalidField, field},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Actor;
-use crate::{Answer, Decision};
+use crate::{ActorType, Answer, Assurance, Decision, GrantScope, Via};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Resolution {
-    #[schemars(with = "Decision")]
-    decision: String,
+    decision: Decision,
     #[serde(flatten)]
     answer: Answer,
     grant: Option<Grant>,
     /// Whether the answer to a quiz is right.
     correct: Option<bool>,
     /// `human` or `system`.
-    source: String,
-    via: String,
-    assurance: String,
+    #[schemars(with = "String")]
+    source: ActorType,
+    #[schemars(with = "String")]
+    via: Via,
+    #[schemars(with = "String")]
+    assurance: Assurance,
     responded_by: Actor,
     /// The key that answered on the person's behalf.
     asserted_by: Option<String>,
@@ -32,7 +37,8 @@ pub struct Resolution {
 
 #[derive(Debug, Serialize, JsonSchema)]
 struct Grant {
-    scope: String,
+    #[schemars(with = "String")]
+    scope: GrantScope,
     agent: Option<String>,
     session: Option<String>,
     action_digest: Option<String>,
@@ -40,23 +46,38 @@ struct Grant {
 }
 
 impl Resolution {
-    pub fn new(resolution: pb::Resolution, digest: String) -> serde_json::Result<Self> {
-        let erased = resolution.answer.is_empty();
+    pub fn new(resolution: pb::Resolution, digest: String) -> Result<Self, InvalidField> {
+        let answer: Option<Answer> = field("answer", resolution.answer)?;
         Ok(Self {
-            decision: resolution.decision,
-            answer: if erased { Answer::default() } else { serde_json::from_slice(&resolution.answer)? },
-            grant: resolution.grant.map(|pb::Grant { scope, agent, session, action_digest, expires_at }| {
-                Grant { scope, agent, session, action_digest, expires_at: expires_at.map(Into::into) }
-            }),
+            decision: field("decision", resolution.decision)?,
+            // An erased message has none.
+            answer: answer.unwrap_or_default(),
+            grant: resolution.grant.map(Grant::try_from).transpose()?,
             correct: resolution.correct,
-            source: resolution.source,
-            via: resolution.via,
-            assurance: resolution.assurance,
-            responded_by: resolution.responded_by.into(),
+            source: field("source", resolution.source)?,
+            via: field("via", resolution.via)?,
+            assurance: field("assurance", resolution.assurance)?,
+            responded_by: resolution.responded_by.try_into()?,
             asserted_by: resolution.asserted_by,
             responded_at: resolution.responded_at.into(),
             digest,
             receipt: resolution.receipt,
+        })
+    }
+}
+
+impl TryFrom<pb::Grant> for Grant {
+    type Error = InvalidField;
+
+    fn try_from(
+        pb::Grant { scope, agent, session, action_digest, expires_at }: pb::Grant,
+    ) -> Result<Self, InvalidField> {
+        Ok(Self {
+            scope: field("scope", scope)?,
+            agent,
+            session,
+            action_digest,
+            expires_at: expires_at.map(Into::into),
         })
     }
 }

@@ -1,11 +1,15 @@
 //! One run of an agent.
 
 use liaison_assistant_api::Timestamp;
-use liaison_proto::ask as pb;
+use liaison_proto::{
+    ask as pb,
+    convert::{InvalidField, field},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Actor;
+use crate::SessionStatus;
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "AgentSession")]
@@ -22,7 +26,8 @@ pub struct Session {
     recipient: String,
     version: i64,
     /// `running`, `paused` or `ended`.
-    status: String,
+    #[schemars(with = "String")]
+    status: SessionStatus,
     title: String,
     external_id: Option<String>,
     headline: Option<String>,
@@ -46,19 +51,21 @@ pub struct Progress {
     pub label: Option<String>,
 }
 
-impl From<pb::Session> for Session {
-    fn from(session: pb::Session) -> Self {
-        Self {
+impl TryFrom<pb::Session> for Session {
+    type Error = InvalidField;
+
+    fn try_from(session: pb::Session) -> Result<Self, InvalidField> {
+        Ok(Self {
             object: "session",
             id: session.id,
             livemode: session.livemode,
             project: session.project,
             project_name: session.project_name,
             agent: session.agent,
-            sender: session.sender.into(),
+            sender: session.sender.try_into()?,
             recipient: session.recipient,
             version: session.version,
-            status: session.status,
+            status: field("status", session.status)?,
             title: session.title,
             external_id: session.external_id,
             headline: session.headline,
@@ -72,7 +79,7 @@ impl From<pb::Session> for Session {
             created_at: session.created_at.into(),
             updated_at: session.updated_at.into(),
             ended_at: session.ended_at.map(Into::into),
-        }
+        })
     }
 }
 

@@ -29,7 +29,7 @@ fn a_client_gets_markdown_for_each_type_that_it_did_not_declare() {
         for (declared, expected) in [(needed, block.clone()), (other, Block::plain_text(markdown))] {
             let caps = Capabilities::parse([declared]);
             assert_eq!(block.clone().downgrade(caps), expected);
-            assert_eq!(downgrade_json(&block.to_json(), caps).unwrap().get().as_bytes(), expected.to_json());
+            assert_eq!(downgrade_json(block.to_json().as_bytes(), caps).unwrap().get(), expected.to_json());
         }
     }
 }
@@ -40,10 +40,7 @@ fn stored_json_is_passed_through_only_when_its_type_is_understood() {
         |stored: &str| downgrade_json(stored.as_bytes(), Capabilities::ALL).map(|raw| raw.get().to_owned());
     let untouched = r#"{"type":"rich_text", "children": [ ]}"#;
     assert_eq!(read(untouched).unwrap(), untouched);
-    assert_eq!(
-        read(r#"{"text":"a","type":"plain_text"}"#).unwrap().as_bytes(),
-        Block::plain_text("a").to_json()
-    );
+    assert_eq!(read(r#"{"text":"a","type":"plain_text"}"#).unwrap(), Block::plain_text("a").to_json());
     assert!(read(r#"{"type":"unknown"}"#).is_err());
     assert!(read(r#"{"type":"plain_text","#).is_err());
 }

@@ -29,7 +29,7 @@ fn sample(name: &str) -> Block {
 /// What a client that declares `types` is sent.
 fn sent(block: &Block, types: &[&str]) -> Value {
     let caps = Capabilities::parse(types.iter().map(|name| format!("{name}:1")));
-    downgrade_json(&block.to_json(), caps).unwrap().get().parse().unwrap()
+    downgrade_json(block.to_json().as_bytes(), caps).unwrap().get().parse().unwrap()
 }
 
 fn includes(whole: &Value, part: &Value) -> bool {
@@ -43,7 +43,7 @@ fn includes(whole: &Value, part: &Value) -> bool {
 #[test]
 fn every_type_keeps_what_it_was_given() {
     for sample in samples() {
-        let written: Value = serde_json::from_slice(&block(&sample).to_json()).unwrap();
+        let written: Value = serde_json::from_str(&block(&sample).to_json()).unwrap();
         assert!(includes(&written, &sample) && written["version"] == "1", "{written}");
         assert_eq!(block(&written), block(&sample));
     }

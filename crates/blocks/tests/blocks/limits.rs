@@ -64,7 +64,7 @@ fn deep_nesting_is_flattened_and_keeps_its_text() {
     ] {
         let block = parse(&markdown).remove(0);
         assert!(depth(&serde_json::to_value(&block).unwrap()) <= 93);
-        assert_eq!(serde_json::from_slice::<Block>(&block.to_json()).unwrap(), block);
+        assert_eq!(serde_json::from_str::<Block>(&block.to_json()).unwrap(), block);
         assert!(block.to_markdown().contains("core"));
     }
 }

@@ -4,7 +4,7 @@ use liaison_blocks::{Block, parse};
 
 #[test]
 fn type_comes_first_and_version_is_always_written() {
-    let wire = |markdown| String::from_utf8(parse(markdown)[0].to_json()).unwrap();
+    let wire = |markdown| parse(markdown)[0].to_json();
     assert_eq!(
         wire("3. ```\n   a"),
         concat!(

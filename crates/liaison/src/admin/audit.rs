@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use liaison_ask::operator::Audited;
 use liaison_conversation::operator::Listed;
-use liaison_platform::{Time, db::Db};
+use liaison_platform::db::Db;
+use liaison_types::Time;
 use serde_json::{Value, json};
 
 use super::{ensure_usage, progress::Progress, runtime_error};
@@ -66,7 +67,9 @@ impl Args {
         loop {
             let wanted = |org: &str, asked_at, settled_at| self.matches(org, [Some(asked_at), settled_at]);
             let (asks, last) = liaison_ask::operator::audit(db, after, wanted).await?;
-            asks.into_iter().try_for_each(|ask| write(self.ask(ask)))?;
+            for ask in asks {
+                write(self.ask(ask)?)?;
+            }
             let Some(last) = last else { break };
             after = Some(last);
         }
@@ -78,7 +81,7 @@ impl Args {
             for listed in page {
                 let it = &listed.operation;
                 if self.matches(&it.org, [it.create_time, it.update_time].map(|time| time.map(Time::from))) {
-                    write(self.operation(listed))?;
+                    write(self.operation(listed)?)?;
                 }
             }
         }
@@ -92,10 +95,11 @@ impl Args {
         self.org.as_ref().is_none_or(|wanted| wanted == org) && times.into_iter().flatten().any(is_within)
     }
 
-    fn ask(&self, ask: Audited) -> Value {
+    fn ask(&self, ask: Audited) -> Result<Value> {
         let Audited { record, members, .. } = &ask;
         let person = |id: &String| json!({"id": id, "member": members.get(id)});
-        let (sender, resolution) = (record.sender.clone().unwrap_or_default(), record.resolution.as_ref());
+        let sender = record.sender.as_ref().with_context(|| format!("the ask {} has no sender", ask.id))?;
+        let resolution = record.resolution.as_ref();
         let mut line = json!({
             "type": "ask", "id": ask.id.to_string(), "org": ask.org, "livemode": ask.livemode, "project": ask.project,
             "asked_at": timestamp(Some(ask.created_at)),
@@ -109,13 +113,13 @@ impl Args {
             "receipt": resolution.map(|it| &it.receipt), "erased_at": timestamp(record.erased_at.map(Time::from)),
         });
         if self.content {
-            line["request"] = parse_json(ask.content.as_deref().unwrap_or_default());
-            line["answer"] = resolution.map_or(Value::Null, |it| parse_json(&it.answer));
+            line["request"] = ask.content.as_ref().map_or(Ok(Value::Null), parse_json)?;
+            line["answer"] = resolution.map_or(Ok(Value::Null), |it| parse_json(&it.answer))?;
         }
-        line
+        Ok(line)
     }
 
-    fn operation(&self, Listed { assistant, status, note, operation: it }: Listed) -> Value {
+    fn operation(&self, Listed { assistant, status, note, operation: it }: Listed) -> Result<Value> {
         let mut line = json!({
             "type": "operation", "id": it.id, "org": it.org, "assistant": assistant, "conversation": it.conversation_id,
             "tool": it.capability, "requester": it.requester, "asked_at": timestamp(it.create_time.map(Time::from)),
@@ -123,11 +127,13 @@ impl Args {
             "receipt": it.receipt, "note": note,
         });
         if self.content {
-            line["arguments"] = parse_json(&it.arguments);
-            line["result"] =
-                json!(it.result.map(|result| json!({"text": result.text, "data": parse_json(&result.data)})));
+            line["arguments"] = parse_json(&it.arguments)?;
+            line["result"] = match it.result {
+                Some(result) => json!({"text": result.text, "data": parse_json(&result.data)?}),
+                None => Value::Null,
+            };
         }
-        line
+        Ok(line)
     }
 }
 
@@ -135,7 +141,10 @@ fn timestamp(time: Option<Time>) -> Option<Timestamp> {
     Timestamp::from_microsecond(time?.unix_micros()).ok()
 }
 
-/// Null if there is none.
-fn parse_json(json: &[u8]) -> Value {
-    serde_json::from_slice(json).unwrap_or_default()
+/// Absent or erased content is empty, and is shown as null.
+fn parse_json(json: impl AsRef<[u8]>) -> Result<Value> {
+    match json.as_ref() {
+        [] => Ok(Value::Null),
+        json => serde_json::from_slice(json).context("a stored record is not valid JSON"),
+    }
 }

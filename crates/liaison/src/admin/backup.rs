@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use liaison_files::FileStorage;
-use liaison_platform::{Id, db::Db};
+use liaison_platform::db::Db;
+use liaison_types::Id;
 
 use super::{
     ensure_usage,

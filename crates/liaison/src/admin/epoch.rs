@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::Result;
 use clap::Subcommand;
 use liaison_ask::Asks;
-use liaison_conversation::GivenUp;
+use liaison_conversation::Reconciled;
 use liaison_identity::Tokens;
 use liaison_platform::{db::Db, log};
 
@@ -30,7 +30,7 @@ pub enum Command {
 
 pub struct EpochReport {
     epoch: i64,
-    given_up: GivenUp,
+    reconciled: Reconciled,
     steers: usize,
     asks: usize,
     grants: u64,
@@ -67,17 +67,17 @@ fn require_no_server(store: &Store) -> Result<(), Failure> {
 pub async fn raise(config: &Config, db: &Db, tokens: Tokens) -> Result<EpochReport> {
     let mut progress = Progress::start("Ending the work that was under way");
     let epoch = db.write(async |tx| log::raise_epoch(tx).await).await?;
-    let given_up = liaison_conversation::give_up_unfinished(db, |count| progress.add(count)).await?;
+    let reconciled = liaison_conversation::reconcile_after_restore(db, |count| progress.add(count)).await?;
     let service = installation::asks(config, db, tokens, None).await?;
     let (steers, asks) = (service.give_up_steers().await?, service.give_up_asks().await?);
     let grants = db.write(async |tx| Asks::end_all_grants(tx).await).await?;
     db.adopt().await?;
-    Ok(EpochReport { epoch, given_up, steers, asks, grants })
+    Ok(EpochReport { epoch, reconciled, steers, asks, grants })
 }
 
 impl fmt::Display for EpochReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { epoch, given_up: GivenUp { turns, operations }, steers, asks, grants } = self;
+        let Self { epoch, reconciled: Reconciled { turns, operations }, steers, asks, grants } = self;
         writeln!(f, "The epoch is now {epoch}.")?;
         writeln!(
             f,

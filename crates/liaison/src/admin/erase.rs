@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 use liaison_artifact::Artifacts;
 use liaison_ask::Asks;
+use liaison_auth::Caller;
 use liaison_conversation::{
     erasure::{self, Erasure, Left},
     operator::{self, Status},
 };
 use liaison_files::Files;
 use liaison_identity::ApiKeys;
-use liaison_platform::{Id, bus::Bus, db::Db, grpc::Caller};
+use liaison_platform::{bus::Bus, db::Db};
+use liaison_types::Id;
 
 use super::{
     ensure_usage,

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use liaison_ask::Asks;
+use liaison_auth::Guard;
 use liaison_files::{FileStorage, Files};
-use liaison_identity::{ProcessCredentials, Tokens};
+use liaison_identity::{ProcessCredentials, Secrets, Tokens};
 use liaison_platform::{db::Db, grpc::Server};
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -64,7 +65,8 @@ pub async fn storage(config: &Config, db: &Db) -> Result<FileStorage, Failure> {
 
 /// Without `files`, it cannot delete attachments.
 pub async fn asks(config: &Config, db: &Db, tokens: Tokens, files: Option<&Files>) -> Result<Asks> {
-    let mut server = Server::new(Arc::new(ProcessCredentials::new(tokens.into())));
+    let mut server =
+        Server::new(Guard::new(Arc::new(ProcessCredentials::new(tokens.into(), Secrets::default()))));
     files.iter().for_each(|files| files.register(&mut server));
     let opened =
         Asks::open(db.clone(), config.for_asks(config.listen), server.peer(), CancellationToken::new());

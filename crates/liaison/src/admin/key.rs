@@ -5,13 +5,10 @@ use clap::{
     Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+use liaison_auth::{Caller, Scope};
 use liaison_identity::{ApiKeys, KeyRecord};
-use liaison_platform::{
-    Time,
-    grpc::{Caller, Scope},
-    text,
-};
 use liaison_proto::identity::ApiKey;
+use liaison_types::{Time, text};
 use serde_json::{Value, json};
 
 use super::table;

@@ -4,7 +4,7 @@ use std::{fs, io::Read, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use aws_lc_rs::digest::{self, SHA256};
-use liaison_platform::hash;
+use liaison_types::hash;
 use serde::{Deserialize, Serialize};
 
 use crate::store::BACKUP_MANIFEST as NAME;

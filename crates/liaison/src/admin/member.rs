@@ -3,7 +3,8 @@
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use liaison_ask::Ended;
-use liaison_platform::{db::Db, grpc::Caller};
+use liaison_auth::Caller;
+use liaison_platform::db::Db;
 
 use super::erase;
 use crate::{Failure, config::StoreArgs, parse::name};

@@ -2,7 +2,7 @@
 //!
 //! The source is marked just before that transaction commits, so there is no moment at which both could be served.
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use liaison_files::FileStorage;
 use liaison_platform::{
     bus::Bus,
@@ -58,11 +58,9 @@ pub async fn run(Args { to_database_url, to_storage_url, args }: Args) -> Result
     let untouched = target.unmigrated().await.map_err(runtime_error)?;
     let in_use = copy::table_in_use(&untouched).await.map_err(runtime_error)?;
     untouched.close().await;
-    let table = in_use.as_deref().unwrap_or_default();
-    ensure_usage(
-        in_use.is_none(),
-        format_args!("the target database is not empty: its table {table} has rows"),
-    )?;
+    if let Some(table) = in_use {
+        return Err(Failure::Usage(anyhow!("the target database is not empty: its table {table} has rows")));
+    }
 
     // It is the copy that is migrated, so the source stays fit for the release that wrote it.
     let staging = Staging::create(data_dir.join("move.partial")).map_err(runtime_error)?;

@@ -3,7 +3,8 @@
 use anyhow::anyhow;
 use clap::{Subcommand, ValueEnum};
 use liaison_conversation::operator::{self, Listed, Note, Status};
-use liaison_platform::{Id, grpc};
+use liaison_platform::grpc;
+use liaison_types::Id;
 use serde_json::{Value, json};
 
 use super::table;
@@ -86,7 +87,7 @@ fn failure(status: tonic::Status) -> Failure {
 fn describe(Listed { assistant, status, operation, .. }: Listed) -> Value {
     json!({
         "id": operation.id, "status": status, "assistant": assistant, "tool": operation.capability,
-        "arguments": serde_json::from_slice::<Value>(&operation.arguments).ok(), "receipt": operation.receipt,
+        "arguments": serde_json::from_str::<Value>(&operation.arguments).ok(), "receipt": operation.receipt,
         "org": operation.org, "requester": operation.requester, "conversation": operation.conversation_id,
         "since": operation.update_time.and_then(|time| jiff::Timestamp::from_second(time.seconds).ok()),
     })

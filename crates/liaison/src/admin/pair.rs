@@ -3,8 +3,8 @@
 use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Result, ensure};
+use liaison_auth::Caller;
 use liaison_identity::SignInLinks;
-use liaison_platform::grpc::Caller;
 use qrcode::{EcLevel, QrCode, render::unicode::Dense1x2};
 use url::Url;
 

@@ -1,7 +1,7 @@
 //! `liaison passkey`.
 
 use clap::Subcommand;
-use liaison_platform::grpc::Caller;
+use liaison_auth::Caller;
 
 use crate::{Failure, config::StoreArgs, parse::name};
 

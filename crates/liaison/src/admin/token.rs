@@ -5,11 +5,9 @@ use std::{io::Read, time::Duration};
 use anyhow::{Context, anyhow, ensure};
 use clap::{ArgGroup, Subcommand};
 use liaison_ask::Ended;
+use liaison_auth::{Caller, Principal};
 use liaison_identity::{Error, Holder};
-use liaison_platform::{
-    grpc::{Caller, Client, Principal},
-    hash,
-};
+use liaison_types::hash;
 
 use super::member::note_if_disabled;
 use crate::{
@@ -74,8 +72,8 @@ pub async fn run(command: Command) -> Result<(), Failure> {
                     org: org.unwrap_or_else(|| Caller::DEFAULT_ORG.into()),
                     display_name: name,
                 }),
-                (None, Some(kind)) => Holder::Client(Client::Worker { kind }),
-                (None, None) => Holder::Client(Client::Service),
+                (None, Some(kind)) => Holder::Worker { kind },
+                (None, None) => Holder::Service,
             };
             create(&holder, expires_in, &store).await
         }
@@ -133,8 +131,8 @@ async fn revoke(token: &str, store: &StoreArgs) -> Result<(), Failure> {
     })?;
     let whose = match holder {
         Holder::Member(Caller { member, org, .. }) => format!("a token of {member} of the org {org}"),
-        Holder::Client(Client::Worker { kind }) => format!("a worker token of the assistant {kind}"),
-        Holder::Client(Client::Service | Client::Assistant) => "a service token".into(),
+        Holder::Worker { kind } => format!("a worker token of the assistant {kind}"),
+        Holder::Service => "a service token".into(),
     };
     println!("Revoked {}.", printable(&whose));
     Ok(())

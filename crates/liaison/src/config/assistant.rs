@@ -4,7 +4,8 @@ use std::{collections::BTreeMap, num::NonZeroU32, path::PathBuf, time::Duration}
 
 use anyhow::{Context, Result, ensure};
 use axum::http::HeaderValue;
-use liaison_assistant::{AgentConfig, Catalogue, EndpointConfig, ModelConfig, ToolsConfig, WorkerConfig};
+use liaison_assistant::{AgentConfig, EndpointConfig, ModelConfig, ToolsConfig, WorkerConfig};
+use liaison_catalogue::Catalogue;
 use liaison_conversation::{
     Policy,
     safety::{Safety, SafetyConfig},
@@ -109,6 +110,10 @@ impl Assistant {
     pub fn agent(&self) -> AgentKind {
         let names_a_model = self.url.is_some() || self.model.is_some();
         self.agent.unwrap_or(if names_a_model { AgentKind::Model } else { AgentKind::Demo })
+    }
+
+    pub fn runs_commands(&self) -> bool {
+        self.mcp.values().any(Mcp::is_command)
     }
 
     fn has(&self, set: ToolSet) -> bool {

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use liaison_assistant::WATCHLIST;
-use liaison_conversation::approval::{AGENTS_OWN, Approval, Rule, Rules, Source, Table};
-use liaison_platform::{
+use liaison_conversation::policy::{AGENT_SOURCE, Approval, Rule, Rules, Source, Table};
+use liaison_proto::BUILT_IN;
+use liaison_types::{
     bounded::{Filled, List, Within},
     text::MAX_NAME,
 };
-use liaison_proto::BUILT_IN;
 use serde::Deserialize;
 
 use super::{AgentKind, Assistant};
@@ -32,9 +32,9 @@ impl Assistant {
         let Consent { approval, approvers, approval_seconds, grants, tools, trust_mcp_confirmations } =
             self.consent.clone();
         let sources = match self.agent() {
-            AgentKind::External => [(AGENTS_OWN.into(), Source::Agent)].into(),
+            AgentKind::External => [(AGENT_SOURCE.into(), Source::Agent)].into(),
             AgentKind::AgUi => {
-                [(AGENTS_OWN.into(), Source::Interrupts), (BUILT_IN.into(), Source::Questions)].into()
+                [(AGENT_SOURCE.into(), Source::Interrupts), (BUILT_IN.into(), Source::Questions)].into()
             }
             AgentKind::Model | AgentKind::Demo => {
                 let servers =

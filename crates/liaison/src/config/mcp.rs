@@ -5,8 +5,9 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 use anyhow::{Context, Result, bail, ensure};
 use axum::http::{HeaderName, HeaderValue};
 use liaison_assistant::{McpCommand, McpServer, McpTransport};
-use liaison_conversation::approval::{Approval, Rule, Table};
-use liaison_platform::{
+use liaison_conversation::policy::{Approval, Rule, Table};
+use liaison_identity::Role;
+use liaison_types::{
     bounded::{Filled, List, Within},
     text::MAX_NAME,
 };
@@ -61,6 +62,10 @@ impl Mcp {
             }
             _ => bail!("give either url or command"),
         }
+    }
+
+    pub fn is_command(&self) -> bool {
+        self.command.is_some()
     }
 
     pub fn consent(&self) -> Table {
@@ -118,6 +123,11 @@ fn header(name: &str, from: &str) -> Result<(HeaderName, HeaderValue)> {
 }
 
 fn variable(key: &str, name: &str) -> Result<String> {
+    let is_secret = Role::ALL.iter().any(|role| role.variable() == name);
+    ensure!(
+        !is_secret,
+        "{key} must not name {name}, with which the MCP server could call Liaison's services"
+    );
     let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty());
     value.with_context(|| format!("{key} names the variable {name}, which is not set"))
 }

@@ -26,7 +26,7 @@ use liaison_ask::AsksConfig;
 use liaison_assistant::WorkerConfig;
 use liaison_files::FilesConfig;
 use liaison_identity::{Issuer, IssuerConfig};
-use liaison_platform::Time;
+use liaison_types::Time;
 pub use limits::Limits;
 pub use settings::{LogFormat, LogLevel, Settings};
 pub use sources::{Overrides, StoreArgs};
@@ -152,6 +152,7 @@ impl Config {
     pub fn for_conversations(&self) -> Result<liaison_conversation::Config> {
         Ok(liaison_conversation::Config {
             lease: self.turn_lease,
+            aliases: self.gateway.kinds.clone(),
             policies: kinds::each(&self.assistants, Assistant::for_conversations)?,
         })
     }

@@ -28,8 +28,8 @@ impl Service {
                 &[Self::Identity, Self::Artifact, Self::Files, Self::Ask, Self::Conversation, Self::Streaming]
             }
             Self::Streaming | Self::Assistant => &[Self::Conversation],
-            Self::Conversation => &[Self::Artifact, Self::Files, Self::Ask],
-            Self::Ask => &[Self::Files],
+            Self::Conversation => &[Self::Identity, Self::Artifact, Self::Files, Self::Ask],
+            Self::Ask => &[Self::Identity, Self::Files],
             Self::Identity | Self::Artifact | Self::Files => &[],
         }
     }
@@ -117,6 +117,11 @@ impl Topology {
     /// Where to call a service that does not run here. Every process can so be given the same peers.
     pub fn remote(&self, service: Service) -> Option<&Vec<Uri>> {
         self.peers.get(&service).filter(|_| !self.runs(service))
+    }
+
+    /// The gateway and the assistant own no table.
+    pub fn needs_database(&self) -> bool {
+        self.local.iter().any(|service| !matches!(service, Service::Gateway | Service::Assistant))
     }
 
     pub fn is_split(&self) -> bool {

@@ -7,8 +7,9 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use liaison_auth::Caller;
 use liaison_identity::SignInLinks;
-use liaison_platform::{db::Db, grpc::Caller};
+use liaison_platform::db::Db;
 
 use crate::{
     config::{AgentKind, Config, DEFAULT_KIND, DEFAULT_LISTEN, LOCAL_MEMBER, local_address, local_pages},
@@ -31,7 +32,8 @@ pub fn print(config: &Config, http: Option<SocketAddr>, grpc: SocketAddr, link: 
     tracing::info!(services = services.join(","), http = http.map(tracing::field::display), %grpc, "listening");
     let Some(http) = http.map(local_address) else { return };
 
-    println!("\nLiaison is at http://{http} (gRPC on {grpc}), with {}.", config.store.name());
+    let store = if config.topology.needs_database() { config.store.name() } else { "no database".into() };
+    println!("\nLiaison is at http://{http} (gRPC on {grpc}), with {store}.");
     for (kind, assistant) in &config.assistants {
         let what = match (assistant.agent(), &assistant.model) {
             (AgentKind::Model, Some(model)) => format!("answers with the model {model}"),
@@ -45,6 +47,13 @@ pub fn print(config: &Config, http: Option<SocketAddr>, grpc: SocketAddr, link: 
         println!("The assistant \"{kind}\" {what}.");
     }
 
+    if config.topology.needs_database() {
+        print_next_steps(config, http, link);
+    }
+    println!("  Read the API:  http://{http}/docs\n");
+}
+
+fn print_next_steps(config: &Config, http: SocketAddr, link: Option<String>) {
     let (liaison, store) = (program(), store_flags(config));
     let mut chat = format!("{liaison} chat{store}");
     if http.to_string() != DEFAULT_LISTEN {
@@ -68,7 +77,6 @@ pub fn print(config: &Config, http: Option<SocketAddr>, grpc: SocketAddr, link: 
     println!("  Pair a device: {pair}");
     println!("  Get a token:   {liaison} token create YOUR-NAME{store}");
     println!("  Get a key:     {liaison} key create --default-to YOUR-NAME{store}");
-    println!("  Read the API:  http://{http}/docs\n");
 }
 
 /// This program, as it was called.

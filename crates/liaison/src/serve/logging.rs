@@ -1,13 +1,15 @@
-//! Logs, on standard error.
+//! Sets up `tracing`: logs go to standard error, and spans to the tracer if there is one.
 
 use std::io::{IsTerminal, stderr};
 
+use liaison_platform::trace;
+use opentelemetry_sdk::trace::SdkTracer;
 use tracing::Level;
-use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+use tracing_subscriber::{Layer, filter::Targets, fmt};
 
 use crate::config::{LogFormat, LogLevel};
 
-pub fn start(format: Option<LogFormat>, level: LogLevel) {
+pub fn start(format: Option<LogFormat>, level: LogLevel, tracer: Option<SdkTracer>) {
     let level = match level {
         LogLevel::Error => Level::ERROR,
         LogLevel::Warn => Level::WARN,
@@ -22,5 +24,5 @@ pub fn start(format: Option<LogFormat>, level: LogLevel) {
         LogFormat::Text => lines.boxed(),
         LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
     };
-    tracing_subscriber::registry().with(lines).with(filter).init();
+    trace::init(lines, filter, tracer);
 }

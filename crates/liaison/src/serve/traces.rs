@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use liaison_platform::trace;
 use opentelemetry::{KeyValue, trace::TracerProvider};
 use opentelemetry_otlp::{SpanExporter, WithExportConfig};
-use opentelemetry_sdk::{Resource, trace::SdkTracerProvider};
+use opentelemetry_sdk::{
+    Resource,
+    trace::{SdkTracer, SdkTracerProvider},
+};
 use url::Url;
 
 use crate::config::Service;
@@ -30,8 +32,11 @@ impl Traces {
         let resource = Resource::builder().with_service_name(name).with_attribute(version).build();
         let provider =
             SdkTracerProvider::builder().with_resource(resource).with_batch_exporter(exporter).build();
-        trace::install(provider.tracer("liaison"));
         Ok(Self(provider))
+    }
+
+    pub fn tracer(&self) -> SdkTracer {
+        self.0.tracer("liaison")
     }
 
     /// Sends the spans that are left.

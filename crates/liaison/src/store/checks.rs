@@ -4,7 +4,6 @@ use std::{fmt, fs, path::Path};
 
 use anyhow::{Result, bail};
 use liaison_ask::Asks;
-use liaison_conversation::Conversations;
 use liaison_platform::{
     db::{
         Db,
@@ -91,7 +90,8 @@ pub async fn check_database(db: &Db, provenance: Provenance, name: &str) -> Resu
         Provenance::Copied => "is a copy",
         Provenance::Recovered => "was recovered from a backup, or failed over while no server ran",
     };
-    let is_idle = !Conversations::has_unfinished_work(db).await? && !Asks::has_unfinished_work(db).await?;
+    let is_idle =
+        !liaison_conversation::has_unfinished_work(db).await? && !Asks::has_unfinished_work(db).await?;
     // Another replica may have adopted the database meanwhile, and started the work that was found.
     if db.provenance().await? == Provenance::Original {
         return Ok(());

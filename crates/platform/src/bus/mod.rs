@@ -1,18 +1,22 @@
 //! The fast path for live events: topics within one process, or across processes through Redis.
 //!
-//! The bus may lose, repeat or reorder anything. Whoever listens also has a slower way to find out.
+//! The bus may lose, repeat or reorder anything. So every listener also polls the database.
 
+mod payload;
 mod redis;
 mod topics;
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use liaison_proto::platform::{Events, Publication, Transient, publication::Kind};
+use liaison_types::Time;
 
 pub use self::redis::InvalidUrl;
-use self::topics::{Inbox, Topics};
-use crate::{Time, log::Entry};
+use self::{
+    payload::{Events, Kind, Payload, Transient},
+    topics::{Inbox, Topics},
+};
+use crate::log::Entry;
 
 #[derive(Clone, Default)]
 pub struct Bus {
@@ -20,10 +24,10 @@ pub struct Bus {
     redis: Option<Arc<redis::Relay>>,
 }
 
-/// Something to publish.
-pub struct News {
+/// A message for the listeners of a topic.
+pub struct Publication {
     topic: String,
-    publication: Publication,
+    payload: Payload,
 }
 
 /// What a listener hears. Entries are shared, so the listeners of a topic decode each one once.
@@ -37,14 +41,14 @@ pub(crate) enum Notice {
     Wake,
 }
 
-impl News {
+impl Publication {
     pub(crate) fn wake(topic: String) -> Self {
-        Self { topic, publication: Publication { kind: None } }
+        Self { topic, payload: Payload { kind: None } }
     }
 
     pub(crate) fn events(topic: String, first: i64, payloads: Vec<Bytes>, written_at: Time) -> Self {
         let events = Events { first, payloads, written_at: written_at.unix_micros() };
-        Self { topic, publication: Publication { kind: Some(Kind::Events(events)) } }
+        Self { topic, payload: Payload { kind: Some(Kind::Events(events)) } }
     }
 
     /// A payload that skips the log, for those who follow `stream` now. They see event `after` first.
@@ -54,13 +58,13 @@ impl News {
 
     pub(crate) fn encoded_transient(stream: String, after: i64, payload: Bytes) -> Self {
         let kind = Kind::Transient(Transient { after, payload });
-        Self { topic: stream, publication: Publication { kind: Some(kind) } }
+        Self { topic: stream, payload: Payload { kind: Some(kind) } }
     }
 }
 
-impl From<Publication> for Notice {
-    fn from(publication: Publication) -> Self {
-        match publication.kind {
+impl From<Payload> for Notice {
+    fn from(payload: Payload) -> Self {
+        match payload.kind {
             Some(Kind::Events(Events { first, payloads, written_at })) => Self::Entries(
                 (first..).zip(payloads).map(|(n, payload)| Entry::logged(n, payload)).collect(),
                 Some(Time::from_unix_micros(written_at)),
@@ -86,16 +90,16 @@ impl Bus {
     }
 
     /// Never waits, and never fails.
-    pub fn publish(&self, news: News) {
+    pub fn publish(&self, publication: Publication) {
         match &self.redis {
-            Some(relay) => relay.publish(news),
-            None => self.topics.notify(&news.topic, || news.publication.into()),
+            Some(relay) => relay.publish(publication),
+            None => self.topics.notify(&publication.topic, || publication.payload.into()),
         }
     }
 
     pub fn listen(&self, topic: String) -> Listener {
         let inbox = Arc::default();
-        if self.topics.join(&topic, &inbox) {
+        if self.topics.subscribe(&topic, &inbox) {
             self.interest_changed(&topic);
         }
         Listener { bus: self.clone(), topic, inbox }
@@ -128,9 +132,9 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Returns once there is reason to look again. Wake-ups that came together count as one.
+    /// Returns once the listener should query the database again. Wake-ups that came together count as one.
     pub async fn woken(&mut self) {
-        self.inbox.filled().await;
+        self.inbox.readable().await;
         while self.take().is_some() {}
     }
 
@@ -139,8 +143,8 @@ impl Listener {
     }
 
     /// Returns when there is a notice to take, with how many listeners the topic has in this process.
-    pub(crate) async fn filled(&self) -> usize {
-        self.inbox.filled().await
+    pub(crate) async fn readable(&self) -> usize {
+        self.inbox.readable().await
     }
 
     pub(crate) fn take(&mut self) -> Option<Notice> {
@@ -150,7 +154,7 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        if self.bus.topics.leave(&self.topic, &self.inbox) {
+        if self.bus.topics.unsubscribe(&self.topic, &self.inbox) {
             self.bus.interest_changed(&self.topic);
         }
     }

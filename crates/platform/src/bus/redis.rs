@@ -2,7 +2,6 @@
 
 use std::{collections::HashSet, convert::Infallible, sync::Arc, time::Duration};
 
-use liaison_proto::platform::Publication;
 use parking_lot::Mutex;
 use prost::Message;
 use redis::{
@@ -11,15 +10,15 @@ use redis::{
 };
 use tokio::sync::{Notify, mpsc, oneshot};
 
-use super::{News, Notice, Topics};
-use crate::metrics::{METRICS, ONLY};
+use super::{Notice, Payload, Publication, Topics};
+use crate::metrics::{METRICS, NO_LABELS};
 
 /// Publications that may wait for Redis. More are dropped, and their listeners find out from the log.
 const QUEUE: usize = 8192;
 const BATCH: usize = 256;
 const TIMEOUT: Duration = Duration::from_secs(2);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
-/// How often a quiet connection is tested, to notice a Redis that has gone without a word.
+/// How often a quiet connection is tested, to detect one that was dropped silently.
 const PING_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
@@ -30,12 +29,12 @@ pub(super) struct Relay {
     /// Pub/sub ignores the database number, so it is in here, to keep deployments that share a Redis apart.
     prefix: String,
     topics: Arc<Topics>,
-    outbox: mpsc::Sender<News>,
+    outbox: mpsc::Sender<Publication>,
     /// Topics whose subscription in Redis may differ from what this process wants.
     unsynced: Mutex<HashSet<String>>,
     /// Each is dropped when the next batch of commands has been answered.
     flushes: Mutex<Vec<oneshot::Sender<()>>>,
-    attention: Notify,
+    wake_pump: Notify,
 }
 
 impl Relay {
@@ -45,40 +44,40 @@ impl Relay {
         let prefix = format!("liaison:{}:", settings.db());
         let client = Client::open(info.set_redis_settings(settings))?;
         let (outbox, queued) = mpsc::channel(QUEUE);
-        let (unsynced, flushes, attention) = Default::default();
-        let relay = Arc::new(Self { prefix, topics, outbox, unsynced, flushes, attention });
+        let (unsynced, flushes, wake_pump) = Default::default();
+        let relay = Arc::new(Self { prefix, topics, outbox, unsynced, flushes, wake_pump });
         tokio::spawn(relay.clone().run(client, queued));
         Ok(relay)
     }
 
-    pub fn publish(&self, news: News) {
-        let _dropped_if_full = self.outbox.try_send(news);
+    pub fn publish(&self, publication: Publication) {
+        let _dropped_if_full = self.outbox.try_send(publication);
     }
 
     pub fn interest_changed(&self, topic: &str) {
         self.unsynced.lock().insert(topic.to_owned());
-        self.attention.notify_one();
+        self.wake_pump.notify_one();
     }
 
     pub async fn flush(&self) {
         let (flush, flushed) = oneshot::channel();
         self.flushes.lock().push(flush);
-        self.attention.notify_one();
+        self.wake_pump.notify_one();
         let _ = tokio::time::timeout(RECONNECT_PAUSE, flushed).await;
     }
 
-    async fn run(self: Arc<Self>, client: Client, mut queued: mpsc::Receiver<News>) {
+    async fn run(self: Arc<Self>, client: Client, mut queued: mpsc::Receiver<Publication>) {
         let mut reported = false;
         loop {
             let Err(error) = async {
                 let conn = self.connect(&client).await?;
                 tracing::info!("connected to Redis");
-                METRICS.redis_up.get_or_create(ONLY).set(1);
+                METRICS.redis_up.get_or_create(NO_LABELS).set(1);
                 reported = false;
                 self.pump(conn, &mut queued).await
             }
             .await;
-            METRICS.redis_up.get_or_create(ONLY).set(0);
+            METRICS.redis_up.get_or_create(NO_LABELS).set(0);
             if !std::mem::replace(&mut reported, true) {
                 tracing::warn!(%error, "Redis is out of reach; events arrive by polling until it is back");
             }
@@ -101,7 +100,7 @@ impl Relay {
         let conn = client.get_multiplexed_async_connection_with_config(&config).await?;
         let wanted = self.topics.all();
         self.unsynced.lock().extend(wanted);
-        self.attention.notify_one();
+        self.wake_pump.notify_one();
         Ok(conn)
     }
 
@@ -109,13 +108,12 @@ impl Relay {
         match (push.kind, push.data.as_slice()) {
             (PushKind::Message, [Value::BulkString(channel), Value::BulkString(payload)]) => {
                 if let Some(topic) = str::from_utf8(channel).ok().and_then(|c| c.strip_prefix(&self.prefix)) {
-                    let notice =
-                        || Publication::decode(payload.as_slice()).map_or(Notice::Wake, Notice::from);
+                    let notice = || Payload::decode(payload.as_slice()).map_or(Notice::Wake, Notice::from);
                     self.topics.notify(topic, notice);
                 }
             }
             // The next command fails, which starts the reconnection.
-            (PushKind::Disconnection, _) => self.attention.notify_one(),
+            (PushKind::Disconnection, _) => self.wake_pump.notify_one(),
             _ => {}
         }
     }
@@ -123,13 +121,13 @@ impl Relay {
     async fn pump(
         &self,
         mut conn: MultiplexedConnection,
-        queued: &mut mpsc::Receiver<News>,
+        queued: &mut mpsc::Receiver<Publication>,
     ) -> Result<Infallible, RedisError> {
         let mut batch = Vec::new();
         loop {
             tokio::select! {
                 _ = queued.recv_many(&mut batch, BATCH) => {}
-                () = self.attention.notified() => {}
+                () = self.wake_pump.notified() => {}
                 () = tokio::time::sleep(PING_INTERVAL) => {}
             }
             let mut commands = redis::pipe();
@@ -141,8 +139,8 @@ impl Relay {
                 commands.cmd(if wanted { "SUBSCRIBE" } else { "UNSUBSCRIBE" }).arg(self.channel(&topic));
                 subscribed.extend(wanted.then_some(topic));
             }
-            for News { topic, publication } in batch.drain(..) {
-                commands.cmd("PUBLISH").arg(self.channel(&topic)).arg(publication.encode_to_vec());
+            for Publication { topic, payload } in batch.drain(..) {
+                commands.cmd("PUBLISH").arg(self.channel(&topic)).arg(payload.encode_to_vec());
             }
             if commands.is_empty() {
                 commands.cmd("PING");

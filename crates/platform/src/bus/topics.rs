@@ -10,44 +10,44 @@ use tokio::sync::Notify;
 
 use super::Notice;
 
-/// Notices that wait for one listener. One that falls further behind is told to look.
+/// Notices that wait for one listener. One that falls further behind gets a `Wake` in their place.
 const BACKLOG: usize = 128;
 
 #[derive(Default)]
-pub(super) struct Topics(Mutex<HashMap<String, Arc<Audience>>>);
+pub(super) struct Topics(Mutex<HashMap<String, Arc<Listeners>>>);
 
 /// Inboxes, by their addresses.
-type Audience = Mutex<HashMap<usize, Arc<Inbox>>>;
+type Listeners = Mutex<HashMap<usize, Arc<Inbox>>>;
 
 #[derive(Default)]
 pub(super) struct Inbox {
-    mail: Mutex<Mail>,
+    pending: Mutex<Pending>,
     arrived: Notify,
 }
 
 #[derive(Default)]
-struct Mail {
+struct Pending {
     notices: VecDeque<Notice>,
     /// How many listeners got the last notice.
-    audience: usize,
+    listeners: usize,
 }
 
 impl Topics {
     /// Returns whether it is the topic's first listener.
-    pub fn join(&self, topic: &str, inbox: &Arc<Inbox>) -> bool {
+    pub fn subscribe(&self, topic: &str, inbox: &Arc<Inbox>) -> bool {
         let mut topics = self.0.lock();
-        let mut audience = topics.entry(topic.into()).or_default().lock();
-        audience.insert(Arc::as_ptr(inbox).addr(), inbox.clone());
-        audience.len() == 1
+        let mut listeners = topics.entry(topic.into()).or_default().lock();
+        listeners.insert(Arc::as_ptr(inbox).addr(), inbox.clone());
+        listeners.len() == 1
     }
 
     /// Returns whether it was the topic's last listener.
-    pub fn leave(&self, topic: &str, inbox: &Arc<Inbox>) -> bool {
+    pub fn unsubscribe(&self, topic: &str, inbox: &Arc<Inbox>) -> bool {
         let mut topics = self.0.lock();
-        let was_last = topics.get(topic).is_some_and(|audience| {
-            let mut audience = audience.lock();
-            audience.remove(&Arc::as_ptr(inbox).addr());
-            audience.is_empty()
+        let was_last = topics.get(topic).is_some_and(|listeners| {
+            let mut listeners = listeners.lock();
+            listeners.remove(&Arc::as_ptr(inbox).addr());
+            listeners.is_empty()
         });
         was_last && topics.remove(topic).is_some()
     }
@@ -61,26 +61,26 @@ impl Topics {
     }
 
     pub fn notify(&self, topic: &str, notice: impl FnOnce() -> Notice) {
-        let Some(audience) = self.0.lock().get(topic).cloned() else { return };
-        let (notice, audience) = (notice(), audience.lock());
-        audience.values().for_each(|inbox| inbox.put(notice.clone(), audience.len()));
+        let Some(listeners) = self.0.lock().get(topic).cloned() else { return };
+        let (notice, listeners) = (notice(), listeners.lock());
+        listeners.values().for_each(|inbox| inbox.put(notice.clone(), listeners.len()));
     }
 }
 
 impl Inbox {
-    fn put(&self, notice: Notice, audience: usize) {
-        let mut mail = self.mail.lock();
-        if mail.notices.len() >= BACKLOG {
-            mail.notices = [Notice::Wake].into();
+    fn put(&self, notice: Notice, listeners: usize) {
+        let mut pending = self.pending.lock();
+        if pending.notices.len() >= BACKLOG {
+            pending.notices = [Notice::Wake].into();
         }
-        mail.notices.push_back(notice);
-        mail.audience = audience;
-        drop(mail);
+        pending.notices.push_back(notice);
+        pending.listeners = listeners;
+        drop(pending);
         self.arrived.notify_one();
     }
 
     pub fn take(&self) -> Option<Notice> {
-        let notices = &mut self.mail.lock().notices;
+        let notices = &mut self.pending.lock().notices;
         let first = notices.pop_front();
         if notices.is_empty() {
             notices.shrink_to(4);
@@ -89,10 +89,10 @@ impl Inbox {
     }
 
     /// Returns when there is a notice to take, with how many listeners got the last one.
-    pub async fn filled(&self) -> usize {
+    pub async fn readable(&self) -> usize {
         loop {
-            if let Some(mail) = Some(self.mail.lock()).filter(|mail| !mail.notices.is_empty()) {
-                return mail.audience;
+            if let Some(pending) = Some(self.pending.lock()).filter(|pending| !pending.notices.is_empty()) {
+                return pending.listeners;
             }
             self.arrived.notified().await;
         }

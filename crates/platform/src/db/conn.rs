@@ -12,7 +12,7 @@ use super::{
     sqlite::{self, Loan, Reader},
 };
 use crate::{
-    bus::{Bus, News},
+    bus::{Bus, Publication},
     metrics::METRICS,
 };
 
@@ -20,12 +20,12 @@ use crate::{
 const ROWS_PER_INSERT: usize = 32;
 
 pub struct Conn {
-    link: Link,
+    handle: Handle,
     deadlocked: bool,
 }
 
-/// Dropping a link rolls back whatever it has not committed.
-pub(super) enum Link {
+/// Dropping a handle rolls back whatever it has not committed.
+pub(super) enum Handle {
     SqliteReader(Reader),
     SqliteWriter(Loan),
     PostgresReader(PoolConnection<Postgres>),
@@ -62,9 +62,9 @@ pub(super) fn placeholders(rows: usize, columns: usize) -> String {
     text
 }
 
-impl From<Link> for Conn {
-    fn from(link: Link) -> Self {
-        Self { link, deadlocked: false }
+impl From<Handle> for Conn {
+    fn from(handle: Handle) -> Self {
+        Self { handle, deadlocked: false }
     }
 }
 
@@ -80,7 +80,8 @@ impl Conn {
                 )
             }
             Driver::Postgres(conn) => {
-                let rows = bound(sql, args).fetch_all(conn).await.map_err(|error| self.note(error))?;
+                let rows =
+                    bound(sql, args).fetch_all(conn).await.map_err(|error| self.record_deadlock(error))?;
                 Ok(rows.into_iter().map(Row::Postgres).collect())
             }
         }
@@ -112,23 +113,25 @@ impl Conn {
     async fn run(&mut self, sql: SqlStr, args: &[Arg<'_>]) -> Result<u64> {
         match self.driver() {
             Driver::Sqlite(conn) => conn.execute(sql.as_str(), args),
-            Driver::Postgres(conn) => {
-                Ok(bound(sql, args).execute(conn).await.map_err(|error| self.note(error))?.rows_affected())
-            }
+            Driver::Postgres(conn) => Ok(bound(sql, args)
+                .execute(conn)
+                .await
+                .map_err(|error| self.record_deadlock(error))?
+                .rows_affected()),
         }
     }
 
     pub(super) fn driver(&mut self) -> Driver<'_> {
-        match &mut self.link {
-            Link::SqliteReader(reader) => Driver::Sqlite(reader.conn()),
-            Link::SqliteWriter(loan) => Driver::Sqlite(loan.conn()),
-            Link::PostgresReader(conn) => Driver::Postgres(conn),
-            Link::PostgresTransaction(conn) => Driver::Postgres(conn),
+        match &mut self.handle {
+            Handle::SqliteReader(reader) => Driver::Sqlite(reader.conn()),
+            Handle::SqliteWriter(loan) => Driver::Sqlite(loan.conn()),
+            Handle::PostgresReader(conn) => Driver::Postgres(conn),
+            Handle::PostgresTransaction(conn) => Driver::Postgres(conn),
         }
     }
 
     /// Remembers a deadlock here, because the caller wraps the error in a type that `Db::write` cannot read.
-    fn note(&mut self, error: sqlx::Error) -> Error {
+    fn record_deadlock(&mut self, error: sqlx::Error) -> Error {
         self.deadlocked |=
             error.as_database_error().and_then(|e| e.code()).is_some_and(|code| code == "40P01");
         error.into()
@@ -138,20 +141,20 @@ impl Conn {
         self.deadlocked
     }
 
-    /// Undoes the transaction. On SQLite it may have read its group's work, so a refusal that rests on that
-    /// must not be given before the work is durable, and there for the caller's next read.
+    /// Undoes the transaction. On SQLite it may have read its group's uncommitted writes, so it waits for their
+    /// commit: an error must not be based on data that is not durable yet.
     pub(super) async fn roll_back(self) -> Result<()> {
-        if let Link::SqliteWriter(loan) = self.link { loan.finish(None).await } else { Ok(()) }
+        if let Handle::SqliteWriter(loan) = self.handle { loan.finish(None).await } else { Ok(()) }
     }
 
-    /// Makes the transaction durable, and only then publishes its news.
-    pub(super) async fn commit(self, news: Vec<News>, bus: &Bus) -> Result<()> {
-        match self.link {
-            Link::SqliteWriter(loan) => loan.finish(Some(news)).await,
-            Link::PostgresTransaction(transaction) => {
+    /// Makes the transaction durable, and only then publishes its publications.
+    pub(super) async fn commit(self, publications: Vec<Publication>, bus: &Bus) -> Result<()> {
+        match self.handle {
+            Handle::SqliteWriter(loan) => loan.finish(Some(publications)).await,
+            Handle::PostgresTransaction(transaction) => {
                 transaction.commit().await?;
                 METRICS.commits.inc();
-                news.into_iter().for_each(|news| bus.publish(news));
+                publications.into_iter().for_each(|publication| bus.publish(publication));
                 Ok(())
             }
             _ => Err(Error::Internal("a reader cannot commit".into())),

@@ -10,7 +10,7 @@ use sqlx::{
 
 use super::{Conn, Db, Error, Result, Tx, conn::Driver, identity::Identity, sqlite::create_private};
 
-/// One INSERT ends at either. The rows keep it within PostgreSQL's 65,535 parameters.
+/// Limits on one INSERT. The row limit keeps it within PostgreSQL's 65,535 parameters.
 const BATCH_ROWS: usize = 500;
 const BATCH_BYTES: usize = 4 << 20;
 
@@ -94,7 +94,7 @@ fn postgres(conn: &mut Conn) -> Result<&mut PgConnection> {
     }
 }
 
-/// Each database keeps its own record of what has been run on it.
+/// Migration tables are not copied: each database keeps its own.
 fn is_data(table: &str) -> bool {
     !table.ends_with("_migrations")
 }
@@ -123,7 +123,7 @@ struct Table {
     parents: Vec<String>,
 }
 
-/// Each comes after those that it refers to.
+/// All data tables, sorted so that each follows those that its foreign keys name.
 async fn tables(conn: &mut SqliteConnection) -> Result<Vec<Table>> {
     let sql =
         "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
@@ -141,7 +141,7 @@ async fn tables(conn: &mut SqliteConnection) -> Result<Vec<Table>> {
         let is_placed = |parent: &String| ordered.iter().any(|table| table.name == *parent);
         let next = waiting.iter().position(|table| table.parents.iter().all(is_placed));
         ordered
-            .push(waiting.remove(next.ok_or_else(|| Error::Internal("foreign keys form a circle".into()))?));
+            .push(waiting.remove(next.ok_or_else(|| Error::Internal("foreign keys form a cycle".into()))?));
     }
     Ok(ordered)
 }

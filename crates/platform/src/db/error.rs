@@ -17,33 +17,33 @@ pub enum Error {
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
-        let passing = match &error {
+        let transient = match &error {
             Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => true,
-            Database(cause) => cause.code().is_some_and(|code| is_passing(&code)),
+            Database(cause) => cause.code().is_some_and(|code| is_transient(&code)),
             _ => false,
         };
-        if passing { Self::Unavailable(error.to_string()) } else { Self::Internal(error.to_string()) }
+        if transient { Self::Unavailable(error.to_string()) } else { Self::Internal(error.to_string()) }
     }
 }
 
-fn is_passing(code: &str) -> bool {
+fn is_transient(code: &str) -> bool {
     // An SQLSTATE has five characters; SQLite's result codes have fewer digits.
     if code.len() == 5 {
         // Connection, rollback, resources, operator intervention, system error; read-only after a failover.
         return ["08", "40", "53", "57", "58", "25006"].iter().any(|class| code.starts_with(class));
     }
-    code.parse().is_ok_and(is_passing_in_sqlite)
+    code.parse().is_ok_and(is_transient_in_sqlite)
 }
 
 /// BUSY, LOCKED, IOERR, FULL and CANTOPEN, in the low byte of an extended code.
-fn is_passing_in_sqlite(code: i32) -> bool {
+fn is_transient_in_sqlite(code: i32) -> bool {
     matches!(code & 0xff, 5 | 6 | 10 | 13 | 14)
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        let passing = error.sqlite_error().is_some_and(|cause| is_passing_in_sqlite(cause.extended_code));
-        if passing { Self::Unavailable(error.to_string()) } else { Self::Internal(error.to_string()) }
+        let transient = error.sqlite_error().is_some_and(|cause| is_transient_in_sqlite(cause.extended_code));
+        if transient { Self::Unavailable(error.to_string()) } else { Self::Internal(error.to_string()) }
     }
 }
 

@@ -18,12 +18,12 @@ impl FolderLock {
         Self::take(folder, File::try_lock)
     }
 
-    pub(super) fn beside(database: &Path) -> Result<Self> {
+    pub(super) fn shared(database: &Path) -> Result<Self> {
         Self::take(database.parent().unwrap_or(database), File::try_lock_shared)
             .ok_or_else(|| Error::Unavailable("a restore or a move is working on its folder".into()))
     }
 
-    /// Where the system cannot lock a folder, the work goes on without.
+    /// Succeeds without a lock on a system that cannot lock folders.
     fn take(folder: &Path, lock: fn(&File) -> Result<(), TryLockError>) -> Option<Self> {
         let folder = File::open(folder).ok();
         match folder.as_ref().map(lock) {

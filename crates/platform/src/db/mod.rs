@@ -85,7 +85,7 @@ impl Db {
         &self,
         work: impl AsyncFnOnce(&mut Conn) -> Result<T, E>,
     ) -> Result<T, E> {
-        in_time(async {
+        with_timeout(async {
             let mut conn = match &self.backend {
                 Backend::Sqlite(db) => db.reader().await?,
                 Backend::Postgres(db) => db.reader().await?,
@@ -100,7 +100,7 @@ impl Db {
         &self,
         work: impl AsyncFnOnce(&mut Conn) -> Result<T, E>,
     ) -> Result<T, E> {
-        in_time(async {
+        with_timeout(async {
             let mut conn = match &self.backend {
                 Backend::Sqlite(db) => db.snapshot().await?,
                 Backend::Postgres(db) => db.snapshot().await?,
@@ -118,17 +118,17 @@ impl Db {
         &self,
         work: impl AsyncFnOnce(&mut Tx) -> Result<T, E> + Clone,
     ) -> Result<T, E> {
-        in_time(async {
+        with_timeout(async {
             let mut retries = 3;
             loop {
                 let mut tx = self.begin().await?;
                 let outcome = match work.clone()(&mut tx).await {
-                    Ok(value) => tx.flush().await.map(|news| (value, news)).map_err(E::from),
+                    Ok(value) => tx.flush().await.map(|publications| (value, publications)).map_err(E::from),
                     Err(error) => Err(error),
                 };
                 match outcome {
-                    Ok((value, news)) => {
-                        tx.into_conn().commit(news, &self.bus).await?;
+                    Ok((value, publications)) => {
+                        tx.into_conn().commit(publications, &self.bus).await?;
                         return Ok(value);
                     }
                     Err(_) if tx.deadlocked() && retries > 0 => retries -= 1,
@@ -142,9 +142,9 @@ impl Db {
         .await
     }
 
-    /// A `write` that is one of many in a row. On SQLite it then rests as long as it took, since another process
+    /// A `write` that is one of many in a row. On SQLite it then sleeps as long as it took, since another process
     /// can write only if it finds the database free.
-    pub async fn write_in_turn<T, E: From<Error>>(
+    pub async fn write_throttled<T, E: From<Error>>(
         &self,
         work: impl AsyncFnOnce(&mut Tx) -> Result<T, E> + Clone,
     ) -> Result<T, E> {
@@ -157,23 +157,27 @@ impl Db {
     }
 
     /// Runs `work` in a transaction, and then undoes it.
-    pub async fn rehearse<T, E: From<Error>>(
+    pub async fn dry_run<T, E: From<Error>>(
         &self,
         work: impl AsyncFnOnce(&mut Tx) -> Result<T, E>,
     ) -> Result<T, E> {
-        in_time(async { work(&mut self.begin().await?).await }).await
+        with_timeout(async { work(&mut self.begin().await?).await }).await
     }
 
     async fn begin(&self) -> Result<Tx> {
         Ok(Tx::new(match &self.backend {
-            Backend::Sqlite(db) => conn::Link::SqliteWriter(db.writer.borrow().await?).into(),
+            Backend::Sqlite(db) => conn::Handle::SqliteWriter(db.writer.borrow().await?).into(),
             Backend::Postgres(db) => db.writer().await?,
         }))
     }
 
     /// Removes what was deleted from SQLite's files. PostgreSQL does that when it vacuums.
     pub async fn scrub(&self) -> Result<()> {
-        if let Backend::Sqlite(db) = &self.backend { in_time(db.writer.checkpoint()).await } else { Ok(()) }
+        if let Backend::Sqlite(db) = &self.backend {
+            with_timeout(db.writer.checkpoint()).await
+        } else {
+            Ok(())
+        }
     }
 
     pub async fn ping(&self) -> Result<()> {
@@ -193,7 +197,7 @@ impl Db {
     }
 }
 
-async fn in_time<T, E: From<Error>>(work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+async fn with_timeout<T, E: From<Error>>(work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
     let late = |_| Error::Unavailable("it did not answer in time".into());
     tokio::time::timeout(OPERATION_TIMEOUT, work).await.map_err(late)?
 }

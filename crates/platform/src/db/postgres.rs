@@ -7,9 +7,9 @@ use sqlx::{
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 
-use super::{ACQUIRE_TIMEOUT, Conn, Result, STATEMENT_CACHE, Schema, conn::Link, in_time};
+use super::{ACQUIRE_TIMEOUT, Conn, Result, STATEMENT_CACHE, Schema, conn::Handle, with_timeout};
 
-/// A connection that has rested this long is tested before use; a busy one saves the round trip.
+/// A connection that has been idle this long is tested before use; a busy one saves the round trip.
 const TEST_AFTER: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
@@ -22,7 +22,7 @@ impl Database {
             .statement_cache_capacity(STATEMENT_CACHE)
             .disable_statement_logging();
         // Outside the pool, so that a wrong address is reported as that, and not as a timeout.
-        let mut conn = in_time(async { Ok::<_, super::Error>(options.connect().await?) }).await?;
+        let mut conn = with_timeout(async { Ok::<_, super::Error>(options.connect().await?) }).await?;
         for schema in schemas {
             schema.migrator().run_direct(None, &mut conn, false).await?;
         }
@@ -44,16 +44,16 @@ impl Database {
     }
 
     pub async fn reader(&self) -> Result<Conn> {
-        Ok(Link::PostgresReader(self.0.acquire().await?).into())
+        Ok(Handle::PostgresReader(self.0.acquire().await?).into())
     }
 
     pub async fn snapshot(&self) -> Result<Conn> {
         let transaction = self.0.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
-        Ok(Link::PostgresTransaction(transaction).into())
+        Ok(Handle::PostgresTransaction(transaction).into())
     }
 
     pub async fn writer(&self) -> Result<Conn> {
-        Ok(Link::PostgresTransaction(self.0.begin().await?).into())
+        Ok(Handle::PostgresTransaction(self.0.begin().await?).into())
     }
 
     pub async fn close(&self) {

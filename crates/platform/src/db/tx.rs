@@ -5,20 +5,22 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
+use liaison_types::Time;
+
 use super::{Conn, Result};
-use crate::{Time, bus::News, log::StreamWrite};
+use crate::{bus::Publication, log::StreamWrite};
 
 pub struct Tx {
     conn: Conn,
     now: Time,
     /// Sorted, so that every transaction locks heads in the same order.
     streams: BTreeMap<String, StreamWrite>,
-    news: Vec<News>,
+    publications: Vec<Publication>,
 }
 
 impl Tx {
     pub(super) fn new(conn: Conn) -> Self {
-        Self { conn, now: Time::now(), streams: BTreeMap::new(), news: Vec::new() }
+        Self { conn, now: Time::now(), streams: BTreeMap::new(), publications: Vec::new() }
     }
 
     /// One time for everything that the transaction records.
@@ -33,14 +35,14 @@ impl Tx {
 
     /// Wakes the listeners of a topic after the commit.
     pub fn wake(&mut self, topic: String) {
-        self.news.push(News::wake(topic));
+        self.publications.push(Publication::wake(topic));
     }
 
-    pub(super) async fn flush(&mut self) -> Result<Vec<News>> {
+    pub(super) async fn flush(&mut self) -> Result<Vec<Publication>> {
         for (name, write) in std::mem::take(&mut self.streams) {
-            self.news.extend(write.apply(&mut self.conn, name).await?);
+            self.publications.extend(write.apply(&mut self.conn, name).await?);
         }
-        Ok(std::mem::take(&mut self.news))
+        Ok(std::mem::take(&mut self.publications))
     }
 
     pub(super) fn into_conn(self) -> Conn {

@@ -38,6 +38,11 @@ impl Row {
         self.get_optional::<String>(name)?.map(|text| parse(&text).ok_or_else(|| damaged(name))).transpose()
     }
 
+    /// Reads text from a column of bytes.
+    pub fn utf8(&self, name: &str) -> Result<String> {
+        String::from_utf8(self.get(name)?).map_err(|_| damaged(name))
+    }
+
     /// Reads a column that holds a protobuf message.
     pub fn message<T: prost::Message + Default>(&self, name: &str) -> Result<Option<T>> {
         self.decode(name, |bytes| T::decode(bytes).ok())

@@ -1,22 +1,28 @@
-//! gRPC between the services: serving, calling, who is calling, and errors.
+//! gRPC between services: serving, calling, and errors.
 
-mod caller;
-mod guard;
+mod observe;
 mod peer;
-mod principal;
 mod replica;
 mod replicas;
-mod revocable;
-mod revocations;
 mod server;
 mod status;
 
-pub use caller::{Admitted, Caller, Client, Credentials};
+use axum::{extract::Request, middleware::Next, response::Response};
+use http::HeaderValue;
 pub use peer::Peer;
-pub use principal::{Principal, Scope};
-pub use revocations::{Credential, Denial, Revocation, Revocations, Target};
 pub use server::Server;
-pub use status::{Details, about, conceal, invalid, is_transient, status, used_up};
+pub use status::{Details, conceal, exhausted, invalid, is_transient, status, with_resource};
+use tonic::Status;
 
-/// The largest message between services. It holds the largest reply, or a page of history that ends with one.
+/// The largest message between services.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// Authenticates a process's calls to others, and theirs to it.
+#[tonic::async_trait]
+pub trait Auth: Send + Sync {
+    /// The `authorization` header of an outgoing call.
+    fn authorization(&self) -> Result<HeaderValue, Status>;
+
+    /// Passes an incoming call on to `next`, or refuses it.
+    async fn guard(&self, request: Request, next: Next) -> Result<Response, Status>;
+}

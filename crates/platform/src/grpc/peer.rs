@@ -11,7 +11,11 @@ use http::{HeaderValue, Request, Response, Uri, header::AUTHORIZATION};
 use tonic::{Code, Status, body::Body};
 use tower::{Service, ServiceExt};
 
-use super::{Credentials, replicas::Replicas, status};
+use super::{
+    Auth,
+    replicas::Replicas,
+    status::{deadline_exceeded, status},
+};
 use crate::{context::Context, net::Tls};
 
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -20,7 +24,7 @@ const DEADLINE: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct Peer {
     route: Route,
-    credentials: Arc<dyn Credentials>,
+    auth: Arc<dyn Auth>,
     deadline: Duration,
     streaming: bool,
 }
@@ -33,17 +37,17 @@ enum Route {
 
 impl Peer {
     /// Calls are spread over every address of every URL. It connects on first use, and again after a failure.
-    pub fn remote(urls: Vec<Uri>, tls: Option<Tls>, credentials: Arc<dyn Credentials>) -> Self {
-        Self::new(Route::Remote(Arc::new(Replicas::new(urls, tls))), credentials)
+    pub fn remote(urls: Vec<Uri>, tls: Option<Tls>, auth: Arc<dyn Auth>) -> Self {
+        Self::new(Route::Remote(Arc::new(Replicas::new(urls, tls))), auth)
     }
 
     /// Calls go through the same routes and guard as those from the network, without the socket.
-    pub(super) fn local(routes: axum::Router, credentials: Arc<dyn Credentials>) -> Self {
-        Self::new(Route::Local(routes), credentials)
+    pub(super) fn local(routes: axum::Router, auth: Arc<dyn Auth>) -> Self {
+        Self::new(Route::Local(routes), auth)
     }
 
-    fn new(route: Route, credentials: Arc<dyn Credentials>) -> Self {
-        Self { route, credentials, deadline: DEADLINE, streaming: false }
+    fn new(route: Route, auth: Arc<dyn Auth>) -> Self {
+        Self { route, auth, deadline: DEADLINE, streaming: false }
     }
 
     /// For calls that the server holds open for up to `wait`.
@@ -60,7 +64,7 @@ impl Peer {
         // Extensions would not cross a network, so they do not cross here.
         request.extensions_mut().clear();
         let headers = request.headers_mut();
-        headers.insert(AUTHORIZATION, self.credentials.authorization()?);
+        headers.insert(AUTHORIZATION, self.auth.authorization()?);
         if !self.streaming {
             let timeout = HeaderValue::try_from(format!("{}S", self.deadline.as_secs()));
             headers.insert("grpc-timeout", timeout.expect("digits are a valid header"));
@@ -78,8 +82,7 @@ impl Peer {
                 }),
             }
         };
-        let late = |_| status(Code::DeadlineExceeded, "deadline", "A service did not answer in time.");
-        tokio::time::timeout(self.deadline, response).await.map_err(late)?
+        tokio::time::timeout(self.deadline, response).await.map_err(|_| deadline_exceeded())?
     }
 }
 

@@ -40,7 +40,7 @@ pub(super) struct Replica {
     tls: Option<Tls>,
     connection: Mutex<Option<SendRequest<Body>>>,
     ready: AtomicBool,
-    /// Whether the log knows that it is out of reach.
+    /// Whether its current outage has been logged.
     reported: AtomicBool,
 }
 
@@ -114,7 +114,7 @@ impl Replica {
         let mut connection = self.connection.lock().await;
         match connection.as_ref().filter(|open| !open.is_closed()) {
             Some(open) => Ok(open.clone()),
-            // Boxed, so that every call does not carry the room for a handshake.
+            // Boxed, to keep the handshake out of the size of every call's future.
             None => Ok(connection.insert(Box::pin(self.connect()).await?).clone()),
         }
     }

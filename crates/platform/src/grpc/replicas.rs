@@ -24,27 +24,27 @@ use crate::net::Tls;
 /// How often names are resolved, and replicas asked whether they are ready.
 const INTERVAL: Duration = Duration::from_secs(1);
 /// A resolver that hangs must not hold up the checks of the replicas that are known.
-const LOOKUP: Duration = Duration::from_secs(3);
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
 
-type Found = Arc<[Arc<Replica>]>;
+type Members = Arc<[Arc<Replica>]>;
 
 pub(super) struct Replicas {
     urls: Vec<Uri>,
     tls: Option<Tls>,
     /// Started by the first call, since a process is often told of peers that it never calls.
-    found: OnceLock<watch::Receiver<Option<Found>>>,
+    members: OnceLock<watch::Receiver<Option<Members>>>,
     calls: AtomicUsize,
 }
 
 impl Replicas {
     pub fn new(urls: Vec<Uri>, tls: Option<Tls>) -> Self {
-        Self { urls, tls, found: OnceLock::new(), calls: AtomicUsize::new(0) }
+        Self { urls, tls, members: OnceLock::new(), calls: AtomicUsize::new(0) }
     }
 
-    /// Ready replicas take turns. A request that could not be sent goes on to the next, and at last to those
+    /// Round-robins over the ready replicas. A request that could not be sent goes to the next, and last to those
     /// that were not ready. One that may have arrived is never sent again.
     pub async fn send(&self, mut request: Request<Body>) -> Option<Response<Body>> {
-        let replicas = self.found().await?;
+        let replicas = self.members().await?;
         let (mut ready, others): (Vec<_>, Vec<_>) = replicas.iter().partition(|replica| replica.is_ready());
         let first = self.calls.fetch_add(1, Relaxed) % ready.len().max(1);
         ready.rotate_left(first);
@@ -57,20 +57,20 @@ impl Replicas {
         None
     }
 
-    async fn found(&self) -> Option<Found> {
-        let found = self.found.get_or_init(|| {
+    async fn members(&self) -> Option<Members> {
+        let members = self.members.get_or_init(|| {
             let (sender, receiver) = watch::channel(None);
-            tokio::spawn(follow(self.urls.clone(), self.tls.clone(), sender));
+            tokio::spawn(discover(self.urls.clone(), self.tls.clone(), sender));
             receiver
         });
-        found.clone().wait_for(Option::is_some).await.ok()?.clone()
+        members.clone().wait_for(Option::is_some).await.ok()?.clone()
     }
 }
 
-async fn follow(urls: Vec<Uri>, tls: Option<Tls>, found: watch::Sender<Option<Found>>) {
-    let mut replicas = Found::default();
-    while !found.is_closed() {
-        let is_first = found.borrow().is_none();
+async fn discover(urls: Vec<Uri>, tls: Option<Tls>, members: watch::Sender<Option<Members>>) {
+    let mut replicas = Members::default();
+    while !members.is_closed() {
+        let is_first = members.borrow().is_none();
         let resolved = join_all(urls.iter().map(async |url| {
             let known = replicas.iter().filter(|replica| replica.url == *url).cloned();
             match addresses(url).await {
@@ -92,7 +92,7 @@ async fn follow(urls: Vec<Uri>, tls: Option<Tls>, found: watch::Sender<Option<Fo
         // DNS shuffles its answers.
         resolved.sort_by_key(|replica| replica.address);
         replicas = resolved.into();
-        found.send_replace(Some(replicas.clone()));
+        members.send_replace(Some(replicas.clone()));
         if replicas.len() > 1 {
             join_all(replicas.iter().cloned().map(Replica::check)).await;
         }
@@ -102,5 +102,5 @@ async fn follow(urls: Vec<Uri>, tls: Option<Tls>, found: watch::Sender<Option<Fo
 
 async fn addresses(url: &Uri) -> std::io::Result<impl Iterator<Item = SocketAddr>> {
     let usual_port = if url.scheme_str() == Some("https") { 443 } else { 80 };
-    timeout(LOOKUP, lookup_host((replica::host(url), url.port_u16().unwrap_or(usual_port)))).await?
+    timeout(LOOKUP_TIMEOUT, lookup_host((replica::host(url), url.port_u16().unwrap_or(usual_port)))).await?
 }

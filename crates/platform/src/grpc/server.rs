@@ -25,10 +25,14 @@ use tonic_health::{ServingStatus, server::HealthReporter};
 use tower::{BoxError, Service};
 use tower_http::catch_panic::CatchPanicLayer;
 
-use super::{Credentials, Peer, guard::guard, status};
+use super::{
+    Auth, Peer,
+    observe::{authenticate, observe},
+    status,
+};
 use crate::{
     db::{self, Db},
-    metrics::{self, METRICS, ONLY},
+    metrics::{self, METRICS, NO_LABELS},
     net::{Port, Tls},
 };
 
@@ -40,22 +44,22 @@ type Measurement = Arc<dyn Fn() -> BoxFuture<'static, db::Result<()>> + Send + S
 
 #[derive(Clone)]
 pub struct Server {
-    routes: Router,
-    /// Health alone.
-    probes: Router,
+    /// The services that need a token.
+    guarded: Router,
+    /// Health, and later reflection.
+    open: Router,
     names: Vec<&'static str>,
     health: HealthReporter,
     measurements: Vec<Measurement>,
-    credentials: Arc<dyn Credentials>,
+    auth: Arc<dyn Auth>,
 }
 
 impl Server {
-    pub fn new(credentials: Arc<dyn Credentials>) -> Self {
+    pub fn new(auth: Arc<dyn Auth>) -> Self {
         let (health, service) = tonic_health::server::health_reporter();
-        let (routes, probes, names, measurements) = Default::default();
-        let mut server = Self { routes, probes, names, health, measurements, credentials };
-        server.add(service);
-        Self { probes: server.routes.clone(), ..server }
+        let (mut open, mut names) = Default::default();
+        mount(&mut open, &mut names, service);
+        Self { guarded: Router::new(), open, names, health, measurements: Vec::new(), auth }
     }
 
     pub fn add<S>(&mut self, service: S)
@@ -63,9 +67,7 @@ impl Server {
         S: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send>,
         S: NamedService + Clone + Send + Sync + 'static,
     {
-        self.routes =
-            std::mem::take(&mut self.routes).route_service(&format!("/{}/{{method}}", S::NAME), service);
-        self.names.push(S::NAME);
+        mount(&mut self.guarded, &mut self.names, service);
     }
 
     /// Has `update` set gauges from the database whenever the metrics are read, and at no other time.
@@ -79,7 +81,7 @@ impl Server {
 
     /// Reaches the services that were added so far, without leaving the process.
     pub fn peer(&self) -> Peer {
-        Peer::local(self.guarded(), self.credentials.clone())
+        Peer::local(self.routes(), self.auth.clone())
     }
 
     /// Keeps the health status in step with the database. From `draining` on it is NOT_SERVING.
@@ -92,7 +94,7 @@ impl Server {
                 (Ok(()), false) => tracing::info!("the database is back"),
                 _ => {}
             }
-            METRICS.database_up.get_or_create(ONLY).set(outcome.is_ok().into());
+            METRICS.database_up.get_or_create(NO_LABELS).set(outcome.is_ok().into());
             outcome.is_ok()
         };
         self.report_readiness(is_up, draining).await;
@@ -125,30 +127,32 @@ impl Server {
         }
     }
 
-    /// Serves until `stop`, then lets the calls under way finish.
+    /// Serves until `stop`, then lets the calls under way finish. `descriptors` is the encoded
+    /// `FileDescriptorSet` of the services, for reflection.
     pub async fn serve(
         mut self,
         listener: TcpListener,
+        descriptors: &'static [u8],
         tls: Option<Tls>,
         stop: CancellationToken,
     ) -> Result<(), BoxError> {
         let names = self.names.clone();
         let reflection = || {
             let builder = tonic_reflection::server::Builder::configure()
-                .register_encoded_file_descriptor_set(liaison_proto::DESCRIPTORS)
+                .register_encoded_file_descriptor_set(descriptors)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
                 .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET);
             names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
         };
-        self.add(reflection().build_v1()?);
-        self.add(reflection().build_v1alpha()?);
-        Port::new(self.with_metrics(self.guarded()), stop).for_services(tls).serve(listener).await;
+        mount(&mut self.open, &mut self.names, reflection().build_v1()?);
+        mount(&mut self.open, &mut self.names, reflection().build_v1alpha()?);
+        Port::new(self.with_metrics(self.routes()), stop).for_services(tls).serve(listener).await;
         Ok(())
     }
 
     /// Serves health and metrics alone, in plain text, for those who hold no certificate.
     pub async fn serve_probes(self, listener: TcpListener, stop: CancellationToken) {
-        Port::new(self.with_metrics(self.probes.clone()), stop).serve(listener).await;
+        Port::new(self.with_metrics(self.open.clone()), stop).serve(listener).await;
     }
 
     fn with_metrics(&self, routes: Router) -> Router {
@@ -156,20 +160,32 @@ impl Server {
         let page = async move || {
             // While the database is away the gauges keep their values, and `database_up` says why.
             join_all(measurements.iter().map(|update| update())).await;
-            ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], METRICS.page())
+            ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], metrics::page())
         };
         routes.route("/metrics", get(page))
     }
 
-    fn guarded(&self) -> Router {
+    fn routes(&self) -> Router {
         let unknown =
             async || refuse(status(Code::Unimplemented, "not_served", "This process has no such service."));
-        self.routes
+        let guarded = self
+            .guarded
             .clone()
             .fallback(unknown)
             .layer(CatchPanicLayer::custom(|_| refuse(status(Code::Internal, "internal", "Internal error."))))
-            .layer(middleware::from_fn_with_state(self.credentials.clone(), guard))
+            .layer(middleware::from_fn(observe))
+            .layer(middleware::from_fn_with_state(self.auth.clone(), authenticate));
+        self.open.clone().merge(guarded)
     }
+}
+
+fn mount<S>(routes: &mut Router, names: &mut Vec<&'static str>, service: S)
+where
+    S: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send>,
+    S: NamedService + Clone + Send + Sync + 'static,
+{
+    *routes = std::mem::take(routes).route_service(&format!("/{}/{{method}}", S::NAME), service);
+    names.push(S::NAME);
 }
 
 fn refuse(status: Status) -> Response {

@@ -2,10 +2,11 @@
 
 use std::{collections::HashMap, fmt::Display};
 
+use liaison_types::{Id, Time};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
-use crate::{Id, Time, db};
+use crate::db;
 
 const DOMAIN: &str = "liaison";
 const FIELD: &str = "field";
@@ -22,13 +23,17 @@ pub fn invalid(field: &str, reason: &str, message: impl Display) -> Status {
 }
 
 /// Refuses a request because an allowance is spent, and says when there will be more.
-pub fn used_up(reason: &str, reset_at: Time, message: impl Display) -> Status {
+pub fn exhausted(reason: &str, reset_at: Time, message: impl Display) -> Status {
     let reset_at = prost_types::Timestamp::from(reset_at).to_string();
     detailed(Code::ResourceExhausted, reason, message, HashMap::from([(RESET_AT.into(), reset_at)]))
 }
 
+pub(super) fn deadline_exceeded() -> Status {
+    status(Code::DeadlineExceeded, "deadline", "A service did not answer in time.")
+}
+
 /// Adds the id of what a refusal is about.
-pub fn about(id: Id, refusal: &Status) -> Status {
+pub fn with_resource(id: Id, refusal: &Status) -> Status {
     let metadata = HashMap::from([(RESOURCE.into(), id.to_string())]);
     detailed(refusal.code(), &Details::of(refusal).reason, refusal.message(), metadata)
 }

@@ -3,37 +3,43 @@
 //! Finding jobs takes no lock. An owner locks its own row first, and then claims the job with a
 //! compare-and-set, so it meets its other transactions in one lock order.
 
-mod backoff;
-mod dispatch;
+mod claim;
+mod runner;
+mod sweep;
+#[cfg(test)]
+mod tests;
 
-use std::{convert::Infallible, fmt::Display, time::Duration};
+use std::time::Duration;
 
-pub use backoff::Backoff;
-use futures_util::future::join_all;
+use liaison_types::{Id, Time};
+pub use runner::Timing;
+pub use sweep::{Backlog, sweep};
 
 use crate::{
-    Id, Time, args,
+    args,
     bus::{Bus, Listener},
-    db::{self, Conn, Db, Result, Tx},
+    db::{Conn, Db, Result, Tx},
     metrics::METRICS,
 };
 
-/// Jobs that one replica drives at once.
-const BATCH: i64 = 16;
+/// The stored lease of a job that waits for its next attempt. Nobody holds it, and it expires like any other.
+const POSTPONED: &str = "resting";
+/// The runner listens for all queues under this name.
+const ANY_QUEUE: &str = "*";
 
-/// One kind of job, such as turns. A subject has at most one job of each family, in one of its queues.
+/// A kind of job, by the name in the column `family`. A subject has at most one job of each kind, in one queue.
 #[derive(Debug, Clone, Copy)]
-pub struct Family(pub &'static str);
+pub struct JobKind(pub &'static str);
 
 #[derive(Debug, Clone, Copy)]
 pub struct Claim {
     pub lease: Id,
-    /// Which try this is, from 1.
+    /// Which attempt this is, from 1.
     pub attempt: i64,
 }
 
-impl Family {
-    /// Hears of jobs that become ready in `queue`. A wake-up can be lost, so poll as well.
+impl JobKind {
+    /// Listens for jobs that become ready in `queue`. A wake-up can be lost, so poll as well.
     pub fn listen(self, bus: &Bus, queue: &str) -> Listener {
         bus.listen(self.topic(queue))
     }
@@ -42,14 +48,34 @@ impl Family {
         format!("jobs/{}/{queue}", self.0)
     }
 
-    /// Makes a job ready, in place of any that the subject had, with `attempts` tries already spent.
+    /// Makes a job ready, in place of any that the subject had, with `attempts` already made.
     pub async fn enqueue(self, tx: &mut Tx, queue: &str, subject: Id, attempts: i64) -> Result<()> {
         let sql = "INSERT INTO jobs (family, subject, queue, attempts, due_at) VALUES ($1, $2, $3, $4, $5)
                    ON CONFLICT (family, subject) DO UPDATE SET queue = $3, attempts = $4, due_at = $5, lease = NULL";
         let now = tx.now();
         tx.execute(sql, args![self.0, subject, queue, attempts, now]).await?;
         tx.wake(self.topic(queue));
+        tx.wake(self.topic(ANY_QUEUE));
         Ok(())
+    }
+
+    /// Makes a job ready, with no attempts spent, unless an attempt is under way. That one must look for more work
+    /// when it ends, after [`JobKind::renew`] has locked the job. So a subject's attempts never overlap.
+    pub async fn enqueue_unless_running(self, tx: &mut Tx, queue: &str, subject: Id) -> Result<()> {
+        let sql = "INSERT INTO jobs (family, subject, queue, attempts, due_at) VALUES ($1, $2, $3, 0, $4)
+                   ON CONFLICT (family, subject) DO UPDATE SET attempts = 0, due_at = $4, lease = NULL
+                   WHERE jobs.lease = $5";
+        let now = tx.now();
+        tx.execute(sql, args![self.0, subject, queue, now, POSTPONED]).await?;
+        tx.wake(self.topic(ANY_QUEUE));
+        Ok(())
+    }
+
+    /// Ends an attempt that failed. The job is ready again after `pause`.
+    pub async fn postpone(self, tx: &mut Tx, subject: Id, pause: Duration) -> Result<()> {
+        let sql = "UPDATE jobs SET lease = $3, due_at = $4 WHERE family = $1 AND subject = $2";
+        let until = tx.now() + pause;
+        tx.execute(sql, args![self.0, subject, POSTPONED, until]).await.map(drop)
     }
 
     /// The subjects of jobs that nobody holds, longest waiting first.
@@ -59,7 +85,7 @@ impl Family {
         conn.all(sql, args![self.0, queue, limit]).await?.iter().map(|row| row.get("subject")).collect()
     }
 
-    /// The subjects of all of the family's jobs, held or not.
+    /// The subjects of all of this kind's jobs, held or not.
     pub async fn subjects(self, conn: &mut Conn) -> Result<Vec<Id>> {
         let rows = conn.all("SELECT subject FROM jobs WHERE family = $1", args![self.0]).await?;
         rows.iter().map(|row| row.get("subject")).collect()
@@ -75,7 +101,13 @@ impl Family {
     }
 
     /// Makes a job that is leased from the start, and so comes up as overdue after `duration`.
-    pub async fn hold(self, tx: &mut Tx, queue: &str, subject: Id, duration: Duration) -> Result<()> {
+    pub async fn enqueue_leased(
+        self,
+        tx: &mut Tx,
+        queue: &str,
+        subject: Id,
+        duration: Duration,
+    ) -> Result<()> {
         let sql = "INSERT INTO jobs (family, subject, queue, attempts, lease, due_at) VALUES ($1, $2, $3, 0, $4, $5)
                    ON CONFLICT (family, subject) DO UPDATE SET queue = $3, lease = $4, due_at = $5";
         tx.execute(sql, args![self.0, subject, queue, Id::random(), Time::now() + duration]).await.map(drop)
@@ -101,7 +133,7 @@ impl Family {
         Ok(tx.execute(sql, args![self.0, subject, Time::now()]).await? > 0)
     }
 
-    /// How many tries the subject's job has had.
+    /// How many attempts the subject's job has had.
     pub async fn attempts(self, conn: &mut Conn, subject: Id) -> Result<i64> {
         let sql = "SELECT attempts FROM jobs WHERE family = $1 AND subject = $2";
         conn.one(sql, args![self.0, subject]).await?.get("attempts")
@@ -127,60 +159,10 @@ impl Family {
             .await
             .map(drop)
     }
-}
 
-/// For a family with one queue, whose jobs are idempotent calls that must be made until one succeeds.
-impl Family {
-    /// Runs `step` for each job. One that fails keeps its lease, and is tried again when that has run out.
-    pub async fn drive<Step, E>(
-        self,
-        db: &Db,
-        queue: &str,
-        lease: Duration,
-        step: impl Fn(Id) -> Step,
-    ) -> Infallible
-    where
-        Step: Future<Output = Result<(), E>>,
-        E: Display,
-    {
-        let mut listener = self.listen(db.bus(), queue);
-        loop {
-            let due = db.read(async |conn| {
-                Ok::<_, db::Error>(
-                    [self.overdue(conn, BATCH).await?, self.ready(conn, queue, BATCH).await?].concat(),
-                )
-            });
-            let due = due.await.unwrap_or_default();
-            let done =
-                join_all(due.into_iter().map(|subject| self.try_once(db, subject, lease, &step))).await;
-            if !done.iter().any(|done| matches!(done, Ok(true))) {
-                let _ = tokio::time::timeout(lease / 3, listener.woken()).await;
-            }
-        }
-    }
-
-    async fn try_once<Step, E>(
-        self,
-        db: &Db,
-        subject: Id,
-        lease: Duration,
-        step: impl Fn(Id) -> Step,
-    ) -> Result<bool>
-    where
-        Step: Future<Output = Result<(), E>>,
-        E: Display,
-    {
-        let claim = db.write(async |tx| {
-            self.revoke_overdue(tx, subject).await?;
-            self.claim(tx, subject, lease).await
-        });
-        let Some(claim) = claim.await? else { return Ok(false) };
-        if let Err(cause) = step(subject).await {
-            tracing::warn!(job = self.0, %subject, attempt = claim.attempt, %cause, "a job failed");
-            return Ok(false);
-        }
-        // A job that was queued again meanwhile has lost this lease, and must run again.
+    /// Removes a job, unless it has lost this lease: one that was queued again meanwhile must run again.
+    pub async fn complete(self, tx: &mut Tx, subject: Id, claim: Claim) -> Result<()> {
         let sql = "DELETE FROM jobs WHERE family = $1 AND subject = $2 AND lease = $3";
-        db.write(async |tx| tx.execute(sql, args![self.0, subject, claim.lease]).await).await.map(|_| true)
+        tx.execute(sql, args![self.0, subject, claim.lease]).await.map(drop)
     }
 }

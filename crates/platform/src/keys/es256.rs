@@ -5,13 +5,11 @@ use jsonwebtoken::{
     Algorithm, DecodingKey, EncodingKey, Header,
     jwk::{Jwk, JwkSet, PublicKeyUse},
 };
+use liaison_types::Id;
 use serde::Serialize;
 
 use super::{Purpose, Stored, failed};
-use crate::{
-    Id,
-    db::{Conn, Db, Result, Tx},
-};
+use crate::db::{Conn, Db, Result, Tx};
 
 pub struct Es256 {
     /// The `kid` of what it signs.
@@ -36,7 +34,7 @@ impl From<Stored> for Es256 {
 impl Es256 {
     /// The purpose's newest key, which is created if there is none.
     pub async fn load(db: &Db, purpose: Purpose) -> Result<Self> {
-        purpose.newest_or(db, generate).await.map(Self::from)
+        purpose.newest_or_create(db, generate).await.map(Self::from)
     }
 
     /// The newest key of a purpose that was loaded before. Reading it for each use makes a rotation immediate.

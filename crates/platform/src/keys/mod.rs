@@ -3,14 +3,15 @@
 //! Each purpose has its own keys, so that nothing signed for one passes for another.
 
 mod es256;
-mod seal;
+mod hmac;
 
+use liaison_types::{Id, random};
+
+pub use self::hmac::HmacKey;
 pub use es256::Es256;
-pub use liaison_types::random;
-pub use seal::Seal;
 
 use crate::{
-    Id, args,
+    args,
     db::{Conn, Db, Error, Result, Row, Tx},
 };
 
@@ -44,13 +45,13 @@ impl Purpose {
     }
 
     /// Of replicas that start together, one stores its key and the others read that.
-    async fn newest_or(self, db: &Db, generate: fn() -> Result<Stored>) -> Result<Stored> {
+    async fn newest_or_create(self, db: &Db, generate: fn() -> Result<Stored>) -> Result<Stored> {
         loop {
             if let Some(key) = db.read(async |conn| self.newest(conn).await).await? {
                 return Ok(key);
             }
             let key = generate()?;
-            db.write(async |tx| self.offer(tx, 1, &key).await).await?;
+            db.write(async |tx| self.insert_if_absent(tx, 1, &key).await).await?;
         }
     }
 
@@ -58,12 +59,12 @@ impl Purpose {
     async fn replace(self, tx: &mut Tx, key: &Stored) -> Result<()> {
         let sql = "SELECT COALESCE(MAX(generation), 0) + 1 AS next FROM signing_keys WHERE purpose = $1";
         let next: i64 = tx.one(sql, args![self.0]).await?.get("next")?;
-        self.offer(tx, next, key).await?;
+        self.insert_if_absent(tx, next, key).await?;
         let sql = "UPDATE signing_keys SET secret = $3 WHERE purpose = $1 AND generation < $2";
         tx.execute(sql, args![self.0, next, &Vec::new()]).await.map(drop)
     }
 
-    async fn offer(self, tx: &mut Tx, generation: i64, key: &Stored) -> Result<()> {
+    async fn insert_if_absent(self, tx: &mut Tx, generation: i64, key: &Stored) -> Result<()> {
         let sql = "INSERT INTO signing_keys (purpose, generation, id, secret, public, created_at)
                    VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING";
         let now = tx.now();
@@ -71,10 +72,10 @@ impl Purpose {
     }
 }
 
-impl Seal {
+impl HmacKey {
     pub async fn load(db: &Db, purpose: Purpose) -> Result<Self> {
         let generate = || Ok(Stored { id: Id::random(), secret: random::<32>().into(), public: Vec::new() });
-        Ok(Self::new(&purpose.newest_or(db, generate).await?.secret))
+        Ok(Self::new(&purpose.newest_or_create(db, generate).await?.secret))
     }
 }
 

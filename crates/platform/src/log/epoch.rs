@@ -1,4 +1,4 @@
-//! Epochs. A restore takes every stream back, so the numbers that follow were given out before, for other events.
+//! Epochs. A restore rewinds every stream, so event numbers are reused; the epoch tells the two uses apart.
 
 use crate::{
     args,

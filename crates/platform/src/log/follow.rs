@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep_until};
 
-use super::Entry;
+use super::{Entry, Order};
 use crate::{
     bus::{Listener, Notice},
     db::{Db, Result},
@@ -15,7 +15,7 @@ use crate::{
 const PAGE: usize = 128;
 /// A batch costs a write to every follower's socket. So with this many followers a stream's batches are spaced out,
 /// and what comes between two goes out together. An event after a pause is not held back.
-const CROWD: usize = 50;
+const PACING_THRESHOLD: usize = 50;
 const PACE_PER_FOLLOWER: Duration = Duration::from_micros(200);
 const SLOWEST_PACE: Duration = Duration::from_millis(100);
 
@@ -27,8 +27,8 @@ pub struct Follower {
     behind: bool,
     /// A transient payload that came before the events which it follows.
     early: Option<Arc<Entry>>,
-    /// When a crowd may have its next batch.
-    rested_at: Instant,
+    /// The earliest time for the next batch, while batches are paced.
+    next_batch_at: Instant,
 }
 
 impl Follower {
@@ -40,7 +40,7 @@ impl Follower {
             cursor,
             behind: true,
             early: None,
-            rested_at: Instant::now(),
+            next_batch_at: Instant::now(),
         }
     }
 
@@ -57,16 +57,16 @@ impl Follower {
         let mut batch = Vec::new();
         while batch.is_empty() {
             if self.behind {
-                // Boxed, so that an idle follower does not carry the room for a query.
+                // Boxed, to keep the query out of the size of an idle follower's future.
                 batch = Box::pin(self.catch_up()).await?;
                 continue;
             }
-            let followers = self.listener.filled().await;
-            if followers >= CROWD {
-                if Instant::now() < self.rested_at {
-                    Box::pin(sleep_until(self.rested_at)).await;
+            let followers = self.listener.readable().await;
+            if followers >= PACING_THRESHOLD {
+                if Instant::now() < self.next_batch_at {
+                    Box::pin(sleep_until(self.next_batch_at)).await;
                 }
-                self.rested_at = Instant::now() + SLOWEST_PACE.min(PACE_PER_FOLLOWER * followers as u32);
+                self.next_batch_at = Instant::now() + SLOWEST_PACE.min(PACE_PER_FOLLOWER * followers as u32);
             }
             while !self.behind
                 && batch.len() < PAGE
@@ -107,8 +107,10 @@ impl Follower {
 
     async fn catch_up(&mut self) -> Result<Vec<Arc<Entry>>> {
         let (stream, unread) = (self.listener.topic(), self.cursor + 1..i64::MAX);
-        let mut entries =
-            self.db.read(async |conn| super::read(conn, stream, unread, false, PAGE as i64).await).await?;
+        let mut entries = self
+            .db
+            .read(async |conn| super::read(conn, stream, unread, Order::OldestFirst, PAGE as i64).await)
+            .await?;
         self.cursor = entries.last().map_or(self.cursor, |last| last.number);
         self.behind = entries.len() == PAGE;
         entries.extend(self.early.take_if(|_| !self.behind));

@@ -4,6 +4,8 @@ mod epoch;
 mod follow;
 mod poll;
 mod redact;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::{
@@ -15,22 +17,21 @@ use std::{
 use bytes::Bytes;
 pub use epoch::{epoch, raise_epoch};
 pub use follow::Follower;
+use liaison_types::Id;
 pub use poll::{poll_changes, poll_heads};
 pub use redact::redact;
 pub use write::StreamWrite;
 
 use crate::{
-    Id, args,
+    args,
     db::{Conn, Result, Tx},
 };
 
-/// The name of a conversation's stream, which several services write or follow.
-pub fn conversation_stream(conversation: Id) -> String {
-    format!("conversation/{conversation}")
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    OldestFirst,
+    NewestFirst,
 }
-
-/// The stream on which the ask service tells the conversation service that an operation's ask has settled.
-pub const SETTLED_CONSENTS: &str = "asks/operations";
 
 /// Where a stream stands.
 #[derive(Debug, Clone, Copy)]
@@ -63,15 +64,15 @@ pub async fn head(conn: &mut Conn, stream: &str) -> Result<Option<Head>> {
     }))
 }
 
-/// Up to `limit` events with numbers in `range`: the first ones, or the last ones from the back.
+/// Up to `limit` events with numbers in `range`.
 pub async fn read(
     conn: &mut Conn,
     stream: &str,
     range: Range<i64>,
-    backwards: bool,
+    order: Order,
     limit: i64,
 ) -> Result<Vec<Arc<Entry>>> {
-    let sql = if backwards {
+    let sql = if order == Order::NewestFirst {
         "SELECT number, payload FROM stream_events
          WHERE stream = $1 AND number >= $2 AND number < $3 ORDER BY number DESC LIMIT $4"
     } else {

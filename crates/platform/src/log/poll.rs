@@ -1,9 +1,11 @@
-//! The safety net under the bus: one query a second finds every stream whose last event may have been lost.
+//! Polls once a second for streams whose last event the bus may have lost.
 
 use std::{collections::HashMap, convert::Infallible, time::Duration};
 
+use liaison_types::Time;
+
 use crate::{
-    Time, args,
+    args,
     bus::Notice,
     db::{Db, Result},
 };

@@ -2,6 +2,7 @@
 
 use prost::Message;
 
+use super::Order;
 use crate::{
     args,
     db::{Db, Error, Result},
@@ -17,8 +18,9 @@ where
 {
     let mut next = 0;
     loop {
-        let entries =
-            db.read(async |conn| super::read(conn, stream, next..i64::MAX, false, PAGE).await).await?;
+        let entries = db
+            .read(async |conn| super::read(conn, stream, next..i64::MAX, Order::OldestFirst, PAGE).await)
+            .await?;
         let Some(last) = entries.last() else { return Ok(()) };
         next = last.number + 1;
         let mut changed = Vec::new();
@@ -32,7 +34,7 @@ where
         if changed.is_empty() {
             continue;
         }
-        let stored = db.write_in_turn(async |tx| {
+        let stored = db.write_throttled(async |tx| {
             for (number, payload) in &changed {
                 let sql = "UPDATE stream_events SET payload = $3 WHERE stream = $1 AND number = $2";
                 tx.execute(sql, args![stream, *number, payload]).await?;

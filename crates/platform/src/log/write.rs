@@ -1,10 +1,11 @@
 //! Appending to a stream, as the last step of a transaction.
 
 use bytes::Bytes;
+use liaison_types::{Id, Time};
 
 use crate::{
-    Id, Time, args,
-    bus::News,
+    args,
+    bus::Publication,
     db::{Arg, Conn, Error, Result},
 };
 
@@ -25,7 +26,7 @@ impl StreamWrite {
     }
 
     /// Publishes `payload` after this transaction's events, without storing it.
-    pub fn follow_with(&mut self, payload: &impl prost::Message) {
+    pub fn append_transient(&mut self, payload: &impl prost::Message) {
         self.transient = Some(payload.encode_to_vec().into());
     }
 
@@ -43,7 +44,7 @@ impl StreamWrite {
         self.close = true;
     }
 
-    pub(crate) async fn apply(self, conn: &mut Conn, stream: String) -> Result<Vec<News>> {
+    pub(crate) async fn apply(self, conn: &mut Conn, stream: String) -> Result<Vec<Publication>> {
         let (count, now) = (self.events.len() as i64, Time::now());
         let sql = "UPDATE stream_heads
                    SET position = position + $2, changed_at = $3, closed = $4,
@@ -63,8 +64,8 @@ impl StreamWrite {
             numbered.map(|(n, payload)| [Arg::from(&stream), n.into(), payload.into()]).collect();
         conn.insert("stream_events (stream, number, payload)", &rows).await?;
 
-        let events = (count > 0).then(|| News::events(stream.clone(), first, self.events, now));
-        let transient = self.transient.map(|payload| News::encoded_transient(stream, last, payload));
+        let events = (count > 0).then(|| Publication::events(stream.clone(), first, self.events, now));
+        let transient = self.transient.map(|payload| Publication::encoded_transient(stream, last, payload));
         Ok(events.into_iter().chain(transient).collect())
     }
 }

@@ -29,15 +29,15 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::Service;
 
 /// How long a new connection has for its handshake, and then for the head of its first request.
-const FIRST_HEAD: Duration = Duration::from_secs(10);
+const FIRST_HEAD_TIMEOUT: Duration = Duration::from_secs(10);
 /// The same for later requests, idle time included. Proxies give up an idle connection sooner, as they must.
-const NEXT_HEAD: Duration = Duration::from_secs(75);
+const NEXT_HEAD_TIMEOUT: Duration = Duration::from_secs(75);
 /// How long the other end may take none of what is being sent to it.
-const WRITE_STALL: Duration = Duration::from_secs(30);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 /// The largest head of a request, and about the most that waits in a connection's buffer.
 const BUFFER_BYTES: usize = 64 << 10;
 const PING_INTERVAL: Duration = Duration::from_secs(20);
-/// The rest after a failed accept. The usual cause is that no file descriptor is left.
+/// The pause after a failed accept. The usual cause is that no file descriptor is left.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 pub struct Port {
@@ -51,12 +51,15 @@ impl Port {
     /// Speaks HTTP/1.1 and HTTP/2, until `stop`.
     pub fn new(routes: Router, stop: CancellationToken) -> Self {
         let mut http = Builder::new(TokioExecutor::new());
-        http.http1().timer(TokioTimer::new()).header_read_timeout(NEXT_HEAD).max_buf_size(BUFFER_BYTES);
+        http.http1()
+            .timer(TokioTimer::new())
+            .header_read_timeout(NEXT_HEAD_TIMEOUT)
+            .max_buf_size(BUFFER_BYTES);
         http.http2().timer(TokioTimer::new()).keep_alive_interval(PING_INTERVAL);
         Self { routes, http, tls: None, stop }
     }
 
-    /// A gateway relays all of its clients' streams over one connection, and may drop them all at once.
+    /// A peer may relay all of its clients' streams over one connection, and may drop them all at once.
     pub(crate) fn for_services(mut self, tls: Option<Tls>) -> Self {
         self.http.http2().max_concurrent_streams(None).max_pending_accept_reset_streams(100_000);
         Self { tls, ..self }
@@ -83,29 +86,32 @@ impl Port {
     async fn connection(self: Arc<Self>, socket: TcpStream) {
         // Frames are small, and must not wait for one another.
         let _ = socket.set_nodelay(true);
-        let Some(tls) = &self.tls else { return self.converse(socket).await };
-        // Boxed, so that a plain connection does not carry the room for TLS.
+        let Some(tls) = &self.tls else { return self.serve_http(socket).await };
+        // Boxed, to keep TLS out of the size of a plain connection's future.
         Box::pin(async {
-            match timeout(FIRST_HEAD, tls.accept(socket)).await.unwrap_or_else(|late| Err(late.into())) {
-                Ok(socket) => self.converse(socket).await,
+            match timeout(FIRST_HEAD_TIMEOUT, tls.accept(socket))
+                .await
+                .unwrap_or_else(|late| Err(late.into()))
+            {
+                Ok(socket) => self.serve_http(socket).await,
                 Err(error) => tracing::debug!(%error, "a TLS handshake failed"),
             }
         })
         .await;
     }
 
-    async fn converse(&self, socket: impl AsyncRead + AsyncWrite + Send + 'static) {
+    async fn serve_http(&self, socket: impl AsyncRead + AsyncWrite + Send + 'static) {
         let mut socket = TimeoutWriter::new(socket);
-        socket.set_timeout(Some(WRITE_STALL));
-        let (routes, has_spoken) = (self.routes.clone(), Arc::new(AtomicBool::new(false)));
-        let speaks = has_spoken.clone();
+        socket.set_timeout(Some(WRITE_TIMEOUT));
+        let (routes, has_request) = (self.routes.clone(), Arc::new(AtomicBool::new(false)));
+        let on_request = has_request.clone();
         let service = service_fn(move |request| {
-            speaks.store(true, Relaxed);
+            on_request.store(true, Relaxed);
             routes.clone().call(request)
         });
-        let silent = async {
-            sleep(FIRST_HEAD).await;
-            if has_spoken.load(Relaxed) {
+        let first_head_timeout = async {
+            sleep(FIRST_HEAD_TIMEOUT).await;
+            if has_request.load(Relaxed) {
                 std::future::pending::<()>().await;
             }
         };
@@ -113,7 +119,7 @@ impl Port {
         tokio::select! {
             biased;
             _ = connection.as_mut() => return,
-            () = silent => return,
+            () = first_head_timeout => return,
             () = self.stop.cancelled() => connection.as_mut().graceful_shutdown(),
         }
         let _ = connection.await;

@@ -1,8 +1,8 @@
-//! Fits a conversation's history into a number of bytes, and marks what it leaves out.
+//! Fits texts into a budget of bytes, and marks what it leaves out.
 
 use std::borrow::Cow;
 
-/// What stands where text was left out.
+/// Replaces the text that was left out.
 pub const CUT_MARK: &str = "\n[Cut here: the text is too long to be given in full.]\n";
 /// Nothing is cut to less, since too little would be left to read beside the mark.
 const MIN_BYTES: usize = 256;
@@ -40,11 +40,11 @@ pub fn fair_cap(sizes: impl IntoIterator<Item = usize>, mut budget: usize) -> us
     usize::MAX
 }
 
-/// How many bytes each turn may have, given their sizes, newest first. It ends with the last turn that has room.
+/// How many bytes each item may have, given their sizes in order of priority. The list ends with the last that fits.
 ///
-/// A turn is whole unless it needs more than half of the budget. Such a one is sure of a quarter, so that it neither
-/// hides the turns before it nor is hidden, and has a part in whatever the others leave.
-pub fn history_shares(sizes: impl IntoIterator<Item = usize>, budget: usize) -> Vec<usize> {
+/// An item is kept whole unless it needs more than half of the budget. Such a large item is guaranteed a quarter, so
+/// that it neither crowds out the later ones nor is dropped, and it shares whatever the others leave.
+pub fn budget_shares(sizes: impl IntoIterator<Item = usize>, budget: usize) -> Vec<usize> {
     let is_large = |size: &usize| *size > (budget / 2).max(2 * MIN_BYTES);
     let (mut shares, mut left) = (Vec::new(), budget);
     for size in sizes {
@@ -74,7 +74,7 @@ mod tests {
     }
 
     #[test]
-    fn a_large_turn_takes_what_the_others_leave_and_the_oldest_go_first() {
+    fn a_large_item_takes_what_the_others_leave_and_the_last_are_dropped() {
         for (sizes, shares) in [
             (&[1000, 6000, 1000][..], &[1000, 6000, 1000][..]),
             (&[1000, 90_000, 1000], &[1000, 6000, 1000]),
@@ -82,8 +82,8 @@ mod tests {
             (&[90_000, 3000, 3000, 10], &[2000, 3000, 3000]),
             (&[3000, 3000, 3000, 10], &[3000, 3000]),
         ] {
-            assert_eq!(history_shares(sizes.iter().copied(), 8000), shares);
+            assert_eq!(budget_shares(sizes.iter().copied(), 8000), shares);
         }
-        assert!(history_shares([90_000], 0).is_empty());
+        assert!(budget_shares([90_000], 0).is_empty());
     }
 }

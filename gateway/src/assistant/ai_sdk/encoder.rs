@@ -144,7 +144,7 @@ impl UiMessageEncoder {
             Some(_) => "other",
         };
         let has_more =
-            self.turn.under_way || self.open.is_some() || self.completed_seq < self.turn.last_reply_seq;
+            self.turn.in_progress || self.open.is_some() || self.completed_seq < self.turn.last_reply_seq;
         if has_more || pending.any(|ask| self.answered.contains(&ask.ask_id)) {
             return false;
         }
@@ -251,5 +251,78 @@ fn input_chunk(call: &ToolCall) -> Chunk {
         tool_name: call.name.into(),
         input: call.input(),
         provider_executed: true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn opened(id: &str, seq: i64, input_id: &str) -> TurnEvent {
+        let input_id = Some(input_id.into());
+        TurnEvent::Opened { message_id: id.into(), seq, kind: MessageKind::Response, input_id }
+    }
+
+    fn block(id: &str, text: &str) -> TurnEvent {
+        TurnEvent::Block { message_id: id.into(), block: Block::plain_text(text).into() }
+    }
+
+    fn completed(id: &str) -> TurnEvent {
+        TurnEvent::Completed { message_id: id.into(), finish_reason: None }
+    }
+
+    /// An encoder for a turn that has ended, and whose last reply has this seq.
+    fn encoder(last_reply_seq: i64) -> UiMessageEncoder {
+        UiMessageEncoder::new(TurnProgress {
+            input_id: "in".into(),
+            input_seq: 1,
+            last_reply_seq,
+            ..Default::default()
+        })
+    }
+
+    /// Each chunk's text, or else its type.
+    fn encode(encoder: &mut UiMessageEncoder, events: impl IntoIterator<Item = TurnEvent>) -> String {
+        events.into_iter().for_each(|event| encoder.push(event));
+        encoder.try_finish();
+        let chunks = encoder.take_chunks().into_iter().map(|chunk| json!(chunk));
+        let labels =
+            chunks.map(|chunk| chunk.get("delta").unwrap_or(&chunk["type"]).as_str().unwrap().to_owned());
+        labels.collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn a_turn_that_has_ended_finishes_only_after_its_last_reply() {
+        let mut encoder = encoder(3);
+        let other_turn = [opened("x", 2, "other"), block("x", "No"), completed("x")];
+        assert_eq!(encode(&mut encoder, other_turn), "start");
+        assert_eq!(
+            encode(&mut encoder, [opened("a", 3, "in"), block("a", "Yes")]),
+            "start-step text-start Yes"
+        );
+        assert_eq!(encode(&mut encoder, [completed("a")]), "text-end finish-step finish");
+    }
+
+    #[test]
+    fn a_removed_reply_is_reset_and_its_retry_reuses_the_step() {
+        let first = [opened("a", 2, "in"), block("a", "Half"), TurnEvent::Removed { message_id: "a".into() }];
+        let retry = [opened("b", 3, "in"), block("b", "Whole"), completed("b")];
+        assert_eq!(
+            encode(&mut encoder(3), first.into_iter().chain(retry)),
+            "start start-step text-start Half reset-step text-start Whole text-end finish-step finish"
+        );
+    }
+
+    #[test]
+    fn a_message_that_opens_inside_another_follows_it() {
+        let inner = [opened("b", 3, "in"), block("b", "Second"), completed("b")];
+        let events =
+            [opened("a", 2, "in")].into_iter().chain(inner).chain([block("a", "First"), completed("a")]);
+        assert_eq!(
+            encode(&mut encoder(3), events),
+            "start start-step text-start First text-end finish-step start-step text-start Second text-end finish-step finish"
+        );
     }
 }

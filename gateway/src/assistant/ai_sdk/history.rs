@@ -118,7 +118,7 @@ fn by_turn(messages: &[Message]) -> Vec<(&str, Vec<&Message>)> {
 }
 
 fn blocks(message: &Message) -> Result<Vec<Block>, Problem> {
-    Ok(message.blocks.iter().map(|json| serde_json::from_slice(json)).collect::<Result<_, _>>()?)
+    Ok(message.blocks.iter().map(|json| serde_json::from_str(json)).collect::<Result<_, _>>()?)
 }
 
 async fn user_parts(chat: &Chat, base: &BaseUrl, message: &Message) -> Result<Vec<Value>, Problem> {

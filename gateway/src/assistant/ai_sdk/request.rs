@@ -2,10 +2,11 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
+use liaison_auth::Principal;
 use liaison_blocks::{Block, UserFileRef};
-use liaison_platform::grpc::{Details, Principal};
+use liaison_platform::grpc::Details;
 use liaison_proto::{
-    ask::{RespondRequest, message_service_client::MessageServiceClient},
+    ask::{RespondRequest, Response, message_service_client::MessageServiceClient},
     conversation::TurnProgress,
 };
 use liaison_types::{
@@ -14,7 +15,7 @@ use liaison_types::{
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};
-use serde_json::{Map, Value, json, value::RawValue};
+use serde_json::{Map, Value, value::RawValue};
 use tonic::Status;
 
 use super::shapes::ReplyId;
@@ -153,7 +154,7 @@ impl UserMessage {
     }
 
     /// Stores the files that came inline.
-    pub async fn blocks(self, context: &RequestContext) -> Result<Vec<Bytes>, Problem> {
+    pub async fn blocks(self, context: &RequestContext) -> Result<Vec<String>, Problem> {
         let mut blocks = Vec::new();
         for part in self.parts {
             let block = match part {
@@ -164,7 +165,7 @@ impl UserMessage {
                 }
                 .into(),
             };
-            blocks.push(block.to_json().into());
+            blocks.push(block.to_json());
         }
         Ok(blocks)
     }
@@ -212,11 +213,11 @@ impl ClientReply {
 
 impl Answer {
     pub async fn send(self, context: &RequestContext) -> Result<(), Status> {
-        let response =
-            json!({"option": if self.approved { "approve" } else { "deny" }, "comment": self.reason});
+        let option = if self.approved { "approve" } else { "deny" };
+        let response = Response { option: Some(option.into()), comment: self.reason, ..Default::default() };
         let request = Principal::Member(context.member.caller.clone()).request(RespondRequest {
             message_id: self.ask_id,
-            response: response.to_string().into(),
+            response: Some(response),
             ..Default::default()
         });
         match MessageServiceClient::new(context.gateway.peers.ask.clone()).respond(request).await {

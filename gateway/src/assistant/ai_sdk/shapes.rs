@@ -160,7 +160,7 @@ impl<'a> ToolCall<'a> {
     /// Arguments that do not parse are shown as their text.
     pub fn input(&self) -> Value {
         let arguments = &self.operation.arguments;
-        serde_json::from_slice(arguments).unwrap_or_else(|_| String::from_utf8_lossy(arguments).into())
+        serde_json::from_str(arguments).unwrap_or_else(|_| arguments.as_str().into())
     }
 
     pub fn state(&self) -> ToolState {
@@ -169,7 +169,7 @@ impl<'a> ToolCall<'a> {
         match self.operation.status() {
             _ if self.approval.pending => ToolState::AwaitingApproval,
             OperationStatus::Succeeded => {
-                let data = result.and_then(|result| serde_json::from_slice(&result.data).ok());
+                let data = result.and_then(|result| serde_json::from_str(&result.data).ok());
                 ToolState::Succeeded(data.unwrap_or_else(|| text().into()))
             }
             OperationStatus::Withdrawn => ToolState::Denied,

@@ -100,7 +100,7 @@ impl Subscription {
 
 impl TurnEvent {
     fn of(event: Kind) -> Result<Option<Self>, Status> {
-        let block = |message_id, json: &[u8]| match serde_json::from_slice(json) {
+        let block = |message_id, json: &str| match serde_json::from_str(json) {
             Ok(block) => Ok(Self::Block { message_id, block }),
             Err(_) => Err(Status::internal("a stored block is damaged")),
         };

@@ -14,9 +14,9 @@ use crate::{assistant::Problem, peer::required};
 #[schemars(inline)]
 pub struct Payload(#[schemars(with = "Map<String, Value>")] Box<RawValue>);
 
-impl From<Payload> for bytes::Bytes {
+impl From<Payload> for String {
     fn from(payload: Payload) -> Self {
-        String::from(Box::<str>::from(payload.0)).into()
+        Box::<str>::from(payload.0).into()
     }
 }
 
@@ -156,7 +156,7 @@ impl ArtifactVersionDetail {
                 presented_at,
             },
             details: required(artifact.version)?.into(),
-            payload: serde_json::from_slice(&artifact.payload)?,
+            payload: serde_json::from_str(&artifact.payload)?,
         })
     }
 }

@@ -1,9 +1,10 @@
 //! The `artifacts` table, and artifacts joined with one of their versions.
 
 use liaison_platform::{
-    Id, Time, args,
+    args,
     db::{Conn, Result, Row, Tx},
 };
+use liaison_types::{Id, Time};
 
 use super::versions;
 use crate::artifact::{Artifact, Type};
@@ -43,7 +44,7 @@ fn read(row: &Row) -> Result<Artifact> {
         r#type: row.parse("type", Type::named)?,
         presented_at: row.get_optional("presented_at")?,
         version: versions::read(row)?,
-        payload: row.get("payload")?,
+        payload: row.utf8("payload")?,
     })
 }
 
@@ -89,7 +90,7 @@ pub async fn save(tx: &mut Tx, conversation: Id, head: &Artifact) -> Result<()> 
     tx.execute(sql, args).await.map(drop)
 }
 
-pub async fn delete_some(tx: &mut Tx, conversation: Id, limit: i64) -> Result<u64> {
+pub async fn delete_batch(tx: &mut Tx, conversation: Id, limit: i64) -> Result<u64> {
     let sql =
         "DELETE FROM artifacts WHERE id IN (SELECT id FROM artifacts WHERE conversation_id = $1 LIMIT $2)";
     tx.execute(sql, args![conversation, limit]).await

@@ -1,10 +1,11 @@
 //! Finding and blanking a member's versions. An agent's has the assistant's kind as its author, which is no member.
 
 use liaison_platform::{
-    Id, args,
+    args,
     db::{Conn, Result, Tx},
 };
 use liaison_proto::artifact::Origin;
+use liaison_types::Id;
 
 fn agent() -> &'static str {
     Origin::AgentEdit.as_str_name()

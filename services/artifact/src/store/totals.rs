@@ -1,9 +1,10 @@
 //! The `artifact_totals` table.
 
 use liaison_platform::{
-    Id, args,
+    args,
     db::{Result, Tx},
 };
+use liaison_types::Id;
 
 pub struct Totals {
     pub documents: i64,

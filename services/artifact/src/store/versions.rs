@@ -1,10 +1,11 @@
 //! The `artifact_versions` and `artifact_payloads` tables.
 
 use liaison_platform::{
-    Id, Time, args,
+    args,
     db::{Conn, Result, Row, Tx},
 };
 use liaison_proto::artifact::{HistoryEntry, Origin, TurnOutcome, Version};
+use liaison_types::{Id, Time};
 
 use crate::artifact::Artifact;
 
@@ -101,7 +102,7 @@ pub async fn insert(
     ];
     tx.execute(sql, args).await?;
     let sql = "INSERT INTO artifact_payloads (version_id, payload) VALUES ($1, $2)";
-    tx.execute(sql, args![&version.id, &head.payload]).await.map(drop)
+    tx.execute(sql, args![&version.id, head.payload.as_bytes()]).await.map(drop)
 }
 
 /// The id of the last version that a turn wrote in an artifact, and the turn's outcome there.
@@ -141,7 +142,7 @@ pub async fn any(conn: &mut Conn, conversation: Id) -> Result<bool> {
     Ok(conn.optional(sql, args![conversation]).await?.is_some())
 }
 
-pub async fn delete_some(tx: &mut Tx, conversation: Id, limit: i64) -> Result<()> {
+pub async fn delete_batch(tx: &mut Tx, conversation: Id, limit: i64) -> Result<()> {
     let sql = "DELETE FROM artifact_versions WHERE id IN
                (SELECT id FROM artifact_versions WHERE conversation_id = $1 LIMIT $2)";
     tx.execute(sql, args![conversation, limit]).await.map(drop)

@@ -10,7 +10,7 @@ use crate::{
     context::Context,
     directory::{origin, recipients},
     error::{Error, Result},
-    messages::{Message, Operation, ask, send, withdraw::transition},
+    messages::{Message, Operation, ask, send, transition},
     paging::Window,
     store::{self, listing::Query},
     tenant::Tenant,

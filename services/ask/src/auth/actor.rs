@@ -1,10 +1,8 @@
 //! The caller of a request, and what they may see.
 
 use liaison_asks_api::{ProjectId, RecipientId};
-use liaison_platform::{
-    db::{Conn, Db},
-    grpc::{Caller, Principal, Scope},
-};
+use liaison_auth::{Caller, Principal, Scope};
+use liaison_platform::db::{Conn, Db};
 use liaison_proto::identity::ApiKey;
 
 use super::{link_token::Claims, links};

@@ -1,7 +1,8 @@
 //! The signed part of an answer link.
 
 use liaison_asks_api::{MessageId, RecipientId};
-use liaison_platform::{Id, Time, keys::Seal};
+use liaison_platform::keys::HmacKey;
+use liaison_types::{Id, Time};
 
 const USAGE: &str = "answer";
 
@@ -14,14 +15,14 @@ pub struct Claims {
     pub expires_at: Time,
 }
 
-pub fn issue(seal: &Seal, Claims { ask, recipient, device, expires_at }: Claims) -> String {
+pub fn issue(key: &HmacKey, Claims { ask, recipient, device, expires_at }: Claims) -> String {
     let device = device.map(|id| format!(".{id}")).unwrap_or_default();
-    seal.issue(USAGE, &format!("{ask}.{recipient}{device}"), expires_at)
+    key.issue(USAGE, &format!("{ask}.{recipient}{device}"), expires_at)
 }
 
 /// The caller checks the time.
-pub fn open(seal: &Seal, token: &str) -> Option<Claims> {
-    let (subject, expires_at) = seal.open(USAGE, token)?;
+pub fn open(key: &HmacKey, token: &str) -> Option<Claims> {
+    let (subject, expires_at) = key.open(USAGE, token)?;
     let mut parts = subject.splitn(3, '.');
     let (ask, recipient) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
     Some(Claims { ask, recipient, device: parts.next().map(str::parse).transpose().ok()?, expires_at })

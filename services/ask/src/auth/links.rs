@@ -4,10 +4,8 @@
 //! The token is in the URL's fragment, so it reaches no server's log, and fetching the URL answers nothing.
 
 use liaison_asks_api::RecipientId;
-use liaison_platform::{
-    db::{self, Conn, Db},
-    grpc::Principal,
-};
+use liaison_auth::Principal;
+use liaison_platform::db::{self, Conn, Db};
 use liaison_types::{Id, Time};
 
 use super::{
@@ -34,14 +32,14 @@ pub struct AnswerLink {
 pub fn issue(cx: &Context, ask: &Message, recipient: RecipientId, device: Id) -> AnswerLink {
     let expires_at = ask.expires_at.unwrap_or(ask.created_at);
     let claims = Claims { ask: ask.id, recipient, device: Some(device), expires_at };
-    let token = format!("{}{}", Principal::LINK_PREFIX, link_token::issue(&cx.link_seal, claims));
+    let token = format!("{}{}", Principal::LINK_PREFIX, link_token::issue(&cx.link_key, claims));
     AnswerLink { url: format!("{}/answer/{}#{token}", cx.config.pages_url, ask.id), token }
 }
 
 pub async fn authenticate(cx: &Context, token: &str) -> Result<Person> {
     let link = token
         .strip_prefix(Principal::LINK_PREFIX)
-        .and_then(|sealed| link_token::open(&cx.link_seal, sealed))
+        .and_then(|signed| link_token::open(&cx.link_key, signed))
         .ok_or(Error::BadLink("was not issued by this server"))?;
     if link.expires_at <= Time::now() {
         return Err(Error::BadLink("has expired"));

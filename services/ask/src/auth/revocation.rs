@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use liaison_asks_api::RecipientId;
 use liaison_platform::{
-    Time,
     db::{self, Conn, Db, Tx},
-    keys::Seal,
+    keys::HmacKey,
 };
+use liaison_types::Time;
 
 use crate::{
     directory::recipients::{self, PSEUDONYMS},
@@ -55,7 +55,7 @@ pub async fn restore_access(db: &Db, org: &str, member: &str) -> db::Result<()> 
 }
 
 async fn live_recipient(db: &Db, org: &str, member: &str) -> db::Result<RecipientId> {
-    Ok(recipients::id_of(&Seal::load(db, PSEUDONYMS).await?, &Tenant::live(org), member))
+    Ok(recipients::id_of(&HmacKey::load(db, PSEUDONYMS).await?, &Tenant::live(org), member))
 }
 
 fn until_enabled() -> Time {

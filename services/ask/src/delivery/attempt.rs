@@ -2,9 +2,10 @@
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
+use liaison_asks_api::DeliveryStatus;
 use liaison_platform::{
     db::{self, Tx},
-    jobs::Claim,
+    jobs::{Claim, Timing},
 };
 use liaison_types::{Backoff, Id};
 use reqwest::StatusCode;
@@ -16,10 +17,11 @@ use super::{
     status::{self, DeliveryState},
     webhooks::WebhookFailure,
 };
-use crate::{context::Context, error::Result, store, vocabulary::DeliveryStatus};
+use crate::{context::Context, error::Result, store};
 
 /// Longer than an attempt can take, so that a second one starts only if the first one's process has died.
 const LEASE: Duration = Duration::from_secs(30);
+const TIMING: Timing = Timing { lease: LEASE, poll_interval: Duration::from_millis(500) };
 
 /// Fifteen attempts in about three days.
 const BACKOFF: Backoff = Backoff::schedule(&[
@@ -95,10 +97,9 @@ impl AttemptResult {
 
 pub fn run(cx: Arc<Context>) -> reqwest::Result<impl Future<Output = Infallible>> {
     let client = DeliveryClient::new(cx.guard)?;
-    Ok(DELIVERIES.dispatch(cx.db.clone(), LEASE, move |slot, claim| {
-        let (cx, client) = (cx.clone(), client.clone());
-        async move { process_slot(&cx, &client, slot, claim).await }
-    }))
+    Ok(
+        async move { DELIVERIES.run(&cx.db, TIMING, |slot, claim| process_slot(&cx, &client, slot, claim)).await },
+    )
 }
 
 async fn process_slot(cx: &Context, client: &DeliveryClient, slot: Id, claim: Claim) -> Result<()> {

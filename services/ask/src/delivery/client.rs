@@ -16,7 +16,7 @@ use super::guard::{Guard, NotAllowed};
 
 /// For the whole exchange, from the name's resolution on.
 const TIMEOUT: Duration = Duration::from_secs(15);
-/// A response's body means nothing. A short one is read, so that the connection can be used again.
+/// A response's body is ignored. A short one is read, so that the connection can be used again.
 const RESPONSE_BYTES: usize = 16 << 10;
 
 pub struct Request {
@@ -112,7 +112,7 @@ impl From<NotAllowed> for Failure {
     }
 }
 
-/// The error's own text holds the URL, so it goes no further.
+/// The error's own text holds the URL, so it is dropped.
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         if std::iter::successors(error.source(), |cause| (*cause).source())
@@ -132,7 +132,7 @@ mod tests {
     fn retry_after_is_seconds_or_a_date() {
         let read = |value: &str| {
             let headers = HeaderMap::from_iter([(RETRY_AFTER, value.parse().unwrap())]);
-            retry_after(&headers).map(|pause| pause.as_secs())
+            retry_after(&headers).map(|delay| delay.as_secs())
         };
         assert_eq!(read("120"), Some(120));
         let later = httpdate::fmt_http_date(SystemTime::now() + Duration::from_hours(2));

@@ -1,6 +1,6 @@
 //! Which deliveries an event causes.
 
-use liaison_asks_api::{EventType, Kind, RecipientId};
+use liaison_asks_api::{DeliveryStatus, EventType, Kind, RecipientId};
 use liaison_platform::db::{Conn, Result, Tx};
 use liaison_types::Id;
 
@@ -8,7 +8,7 @@ use super::{
     DELIVERIES, Delivery, DeliveryId, Target, notification,
     status::{self, DeliveryState},
 };
-use crate::{context::Context, events::Change, messages::Message, store, vocabulary::DeliveryStatus};
+use crate::{context::Context, events::Change, messages::Message, store};
 
 /// Queues an event's deliveries, and notes them in `message.deliveries`. The caller then stores the message.
 pub async fn enqueue(cx: &Context, tx: &mut Tx, message: &mut Message, change: Change) -> Result<()> {
@@ -50,7 +50,7 @@ pub async fn enqueue(cx: &Context, tx: &mut Tx, message: &mut Message, change: C
     deliveries.sort_unstable_by_key(|delivery| delivery.slot);
     for delivery in &deliveries {
         store::deliveries::insert(tx, delivery).await?;
-        DELIVERIES.request(tx, &delivery.target.id(), delivery.slot).await?;
+        DELIVERIES.enqueue_unless_running(tx, &delivery.target.id(), delivery.slot).await?;
     }
     Ok(())
 }

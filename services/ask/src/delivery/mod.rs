@@ -15,16 +15,14 @@ pub mod topics;
 pub mod webhooks;
 
 pub use enqueue::{devices_of, enqueue};
-use liaison_asks_api::{EventType, MessageId, RecipientId, WebhookId};
-use liaison_platform::jobs::Family;
+use liaison_asks_api::{DeliveryChannel, EventType, MessageId, RecipientId, WebhookId};
+use liaison_platform::jobs::JobKind;
 use liaison_types::{Id, Time};
 
-use crate::vocabulary::DeliveryChannel;
-
 /// A job for each slot, in a queue for each target.
-pub const DELIVERIES: Family = Family("deliveries");
+pub const DELIVERIES: JobKind = JobKind("deliveries");
 
-liaison_platform::prefixed_ids! {
+liaison_types::prefixed_ids! {
     DeliveryId = "dlv_";
     SubscriptionId = "sub_";
 }

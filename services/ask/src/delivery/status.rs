@@ -1,9 +1,10 @@
 //! How far a message got towards each target. Changing it does not raise the message's version.
 
+use liaison_asks_api::DeliveryStatus;
 use liaison_types::Time;
 
 use super::{Delivery, Target};
-use crate::{limits, messages::Message, vocabulary::DeliveryStatus};
+use crate::{limits, messages::Message};
 
 #[derive(Debug, Clone)]
 pub struct DeliveryState {

@@ -80,7 +80,7 @@ pub async fn add(
 ) -> Result<Webhook> {
     cx.guard.admit(&url).await?;
     let (id, tenant) = (WebhookId::fresh(), &key.tenant);
-    let content: Vec<&str> = events.iter().map(|event| event.as_str()).chain([url.as_str()]).collect();
+    let content: Vec<&str> = events.iter().map(|event| event.into()).chain([url.as_str()]).collect();
     // A retry shows the secret again, so it must come from the same API key.
     let (namespace, ttl) = (&format!("webhook/{}", key.api.id), Some(limits::IDEMPOTENCY_KEY_TTL));
     let request = IdempotentRequest { tenant, namespace, key: idempotency_key, content: &content, ttl };

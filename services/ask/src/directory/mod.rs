@@ -10,7 +10,7 @@ pub mod recipients;
 
 pub use agents::Agent;
 use liaison_asks_api::{ProjectId, RecipientId};
-use liaison_platform::grpc::Scope;
+use liaison_auth::Scope;
 pub use origin::Origin;
 pub use projects::Project;
 pub use recipients::Recipient;

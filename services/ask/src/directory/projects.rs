@@ -1,11 +1,12 @@
 //! Projects: groups of agents and their messages, found by id, slug or alias.
 
 use liaison_asks_api::{Appearance, ProjectId};
+use liaison_auth::Scope;
 use liaison_platform::{
     db::{Conn, Db, Tx},
-    grpc::Scope,
-    log::{self, SETTLED_CONSENTS},
+    log,
 };
+use liaison_proto::streams::SETTLED_CONSENTS;
 use liaison_types::{Time, bounded::Filled};
 
 use super::{

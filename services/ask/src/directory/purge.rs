@@ -8,13 +8,13 @@ use std::{convert::Infallible, time::Duration};
 use liaison_asks_api::{ProjectId, Status};
 use liaison_platform::{
     db::{self, Db, Tx},
-    jobs::Family,
+    jobs::{JobKind, Timing},
 };
 
 use super::projects;
 use crate::{auth::Actor, error::Result, media, messages::Message, sessions::steer_queue::STEERS, store};
 
-const PURGES: Family = Family("project-purge");
+const PURGES: JobKind = JobKind("project-purge");
 const QUEUE: &str = "projects";
 /// A purge may outlast this. Replicas that then work on it together are serialised by the project's lock.
 const LEASE: Duration = Duration::from_secs(12);
@@ -36,7 +36,7 @@ pub async fn delete_project(db: &Db, actor: &Actor, name: &str) -> Result<()> {
 }
 
 pub async fn run(db: &Db) -> Infallible {
-    PURGES.drive(db, QUEUE, LEASE, |project| purge(db, ProjectId(project))).await
+    PURGES.run(db, Timing::with_lease(LEASE), |project, _| purge(db, ProjectId(project))).await
 }
 
 async fn purge(db: &Db, project: ProjectId) -> db::Result<()> {

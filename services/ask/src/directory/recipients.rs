@@ -1,10 +1,10 @@
 //! Recipients: the people to whom messages go, with their names and preferences.
 
-use liaison_asks_api::{Appearance, RecipientId};
+use liaison_asks_api::{ActorType, Appearance, RecipientId};
+use liaison_auth::Scope;
 use liaison_platform::{
     db::Tx,
-    grpc::Scope,
-    keys::{Purpose, Seal},
+    keys::{HmacKey, Purpose},
     log,
 };
 use liaison_types::{Time, bounded::Filled, text};
@@ -18,7 +18,6 @@ use crate::{
     paging::Window,
     store,
     tenant::Tenant,
-    vocabulary::ActorType,
 };
 
 pub const PSEUDONYMS: Purpose = Purpose("recipient-id");
@@ -49,7 +48,7 @@ impl Recipient {
 }
 
 /// A keyed hash of the member. Receipts carry it, and it is known before the recipient is stored.
-pub fn id_of(pseudonyms: &Seal, tenant: &Tenant, member: &str) -> RecipientId {
+pub fn id_of(pseudonyms: &HmacKey, tenant: &Tenant, member: &str) -> RecipientId {
     RecipientId(pseudonyms.pseudonym([tenant.name(), member]))
 }
 

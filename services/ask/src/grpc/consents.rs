@@ -60,7 +60,7 @@ fn operation_ask(request: pb::OpenConsentRequest) -> Result<OperationAsk> {
         text::check_name(name)
             .map_err(|problem| Error::invalid("members", format_args!("a name {problem}")))?;
     }
-    let mut draft = Draft::parse(&request.draft)?;
+    let mut draft = Draft::from_request(request.draft)?;
     Fault::unless(draft.ask.is_some(), "ask", "is required")?;
     (draft.to, draft.project, draft.agent, draft.session, draft.attachments) = Default::default();
     draft.appearance.iter_mut().for_each(|appearance| appearance.icon = None);

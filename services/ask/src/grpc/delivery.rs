@@ -1,8 +1,11 @@
 //! `DeliveryService`.
 
 use liaison_asks_api::EventType;
-use liaison_platform::grpc::Scope;
-use liaison_proto::ask::{self as pb, delivery_service_server::DeliveryService};
+use liaison_auth::Scope;
+use liaison_proto::{
+    ask::{self as pb, delivery_service_server::DeliveryService},
+    convert::Convert,
+};
 use liaison_types::bounded::Filled;
 use tonic::{Request, Response};
 
@@ -146,9 +149,10 @@ impl DeliveryService for Api {
     }
 }
 
-fn message_events(types: Vec<String>) -> Result<Vec<EventType>> {
-    let read = |(n, event): (usize, String)| {
-        let event = event.parse::<EventType>().ok().filter(|event| event.to_string().starts_with("message."));
+fn message_events(types: Vec<i32>) -> Result<Vec<EventType>> {
+    let read = |(n, event): (usize, i32)| {
+        let event =
+            EventType::from_proto(event).ok().filter(|event| event.to_string().starts_with("message."));
         event.ok_or_else(|| Error::invalid(format!("events[{n}]"), "must be the type of a message.* event"))
     };
     let mut events = types.into_iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;

@@ -1,13 +1,12 @@
 //! `DirectoryService`.
 
-use bytes::Bytes;
-use liaison_asks_api::{Appearance, Fault};
-use liaison_platform::{
+use liaison_asks_api::Fault;
+use liaison_auth::Scope;
+use liaison_proto::ask::{self as pb, directory_service_server::DirectoryService};
+use liaison_types::{
     bounded::{Filled, Text},
-    grpc::Scope,
     text,
 };
-use liaison_proto::ask::{self as pb, directory_service_server::DirectoryService};
 use tonic::{Request, Response};
 
 use super::{Api, Reply, parse};
@@ -21,13 +20,6 @@ use crate::{
     error::{Error, Result},
     limits, view,
 };
-
-fn appearance(json: Option<Bytes>) -> Result<Option<Appearance>> {
-    Ok(json
-        .map(|json| liaison_asks_api::read(&json))
-        .transpose()
-        .map_err(|fault| fault.inside("appearance"))?)
-}
 
 fn aliases(pb::Aliases { slugs }: pb::Aliases) -> Result<Vec<String>> {
     let most = limits::ALIASES;
@@ -55,7 +47,7 @@ impl DirectoryService for Api {
             ("requests_per_minute", asks.requests_per_minute.get().into()),
             ("shortest_expiry_seconds", asks.shortest_expiry().as_secs() as i64),
             ("unused_media", limits::UNUSED_MEDIA),
-            ("unused_media_seconds", asks.unused_media().as_secs() as i64),
+            ("unused_media_seconds", asks.unused_media_ttl().as_secs() as i64),
             ("wait_seconds", limits::WAIT_SECONDS.into()),
         ];
         Ok(Response::new(pb::GetLimitsResponse {
@@ -72,7 +64,12 @@ impl DirectoryService for Api {
 
     async fn update_org(&self, request: Request<pb::UpdateOrgRequest>) -> Reply<pb::UpdateOrgResponse> {
         let (actor, request) = self.authenticate(request).await?;
-        let updated = orgs::update(&self.cx, &actor, appearance(request.appearance)?.as_ref()).await?;
+        let updated = orgs::update(
+            &self.cx,
+            &actor,
+            parse::field::<Option<_>, _>("appearance", request.appearance)?.as_ref(),
+        )
+        .await?;
         Ok(Response::new(pb::UpdateOrgResponse { org: Some(view::org(actor.tenant(), updated)) }))
     }
 
@@ -105,7 +102,7 @@ impl DirectoryService for Api {
         let update = ProjectUpdate {
             name: parse::optional("name", request.name)?,
             aliases: request.aliases.map(aliases).transpose()?,
-            appearance: appearance(request.appearance)?,
+            appearance: parse::field("appearance", request.appearance)?,
         };
         update.name.iter().try_for_each(|name| names::check_not_reserved("name", name))?;
         let updated = projects::update(&self.cx, &actor, &request.project, &update).await?;
@@ -141,7 +138,8 @@ impl DirectoryService for Api {
     async fn update_agent(&self, request: Request<pb::UpdateAgentRequest>) -> Reply<pb::UpdateAgentResponse> {
         let (actor, request) = self.authenticate(request).await?;
         actor.key(Scope::OrgWrite)?;
-        let (id, appearance) = (parse::id("agent", &request.agent_id)?, appearance(request.appearance)?);
+        let (id, appearance): (_, Option<_>) =
+            (parse::id("agent", &request.agent_id)?, parse::field("appearance", request.appearance)?);
         let updated = agents::update(&self.cx, &actor, id, appearance.as_ref()).await?;
         Ok(Response::new(pb::UpdateAgentResponse { agent: Some(view::agent(actor.tenant(), updated)) }))
     }
@@ -192,7 +190,7 @@ impl DirectoryService for Api {
         let (actor, request) = self.authenticate(request).await?;
         let update = RecipientUpdate {
             name: parse::optional("name", request.name)?,
-            appearance: appearance(request.appearance)?,
+            appearance: parse::field("appearance", request.appearance)?,
             silent: request.silent,
         };
         let updated = recipients::update(&self.cx, &actor, &request.recipient, &update).await?;

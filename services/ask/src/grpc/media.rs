@@ -1,7 +1,7 @@
 //! `MediaService`.
 
-use liaison_asks_api::MediaPurpose;
-use liaison_platform::grpc::Scope;
+use liaison_asks_api::{MediaPurpose, MediaStatus};
+use liaison_auth::Scope;
 use liaison_proto::{
     ask::{self as pb, media_service_server::MediaService},
     files::CreateHeldFileRequest,
@@ -10,7 +10,7 @@ use liaison_types::{Id, bounded::Text};
 use tonic::{Request, Response};
 
 use super::{Api, Reply, parse};
-use crate::{error::Error, media, view, vocabulary::MediaStatus};
+use crate::{error::Error, media, view};
 
 const MAX_HOLDS: usize = 100;
 
@@ -23,7 +23,7 @@ impl MediaService for Api {
         let (actor, request) = self.authenticate(request).await?;
         let key = actor.key(Scope::MessagesWrite)?;
         let project: Option<Text<64>> = parse::optional("project", request.project)?;
-        let purpose: Option<MediaPurpose> = parse::word("purpose", request.purpose)?;
+        let purpose: Option<MediaPurpose> = parse::field("purpose", request.purpose)?;
         let purpose = purpose.unwrap_or(MediaPurpose::Attachment);
         let declared = CreateHeldFileRequest {
             filename: request.filename,

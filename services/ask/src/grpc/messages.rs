@@ -1,7 +1,7 @@
 //! `MessageService`.
 
-use liaison_asks_api::{Draft, Status};
-use liaison_platform::grpc::Scope;
+use liaison_asks_api::{Draft, Status, Via};
+use liaison_auth::Scope;
 use liaison_proto::ask::{self as pb, message_service_server::MessageService};
 use liaison_types::{Time, bounded::Text};
 use prost::Message as _;
@@ -14,7 +14,6 @@ use crate::{
     messages::{answer, ask, list, preview, read, receipts, send, withdraw},
     paging::{self, Window},
     view,
-    vocabulary::Via,
 };
 
 #[tonic::async_trait]
@@ -25,7 +24,7 @@ impl MessageService for Api {
     ) -> Reply<pb::CreateMessageResponse> {
         let (actor, request) = self.authenticate(request).await?;
         let key = actor.key(Scope::MessagesWrite)?;
-        let draft = Draft::parse(&request.draft).map_err(Error::from)?;
+        let draft = Draft::from_request(request.draft).map_err(Error::from)?;
         let max_wait = parse::wait(request.wait_seconds)?;
         let mut message =
             Box::pin(send::send(&self.cx, key, &draft, request.idempotency_key.as_deref())).await?;
@@ -51,7 +50,7 @@ impl MessageService for Api {
     ) -> Reply<pb::PreviewMessageResponse> {
         let (actor, request) = self.authenticate(request).await?;
         let key = actor.key(Scope::MessagesWrite)?;
-        let draft = Draft::parse(&request.draft).map_err(Error::from)?;
+        let draft = Draft::from_request(request.draft).map_err(Error::from)?;
         Ok(Response::new(preview::preview(&self.cx, key, draft).await?.into()))
     }
 
@@ -75,8 +74,8 @@ impl MessageService for Api {
             project: request.project.as_deref(),
             agent: request.agent.as_deref(),
             session: request.session.as_deref(),
-            kind: parse::word("kind", request.kind)?,
-            status: parse::word("status", request.status)?,
+            kind: parse::field("kind", request.kind)?,
+            status: parse::field("status", request.status)?,
             since: self.cx.config.cutover.filter(|_| request.cutover),
         };
         let window = parse::window(request.page)?;
@@ -92,7 +91,7 @@ impl MessageService for Api {
 
     async fn respond(&self, request: Request<pb::RespondRequest>) -> Reply<pb::RespondResponse> {
         let (actor, request) = self.authenticate(request).await?;
-        let response = liaison_asks_api::read(&request.response).map_err(Error::from)?;
+        let response = liaison_asks_api::Response::from_request(request.response).map_err(Error::from)?;
         let (id, via) =
             (parse::id("message", &request.message_id)?, if request.via_mcp { Via::Mcp } else { Via::App });
         let (ask, recipient) =
@@ -130,7 +129,7 @@ impl MessageService for Api {
         &self,
         _: Request<pb::GetReceiptKeysRequest>,
     ) -> Reply<pb::GetReceiptKeysResponse> {
-        let jwks = receipts::public_keys(&self.cx.db).await.map_err(Error::from)?.into();
+        let jwks = receipts::public_keys(&self.cx.db).await.map_err(Error::from)?;
         Ok(Response::new(pb::GetReceiptKeysResponse { jwks }))
     }
 }

@@ -11,11 +11,12 @@ mod parse;
 mod passkeys;
 mod sessions;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use liaison_auth::Principal;
 use liaison_platform::{
-    grpc::{Principal, Server},
-    metrics::{METRICS, ONLY},
+    grpc::Server,
+    metrics::{self, NO_LABELS},
 };
 use liaison_proto::ask::{
     consent_service_server::ConsentServiceServer, delivery_service_server::DeliveryServiceServer,
@@ -27,6 +28,9 @@ use liaison_proto::ask::{
 use tonic::{Request, Response, Status};
 
 use crate::{auth::Actor, context::Context, delivery::DELIVERIES, store};
+
+static PENDING_ASKS: LazyLock<metrics::Gauges<0>> =
+    LazyLock::new(|| metrics::gauges("pending_asks", "Asks that wait for an answer"));
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -56,7 +60,7 @@ pub fn register(cx: &Arc<Context>, server: &mut Server) {
     server.measure(&cx.db, |db| DELIVERIES.measure(db));
     server.measure(&cx.db, async |db| {
         let pending = db.read(store::messages::count_pending).await?;
-        METRICS.pending_asks.get_or_create(ONLY).set(pending);
+        PENDING_ASKS.get_or_create(NO_LABELS).set(pending);
         Ok(())
     });
 }

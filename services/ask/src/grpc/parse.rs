@@ -3,7 +3,10 @@
 use std::{fmt::Display, str::FromStr, time::Duration};
 
 use liaison_asks_api::Fault;
-use liaison_proto::ask as pb;
+use liaison_proto::{
+    ask as pb,
+    convert::{self, Convert},
+};
 
 use crate::{
     error::{Error, Result},
@@ -25,8 +28,9 @@ pub fn optional<T: TryFrom<String, Error: Display>>(param: &str, text: Option<St
     text.map(|text| required(param, text)).transpose()
 }
 
-pub fn word<T: FromStr<Err: Display>>(param: &str, text: Option<String>) -> Result<Option<T>> {
-    text.map(|text| text.parse()).transpose().map_err(|problem| Error::invalid(param, problem))
+/// An enum or a message. Into an `Option`, an absent field is `None`.
+pub fn field<T: Convert<P>, P>(param: &str, proto: P) -> Result<T> {
+    convert::field(param, proto).map_err(|error| Fault::from(error).into())
 }
 
 pub fn page(page: Option<pb::Page>) -> Result<Page> {

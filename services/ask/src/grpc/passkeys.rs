@@ -78,9 +78,3 @@ impl From<pb::Assertion> for Assertion {
         Self { id, client_data_json, authenticator_data, signature }
     }
 }
-
-impl From<liaison_asks_api::Assertion> for Assertion {
-    fn from(assertion: liaison_asks_api::Assertion) -> Self {
-        pb::Assertion::from(assertion).into()
-    }
-}

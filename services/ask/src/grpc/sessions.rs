@@ -1,7 +1,7 @@
 //! `SessionService`.
 
 use liaison_asks_api::Fault;
-use liaison_platform::grpc::Scope;
+use liaison_auth::Scope;
 use liaison_proto::ask::{self as pb, session_service_server::SessionService};
 use liaison_types::bounded::{Filled, Text};
 use tonic::{Request, Response};
@@ -10,7 +10,11 @@ use super::{Api, Reply, parse};
 use crate::{
     auth::Actor,
     error::{Error, Result},
-    sessions::{self, NewSession, Progress, steer::Instruction, steer_queue},
+    sessions::{
+        self, NewSession, Progress,
+        steer::{AckStatus, Instruction},
+        steer_queue,
+    },
     view,
 };
 
@@ -45,7 +49,7 @@ impl SessionService for Api {
     ) -> Reply<pb::ListSessionsResponse> {
         let (actor, request) = self.authenticate(request).await?;
         actor.require_reader()?;
-        let (status, window) = (parse::word("status", request.status)?, parse::window(request.page)?);
+        let (status, window) = (parse::field("status", request.status)?, parse::window(request.page)?);
         let external_id: Option<Text<255>> = parse::optional("external_id", request.external_id)?;
         let mut found = sessions::list(&self.cx.db, &actor, status, external_id.as_deref(), &window).await?;
         let next_cursor = window.truncate(&mut found, |session| (session.created_at, session.id));
@@ -86,7 +90,7 @@ impl SessionService for Api {
         }
         let instruction = Instruction {
             text: parse::optional("text", request.text)?,
-            control: parse::word("control", request.control)?,
+            control: parse::field("control", request.control)?,
         };
         if instruction.text.is_none() && instruction.control.is_none() {
             return Err(Error::invalid("text", "is required, unless there is a control").into());
@@ -112,10 +116,12 @@ impl SessionService for Api {
     async fn ack_steer(&self, request: Request<pb::AckSteerRequest>) -> Reply<pb::AckSteerResponse> {
         let (actor, request) = self.authenticate(request).await?;
         actor.key(Scope::MessagesWrite)?;
-        let said = request
-            .status
-            .parse()
-            .map_err(|_| Error::invalid("status", "must be received, applied or rejected"))?;
+        let said = match request.status() {
+            pb::MessageStatus::Received => AckStatus::Received,
+            pb::MessageStatus::Applied => AckStatus::Applied,
+            pb::MessageStatus::Rejected => AckStatus::Rejected,
+            _ => return Err(Error::invalid("status", "must be received, applied or rejected").into()),
+        };
         let (id, note) = (parse::id("message", &request.message_id)?, parse::optional("note", request.note)?);
         let steer = steer_queue::acknowledge(&self.cx, &actor, id, said, note).await?;
         Ok(Response::new(pb::AckSteerResponse { message: view::message(&self.cx, &actor, steer).await? }))

@@ -8,7 +8,7 @@ use std::{convert::Infallible, time::Duration};
 use liaison_asks_api::{Appearance, MediaId, ProjectId};
 use liaison_platform::{
     db::{self, Db, Tx},
-    jobs::Family,
+    jobs::{self, Backlog, JobKind, Timing},
 };
 use liaison_proto::files::DeleteHeldFileRequest;
 use liaison_types::{Id, Time};
@@ -21,7 +21,7 @@ use crate::{
     store,
 };
 
-const DELETIONS: Family = Family("media-deletion");
+const DELETIONS: JobKind = JobKind("media-deletion");
 const QUEUE: &str = "files";
 /// Longer than a call to the files service.
 const LEASE: Duration = Duration::from_secs(12);
@@ -100,14 +100,14 @@ pub async fn discard_unheld(tx: &mut Tx, mut ids: Vec<MediaId>) -> db::Result<()
 
 /// Has the files service delete each file that was discarded.
 pub async fn run_deletions(cx: &Context) -> Infallible {
-    DELETIONS.drive(&cx.db, QUEUE, LEASE, |file| delete_file(cx, file)).await
+    DELETIONS.run(&cx.db, Timing::with_lease(LEASE), |file, _| delete_file(cx, file)).await
 }
 
 /// Runs the queued deletions at once, so that the bytes go even if no server is running.
 pub async fn finish_deletions(cx: &Context) -> Result<()> {
     for file in cx.db.read(async |conn| DELETIONS.subjects(conn).await).await? {
         delete_file(cx, file).await?;
-        cx.db.write_in_turn(async |tx| DELETIONS.remove(tx, file).await).await?;
+        cx.db.write_throttled(async |tx| DELETIONS.remove(tx, file).await).await?;
     }
     Ok(())
 }
@@ -119,21 +119,15 @@ async fn delete_file(cx: &Context, file: Id) -> Result<()> {
 
 /// Discards the uploads that nothing ever held.
 pub async fn run_sweep(cx: &Context) -> Infallible {
-    let ttl = cx.config.asks.unused_media();
-    loop {
-        if let Err(error) = discard_unused(&cx.db, Time::now() - ttl).await {
-            tracing::warn!(%error, "could not sweep media");
-        }
-        tokio::time::sleep(SWEEP_INTERVAL.min(ttl / 2)).await;
-    }
+    let ttl = cx.config.asks.unused_media_ttl();
+    jobs::sweep("unused media", SWEEP_INTERVAL.min(ttl / 2), || discard_unused(&cx.db, Time::now() - ttl))
+        .await
 }
 
-async fn discard_unused(db: &Db, since: Time) -> db::Result<()> {
-    loop {
-        let unused = db.read(async |conn| store::media::unused_since(conn, since, SWEEP_BATCH).await).await?;
-        if unused.is_empty() {
-            return Ok(());
-        }
+async fn discard_unused(db: &Db, since: Time) -> db::Result<Backlog> {
+    let unused = db.read(async |conn| store::media::unused_since(conn, since, SWEEP_BATCH).await).await?;
+    if !unused.is_empty() {
         db.write(async |tx| discard_unheld(tx, unused.clone()).await).await?;
     }
+    Ok(Backlog::after_batch(unused.len() as i64, SWEEP_BATCH))
 }

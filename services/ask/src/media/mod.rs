@@ -11,7 +11,7 @@ use std::{
 };
 
 use futures_util::future::{join_all, try_join_all};
-use liaison_asks_api::{Appearance, Draft, Fault, MediaId, MediaPurpose, ProjectId};
+use liaison_asks_api::{Appearance, Draft, Fault, MediaId, MediaPurpose, MediaStatus, ProjectId};
 use liaison_platform::grpc::Details;
 use liaison_proto::files::{self, SignedUrl};
 use liaison_types::Time;
@@ -23,7 +23,6 @@ use crate::{
     error::{Error, Result},
     messages::Attachment,
     store,
-    vocabulary::MediaStatus,
 };
 
 const ICON: &str = "appearance.icon";

@@ -1,6 +1,6 @@
 //! Announcing an upload, and getting the URL for its bytes.
 
-use liaison_asks_api::{MediaId, MediaPurpose};
+use liaison_asks_api::{MediaId, MediaPurpose, MediaStatus};
 use liaison_platform::grpc::Details;
 use liaison_proto::files::{CreateHeldFileRequest, SignHeldUploadRequest, SignedUrl};
 use serde_json::json;
@@ -14,7 +14,6 @@ use crate::{
     error::{Error, Result},
     idempotency::IdempotentRequest,
     limits, store,
-    vocabulary::MediaStatus,
 };
 
 pub async fn start_upload(

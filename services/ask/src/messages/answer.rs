@@ -1,7 +1,8 @@
 //! Answering an ask: establishes who responds, and lets the state machine decide.
 
-use liaison_asks_api::{Fault, MessageId, RecipientId, Response, Status};
-use liaison_platform::{db::Tx, grpc::Scope};
+use liaison_asks_api::{Assurance, Fault, MessageId, RecipientId, Response, Status, Via};
+use liaison_auth::Scope;
+use liaison_platform::db::Tx;
 use liaison_types::Time;
 
 use super::{
@@ -16,7 +17,6 @@ use crate::{
     error::{Error, Result},
     idempotency::IdempotentRequest,
     passkeys, store,
-    vocabulary::{Assurance, Via},
 };
 
 /// Returns the settled ask, and who answered it. `via` counts only for a member's own token.

@@ -13,7 +13,8 @@
 mod tests;
 
 use liaison_asks_api::{
-    Decision, EventType, Fault, GrantScope, QuestionType, RecipientId, Response, Status, Verdict, digest,
+    Assurance, Decision, EventType, Fault, GrantScope, QuestionType, RecipientId, Response, Status, Verdict,
+    Via, digest,
 };
 use liaison_types::Time;
 
@@ -22,7 +23,6 @@ use crate::{
     approvals::grants::{GrantKey, NewGrant},
     error::{Error, Result},
     limits,
-    vocabulary::{Assurance, Via},
 };
 
 #[derive(Debug, Clone)]

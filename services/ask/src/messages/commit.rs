@@ -1,8 +1,9 @@
 //! Stores a message together with the effects of its transition: the receipt, events, jobs and deliveries.
 
-use liaison_asks_api::EventType;
-use liaison_platform::{db::Tx, log::SETTLED_CONSENTS};
-use liaison_proto::storage::ask as stored;
+use liaison_asks_api::{EventType, MessageId};
+use liaison_platform::db::Tx;
+use liaison_proto::{storage::ask as stored, streams::SETTLED_CONSENTS};
+use liaison_types::Time;
 
 use super::{Effect, Message, receipts};
 use crate::{
@@ -59,4 +60,17 @@ async fn emit(cx: &Context, tx: &mut Tx, message: &mut Message, event: EventType
         tx.stream(SETTLED_CONSENTS.into()).append(&stored::Change::from(change));
     }
     Ok(delivery::enqueue(cx, tx, message, change).await?)
+}
+
+/// Locks a message, applies a transition that needs no actor, and commits it. `None` if there is no such message.
+pub async fn transition(
+    cx: &Context,
+    tx: &mut Tx,
+    id: MessageId,
+    decide: impl FnOnce(&mut Message, Time) -> Vec<Effect>,
+) -> Result<Option<Message>> {
+    let Some(mut message) = store::messages::lock(tx, id).await? else { return Ok(None) };
+    let effects = decide(&mut message, Time::now());
+    commit(cx, tx, &mut message, effects).await?;
+    Ok(Some(message))
 }

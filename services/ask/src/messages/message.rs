@@ -1,7 +1,7 @@
 //! A notice, an ask or a steer.
 
 use liaison_asks_api::{
-    Appearance, Draft, EventType, Kind, MessageId, Question, RecipientId, SessionId, Status,
+    ActorType, Appearance, Draft, EventType, Kind, MessageId, Question, RecipientId, SessionId, Status,
 };
 use liaison_types::{Id, Time};
 
@@ -14,7 +14,6 @@ use crate::{
     directory::Origin,
     media::Media,
     sessions::steer::{self, Steer},
-    vocabulary::ActorType,
 };
 
 #[derive(Debug, Clone)]

@@ -16,7 +16,7 @@ mod resolution;
 pub mod send;
 pub mod withdraw;
 
-pub use commit::commit;
+pub use commit::{commit, transition};
 pub use effect::{Effect, SteerJob};
 pub use message::{Attachment, Message, Operation, Party, State};
 pub use resolution::{Grant, Resolution, Responder};

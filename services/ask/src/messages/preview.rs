@@ -29,7 +29,7 @@ pub struct Preview {
 pub async fn preview(cx: &Context, key: &Key, draft: Draft) -> Result<Preview> {
     send::check_allowed(cx, key, &draft)?;
     let attachments = media::attachments_of(cx, key, &draft).await?;
-    let dry_run = cx.db.rehearse(async |tx| {
+    let dry_run = cx.db.dry_run(async |tx| {
         let mut message = send::build(cx, tx, key, MessageId::fresh(), draft.clone(), attachments).await?;
         let (grants, delivery_warnings) =
             (grants::active_for(tx, &message).await?, about_delivery(tx, &message).await?);

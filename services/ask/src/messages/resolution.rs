@@ -1,10 +1,11 @@
 //! How an ask was decided, and by whom.
 
-use liaison_asks_api::{AgentId, Answer, Decision, GrantScope, RecipientId, SessionId};
+use liaison_asks_api::{
+    ActorType, AgentId, Answer, Assurance, Decision, GrantScope, RecipientId, SessionId, Via,
+};
 use liaison_types::Time;
 
 use super::Party;
-use crate::vocabulary::{ActorType, Assurance, Via};
 
 #[derive(Debug, Clone)]
 pub struct Resolution {

@@ -1,7 +1,8 @@
 //! Sending a notice or an ask.
 
 use liaison_asks_api::{Draft, EventType, Fault, MessageId, Priority, digest};
-use liaison_platform::{db::Tx, grpc::Scope};
+use liaison_auth::Scope;
+use liaison_platform::db::Tx;
 
 use super::{Attachment, Effect, Message, ask, commit};
 use crate::{

@@ -1,11 +1,12 @@
 //! The commands that end a message without an answer: withdrawal, expiry and erasure.
 
 use liaison_asks_api::MessageId;
-use liaison_platform::{db::Tx, grpc::Scope};
+
+use liaison_auth::Scope;
 use liaison_types::Time;
 
-use super::{Effect, Message, ask, commit, read};
-use crate::{auth::Actor, context::Context, error::Result, idempotency::IdempotentRequest, limits, store};
+use super::{Message, ask, commit, read, transition};
+use crate::{auth::Actor, context::Context, error::Result, idempotency::IdempotentRequest, limits};
 
 pub async fn withdraw(
     cx: &Context,
@@ -54,17 +55,4 @@ pub async fn erase(cx: &Context, actor: &Actor, id: MessageId) -> Result<()> {
         })
         .await?;
     Ok(cx.db.scrub().await?)
-}
-
-/// Locks a message, applies a transition that needs no actor, and commits it. `None` if there is no such message.
-pub async fn transition(
-    cx: &Context,
-    tx: &mut Tx,
-    id: MessageId,
-    decide: impl FnOnce(&mut Message, Time) -> Vec<Effect>,
-) -> Result<Option<Message>> {
-    let Some(mut message) = store::messages::lock(tx, id).await? else { return Ok(None) };
-    let effects = decide(&mut message, Time::now());
-    commit(cx, tx, &mut message, effects).await?;
-    Ok(Some(message))
 }

@@ -3,11 +3,9 @@
 use std::collections::HashMap;
 
 use liaison_asks_api::{Kind, MessageId, Status};
-use liaison_platform::{
-    Time,
-    db::{Db, Error, Result},
-};
+use liaison_platform::db::{Db, Error, Result};
 use liaison_proto::storage::ask::MessageRecord;
+use liaison_types::Time;
 
 use crate::{error::damaged, store};
 

@@ -11,7 +11,7 @@ use crate::{
     context::Context,
     error::Result,
     media,
-    messages::{Effect, Message, Operation, ask, withdraw::transition},
+    messages::{Effect, Message, Operation, ask, transition},
     paging::Window,
     sessions,
     store::{self, ended_access::Subject, scanning::MessageSummary},
@@ -160,12 +160,12 @@ pub async fn erase_member(
     let mut count = 0;
     for erased in Erased::in_both_modes(cx, org, member) {
         // First, so that no notification goes out about what follows.
-        cx.db.write_in_turn(async |tx| delete_recipient(tx, erased.recipient).await).await?;
+        cx.db.write_throttled(async |tx| delete_recipient(tx, erased.recipient).await).await?;
         erase_sessions(cx, &erased).await?;
         let erase = async |MessageSummary { id, to, operation, .. }: MessageSummary| {
             if erased.share(&to, operation.as_ref()).is_some() {
                 let remove = |message: &mut Message, now| erased.remove_from(message, now);
-                cx.db.write_in_turn(async |tx| transition(cx, tx, id, remove).await).await?;
+                cx.db.write_throttled(async |tx| transition(cx, tx, id, remove).await).await?;
                 count += 1;
             }
             progress(1);
@@ -192,7 +192,7 @@ async fn erase_sessions(cx: &Context, Erased { tenant, recipient, .. }: &Erased<
         let Some((created_at, id)) = page.last() else { return Ok(()) };
         window.advance(*created_at, id);
         for (_, id) in page {
-            cx.db.write_in_turn(async |tx| sessions::erase(cx, tx, id).await).await?;
+            cx.db.write_throttled(async |tx| sessions::erase(cx, tx, id).await).await?;
         }
     }
 }

@@ -49,7 +49,7 @@ async fn abandon_all(
     abandon: fn(&mut Message, Time) -> Vec<Effect>,
 ) -> Result<usize> {
     cx.db
-        .write_in_turn(async |tx| {
+        .write_throttled(async |tx| {
             let mut count = 0;
             for id in ids {
                 let Some(mut message) = store::messages::lock(tx, *id).await? else { continue };

@@ -8,7 +8,7 @@ use aws_lc_rs::{
 };
 use bytes::Bytes;
 use liaison_asks_api::{Fault, PasskeyName};
-use liaison_platform::bounded::Binary;
+use liaison_types::bounded::Binary;
 use serde::Deserialize;
 use url::Url;
 
@@ -45,6 +45,17 @@ pub struct Assertion {
     pub client_data_json: Bytes,
     pub authenticator_data: Bytes,
     pub signature: Bytes,
+}
+
+impl From<liaison_asks_api::Assertion> for Assertion {
+    fn from(json: liaison_asks_api::Assertion) -> Self {
+        Self {
+            id: json.id.0,
+            client_data_json: json.client_data_json.0,
+            authenticator_data: json.authenticator_data.0,
+            signature: json.signature.0,
+        }
+    }
 }
 
 #[derive(Deserialize)]

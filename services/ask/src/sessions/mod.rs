@@ -4,7 +4,7 @@ mod session;
 pub mod steer;
 pub mod steer_queue;
 
-use liaison_asks_api::{EventType, SessionId};
+use liaison_asks_api::{EventType, SessionId, SessionStatus};
 use liaison_platform::db::{self, Db, Tx};
 use liaison_types::bounded::{Filled, Text};
 pub use session::{Progress, Session, SessionContent};
@@ -18,7 +18,6 @@ use crate::{
     idempotency::IdempotentRequest,
     paging::Window,
     store,
-    vocabulary::SessionStatus,
 };
 
 #[derive(serde::Serialize)]
@@ -142,7 +141,7 @@ pub async fn end(
 /// Removes a session's content. Its person is being erased and cannot steer it, so it also ends.
 pub async fn erase(cx: &Context, tx: &mut Tx, id: SessionId) -> Result<()> {
     let Some(mut session) = store::sessions::lock(tx, id).await? else { return Ok(()) };
-    let erased = SessionContent { title: liaison_platform::erased::TEXT.into(), ..SessionContent::default() };
+    let erased = SessionContent { title: liaison_proto::erased::TEXT.into(), ..SessionContent::default() };
     let before = std::mem::replace(&mut session.content, erased);
     if !session.has_ended() {
         commit_end(cx, tx, &mut session).await?;

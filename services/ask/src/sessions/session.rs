@@ -1,6 +1,6 @@
 //! One run of an agent.
 
-use liaison_asks_api::{RecipientId, SessionId};
+use liaison_asks_api::{RecipientId, SessionId, SessionStatus};
 pub use liaison_proto::storage::ask::Progress;
 use liaison_types::Time;
 
@@ -8,7 +8,6 @@ use crate::{
     directory::Origin,
     error::{Error, Result},
     messages::Party,
-    vocabulary::SessionStatus,
 };
 
 #[derive(Debug, Clone)]

@@ -12,14 +12,13 @@
 #[cfg(test)]
 mod tests;
 
-use liaison_asks_api::{Control, Draft, EventType, MessageId, Status};
+use liaison_asks_api::{Control, Draft, EventType, MessageId, SessionStatus, Status};
 use liaison_types::{Time, bounded::Filled};
 
 use super::Session;
 use crate::{
     error::{Error, Result},
     messages::{Effect, Message, Party, State, SteerJob},
-    vocabulary::SessionStatus,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -58,7 +57,7 @@ pub struct Ack {
 }
 
 /// What an agent can say of a steer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum AckStatus {
     Received,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use liaison_asks_api::{Control, MessageId, SessionId, Status};
 use liaison_platform::{
     db::{self, Tx},
-    jobs::Family,
+    jobs::JobKind,
 };
 use liaison_types::bounded::Text;
 use tokio::time::Instant;
@@ -22,7 +22,7 @@ use crate::{
     store,
 };
 
-pub const STEERS: Family = Family("steer");
+pub const STEERS: JobKind = JobKind("steer");
 /// A wake-up can be lost.
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -171,7 +171,9 @@ pub async fn update_job(cx: &Context, tx: &mut Tx, steer: &Message, job: SteerJo
     match job {
         SteerJob::Enqueue => STEERS.enqueue(tx, &queue, id, 0).await,
         SteerJob::AwaitAck => STEERS.claim(tx, id, cx.config.asks.steer_lease()).await.map(drop),
-        SteerJob::AwaitOutcome => STEERS.hold(tx, &queue, id, cx.config.asks.steer_outcome()).await,
+        SteerJob::AwaitOutcome => {
+            STEERS.enqueue_leased(tx, &queue, id, cx.config.asks.steer_outcome_timeout()).await
+        }
         SteerJob::Remove => STEERS.remove(tx, id).await,
     }
 }

@@ -2,10 +2,11 @@
 
 use liaison_asks_api::{Draft, Kind, MessageId, Status};
 use liaison_platform::{
-    Time, args,
+    args,
     db::{Conn, Result, Row, Tx},
 };
 use liaison_proto::storage::ask::MessageRecord;
+use liaison_types::Time;
 use prost::Message as _;
 
 use crate::tenant::Tenant;

@@ -1,9 +1,10 @@
 //! The `ask_deliveries` table.
 
 use liaison_platform::{
-    Id, args,
+    args,
     db::{Conn, Result, Row, Tx},
 };
+use liaison_types::Id;
 
 use crate::delivery::{Delivery, DeliveryId, Target};
 

@@ -2,9 +2,10 @@
 
 use liaison_asks_api::RecipientId;
 use liaison_platform::{
-    Time, args,
+    args,
     db::{Conn, Result, Tx},
 };
+use liaison_types::Time;
 
 /// Whose access ended.
 #[derive(Clone, Copy)]

@@ -2,10 +2,11 @@
 
 use liaison_asks_api::{MessageId, RecipientId, SessionId};
 use liaison_platform::{
-    Time, args,
+    args,
     db::{Conn, Result, Tx},
 };
 use liaison_proto::storage::ask as stored;
+use liaison_types::Time;
 use prost::Message as _;
 
 use super::{message_row::read, messages::select};

@@ -2,9 +2,10 @@
 
 use liaison_asks_api::{Kind, ProjectId, RecipientId, SessionId, Status};
 use liaison_platform::{
-    Time, args,
+    args,
     db::{Conn, Result},
 };
+use liaison_types::Time;
 
 use super::{message_row::read, messages::select};
 use crate::{directory::names::ASSISTANTS_SLUG, messages::Message, paging::Window, tenant::Tenant};

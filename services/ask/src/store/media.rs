@@ -2,10 +2,11 @@
 
 use liaison_asks_api::{MediaId, ProjectId};
 use liaison_platform::{
-    Time, args,
+    args,
     db::{Conn, Result, Tx},
 };
 use liaison_proto::storage::ask as stored;
+use liaison_types::Time;
 use prost::Message as _;
 
 use crate::{

@@ -2,9 +2,10 @@
 
 use liaison_asks_api::{MessageId, RecipientId};
 use liaison_platform::{
-    Time, args,
+    args,
     db::{Arg, Conn, Result, Tx},
 };
+use liaison_types::Time;
 use prost::Message as _;
 
 use super::message_row::{self, read};

@@ -2,9 +2,10 @@
 
 use liaison_asks_api::RecipientId;
 use liaison_platform::{
-    Time, args,
+    args,
     db::{Conn, Result, Row, Tx},
 };
+use liaison_types::Time;
 
 use crate::{passkeys::Passkey, tenant::Tenant};
 

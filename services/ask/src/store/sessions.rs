@@ -1,6 +1,6 @@
 //! The `ask_sessions` table.
 
-use liaison_asks_api::SessionId;
+use liaison_asks_api::{SessionId, SessionStatus};
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
@@ -14,7 +14,6 @@ use crate::{
     directory::Visibility,
     paging::Window,
     sessions::{Session, SessionContent},
-    vocabulary::SessionStatus,
 };
 
 /// Sessions of a deleted project are left out.

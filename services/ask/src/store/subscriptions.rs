@@ -4,8 +4,8 @@ use liaison_asks_api::RecipientId;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
-    hash,
 };
+use liaison_types::hash;
 
 use crate::delivery::{SubscriptionId, channels::encryption::ReceiverKeys, subscriptions::Subscription};
 

@@ -1,9 +1,8 @@
 //! Orgs, projects, agents and recipients.
 
 use liaison_asks_api::Appearance;
-use liaison_proto::ask as pb;
+use liaison_proto::{ask as pb, convert::Convert};
 
-use super::Convert;
 use crate::{
     directory::{Agent, Recipient, projects::ProjectWithAliases},
     tenant::Tenant,

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use liaison_asks_api::{MediaId, RecipientId};
-use liaison_proto::{ask as pb, files::SignedUrl};
+use liaison_asks_api::{DeliveryChannel, MediaId, RecipientId, Status};
+use liaison_proto::{ask as pb, convert::Convert, files::SignedUrl};
 
-use super::Convert;
 use crate::{
     auth::Actor,
     context::Context,
@@ -16,7 +15,6 @@ use crate::{
     messages::{Grant, Message, Party, Resolution, projection},
     sessions::steer::{Ack, AckStatus},
     store,
-    vocabulary::DeliveryChannel,
 };
 
 pub async fn message(cx: &Context, actor: &Actor, message: Message) -> Result<Option<pb::Message>> {
@@ -91,12 +89,7 @@ fn render(
 
 fn ack((status, ack): (AckStatus, &Ack)) -> pb::SteerAck {
     let Ack { consumer, note, at } = ack.clone();
-    pb::SteerAck {
-        status: liaison_asks_api::Status::from(status).to_proto(),
-        note,
-        consumer,
-        at: Some(at.into()),
-    }
+    pb::SteerAck { status: Status::from(status).to_proto(), note, consumer, at: Some(at.into()) }
 }
 
 fn delivery(message: &Message) -> pb::Delivery {

@@ -2,13 +2,16 @@
 
 mod directory;
 mod message;
-mod others;
+mod resources;
 
 use std::collections::HashMap;
 
 pub use directory::{agent, org, project, recipient};
 use liaison_asks_api::view::WebhookEvent;
-use liaison_proto::ask::{self as pb, event::Data};
+use liaison_proto::{
+    ask::{self as pb, event::Data},
+    convert::Convert,
+};
 pub use message::{media, message, messages, messages_for};
 
 use crate::{
@@ -19,29 +22,6 @@ use crate::{
     messages::Message,
     store,
 };
-
-/// The form that a word or a document has in the API.
-pub trait Convert<P> {
-    fn to_proto(&self) -> P;
-}
-
-impl<T: std::fmt::Display> Convert<String> for T {
-    fn to_proto(&self) -> String {
-        self.to_string()
-    }
-}
-
-impl<T: serde::Serialize> Convert<bytes::Bytes> for T {
-    fn to_proto(&self) -> bytes::Bytes {
-        Some(store::json(self)).filter(|json| json != b"null").map_or_else(bytes::Bytes::new, Into::into)
-    }
-}
-
-impl<T: std::fmt::Display> Convert<Option<String>> for Option<T> {
-    fn to_proto(&self) -> Option<String> {
-        self.as_ref().map(T::to_string)
-    }
-}
 
 /// One item for each event: `None` where its subject is gone, or is not the actor's to see.
 pub async fn events(cx: &Context, actor: &Actor, events: &[Event]) -> Result<Vec<Option<pb::Event>>> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use liaison_proto::{
-    conversation::{Operation, OperationStatus, Reply},
+    conversation::{Operation, OperationStatus, Reply, ReplyDecision},
     worker::{Call, Interruption},
 };
 use liaison_types::text::cut;
@@ -102,7 +102,7 @@ pub async fn advance(
 impl Interrupt {
     pub fn as_call(&self, messages: &Messages) -> Call {
         let Some((id, function)) = self.approved_call(messages) else {
-            let arguments = json!({"question": cut(&one_line(self.text()), 120)}).to_string().into();
+            let arguments = json!({"question": cut(&one_line(self.text()), 120)}).to_string();
             return Call {
                 id: one_line(&self.id),
                 capability: QUESTION.into(),
@@ -114,11 +114,11 @@ impl Interrupt {
         Call {
             id: one_line(id),
             capability: one_line(function["name"].as_str().unwrap_or_default()),
-            arguments: arguments.unwrap_or("{}").to_owned().into(),
+            arguments: arguments.unwrap_or("{}").into(),
             interruption: Some(Interruption {
                 description: cut(self.message.as_deref().unwrap_or_default(), 2000).into(),
                 editable: self.has_field("editedArgs"),
-                patience: self.ttl().and_then(|ttl| ttl.try_into().ok()),
+                ttl: self.ttl().and_then(|ttl| ttl.try_into().ok()),
             }),
         }
     }
@@ -187,7 +187,7 @@ impl Interrupt {
         };
         let params = format!(r#"{{"message": {}, "requestedSchema": {fields}}}"#, json!(self.text()));
         let asked = match elicitation::ask("The assistant", &params, self.ttl().unwrap_or(DEFAULT_ASK_TTL)) {
-            Some(ask) => dispatched.ask("interrupt", ask, Some(Default::default())).await,
+            Some(ask) => dispatched.ask("interrupt", &ask, Some(Default::default())).await,
             None => Err(Status::invalid_argument("it is not a flat object of at most 10 fields")),
         };
         match asked {
@@ -204,13 +204,17 @@ impl Interrupt {
 
     fn answer(&self, reply: &Reply) -> Result<Option<Value>, Status> {
         let is_object = self.schema()["type"] == "object";
-        Ok(match reply.decision.as_str() {
-            "approve" if is_object => Some(json!({})),
-            decision @ ("approve" | "reject") if self.is_confirmation() => {
-                Some((decision == "approve").into())
-            }
-            "respond" if is_object => Some(parse_stored(&reply.answer)?["values"].clone()),
-            "respond" => Some(parse_stored(&reply.answer)?["values"][FIELD].clone()),
+        let values = || {
+            elicitation::values(reply)
+                .map(Value::from)
+                .map_err(|error| Status::invalid_argument(error.to_string()))
+        };
+        Ok(match reply.decision() {
+            ReplyDecision::Approve if is_object => Some(json!({})),
+            ReplyDecision::Approve if self.is_confirmation() => Some(true.into()),
+            ReplyDecision::Reject if self.is_confirmation() => Some(false.into()),
+            ReplyDecision::Respond if is_object => Some(values()?),
+            ReplyDecision::Respond => Some(values()?[FIELD].take()),
             _ => None,
         })
     }
@@ -246,6 +250,6 @@ impl Interrupt {
 }
 
 /// The error is `INVALID_ARGUMENT`, which fails the turn permanently.
-fn parse_stored(json: &[u8]) -> Result<Value, Status> {
-    serde_json::from_slice(json).map_err(|_| Status::invalid_argument("a stored answer is not JSON"))
+fn parse_stored(json: &str) -> Result<Value, Status> {
+    serde_json::from_str(json).map_err(|_| Status::invalid_argument("a stored answer is not JSON"))
 }

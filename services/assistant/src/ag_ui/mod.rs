@@ -50,7 +50,7 @@ impl AgUi {
     }
 
     pub async fn answer(&self, context: &TurnContext<'_>) -> Result<(), Failure> {
-        let mut thread = Thread::new(context, &self.endpoint.config).await;
+        let mut thread = Thread::new(context, &self.endpoint.config).await?;
         let mut runner = Runner::new(&self.endpoint, context).await?;
         let (mut waiting, mut interrupted_runs) = (None, 0);
         // Runs are never replayed, so none of the agent's new text has been shown.

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, mem, sync::Arc};
 
-use liaison_platform::{context::Context, trace::SpanKind};
+use liaison_platform::{span, trace};
 use liaison_proto::{
     conversation::{Operation, Usage, message::Author},
     worker::{Call, Failure, TaskEnd, task::Change},
@@ -10,6 +10,7 @@ use liaison_proto::{
 use liaison_types::Id;
 use serde_json::{Value, json};
 use tonic::{Code, Status};
+use tracing::Instrument;
 
 use super::{
     Step,
@@ -107,22 +108,24 @@ impl<'a> Runner<'a> {
             self.run.approved.insert(call_id.clone());
         }
 
-        let mut span = Context::current().span(SpanKind::Client, "invoke_agent");
-        span.set_text("gen_ai.operation.name", "invoke_agent");
+        let span = span!("client", "invoke_agent", gen_ai.operation.name = "invoke_agent");
         let exchange = async {
             let events = relay::start(self.endpoint.clone(), input, approved_calls);
             self.follow(events, &mut thread.messages).await
         };
-        let ended = span.scope(exchange).await;
+        let ended = exchange.instrument(span.clone()).await;
         self.end_message();
         let Run { text, tasks, .. } = mem::take(&mut self.run);
         tasks.iter().for_each(|call| self.context.reply.task(call, Change::End(TaskEnd {})));
         let interrupts = ended.map_err(|error| {
-            span.fail();
             let error = match error {
                 RunError::Agent(error) => error,
-                RunError::Worker(failure) => return failure,
+                RunError::Worker(failure) => {
+                    trace::fail(&span, "worker");
+                    return failure;
+                }
             };
+            trace::fail(&span, error.class());
             tracing::warn!(cause = ?error, "the agent's run failed");
             Failure {
                 reason: error.to_string().replace("model's provider", "agent").replace("model", "agent"),
@@ -138,12 +141,9 @@ impl<'a> Runner<'a> {
 
     /// Adds a step to the turn, and returns the operations of its calls.
     pub async fn record(&mut self, step: Option<&Step>, calls: Vec<Call>) -> Result<Vec<Operation>, Failure> {
-        let state = serde_json::to_vec(&step).expect("its keys are all strings");
-        let operations = self
-            .context
-            .record_step(self.recorded_steps, state.into(), calls)
-            .await
-            .map_err(recording_failure)?;
+        let state = serde_json::to_string(&step).expect("its keys are all strings");
+        let operations =
+            self.context.record_step(self.recorded_steps, state, calls).await.map_err(recording_failure)?;
         (self.recorded_steps, self.checkpoint) = (self.recorded_steps + 1, None);
         Ok(operations)
     }

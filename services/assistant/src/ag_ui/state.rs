@@ -31,7 +31,7 @@ impl State {
             None => None,
         };
         let value = match &head {
-            Some(head) => serde_json::from_slice(&head.payload)
+            Some(head) => serde_json::from_str(&head.payload)
                 .map_err(|_| Status::invalid_argument("Its latest version is not JSON."))?,
             None => json!({}),
         };
@@ -67,7 +67,7 @@ impl State {
         if self.value == self.saved || self.value.is_null() {
             return Ok(());
         }
-        let (key, payload) = (|| Id::sorted().to_string(), || self.value.to_string().into());
+        let (key, payload) = (|| Id::sorted().to_string(), || self.value.to_string());
         let head = match &self.head {
             None => context.create_artifact(&key(), STATE_TYPE, "Agent state", payload()).await?,
             Some(head) => match context.append_version(&key(), head, payload()).await {

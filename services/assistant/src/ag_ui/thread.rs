@@ -1,6 +1,6 @@
 //! Builds the message history for an AG-UI agent, and stores this turn's transcript.
 
-use liaison_proto::worker::Exchange;
+use liaison_proto::worker::{Exchange, Failure};
 use liaison_types::Id;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use super::messages::Messages;
 use crate::{
     EndpointConfig,
+    client::required,
+    failure,
     history::{UNREADABLE, summarize_calls},
     images::ImagePolicy,
     input::{Image, InputReader},
@@ -36,8 +38,9 @@ struct Transcript {
 }
 
 impl<'a> Thread<'a> {
-    pub async fn new(context: &'a TurnContext<'a>, endpoint: &EndpointConfig) -> Self {
-        let input = context.turn.input.clone().unwrap_or_default();
+    pub async fn new(context: &'a TurnContext<'a>, endpoint: &EndpointConfig) -> Result<Self, Failure> {
+        let input = required(context.turn.input.clone(), "input")
+            .map_err(|status| failure::permanent(status.message()))?;
         let turns: Vec<_> =
             context.turn.history.iter().map(|it| past_turn(it, &mut context.reply.images())).collect();
         let mut reader = InputReader::new(context, endpoint);
@@ -61,7 +64,7 @@ impl<'a> Thread<'a> {
         if is_interrupted || context.turn.attempt > 1 {
             thread.fork();
         }
-        thread
+        Ok(thread)
     }
 
     /// Continues under a new thread id. A thread with open interrupts accepts only the run that answers them.
@@ -86,14 +89,14 @@ impl Drop for Thread<'_> {
             transcript.messages.retain_assistant_text();
             json = json!(transcript).to_string();
         }
-        self.reply.replace_transcript(json.into());
+        self.reply.replace_transcript(json);
     }
 }
 
 /// What the agent added in an earlier turn, with each approved call's result as it is now. With it come the turn's
 /// thread and whether that was left interrupted, if they are known.
 fn past_turn(exchange: &Exchange, images: &mut ImagePolicy) -> (Messages, Option<(String, bool)>) {
-    let (mut messages, thread, text) = match serde_json::from_slice(&exchange.transcript) {
+    let (mut messages, thread, text) = match serde_json::from_str(&exchange.transcript) {
         Ok(Transcript { thread, interrupted, messages }) => (messages, Some((thread, interrupted)), None),
         Err(_) if exchange.transcript.is_empty() => (Messages::default(), None, exchange.reply.as_deref()),
         Err(_) => (Messages::default(), None, Some(UNREADABLE)),

@@ -21,7 +21,8 @@ const TOO_LONG: [&str; 5] = [
     "exceeds the maximum number of tokens",
 ];
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum ModelError {
     #[error("The model could not be reached.")]
     Unreachable(#[source] reqwest::Error),
@@ -91,6 +92,14 @@ impl ModelError {
             _ if mentions(&TOO_LONG) => Self::PromptTooLong,
             _ if mentions(&NO_TOOL_SUPPORT) => Self::NoToolSupport,
             code => Self::Reported { code: code.map(String::from) },
+        }
+    }
+
+    /// The `error.type` of a span: the HTTP status, or the variant's name.
+    pub fn class(&self) -> &str {
+        match self {
+            Self::HttpStatus { status, .. } => status.as_str(),
+            other => other.into(),
         }
     }
 

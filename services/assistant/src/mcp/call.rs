@@ -8,7 +8,6 @@ use std::{
     time::Duration,
 };
 
-use bytes::Bytes;
 use liaison_blocks::Block;
 use liaison_platform::context::Context;
 use liaison_proto::conversation::{Operation, OperationStatus};
@@ -154,7 +153,7 @@ impl McpCall {
 
     /// Sends requests until the call ends, is suspended or times out.
     async fn run_rounds(&mut self) -> RoundsEnd {
-        let Ok(arguments) = serde_json::from_slice::<Map<_, _>>(&self.dispatched.operation.arguments) else {
+        let Ok(arguments) = serde_json::from_str::<Map<_, _>>(&self.dispatched.operation.arguments) else {
             return RoundsEnd::Done(CallOutcome::failed(
                 "Its arguments could not be read. The tool did not run.",
             ));
@@ -165,7 +164,7 @@ impl McpCall {
         };
         loop {
             while let Some((key, params)) = rounds.open.front().cloned() {
-                match self.ask(&params, Some(json!(rounds).to_string().into())).await {
+                match self.ask(&params, Some(json!(rounds).to_string())).await {
                     Ok(operation) => return RoundsEnd::Done(CallOutcome::Suspended(operation.into())),
                     Err(declined) => rounds.answers.insert(key, json!(declined)),
                 };
@@ -261,14 +260,14 @@ impl McpCall {
     }
 
     /// Asks the member. If that fails, the error is the elicitation result to send to the server.
-    async fn ask(&mut self, params: &str, suspend_with: Option<Bytes>) -> Result<Operation, ElicitResult> {
+    async fn ask(&mut self, params: &str, suspend_with: Option<String>) -> Result<Operation, ElicitResult> {
         self.questions += 1;
         let Operation { capability, version, .. } = &self.dispatched.operation;
         let ttl = if suspend_with.is_some() { SUSPENDED_QUESTION_TTL } else { BLOCKING_QUESTION_TTL };
         let asked = match elicitation::ask(capability, params, ttl) {
             Some(ask) => {
                 self.dispatched
-                    .ask(&format!("question {version}.{}", self.questions), ask, suspend_with)
+                    .ask(&format!("question {version}.{}", self.questions), &ask, suspend_with)
                     .await
             }
             None => Err(Status::invalid_argument("it is not a form of at most 10 fields")),

@@ -90,7 +90,7 @@ fn capability(name: &str, tool: &Value) -> Result<Capability, String> {
     Ok(Capability {
         name: name.into(),
         description: cut(description, MAX_DESCRIPTION).replace('\0', ""),
-        input_schema: input_schema.into(),
+        input_schema,
         read_only: tool["annotations"]["readOnlyHint"] == true,
         idempotent: tool["annotations"]["idempotentHint"] == true,
         internal: false,

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use bytes::Bytes;
-use liaison_proto::conversation::Reply;
+use liaison_proto::conversation::{Reply, ReplyDecision};
 use liaison_types::{bounded::Entries, text::cut};
 use rmcp::model::{ElicitResult, ElicitationAction};
 use serde::{Deserialize, Serialize};
@@ -57,8 +56,8 @@ enum Ask {
     Form { schema: Schema },
 }
 
-/// The JSON of the ask for a request's `params`. The conversation service judges whether it is a valid one.
-pub fn ask(tool: &str, params: &str, ttl: Duration) -> Option<Bytes> {
+/// The JSON of the ask for a request's `params`.  It may still be invalid.
+pub fn ask(tool: &str, params: &str, ttl: Duration) -> Option<String> {
     let Params { message, requested_schema: schema } = serde_json::from_str(params).ok()?;
     let message = message.trim();
     let is_title =
@@ -70,7 +69,7 @@ pub fn ask(tool: &str, params: &str, ttl: Duration) -> Option<Bytes> {
         "expires_in": ttl.as_secs(),
     });
     let ask = if schema.properties.is_empty() { Ask::Confirm } else { Ask::Form { schema } };
-    serde_json::to_vec(&NewAsk { ask, rest }).ok().map(Bytes::from)
+    serde_json::to_string(&NewAsk { ask, rest }).ok()
 }
 
 /// Whether a request's `params` are a question at all, even if it is one that no ask can hold.
@@ -85,20 +84,16 @@ pub struct UnreadableAnswer;
 
 /// What a member put in a form.
 pub fn values(reply: &Reply) -> Result<Map<String, Value>, UnreadableAnswer> {
-    #[derive(Deserialize)]
-    struct Answer {
-        values: Map<String, Value>,
-    }
-    let answer: Answer = serde_json::from_slice(&reply.answer).map_err(|_| UnreadableAnswer)?;
-    Ok(answer.values)
+    let json = reply.answer.as_ref().and_then(|answer| answer.values.as_deref()).ok_or(UnreadableAnswer)?;
+    serde_json::from_str(json).map_err(|_| UnreadableAnswer)
 }
 
 pub fn answer(reply: Option<&Reply>) -> Result<ElicitResult, UnreadableAnswer> {
     let accept = |values: Map<_, _>| ElicitResult::new(ElicitationAction::Accept).with_content(values.into());
-    Ok(match reply.map(|reply| (reply.decision.as_str(), reply)) {
-        Some(("respond", reply)) => accept(values(reply)?),
-        Some(("approve", _)) => accept(Map::new()),
-        Some(("reject", _)) => ElicitResult::new(ElicitationAction::Decline),
+    Ok(match reply.map(|reply| (reply.decision(), reply)) {
+        Some((ReplyDecision::Respond, reply)) => accept(values(reply)?),
+        Some((ReplyDecision::Approve, _)) => accept(Map::new()),
+        Some((ReplyDecision::Reject, _)) => ElicitResult::new(ElicitationAction::Decline),
         _ => ElicitResult::new(ElicitationAction::Cancel),
     })
 }
@@ -136,12 +131,17 @@ mod tests {
 
     #[test]
     fn a_form_whose_values_cannot_be_read_is_not_accepted_as_empty() {
-        let respond = |json: &'static str| {
-            answer(Some(&Reply { decision: "respond".into(), answer: json.into(), ..Default::default() }))
+        let respond = |values: Option<&str>| {
+            let form = liaison_proto::ask::Answer { values: values.map(String::from), ..Default::default() };
+            answer(Some(&Reply {
+                decision: ReplyDecision::Respond.into(),
+                answer: Some(form),
+                ..Default::default()
+            }))
         };
-        assert_eq!(json!(respond(r#"{"values": {}}"#).unwrap()), json!({"action": "accept", "content": {}}));
-        for json in ["", "{", "{}", r#"{"values": null}"#, r#"{"values": [1]}"#] {
-            assert!(respond(json).is_err(), "{json}");
+        assert_eq!(json!(respond(Some("{}")).unwrap()), json!({"action": "accept", "content": {}}));
+        for values in [None, Some(""), Some("{"), Some("null"), Some("[1]")] {
+            assert!(respond(values).is_err(), "{values:?}");
         }
     }
 }

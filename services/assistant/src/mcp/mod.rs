@@ -127,7 +127,7 @@ impl Servers {
     pub fn call(&self, route: Route, dispatched: DispatchedCall) -> mpsc::Receiver<CallUpdate> {
         let (updates, receiver) = mpsc::channel(4);
         let id = dispatched.operation.id.parse().unwrap_or_else(|_| liaison_types::Id::sorted());
-        let context = Context::named(id).continuing(Context::current().traceparent());
+        let context = Context::named(id).continuing(Context::current_traceparent().as_deref());
         tokio::spawn(context.scope(McpCall::new(route, dispatched, updates).run()));
         receiver
     }

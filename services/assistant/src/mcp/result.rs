@@ -67,7 +67,7 @@ impl ToolResponse {
                 truncate_with_note(&data, MAX_TEXT)
             };
         }
-        OperationResult { text, data: data.into(), ..Default::default() }
+        OperationResult { text, data, ..Default::default() }
     }
 }
 

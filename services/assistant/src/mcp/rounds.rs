@@ -31,7 +31,7 @@ impl Rounds {
                 false => Ok(Self::default()),
             };
         }
-        let mut rounds: Self = serde_json::from_slice(&operation.continuation).map_err(|_| {
+        let mut rounds: Self = serde_json::from_str(&operation.continuation).map_err(|_| {
             CallOutcome::unknown("The tool asked a question, and the record of that could not be read.")
         })?;
         if operation.cancellation_requested {
@@ -50,12 +50,12 @@ impl Rounds {
 
 #[cfg(test)]
 mod tests {
-    use liaison_proto::conversation::{OperationStatus, Reply};
+    use liaison_proto::conversation::{OperationStatus, Reply, ReplyDecision};
 
     use super::*;
 
     fn answered(continuation: &'static str) -> Operation {
-        let reply = Reply { decision: "approve".into(), ..Default::default() };
+        let reply = Reply { decision: ReplyDecision::Approve.into(), ..Default::default() };
         Operation { continuation: continuation.into(), reply: Some(reply), ..Default::default() }
     }
 

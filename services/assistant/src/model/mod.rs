@@ -8,9 +8,10 @@ mod stream;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use liaison_platform::{context::Context, trace::SpanKind};
+use liaison_platform::{span, trace};
 use liaison_proto::worker::Failure;
 use serde_json::{Value, json};
+use tracing::Instrument;
 
 pub use self::finish::is_transient_cut_off;
 use self::prompt::Prompt;
@@ -79,14 +80,19 @@ impl Model {
         let mut retries = 0;
         loop {
             let offered = runner.definitions().filter(|_| self.supports_tools.load(Relaxed));
-            let mut span = Context::current().span(SpanKind::Client, format_args!("chat {}", self.name));
-            span.set_text("gen_ai.operation.name", "chat");
-            span.set_text("gen_ai.request.model", &self.name);
-            let error = match span.scope(self.request(prompt, offered, runner.is_exhausted(), reply)).await {
+            let span = span!(
+                "client",
+                format_args!("chat {}", self.name),
+                gen_ai.operation.name = "chat",
+                gen_ai.provider.name = "openai",
+                gen_ai.request.model = self.name
+            );
+            let request = self.request(prompt, offered, runner.is_exhausted(), reply);
+            let error = match request.instrument(span.clone()).await {
                 Ok(step) => return Ok(step),
                 Err(error) => error,
             };
-            span.fail();
+            trace::fail(&span, error.class());
             drop(span);
             tracing::warn!(model = self.name, cause = ?error, "the model call failed");
             let has_text = !reply.transcript().text().is_empty();

@@ -13,9 +13,9 @@ use crate::{
 
 /// The assistant's messages in the turn, with each call's current result. They are also recorded in `images`.
 pub fn messages(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) -> Vec<Value> {
-    let mut messages: Vec<Value> = match &*exchange.transcript {
-        [] => Vec::new(),
-        json => serde_json::from_slice(json).unwrap_or_else(|_| {
+    let mut messages: Vec<Value> = match exchange.transcript.as_str() {
+        "" => Vec::new(),
+        json => serde_json::from_str(json).unwrap_or_else(|_| {
             tracing::warn!(input = exchange.input_id, "an earlier turn's transcript is not a model's");
             vec![message("assistant", UNREADABLE)]
         }),
@@ -23,7 +23,7 @@ pub fn messages(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) ->
     let missing = update_results(&mut messages, &exchange.operations, tools);
     transcript::record_image_sources(&messages, 0, images);
     for operation in missing {
-        images.record_output(&String::from_utf8_lossy(&operation.arguments));
+        images.record_output(&operation.arguments);
         transcript::record_result_images(
             images,
             &operation.capability,

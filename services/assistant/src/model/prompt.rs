@@ -1,7 +1,7 @@
 //! Builds the messages of a chat completion request.
 
 use liaison_blocks::TAG_GUIDE;
-use liaison_types::text::history_shares;
+use liaison_types::text::budget_shares;
 use serde_json::{Value, json};
 
 use super::past_turn;
@@ -51,7 +51,7 @@ impl Prompt {
         let sizes: Vec<usize> =
             self.history.iter().rev().map(|turn| turn.iter().map(text_bytes).sum()).collect();
         let budget = self.budget.unwrap_or(usize::MAX).min(sizes.iter().sum()) / 2;
-        let shares = history_shares(sizes.iter().copied(), budget);
+        let shares = budget_shares(sizes.iter().copied(), budget);
         self.is_truncated |= self.history.drain(..sizes.len() - shares.len()).count() > 0;
         for ((turn, size), share) in self.history.iter_mut().rev().zip(sizes).zip(shares) {
             if share < size {

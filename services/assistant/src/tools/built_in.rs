@@ -49,8 +49,7 @@ pub fn capabilities(config: &ToolsConfig) -> Vec<Capability> {
 
 /// Defines a read-only tool. Wrap it in `mutating` if it has side effects.
 pub fn capability(name: &str, description: &str, properties: Value, required: &[&str]) -> Capability {
-    let input_schema =
-        json!({"type": "object", "properties": properties, "required": required}).to_string().into();
+    let input_schema = json!({"type": "object", "properties": properties, "required": required}).to_string();
     Capability {
         name: name.into(),
         description: description.into(),
@@ -110,7 +109,7 @@ impl<'a> Action<'a> {
 
 /// Reads an operation as the variant of `T` that has its capability's name.
 fn arguments<T: DeserializeOwned>(operation: &Operation) -> Result<T, ToolError> {
-    serde_json::from_slice(&operation.arguments)
+    serde_json::from_str(&operation.arguments)
         .and_then(|arguments: Value| serde_json::from_value(json!({&operation.capability: arguments})))
         .map_err(|cause| ToolError(format!("The arguments do not fit: {cause}. The tool did not run.")))
 }

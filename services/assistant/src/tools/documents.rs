@@ -117,9 +117,7 @@ pub async fn create(
     markdown: &str,
 ) -> Result<Artifact, ToolError> {
     let markdown = with_allowed_images(context, markdown.into(), "")?;
-    Ok(context
-        .create_artifact(key, "document", title, json!({"markdown": markdown}).to_string().into())
-        .await?)
+    Ok(context.create_artifact(key, "document", title, json!({"markdown": markdown}).to_string()).await?)
 }
 
 /// Applies the image policy to a document, because clients may render its Markdown themselves.
@@ -135,13 +133,12 @@ fn with_allowed_images(
 impl Document {
     pub async fn read(context: &TurnContext<'_>, uri: &str) -> Result<Self, ToolError> {
         let head = context.artifact(uri).await?;
+        const NOT_MARKDOWN: &str = "That artifact is not a Markdown document.";
         let fields: BTreeMap<String, Box<RawValue>> =
-            serde_json::from_slice(&head.payload).unwrap_or_default();
+            serde_json::from_str(&head.payload).map_err(|_| NOT_MARKDOWN)?;
         let markdown = fields.get("markdown").and_then(|text| serde_json::from_str(text.get()).ok());
-        match markdown.filter(|_| head.provenance() == Provenance::Authored) {
-            Some(markdown) => Ok(Self { head, fields, markdown }),
-            None => Err("That artifact is not a Markdown document.".into()),
-        }
+        let markdown = markdown.filter(|_| head.provenance() == Provenance::Authored).ok_or(NOT_MARKDOWN)?;
+        Ok(Self { head, fields, markdown })
     }
 }
 
@@ -181,8 +178,8 @@ pub async fn edit(
         };
         let edited = with_allowed_images(context, edited, &markdown)?;
         fields.insert("markdown".into(), to_raw_value(&edited).expect("a string is JSON"));
-        let payload = serde_json::to_vec(&fields).expect("string keys with JSON values are JSON");
-        match context.append_version(key, &head, payload.into()).await {
+        let payload = serde_json::to_string(&fields).expect("string keys with JSON values are JSON");
+        match context.append_version(key, &head, payload).await {
             Err(status) if status.code() == Code::Aborted => {}
             // An earlier attempt made this edit, and was cut off before it could say so.
             Err(status) if status.code() == Code::AlreadyExists => return Ok(head),

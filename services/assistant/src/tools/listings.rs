@@ -98,5 +98,5 @@ pub async fn store_snapshot(
     blocks: Vec<Block>,
 ) -> Result<String, ToolError> {
     let payload = json!({"blocks": blocks, "toolCallId": operation.call_id}).to_string();
-    Ok(context.create_artifact(&operation.id, r#type, name, payload.into()).await?.uri)
+    Ok(context.create_artifact(&operation.id, r#type, name, payload).await?.uri)
 }

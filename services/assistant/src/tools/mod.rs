@@ -14,7 +14,7 @@ pub use documents::NAMES as DOCUMENT_TOOLS;
 use liaison_platform::grpc;
 use liaison_proto::{BUILT_IN, conversation::Capability, worker::DeclareCapabilitiesRequest};
 use liaison_types::text::MAX_NAME;
-pub use model_result::{ToolSource, result_for_model};
+pub use model_result::{ToolSource, arguments_for_model, result_for_model};
 pub use questions::NAME as QUESTION;
 pub use runner::{ToolRunner, read_step};
 use serde_json::{Value, json};
@@ -101,7 +101,8 @@ impl Tools {
     /// In the shape of the chat completions API.
     fn definitions(&self, withheld: &[String]) -> Vec<Value> {
         let define = |Capability { name, description, input_schema, .. }: &Capability| {
-            let parameters: Value = serde_json::from_slice(input_schema).unwrap_or_default();
+            let parameters: Value =
+                serde_json::from_str(input_schema).expect("the worker serialized this schema itself");
             json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
         };
         let offer = |tool: &Capability| (!withheld.contains(&tool.name)).then(|| define(tool));

@@ -36,13 +36,18 @@ pub fn result_for_model(operation: &Operation, source: ToolSource) -> Value {
     if !operation.edited {
         return content;
     }
-    let arguments: Value = serde_json::from_slice(&operation.arguments).unwrap_or_default();
-    json!({"note": "The person who approved this changed its arguments.", "arguments": arguments, "result": content})
+
+    json!({"note": "The person who approved this changed its arguments.", "arguments": arguments_for_model(operation), "result": content})
+}
+
+/// The arguments as JSON, or as text if a model wrote something else.
+pub fn arguments_for_model(operation: &Operation) -> Value {
+    serde_json::from_str(&operation.arguments).unwrap_or_else(|_| json!(operation.arguments))
 }
 
 /// The text and the data, or just one where the other adds nothing. Most servers say the same in both.
 fn merge_text_and_data(OperationResult { text, data, .. }: &OperationResult) -> Value {
-    match serde_json::from_slice::<Value>(data) {
+    match serde_json::from_str::<Value>(data) {
         Err(_) if text.is_empty() => json!({"status": "succeeded"}),
         Err(_) => text.as_str().into(),
         Ok(data) if data == json!({"result": text}) => text.as_str().into(),

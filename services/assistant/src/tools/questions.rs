@@ -1,8 +1,8 @@
 //! The tool with which a model asks the member something, and waits for the answer.
 
-use liaison_proto::conversation::Capability;
+use liaison_proto::conversation::{Capability, ReplyDecision};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::built_in::{self, ToolResult};
 use crate::dispatch::{CallOutcome, DispatchedCall};
@@ -49,14 +49,16 @@ impl Action {
             };
             let new_ask = json!({"title": question, "body": details, "ask": ask}).to_string();
             return Ok(CallOutcome::Suspended(
-                dispatched.ask("question", new_ask.into(), Some(Default::default())).await?.into(),
+                dispatched.ask("question", &new_ask, Some(Default::default())).await?.into(),
             ));
         };
-        let answer: Value = serde_json::from_slice(&reply.answer).unwrap_or_default();
-        let picked = answer["option"].as_str().and_then(|id| options.get(id.parse::<usize>().ok()?));
-        match (picked.map(String::as_str).or(answer["text"].as_str()), reply.decision.as_str()) {
+        let answer = reply.answer.as_ref().and_then(|answer| {
+            let picked = answer.option.as_ref().and_then(|id| options.get(id.parse::<usize>().ok()?));
+            picked.or(answer.text.as_ref())
+        });
+        match (answer, reply.decision()) {
             (Some(answer), _) => Ok(CallOutcome::succeeded(&json!({"answer": answer}), None)),
-            (None, "expired") => Err("The member did not answer in time.".into()),
+            (None, ReplyDecision::Expired) => Err("The member did not answer in time.".into()),
             (None, _) => Err("The member chose not to answer.".into()),
         }
     }

@@ -4,7 +4,7 @@
 //! through its recorded steps from the start: it reuses their results, and makes only the calls that are ready.
 
 use liaison_catalogue::Catalogue;
-use liaison_platform::{context::Context, trace::SpanKind};
+use liaison_platform::{span, trace};
 use liaison_proto::{
     conversation::{Operation, OperationStatus},
     worker::{self as pb, Failure, TaskEnd, task::Change},
@@ -13,6 +13,7 @@ use liaison_types::Id;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tonic::Status;
+use tracing::Instrument;
 
 use super::{
     Tools,
@@ -115,7 +116,7 @@ impl<'a> ToolRunner<'a> {
             let later_shown = self.context.turn.shown_steps - self.steps_done as i64;
             let had_ended = !operation.ready && operation.request_id.is_none();
             let was_shown = later_shown > 0 || (later_shown == 0 && had_ended);
-            let advanced = self.advance(operation).await;
+            let advanced = Box::pin(self.advance(operation)).await;
             let operation = self.or_fail_turn(advanced).await;
             parks |= operation.result.is_none();
             if !was_shown {
@@ -141,8 +142,7 @@ impl<'a> ToolRunner<'a> {
             if self.tools.source(&call.name) == ToolSource::BuiltIn {
                 arguments.iter_mut().for_each(built_in::normalize_arguments);
             }
-            let arguments =
-                arguments.map(|arguments| Value::from(arguments).to_string().into()).unwrap_or_default();
+            let arguments = arguments.map(|arguments| Value::from(arguments).to_string()).unwrap_or_default();
             pb::Call {
                 id: one_line(&call.id),
                 capability: one_line(&call.name),
@@ -151,7 +151,7 @@ impl<'a> ToolRunner<'a> {
             }
         };
         self.context
-            .record_step(index, json!(step).to_string().into(), step.calls.iter().map(to_proto).collect())
+            .record_step(index, json!(step).to_string(), step.calls.iter().map(to_proto).collect())
             .await
     }
 
@@ -169,10 +169,14 @@ impl<'a> ToolRunner<'a> {
                 Dispatch::Denied(current) => return Ok(current),
             };
             let tool = &operation.capability;
-            let mut span = Context::current().span(SpanKind::Client, format_args!("execute_tool {tool}"));
-            span.set_text("gen_ai.operation.name", "execute_tool");
-            span.set_text("gen_ai.tool.name", tool);
-            span.set_text("liaison.operation.id", &operation.id);
+            let span = span!(
+                "internal",
+                format_args!("execute_tool {tool}"),
+                gen_ai.operation.name = "execute_tool",
+                gen_ai.tool.name = tool,
+                gen_ai.tool.call.id = operation.call_id,
+                liaison.operation.id = operation.id
+            );
             let call = async {
                 match route {
                     Some(route) => self.call_server(route, dispatched).await,
@@ -180,9 +184,12 @@ impl<'a> ToolRunner<'a> {
                     None => dispatched.report(unreachable_outcome(&dispatched.operation)).await,
                 }
             };
-            operation = span.scope(call).await.inspect_err(|_| span.fail())?;
-            if matches!(operation.status(), OperationStatus::Failed | OperationStatus::Reconciling) {
-                span.fail();
+            operation =
+                call.instrument(span.clone()).await.inspect_err(|_| trace::fail(&span, "not_recorded"))?;
+            match operation.status() {
+                OperationStatus::Failed => trace::fail(&span, "tool_error"),
+                OperationStatus::Reconciling => trace::fail(&span, "outcome_unknown"),
+                _ => {}
             }
         }
         Ok(operation)
@@ -259,7 +266,7 @@ impl<'a> ToolRunner<'a> {
 
 /// To go on without a step's state could repeat its calls, so the turn fails.
 pub fn read_step<T: DeserializeOwned>(step: &pb::Step) -> Result<T, Failure> {
-    serde_json::from_slice(&step.state).map_err(|error| {
+    serde_json::from_str(&step.state).map_err(|error| {
         tracing::warn!(cause = ?error.classify(), "a turn's recorded step could not be read");
         failure::permanent("What it had done so far could not be read.")
     })

@@ -6,6 +6,7 @@
 use std::{convert::Infallible, time::Duration};
 
 use liaison_asks_api::MediaId;
+use liaison_platform::jobs::Timing;
 use liaison_proto::{
     ask::{HoldMediaRequest, ReleaseMediaRequest},
     files::{ListUnusedFilesRequest, SweepUnusedFilesRequest},
@@ -16,10 +17,7 @@ use tonic::Status;
 use crate::{
     Conversations,
     error::Result,
-    store::{
-        self,
-        jobs::{MEDIA_HOLD_QUEUE, MEDIA_HOLDS},
-    },
+    store::{self, jobs::MEDIA_HOLDS},
 };
 
 const LEASE: Duration = Duration::from_secs(15);
@@ -28,7 +26,7 @@ const SWEEP_BACKOFF: Backoff = Backoff::exponential(Duration::from_secs(2), Dura
 
 pub async fn hold_media(service: &Conversations) -> Infallible {
     MEDIA_HOLDS
-        .drive(&service.db, MEDIA_HOLD_QUEUE, LEASE, |conversation| sync_holds(service, conversation))
+        .run(&service.db, Timing::with_lease(LEASE), |conversation, _| sync_holds(service, conversation))
         .await
 }
 

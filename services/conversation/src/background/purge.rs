@@ -2,16 +2,14 @@
 
 use std::{convert::Infallible, time::Duration};
 
+use liaison_platform::jobs::Timing;
 use liaison_proto::{artifact::PurgeConversationRequest, ask::ForgetConversationRequest};
 use liaison_types::Id;
 
 use crate::{
     Conversations,
     error::Result,
-    store::{
-        self,
-        jobs::{PURGE_QUEUE, PURGES},
-    },
+    store::{self, jobs::PURGES},
 };
 
 /// Also how long a purge that failed waits for its next attempt.
@@ -19,7 +17,7 @@ const LEASE: Duration = Duration::from_secs(15);
 const PAGE: i64 = 500;
 
 pub async fn run(service: &Conversations) -> Infallible {
-    PURGES.drive(&service.db, PURGE_QUEUE, LEASE, |conversation| purge(service, conversation)).await
+    PURGES.run(&service.db, Timing::with_lease(LEASE), |conversation, _| purge(service, conversation)).await
 }
 
 async fn purge(service: &Conversations, conversation: Id) -> Result<()> {

@@ -4,8 +4,11 @@ use std::{collections::BTreeSet, convert::Infallible, time::Duration};
 
 use futures_util::future::join_all;
 use liaison_asks_api::MessageId;
-use liaison_platform::log::{Entry, Follower, SETTLED_CONSENTS};
-use liaison_proto::storage::ask::Change;
+use liaison_platform::{
+    jobs::Timing,
+    log::{Entry, Follower},
+};
+use liaison_proto::{storage::ask::Change, streams::SETTLED_CONSENTS};
 use liaison_types::Id;
 use prost::Message as _;
 
@@ -21,7 +24,7 @@ use crate::{
 
 /// Also how long a sync that failed waits for its next attempt.
 const LEASE: Duration = Duration::from_secs(3);
-const INTERVAL: Duration = Duration::from_millis(500);
+const RETRY_DELAY: Duration = Duration::from_millis(500);
 const PAGE: i64 = 200;
 const CONCURRENT_SYNCS: usize = 16;
 /// Entries between two saves of the cursor. After a restart these are read again, which changes nothing.
@@ -29,9 +32,9 @@ const CURSOR_LAG: i64 = 32;
 
 pub async fn run(service: &Conversations) -> Infallible {
     tokio::select! {
-        never = ASK_SYNCS.drive(&service.db, ASK_SYNC_QUEUE, LEASE, |request| sync_ask(service, request)) => never,
+        never = ASK_SYNCS.run(&service.db, Timing::with_lease(LEASE), |request, _| sync_ask(service, request)) => never,
         never = follow_settled_asks(service) => never,
-        never = fire_timers(service) => never,
+        never = REQUEST_TIMERS.run_expired(&service.db, Duration::ZERO, |request| fire_timer(&service.db, request)) => never,
         never = review_approvers(service) => never,
     }
 }
@@ -40,7 +43,7 @@ async fn follow_settled_asks(service: &Conversations) -> Infallible {
     loop {
         let Err(error) = apply_settled_asks(service).await;
         tracing::debug!(%error, "could not follow settled asks");
-        tokio::time::sleep(INTERVAL).await;
+        tokio::time::sleep(RETRY_DELAY).await;
     }
 }
 
@@ -83,20 +86,6 @@ fn request_of(entry: &Entry) -> Option<Id> {
     ask.map(|MessageId(request)| request)
 }
 
-async fn fire_timers(service: &Conversations) -> Infallible {
-    loop {
-        tokio::time::sleep(INTERVAL).await;
-        let Ok(due) = service.db.read(async |conn| REQUEST_TIMERS.overdue(conn, PAGE).await).await else {
-            continue;
-        };
-        for request in due {
-            if let Err(error) = fire_timer(&service.db, request).await {
-                tracing::warn!(%request, %error, "could not expire a request");
-            }
-        }
-    }
-}
-
 /// The rules change only with a restart, so one pass is enough. An answer that comes before it is checked anyway.
 async fn review_approvers(service: &Conversations) -> Infallible {
     let mut after = None;
@@ -106,7 +95,7 @@ async fn review_approvers(service: &Conversations) -> Infallible {
             Ok(last) => after = last,
             Err(error) => {
                 tracing::debug!(%error, "could not review the pending approvals");
-                tokio::time::sleep(INTERVAL).await;
+                tokio::time::sleep(RETRY_DELAY).await;
             }
         }
     }

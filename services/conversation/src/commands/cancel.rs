@@ -1,6 +1,7 @@
 //! Stops the turn that answers a message.
 
-use liaison_platform::{db::Db, grpc::Caller};
+use liaison_auth::Caller;
+use liaison_platform::db::Db;
 use liaison_proto::conversation::Role;
 use liaison_types::Id;
 

@@ -6,7 +6,8 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use liaison_platform::{db::Conn, grpc::Client};
+use liaison_auth::Client;
+use liaison_platform::db::Conn;
 use liaison_proto::worker;
 use liaison_types::Id;
 use tokio::time::{Instant, timeout_at};

@@ -1,9 +1,9 @@
 //! What a caller's confirmation needs before the lock. A person's is first given to the request's ask.
 
 use liaison_platform::db::Conn;
-use liaison_proto::ask::RespondRequest;
+use liaison_proto::ask::{Decision, RespondRequest, Response};
 use liaison_types::Id;
-use serde_json::json;
+
 use tonic::Code;
 
 use super::resolve::sync_ask;
@@ -63,11 +63,10 @@ async fn answer_ask(
     if !request.is_ask_open() {
         sync_ask(service, id).await?;
     }
+    let decision = if confirmation.allow { Decision::Approve } else { Decision::Reject };
     let answer = RespondRequest {
         message_id: request.ask_id(),
-        response: json!({"decision": if confirmation.allow { "approve" } else { "reject" }})
-            .to_string()
-            .into(),
+        response: Some(Response { decision: decision.into(), ..Response::default() }),
         // With it, a send that was cut off after this call can be repeated.
         idempotency_key: Some(format!("{thread}/{key}")),
         via_mcp: party.via_mcp,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use bytes::Bytes;
-use liaison_platform::{db::Tx, grpc::Caller, log};
+use liaison_auth::Caller;
+use liaison_platform::{db::Tx, log};
 use liaison_proto::conversation::{self as pb, Participant, Role};
 use liaison_types::{Id, hash};
 
@@ -18,7 +18,7 @@ pub struct NewConversation {
     pub id: Id,
     pub kind: String,
     pub title: Option<String>,
-    pub referrer: Option<Bytes>,
+    pub referrer: Option<String>,
     pub in_staff_group: bool,
     /// Without the owner.
     pub invitees: BTreeSet<String>,
@@ -99,6 +99,6 @@ pub(super) async fn insert(
     for participant in &participants {
         store::participants::set(tx, header.id, participant).await?;
     }
-    log::create(tx, &log::conversation_stream(header.id)).await?;
-    view::conversation(header, participants)
+    log::create(tx, &liaison_proto::streams::conversation(header.id)).await?;
+    Ok(view::conversation(header, participants))
 }

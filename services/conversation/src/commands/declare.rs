@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use liaison_platform::grpc::Client;
+use liaison_auth::Client;
 use liaison_proto::conversation::Capability;
 
 use crate::{
     Conversations,
-    domain::policy::{AGENTS_OWN, Source},
+    domain::policy::{AGENT_SOURCE, Source},
     error::{Error, Result},
     queries::{access, capabilities::coverage},
     store::{self, capabilities::Declared},
@@ -23,7 +23,7 @@ pub async fn declare(
 ) -> Result<Vec<String>> {
     access::check_kind(client, kind)?;
     // An external agent must not pick the rules that apply to it.
-    if matches!(client, Client::Worker { .. }) && source != AGENTS_OWN {
+    if matches!(client, Client::Worker { .. }) && source != AGENT_SOURCE {
         return Err(Error::invalid("source", "must be empty with a worker token"));
     }
     let policy = service.config.policy(kind)?;

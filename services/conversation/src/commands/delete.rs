@@ -1,9 +1,9 @@
 //! Deletes a conversation. The operations that were dispatched stay for the audit, with their asks.
 
+use liaison_auth::Caller;
 use liaison_platform::{
     db::{Db, Tx},
-    grpc::Caller,
-    idempotency, log,
+    idempotency,
 };
 use liaison_proto::{BUILT_IN, conversation::Role};
 use liaison_types::Id;
@@ -37,7 +37,7 @@ pub async fn delete_locked(tx: &mut Tx, mut conversation: Conversation) -> Resul
     store::commit(tx, conversation).await?;
 
     prune_operations(tx, id, &kind).await?;
-    let stream = log::conversation_stream(id);
+    let stream = liaison_proto::streams::conversation(id);
     idempotency::forget(tx, &stream).await?;
     tx.stream(stream).close();
     Ok(store::conversations::delete(tx, id).await?)

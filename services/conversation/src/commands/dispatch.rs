@@ -1,6 +1,7 @@
 //! Gives a worker the right to make an operation's call.
 
-use liaison_platform::{db::Db, grpc::Client};
+use liaison_auth::Client;
+use liaison_platform::db::Db;
 use liaison_proto::worker::DispatchOperationResponse;
 use liaison_types::Id;
 

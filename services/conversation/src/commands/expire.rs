@@ -5,16 +5,16 @@ use liaison_types::Id;
 
 use crate::{
     domain::turn::{Failure, RunEnd},
-    error::Result,
+    error::{Error, Result},
     store::{
         self,
         jobs::{REQUEST_TIMERS, TURNS},
     },
 };
 
-/// Takes a turn away from a worker that has gone silent. False if the lease was renewed, or is gone already.
-pub async fn expire_lease(db: &Db, id: Id) -> Result<bool> {
-    db.write(async |tx| {
+/// Takes a turn away from a worker that has gone silent.
+pub async fn expire_lease(db: &Db, id: Id) -> Result<()> {
+    let expired = db.write(async |tx| {
         let Some(mut conversation) = store::lock(tx, id).await? else { return Ok(false) };
         if !TURNS.revoke_overdue(tx, id).await? {
             return Ok(false);
@@ -27,9 +27,12 @@ pub async fn expire_lease(db: &Db, id: Id) -> Result<bool> {
             Failure { reason: "It stopped responding.".into(), retryable: true, ..Failure::default() };
         conversation.end_run(RunEnd::Failed(failure), &took_effect)?;
         store::commit(tx, conversation).await?;
-        Ok(true)
-    })
-    .await
+        Ok::<_, Error>(true)
+    });
+    if expired.await? {
+        tracing::warn!(conversation = %id, "a turn's lease ran out");
+    }
+    Ok(())
 }
 
 pub async fn fire_timer(db: &Db, id: Id) -> Result<()> {

@@ -1,9 +1,7 @@
 //! Records what came of a call. This needs no lease, since a result is true whenever it comes.
 
-use liaison_platform::{
-    db::{Db, Tx},
-    grpc::Client,
-};
+use liaison_auth::Client;
+use liaison_platform::db::{Db, Tx};
 use liaison_proto::conversation as pb;
 use liaison_types::Id;
 

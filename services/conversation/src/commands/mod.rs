@@ -21,10 +21,8 @@ pub mod send_event;
 pub mod update;
 pub mod write;
 
-use liaison_platform::{
-    db::Tx,
-    grpc::{Caller, Client},
-};
+use liaison_auth::{Caller, Client};
+use liaison_platform::db::Tx;
 use liaison_proto::conversation::Role;
 
 use crate::{

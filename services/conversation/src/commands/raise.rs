@@ -1,11 +1,7 @@
 //! Records an event or a question that a provider raises while its operation runs.
 
-use bytes::Bytes;
-use liaison_platform::{
-    grpc::Client,
-    idempotency::{self, Key, Seen},
-    log,
-};
+use liaison_auth::Client;
+use liaison_platform::idempotency::{self, Key, KeyUse};
 use liaison_proto::conversation as pb;
 use liaison_types::Id;
 
@@ -23,20 +19,20 @@ pub async fn raise(
     id: Id,
     key: &str,
     raised: &Raised,
-    suspend_with: Option<&Bytes>,
+    suspend_with: Option<&str>,
 ) -> Result<pb::Operation> {
     let content = match raised {
-        Raised::Event(event) => event.to_json().into(),
-        Raised::Question(draft) => draft.clone(),
+        Raised::Event(event) => event.to_json(),
+        Raised::Question(draft) => draft.clone().into_bytes(),
     };
     let asks = service.db.write(async |tx| {
         let mut conversation = lock_operation(tx, client, id).await?.ok_or(Error::NoSuchOperation)?;
-        let scope = log::conversation_stream(conversation.header().id);
+        let scope = liaison_proto::streams::conversation(conversation.header().id);
         let key = Key { scope: &scope, caller: &format!("operation {id}"), key };
         match idempotency::record(tx, key, &[&content], id).await? {
-            Seen::Never => {}
-            Seen::Before(_) => return Ok(Vec::new()),
-            Seen::WithOtherContent(_) => return Err(Error::IdempotencyConflict),
+            KeyUse::First => {}
+            KeyUse::Replay(_) => return Ok(Vec::new()),
+            KeyUse::Conflict(_) => return Err(Error::IdempotencyConflict),
         }
         conversation
             .update_operation(id, |operation, changes| operation.raise(raised, suspend_with, changes))?;

@@ -1,7 +1,7 @@
 //! Records a step of a turn with the operations of its calls, before any of them is dispatched.
 
-use bytes::Bytes;
-use liaison_platform::{db::Tx, grpc::Client};
+use liaison_auth::Client;
+use liaison_platform::db::Tx;
 use liaison_proto::worker::Step;
 use liaison_types::Id;
 
@@ -24,7 +24,7 @@ pub async fn record_step(
     client: &Client,
     lease: Lease,
     index: i64,
-    state: &Bytes,
+    state: &str,
     calls: &[ProposedCall],
 ) -> Result<Step> {
     let (header, _) = queries::access::leased(&service.db, client, lease).await?;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use liaison_platform::grpc::Client;
+use liaison_auth::Client;
 use tokio::time::timeout;
 
 use crate::{

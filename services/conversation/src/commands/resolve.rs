@@ -2,14 +2,19 @@
 //!
 //! One idempotent command does all of it: it opens the ask of a pending request, applies the answer if there is one,
 //! and withdraws the ask of any other. It runs whenever either side changes, and a job repeats it after a failure.
+//!
+//! In one process the worker, this service and the ask service share a stack. So the large futures here are boxed.
 
 use std::collections::VecDeque;
 
-use liaison_asks_api::SessionId;
-use liaison_platform::{context::Context, db::Conn};
+use futures_util::future::BoxFuture;
+
+use liaison_asks_api::{Decision, Draft, MessageId, SessionId};
+use liaison_platform::{context::Context, db::Conn, trace};
 use liaison_proto::{
     ask::{self, OpenConsentRequest, WithdrawConsentRequest},
     conversation::AskUpdated,
+    convert::Convert,
 };
 use liaison_threads_api::RequestStatus;
 use liaison_types::Id;
@@ -57,21 +62,26 @@ pub async fn sync_ask(service: &Conversations, request: Id) -> Result<()> {
 }
 
 /// Returns the requests whose asks are out of date as a result, such as an approval that follows a confirmation.
-async fn sync(service: &Conversations, id: Id) -> Result<Vec<Id>> {
-    let subject = service.db.read(async |conn| load(conn, id).await).await?;
-    // It belongs to the trace of the request's turn, whatever set it off.
-    let context = Context::current().continuing(subject.as_ref().and_then(|it| it.traceparent.as_deref()));
-    let synced = context.scope(async {
-        match &subject {
-            Some(subject) if subject.request.announced => Ok(Vec::new()),
-            Some(subject) if subject.request.status == RequestStatus::Pending => open(service, subject).await,
-            subject => withdraw(service, id, subject.as_ref()).await,
+fn sync(service: &Conversations, id: Id) -> BoxFuture<'_, Result<Vec<Id>>> {
+    Box::pin(async move {
+        let subject = service.db.read(async |conn| load(conn, id).await).await?;
+        // It belongs to the trace of the request's turn, whatever set it off.
+        let context =
+            Context::current().continuing(subject.as_ref().and_then(|it| it.traceparent.as_deref()));
+        let synced = context.scope(async {
+            match &subject {
+                Some(subject) if subject.request.announced => Ok(Vec::new()),
+                Some(subject) if subject.request.status == RequestStatus::Pending => {
+                    open(service, subject).await
+                }
+                subject => withdraw(service, id, subject.as_ref()).await,
+            }
+        });
+        match synced.await {
+            Err(Error::AlreadyApplied) => Ok(Vec::new()),
+            synced => synced,
         }
-    });
-    match synced.await {
-        Err(Error::AlreadyApplied) => Ok(Vec::new()),
-        synced => synced,
-    }
+    })
 }
 
 /// `None` if the conversation was deleted.
@@ -85,6 +95,10 @@ async fn load(conn: &mut Conn, id: Id) -> Result<Option<Subject>> {
 /// Opening an ask that exists only reads it.
 async fn open(service: &Conversations, subject: &Subject) -> Result<Vec<Id>> {
     let Subject { request, operation, .. } = subject;
+    let draft = match Draft::parse(request.draft.as_bytes()) {
+        Ok(draft) => draft.to_proto(),
+        Err(fault) => return cancel_refused(service, request.id, &fault.to_string()).await,
+    };
     let opening = OpenConsentRequest {
         message_id: request.ask_id(),
         org: operation.fields.org.clone(),
@@ -93,12 +107,11 @@ async fn open(service: &Conversations, subject: &Subject) -> Result<Vec<Id>> {
         conversation_id: request.conversation.to_string(),
         operation_id: request.operation.to_string(),
         requester: Some(operation.fields.requester.clone()),
-        draft: request.draft.clone(),
+        draft,
     };
     let opened = match service.peers.consents().open_consent(opening).await {
         Err(refusal) if matches!(refusal.code(), Code::InvalidArgument | Code::ResourceExhausted) => {
-            tracing::warn!(request = %request.id, cause = refusal.message(), "an operation's ask was refused");
-            return cancel_refused(service, request.id).await;
+            return cancel_refused(service, request.id, refusal.message()).await;
         }
         opened => opened?.into_inner(),
     };
@@ -114,23 +127,31 @@ async fn open(service: &Conversations, subject: &Subject) -> Result<Vec<Id>> {
     }
 }
 
-async fn withdraw(service: &Conversations, id: Id, subject: Option<&Subject>) -> Result<Vec<Id>> {
-    let message_id = liaison_asks_api::MessageId(id).to_string();
-    let withdrawn =
-        service.peers.consents().withdraw_consent(WithdrawConsentRequest { message_id }).await?.into_inner();
-    if let Some(ask) = &withdrawn.message
-        && let Some(state) = settled_state(service, ask, withdrawn.responder, subject).await?
-    {
-        return Ok(apply(service, id, ask, &state).await?.1);
-    }
-    Ok(Vec::new())
+fn withdraw<'a>(
+    service: &'a Conversations,
+    id: Id,
+    subject: Option<&'a Subject>,
+) -> BoxFuture<'a, Result<Vec<Id>>> {
+    Box::pin(async move {
+        let message_id = MessageId(id).to_string();
+        let withdrawn = service
+            .peers
+            .consents()
+            .withdraw_consent(WithdrawConsentRequest { message_id })
+            .await?
+            .into_inner();
+        if let Some(ask) = &withdrawn.message
+            && let Some(state) = settled_state(service, ask, withdrawn.responder, subject).await?
+        {
+            return Ok(apply(service, id, ask, &state).await?.1);
+        }
+        Ok(Vec::new())
+    })
 }
 
 fn block(ask: &ask::Message, url: String) -> Result<liaison_blocks::Ask> {
-    let content = serde_json::from_slice::<serde_json::Value>(&ask.content).ok();
-    let title = content.as_ref().and_then(|content| content["title"].as_str());
-    let title =
-        title.ok_or_else(|| Status::internal("The ask service returned an ask with no title."))?.into();
+    let title = ask.content.as_ref().map(|content| content.title.clone());
+    let title = title.ok_or_else(|| Status::internal("The ask service returned an ask with no title."))?;
     Ok(liaison_blocks::Ask { ask_id: ask.id.clone(), title, url, ..Default::default() })
 }
 
@@ -142,7 +163,7 @@ async fn settled_state(
     subject: Option<&Subject>,
 ) -> Result<Option<AskState>> {
     let operation = subject.map(|subject| &subject.operation);
-    let input_schema = operation.map_or(&[][..], |row| &row.record.input_schema);
+    let input_schema = operation.map_or("", |row| &row.record.input_schema);
     let Some(settlement) = Settlement::of_ask(ask, responder, input_schema) else { return Ok(None) };
     if let Settlement::Unreadable = settlement {
         tracing::error!(
@@ -159,46 +180,60 @@ async fn settled_state(
         }
         _ => Approvers::Nobody,
     };
-    let decision = ask.resolution.as_ref().map(|resolution| resolution.decision.clone());
-    let update = AskUpdated { ask_id: ask.id.clone(), status: ask.status.clone(), decision };
+    // A word that this release does not know is left out.
+    let decision = ask
+        .resolution
+        .as_ref()
+        .and_then(|it| Decision::from_proto(it.decision).ok())
+        .map(|it| it.to_string());
+    let status = liaison_asks_api::Status::from_proto(ask.status).map_or(String::new(), |it| it.to_string());
+    let update = AskUpdated { ask_id: ask.id.clone(), status, decision };
     Ok(Some(AskState::Settled { settlement, approvers, update }))
 }
 
-async fn apply(
-    service: &Conversations,
+fn apply<'a>(
+    service: &'a Conversations,
     id: Id,
-    ask: &ask::Message,
-    state: &AskState,
-) -> Result<(AskSync, Vec<Id>)> {
-    let applied = service.db.write(async |tx| {
-        let Some((mut conversation, request)) = store::lock_request(tx, id).await? else {
-            // The conversation is gone, and its purge may have come before the ask.
-            if let Some(Ok(SessionId(conversation))) = ask.session.as_deref().map(str::parse) {
-                PURGES.enqueue(tx, PURGE_QUEUE, conversation, 0).await?;
-            }
-            let is_pending = matches!(state, AskState::Pending(_));
-            return Ok((if is_pending { AskSync::MustWithdraw } else { AskSync::Agreed }, Vec::new()));
-        };
-        let sync = conversation.apply_ask(&request, state)?;
-        Ok::<_, Error>((sync, store::commit(tx, conversation).await?))
-    });
-    let applied = applied.await?;
-    if let (AskState::Settled { update, .. }, Some(created_at)) = (state, ask.created_at) {
-        // How long a person was waited for, and what came of it.
-        let mut span = Context::current().span_since(created_at.into(), "ask");
-        span.set_text("liaison.ask.id", &ask.id);
-        span.set_text("liaison.ask.outcome", update.decision.as_ref().unwrap_or(&update.status));
-    }
-    Ok(applied)
+    ask: &'a ask::Message,
+    state: &'a AskState,
+) -> BoxFuture<'a, Result<(AskSync, Vec<Id>)>> {
+    Box::pin(async move {
+        let applied = service.db.write(async |tx| {
+            let Some((mut conversation, request)) = store::lock_request(tx, id).await? else {
+                // The conversation is gone, and its purge may have come before the ask.
+                if let Some(Ok(SessionId(conversation))) = ask.session.as_deref().map(str::parse) {
+                    PURGES.enqueue(tx, PURGE_QUEUE, conversation, 0).await?;
+                }
+                let is_pending = matches!(state, AskState::Pending(_));
+                return Ok((if is_pending { AskSync::MustWithdraw } else { AskSync::Agreed }, Vec::new()));
+            };
+            let sync = conversation.apply_ask(&request, state)?;
+            Ok::<_, Error>((sync, store::commit(tx, conversation).await?))
+        });
+        let applied = applied.await?;
+        if let (AskState::Settled { update, .. }, Some(created_at)) = (state, ask.created_at) {
+            // How long a person was waited for, and what came of it.
+            let outcome = update.decision.as_ref().unwrap_or(&update.status);
+            trace::record_wait(
+                "ask",
+                created_at.into(),
+                &[("liaison.ask.id", &ask.id), ("liaison.ask.outcome", outcome)],
+            );
+        }
+        Ok(applied)
+    })
 }
 
-async fn cancel_refused(service: &Conversations, id: Id) -> Result<Vec<Id>> {
-    let cancelled = service.db.write(async |tx| {
-        let Some((mut conversation, request)) = store::lock_request(tx, id).await? else {
-            return Ok(Vec::new());
-        };
-        conversation.cancel_refused_ask(&request)?;
-        Ok(store::commit(tx, conversation).await?)
-    });
-    cancelled.await
+fn cancel_refused<'a>(service: &'a Conversations, id: Id, cause: &'a str) -> BoxFuture<'a, Result<Vec<Id>>> {
+    Box::pin(async move {
+        tracing::warn!(request = %id, cause, "an operation's ask was refused");
+        let cancelled = service.db.write(async |tx| {
+            let Some((mut conversation, request)) = store::lock_request(tx, id).await? else {
+                return Ok(Vec::new());
+            };
+            conversation.cancel_refused_ask(&request)?;
+            Ok(store::commit(tx, conversation).await?)
+        });
+        cancelled.await
+    })
 }

@@ -23,7 +23,7 @@ pub async fn reconcile_after_restore(db: &Db, mut progress: impl FnMut(u64)) -> 
         let Some(last) = page.last() else { return Ok(total) };
         after = *last;
         for id in page {
-            let reconciled = db.write_in_turn(async |tx| {
+            let reconciled = db.write_throttled(async |tx| {
                 let Some(mut conversation) = store::lock(tx, id).await? else {
                     return Ok(Reconciled::default());
                 };

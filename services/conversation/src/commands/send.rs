@@ -1,10 +1,9 @@
 //! Stores a member's message, and queues the turn that answers it.
 
+use liaison_auth::Caller;
 use liaison_platform::{
     db::Tx,
-    grpc::Caller,
-    idempotency::{self, Key, Seen},
-    log,
+    idempotency::{self, Key, KeyUse},
 };
 use liaison_proto::conversation::{OnBusy, Role};
 use liaison_types::Id;
@@ -48,14 +47,15 @@ pub async fn send(
         let mut conversation = lock_as(tx, caller, address, Role::Member).await?;
         let id = Id::sorted();
         if let Some(key) = key {
-            let key = Key { scope: &log::conversation_stream(address.id), caller: &caller.member, key };
+            let key =
+                Key { scope: &liaison_proto::streams::conversation(address.id), caller: &caller.member, key };
             match idempotency::record(tx, key, &blocks, id).await? {
-                Seen::Never => {}
-                Seen::Before(first) => {
+                KeyUse::First => {}
+                KeyUse::Replay(first) => {
                     let seq = store::messages::seq_of(tx, address.id, first).await?;
                     return Ok(if seq.is_some() { Sent::Stored(first) } else { Sent::Rejected(first) });
                 }
-                Seen::WithOtherContent(first) => {
+                KeyUse::Conflict(first) => {
                     return Err(Error::Unsent(first, Error::IdempotencyConflict.into()));
                 }
             }

@@ -2,7 +2,7 @@
 
 use liaison_platform::{
     db::{Db, Tx},
-    idempotency::{self, Key, Seen},
+    idempotency::{self, Key, KeyUse},
     log,
 };
 use liaison_proto::conversation::{OnBusy, Role, SendEventResponse};
@@ -74,17 +74,17 @@ impl IdempotentRequest<'_> {
     /// The event that an earlier send made.
     async fn earlier_event(&self, db: &Db) -> Result<Option<Id>> {
         match db.read(async |conn| idempotency::find(conn, self.key(), &[&self.content]).await).await? {
-            Seen::Never => Ok(None),
-            Seen::Before(event) => Ok(Some(event)),
-            Seen::WithOtherContent(_) => Err(Error::IdempotencyConflict),
+            KeyUse::First => Ok(None),
+            KeyUse::Replay(event) => Ok(Some(event)),
+            KeyUse::Conflict(_) => Err(Error::IdempotencyConflict),
         }
     }
 
     /// Fails if a racing send was quicker, which undoes the transaction.
     async fn record(&self, tx: &mut Tx, event: Id) -> Result<()> {
         match idempotency::record(tx, self.key(), &[&self.content], event).await? {
-            Seen::Never => Ok(()),
-            Seen::Before(_) | Seen::WithOtherContent(_) => Err(Error::IdempotencyConflict),
+            KeyUse::First => Ok(()),
+            KeyUse::Replay(_) | KeyUse::Conflict(_) => Err(Error::IdempotencyConflict),
         }
     }
 }
@@ -101,7 +101,7 @@ pub async fn send_event(
     let db = &service.db;
     let (scope, kind) = match target {
         Target::Thread(id) => {
-            (log::conversation_stream(id), queries::threads::find(db, party, id).await?.0.kind)
+            (liaison_proto::streams::conversation(id), queries::threads::find(db, party, id).await?.0.kind)
         }
         Target::New(kind) => (format!("threads/{}", party.caller.org), kind.into()),
     };

@@ -1,9 +1,7 @@
 //! Changes a conversation's title, its participants, or whether it is archived.
 
-use liaison_platform::{
-    db::{Db, Tx},
-    grpc::Caller,
-};
+use liaison_auth::Caller;
+use liaison_platform::db::{Db, Tx};
 use liaison_proto::conversation::{self as pb, Role};
 
 use super::lock_as;

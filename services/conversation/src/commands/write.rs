@@ -1,6 +1,9 @@
 //! Stores a worker's output under its lease, and ends its run if it says so.
 
-use liaison_platform::{bus::News, db::Db, grpc::Client, log, metrics::METRICS};
+use std::sync::LazyLock;
+
+use liaison_auth::Client;
+use liaison_platform::{bus::Publication, db::Db, log, metrics};
 use liaison_proto::conversation::{Event, TextDelta, Usage, event::Kind};
 use liaison_types::Id;
 
@@ -15,6 +18,11 @@ use crate::{
     queries::access,
     store,
 };
+
+static FIRST_BLOCK: LazyLock<metrics::Histograms<1>> =
+    LazyLock::new(|| metrics::histograms("first_block_seconds", "Time from a message to its first block"));
+static MODEL_TOKENS: LazyLock<metrics::Counters<2>> =
+    LazyLock::new(|| metrics::counters("model_tokens", "Tokens that turns have used"));
 
 /// Returns whether a member has asked to stop. `usage` counts only with an `end`.
 pub async fn write(
@@ -51,7 +59,7 @@ pub async fn write(
             conversation.end_run(end.clone(), &took_effect)?;
         }
 
-        tx.stream(log::conversation_stream(lease.conversation)).require_fence(lease.fence);
+        tx.stream(liaison_proto::streams::conversation(lease.conversation)).require_fence(lease.fence);
         store::commit(tx, conversation).await?;
         Ok::<_, Error>((kind, unanswered.filter(|_| shows_blocks), stop_requested))
     });
@@ -62,10 +70,14 @@ pub async fn write(
 
 /// A delta is never stored, so on its own it needs no commit.
 async fn publish_delta(db: &Db, lease: Lease, delta: TextDelta) -> Result<()> {
-    let stream = log::conversation_stream(lease.conversation);
+    let stream = liaison_proto::streams::conversation(lease.conversation);
     let head = db.read(async |conn| log::head(conn, &stream).await).await?;
     let head = head.filter(|head| head.fence == Some(lease.fence)).ok_or(Error::LeaseLost)?;
-    db.bus().publish(News::transient(stream, head.position, &Event { kind: Some(Kind::TextDelta(delta)) }));
+    db.bus().publish(Publication::transient(
+        stream,
+        head.position,
+        &Event { kind: Some(Kind::TextDelta(delta)) },
+    ));
     Ok(())
 }
 
@@ -73,14 +85,11 @@ async fn publish_delta(db: &Db, lease: Lease, delta: TextDelta) -> Result<()> {
 fn measure(kind: String, first_block_of: Option<Id>, usage: Option<Usage>) {
     let assistant = ("assistant", kind);
     if let Some(sent_at) = first_block_of.and_then(Id::made_at) {
-        METRICS
-            .first_block
-            .get_or_create(std::array::from_ref(&assistant))
-            .observe(sent_at.elapsed().as_secs_f64());
+        FIRST_BLOCK.get_or_create(std::array::from_ref(&assistant)).observe(sent_at.elapsed().as_secs_f64());
     }
     let Some(usage) = usage else { return };
     for (direction, tokens) in [("input", usage.input_tokens), ("output", usage.output_tokens)] {
         let labels = [assistant.clone(), ("direction", direction.into())];
-        METRICS.model_tokens.get_or_create(&labels).inc_by(tokens.try_into().unwrap_or(0));
+        MODEL_TOKENS.get_or_create(&labels).inc_by(tokens.try_into().unwrap_or(0));
     }
 }

@@ -5,7 +5,6 @@ use std::{
     time::Duration,
 };
 
-use bytes::Bytes;
 use liaison_proto::conversation::{self as pb, Message, Participant};
 use liaison_threads_api::{AssetType, Event};
 use liaison_types::{Id, Time};
@@ -52,7 +51,7 @@ pub enum RowChange {
     InsertBlocks {
         seq: i64,
         first: i64,
-        blocks: Vec<Bytes>,
+        blocks: Vec<String>,
         origin: BlockOrigin,
     },
     AdoptBlock {
@@ -87,12 +86,12 @@ pub enum RowChange {
     /// An empty transcript leaves the stored one as it is.
     UpdateTurn {
         turn: Turn,
-        transcript: Bytes,
+        transcript: String,
     },
     InsertStep {
         turn: TurnId,
         index: i64,
-        state: Bytes,
+        state: String,
     },
     RemoveSteps(TurnId),
     InsertTask {

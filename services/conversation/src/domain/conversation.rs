@@ -1,8 +1,7 @@
 //! The aggregate: a conversation's row, its unfinished turns, and their operations.
 
-use bytes::Bytes;
+use liaison_auth::Caller;
 use liaison_blocks::Block;
-use liaison_platform::grpc::Caller;
 use liaison_proto::conversation::{
     AccessRevoked, AssistantStatus, ConversationDeleted, MemberAuthor, Message, MessageKind, MessageRejected,
     MessageState, OnBusy, Participant, RejectionKind, Role, Usage, event::Kind, message::Author,
@@ -39,7 +38,7 @@ pub struct Header {
     pub org: String,
     pub kind: String,
     pub title: Option<String>,
-    pub referrer: Option<Bytes>,
+    pub referrer: Option<String>,
     pub in_staff_group: bool,
     pub served_model: Option<String>,
     pub last_seq: i64,
@@ -234,7 +233,7 @@ impl Conversation {
     }
 
     /// Announces that a safety rule refused a message, and posts the prepared reply if there is one.
-    pub fn reject(&mut self, input_id: Id, kind: RejectionKind, user_message: &str, reply: &[Bytes]) {
+    pub fn reject(&mut self, input_id: Id, kind: RejectionKind, user_message: &str, reply: &[String]) {
         self.changes.events.push(Kind::MessageRejected(MessageRejected {
             input_id: input_id.to_string(),
             kind: kind.into(),
@@ -268,7 +267,7 @@ impl Conversation {
             AskState::Pending(_) if !is_pending => Ok(AskSync::MustWithdraw),
             AskState::Pending(_) if request.is_ask_open() => Err(Error::AlreadyApplied),
             AskState::Pending(block) => {
-                let block = Block::from(block.clone()).to_json().into();
+                let block = Block::from(block.clone()).to_json();
                 self.update_operation(request.operation, |operation, changes| {
                     operation.pending_request_mut()?.record_open_ask(block, changes);
                     Ok(())

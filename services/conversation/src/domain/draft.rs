@@ -11,7 +11,7 @@ use super::operation::Operation;
 use crate::error::Result;
 
 /// The JSON of a confirm that shows exactly what would run.
-pub fn consent(operation: &Operation, reason: Option<&str>, to: &[String], ttl: Duration) -> Result<Vec<u8>> {
+pub fn consent(operation: &Operation, reason: Option<&str>, to: &[String], ttl: Duration) -> Result<String> {
     // A struct, because the arguments must keep their bytes.
     #[derive(Serialize)]
     struct Draft<'a> {
@@ -34,7 +34,7 @@ pub fn consent(operation: &Operation, reason: Option<&str>, to: &[String], ttl: 
     let action = Shown {
         name,
         args: operation.arguments()?,
-        args_schema: Action::offline_schema(&tool.input_schema),
+        args_schema: Action::offline_schema(tool.input_schema.as_bytes()),
         description: Some(tool.description.as_str()).filter(|text| !text.is_empty()),
     };
     let mut options = vec![
@@ -66,5 +66,5 @@ pub fn consent(operation: &Operation, reason: Option<&str>, to: &[String], ttl: 
         "ask": {"type": "confirm", "options": options, "allow_edit": allow_edit, "allow_comment": true},
         "expires_in": ttl.as_secs().max(1),
     });
-    Ok(serde_json::to_vec(&Draft { action, rest }).expect("its keys are all strings"))
+    Ok(serde_json::to_string(&Draft { action, rest }).expect("its keys are all strings"))
 }

@@ -1,6 +1,5 @@
 //! What a member may send, and the title that a first message gives.
 
-use bytes::Bytes;
 use liaison_blocks::{Block, UserFileRef};
 use liaison_threads_api::AssetType;
 use liaison_types::{
@@ -25,7 +24,7 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn parse(blocks: &[Bytes]) -> Result<Self> {
+    pub fn parse(blocks: &[String]) -> Result<Self> {
         if blocks.len() > limits::INPUT_BLOCKS {
             let most = limits::INPUT_BLOCKS;
             return Err(invalid_blocks("block_count", format!("A message has at most {most} blocks.")));
@@ -69,8 +68,8 @@ impl Input {
     }
 
     /// Encoded anew, so that equal messages are equal bytes however they were written.
-    pub fn to_json(&self) -> Vec<Bytes> {
-        self.blocks.iter().map(|block| block.to_json().into()).collect()
+    pub fn to_json(&self) -> Vec<String> {
+        self.blocks.iter().map(|block| block.to_json()).collect()
     }
 
     /// The first words of the text or, if there is none, what the message refers to.
@@ -90,11 +89,11 @@ impl Input {
     }
 }
 
-fn block(json: &[u8]) -> Result<Block> {
+fn block(json: &str) -> Result<Block> {
     let wrong_type = || {
         invalid_blocks("block_type", "Members send plain_text, user_file_ref and listing_ref blocks.".into())
     };
-    let block = serde_json::from_slice(json).map_err(|_| wrong_type())?;
+    let block = serde_json::from_str(json).map_err(|_| wrong_type())?;
     match &block {
         Block::PlainText(plain) => text::check(&plain.text, limits::PLAIN_TEXT).map_err(|problem| {
             let too_long = matches!(problem, InvalidText::TooLong(_));
@@ -145,7 +144,7 @@ mod tests {
     use super::*;
 
     fn title(text: &str) -> String {
-        Input::parse(&[Block::plain_text(text).to_json().into()]).unwrap().title()
+        Input::parse(&[Block::plain_text(text).to_json()]).unwrap().title()
     }
 
     #[test]

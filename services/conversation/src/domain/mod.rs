@@ -29,3 +29,6 @@ pub mod run;
 pub mod schema;
 pub mod settlement;
 pub mod turn;
+
+#[cfg(test)]
+mod tests;

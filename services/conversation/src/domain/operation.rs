@@ -11,11 +11,13 @@
 
 use std::time::Duration;
 
-use bytes::Bytes;
 use liaison_asks_api::Decision;
-use liaison_platform::erased;
-use liaison_proto::conversation::OperationResult;
-use liaison_threads_api::{AssetType, Event, Handle, Part, Progress, RequestStatus, RequestType};
+use liaison_proto::{
+    conversation::{Asset, OperationResult},
+    convert::Convert,
+    erased,
+};
+use liaison_threads_api::{AssetType, Event, Handle, OperationProgress, Part, RequestStatus, RequestType};
 use liaison_types::{Id, Time, text};
 use serde_json::json;
 
@@ -104,7 +106,7 @@ pub enum OperationState {
 #[derive(Debug, Clone, Default)]
 pub struct CallProgress {
     /// What the worker stored when it suspended the call.
-    pub continuation: Bytes,
+    pub continuation: String,
     /// Whether an earlier attempt was cut off, and may have taken effect.
     pub was_repeated: bool,
 }
@@ -166,7 +168,7 @@ pub struct Call {
     /// The worker's own name for it.
     pub id: String,
     pub capability: String,
-    pub arguments: Bytes,
+    pub arguments: String,
     pub account: Option<String>,
 }
 
@@ -176,7 +178,7 @@ pub struct Tool {
     pub effect: Effect,
     pub description: String,
     /// Edited arguments must fit it too. Empty once the operation has ended.
-    pub input_schema: Bytes,
+    pub input_schema: String,
     pub request_ttl: Duration,
     pub offers_grant: bool,
     /// Whether its agent goes on only once every operation of the step has had its answer.
@@ -218,7 +220,8 @@ pub struct RequestReply {
     pub request: Id,
     /// An ask's decision, or `expired` or `cancelled`.
     pub decision: String,
-    pub answer: Bytes,
+    /// The JSON of the answer to its ask, or empty.
+    pub answer: String,
 }
 
 /// What somebody says came of a call.
@@ -234,6 +237,11 @@ pub enum Report {
         result: OperationResult,
         note: String,
     },
+}
+
+/// The type was checked when its result came in.
+pub fn asset_type(asset: &Asset) -> AssetType {
+    AssetType::from_proto(asset.r#type).unwrap_or(AssetType::File)
 }
 
 /// What a report amounts to.
@@ -533,10 +541,10 @@ impl Operation {
                 let is_approval = settlement.allows() && request.kind != RequestType::Question;
                 let response = settlement.response();
                 let decision = match response.filter(|_| is_approval).map(|it| self.apply_approval(it)) {
-                    Some(Err(_)) => Decision::Reject.as_str(),
+                    Some(Err(_)) => Decision::Reject.into(),
                     _ => settlement.as_str(),
                 };
-                let answer = response.map_or_else(Bytes::new, |response| response.json.clone());
+                let answer = response.map_or_else(String::new, |response| response.json.clone());
                 self.last_reply =
                     Some(RequestReply { request: request.id, decision: decision.into(), answer });
                 request.close(settlement, changes);
@@ -591,7 +599,7 @@ impl Operation {
     pub fn raise(
         &mut self,
         raised: &Raised,
-        suspend_with: Option<&Bytes>,
+        suspend_with: Option<&str>,
         changes: &mut Changes,
     ) -> Result<()> {
         if !self.was_dispatched() {
@@ -614,7 +622,7 @@ impl Operation {
                     changes.append_thread_event(event);
                 }
                 if let Some(continuation) = suspend_with {
-                    progress.continuation = continuation.clone();
+                    progress.continuation = continuation.into();
                 }
                 self.last_reply = None;
                 let (request, lease) =
@@ -802,7 +810,7 @@ impl Operation {
         changes: &mut Changes,
     ) -> Result<()> {
         self.close_request(&Settlement::Cancelled, changes);
-        self.tool.input_schema = Bytes::new();
+        self.tool.input_schema = String::new();
         if self.visibility != Visibility::Hidden {
             self.announce_end(&mut state, code, changes)?;
         }
@@ -832,13 +840,11 @@ impl Operation {
         match state {
             Withdrawn(_) => drop(changes.append_thread_event(Event::ActionWithdrawn { operation_id })),
             Ended { outcome: outcome @ (Outcome::Succeeded | Outcome::Failed), result, acceptance } => {
-                let asset = |it: &liaison_proto::conversation::Asset| {
-                    Part::asset(it.r#type.parse().unwrap_or(AssetType::File), it.id.clone())
-                };
+                let asset = |it: &Asset| Part::asset(asset_type(it), it.id.clone());
                 let event = changes.append_thread_event(Event::Result {
                     operation_id: operation_id.clone(),
                     parts: Part::all(&result.text, result.assets.iter().map(asset).collect()),
-                    data: serde_json::from_slice(result.data.as_ref()).ok(),
+                    data: serde_json::from_str(&result.data).ok(),
                 });
                 if *outcome == Outcome::Succeeded && self.visibility == Visibility::EventsAndAcceptance {
                     let request = NewRequest::completion(json!({"result": event.to_string()}));
@@ -869,7 +875,7 @@ impl Operation {
     fn move_to(&mut self, state: OperationState, changes: &mut Changes) {
         self.state = state;
         if self.visibility != Visibility::Hidden
-            && let Ok(status) = self.status().to_string().parse::<Progress>()
+            && let Ok(status) = self.status().to_string().parse::<OperationProgress>()
         {
             changes.append_thread_event(Event::Status { operation_id: self.id.into(), status });
         }
@@ -889,6 +895,6 @@ impl Operation {
     }
 
     pub(super) fn arguments<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_slice(&self.call.arguments).map_err(|_| Error::damaged("operation's arguments"))
+        serde_json::from_str(&self.call.arguments).map_err(|_| Error::damaged("operation's arguments"))
     }
 }

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::turn::{Sender, TurnSource};
 
 /// The source of the tools that an external or AG-UI agent runs itself.
-pub const AGENTS_OWN: &str = "";
+pub const AGENT_SOURCE: &str = "";
 const DEFAULT_REQUEST_TTL: Duration = Duration::from_hours(24);
 /// How many typing mistakes may separate a setting's name from the tool that it was meant for.
 const MAX_TYPOS: usize = 2;

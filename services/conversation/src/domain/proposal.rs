@@ -67,16 +67,16 @@ impl ProposedCall {
     }
 
     fn check_arguments(&self, capability: &Capability, terms: &Terms) -> Result<(), String> {
-        schema::check_arguments(capability.input_schema.as_ref(), &self.call.arguments)?;
+        schema::check_arguments(&capability.input_schema, &self.call.arguments)?;
         if terms.needs_consent {
-            liaison_asks_api::read::<Arguments>(&self.call.arguments)
+            liaison_asks_api::read::<Arguments>(self.call.arguments.as_bytes())
                 .map_err(|fault| format!("cannot be put to a person: the object {}", fault.problem))?;
         }
         Ok(())
     }
 
     fn tool(&self, capability: Capability, terms: &Terms) -> Tool {
-        let agents_ttl = self.interruption.as_ref().and_then(|it| it.patience?.try_into().ok());
+        let agents_ttl = self.interruption.as_ref().and_then(|it| it.ttl?.try_into().ok());
         Tool {
             effect: match (capability.read_only, capability.idempotent) {
                 (true, _) => Effect::ReadOnly,
@@ -159,6 +159,6 @@ impl Conversation {
 }
 
 fn is_same_call(one: &Call, other: &Call) -> bool {
-    let json = |call: &Call| serde_json::from_slice::<serde_json::Value>(&call.arguments).ok();
+    let json = |call: &Call| serde_json::from_str::<serde_json::Value>(&call.arguments).ok();
     one.capability == other.capability && json(one) == json(other)
 }

@@ -4,8 +4,7 @@
 
 use std::time::Duration;
 
-use bytes::Bytes;
-use liaison_platform::grpc::Principal;
+use liaison_auth::Principal;
 use liaison_threads_api::{Event, Handle, RequestType};
 use liaison_types::Time;
 use serde_json::json;
@@ -20,7 +19,7 @@ use crate::{
 pub enum Raised {
     Event(Box<Event>),
     /// The JSON of an ask.
-    Question(Bytes),
+    Question(String),
 }
 
 /// Each with the event for the thread.

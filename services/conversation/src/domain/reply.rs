@@ -1,6 +1,5 @@
 //! An assistant's message: opened, added to, and then completed or removed.
 
-use bytes::Bytes;
 use liaison_blocks::Block;
 use liaison_proto::{
     conversation::{
@@ -41,7 +40,7 @@ pub struct EmbeddedBlock {
 pub struct Embed {
     /// `None` if there is no such artifact.
     pub artifact: Option<Id>,
-    pub blocks: Vec<Bytes>,
+    pub blocks: Vec<String>,
     pub provisional: bool,
 }
 
@@ -112,7 +111,7 @@ impl FinishReason {
         &self.0
     }
 
-    fn notice(&self, reply: &Reply) -> Bytes {
+    fn notice(&self, reply: &Reply) -> String {
         let what = if reply.blocks == 0 { "There is no reply" } else { "This reply is incomplete" };
         let why = match self.as_str() {
             "length" => "it reached a length limit",
@@ -123,11 +122,11 @@ impl FinishReason {
     }
 }
 
-pub fn text_block(text: &str) -> Bytes {
-    Block::plain_text(text).to_json().into()
+pub fn text_block(text: &str) -> String {
+    Block::plain_text(text).to_json()
 }
 
-pub fn size(blocks: &[Bytes]) -> i64 {
+pub fn size(blocks: &[String]) -> i64 {
     blocks.iter().map(|block| block.len() as i64).sum()
 }
 
@@ -135,7 +134,7 @@ pub fn size(blocks: &[Bytes]) -> i64 {
 pub(super) fn post_message(
     kind: MessageKind,
     input: Id,
-    blocks: &[Bytes],
+    blocks: &[String],
     to: Audience,
     changes: &mut Changes,
 ) {
@@ -194,7 +193,7 @@ impl Reply {
 
     pub(super) fn add_blocks(
         &mut self,
-        blocks: &[Bytes],
+        blocks: &[String],
         origin: BlockOrigin,
         changes: &mut Changes,
     ) -> Result<()> {
@@ -208,7 +207,7 @@ impl Reply {
     }
 
     /// Ignores the limits, so that even a full reply can say that it was cut off.
-    fn append(&mut self, new: &[Bytes], origin: BlockOrigin, changes: &mut Changes) {
+    fn append(&mut self, new: &[String], origin: BlockOrigin, changes: &mut Changes) {
         match changes.rows.last_mut() {
             // Consecutive blocks share one statement.
             Some(RowChange::InsertBlocks { seq, blocks, origin: last, .. })

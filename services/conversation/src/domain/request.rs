@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use bytes::Bytes;
 use liaison_asks_api::MessageId;
-use liaison_threads_api::{ApprovalDecision, Event, Moment, RequestStatus, RequestType};
+use liaison_threads_api::{ApprovalDecision, Event, RequestStatus, RequestType, Timestamp};
 use liaison_types::{Id, Time, hash, text};
 use serde_json::{Value, json};
 
@@ -30,15 +29,15 @@ pub struct Request {
     pub kind: RequestType,
     pub status: RequestStatus,
     /// What is asked, as a JSON object with the fields of its type.
-    pub detail: Bytes,
+    pub detail: String,
     pub expires_at: Option<Time>,
     pub created_at: Time,
     /// The members whom its ask goes to. With none, the caller or the provider settles it in the thread.
     pub to: Vec<String>,
     /// The JSON of the ask, while it is pending.
-    pub draft: Bytes,
+    pub draft: String,
     /// The block that shows the ask, once that is open.
-    pub block: Bytes,
+    pub block: String,
     /// The message that shows the request.
     pub shown_in: Option<Id>,
     /// Whether the conversation's stream has the outcome of the ask.
@@ -59,7 +58,7 @@ pub struct NewRequest {
     /// For the types whose fields do not come from the operation.
     pub detail: Option<Value>,
     /// For a question.
-    pub draft: Option<Bytes>,
+    pub draft: Option<String>,
     pub provider_id: Option<String>,
 }
 
@@ -119,8 +118,8 @@ impl Request {
         let expires_at = changes.now + ttl;
         let draft = match draft {
             Some(draft) => draft,
-            None if to.is_empty() => Bytes::new(),
-            None => draft::consent(operation, reason.as_deref(), &to, ttl)?.into(),
+            None if to.is_empty() => String::new(),
+            None => draft::consent(operation, reason.as_deref(), &to, ttl)?,
         };
         let mut detail = detail.map_or_else(|| describe(operation), Ok)?;
         if kind == RequestType::Approval {
@@ -129,7 +128,7 @@ impl Request {
                     format!("{} needs the approval of {}.", operation.call.capability, to.join(" or "));
                 text::cut(&whose, 2000).into()
             });
-            (detail["reason"], detail["expiresAt"]) = (json!(reason), json!(Moment::from(expires_at)));
+            (detail["reason"], detail["expiresAt"]) = (json!(reason), json!(Timestamp::from(expires_at)));
             if let Ok(reason) = reason.try_into() {
                 let (operation_id, expires_at) = (operation.id.into(), expires_at.into());
                 changes.append_thread_event(Event::ApprovalRequest { operation_id, reason, expires_at });
@@ -143,12 +142,12 @@ impl Request {
             operation: operation.id,
             kind,
             status,
-            detail: detail.to_string().into(),
+            detail: detail.to_string(),
             expires_at: expires.then_some(expires_at),
             created_at: changes.now,
             to,
             draft,
-            block: Bytes::new(),
+            block: String::new(),
             shown_in: None,
             announced: false,
             provider_id,
@@ -173,7 +172,7 @@ impl Request {
             Settlement::Expired => RequestStatus::Expired,
             Settlement::Cancelled | Settlement::Unreadable => RequestStatus::Cancelled,
         };
-        self.draft = Bytes::new();
+        self.draft = String::new();
         if !self.is_ask_open() {
             changes.jobs.push(JobChange::ClearTimer(self.id));
         }
@@ -185,7 +184,7 @@ impl Request {
 
     fn closing_event(&self, settlement: &Settlement) -> Option<Event> {
         let (request_id, operation_id) = (self.id.into(), self.operation.into());
-        let (request_digest, request_revision) = (hash::sha256(&self.detail), 0);
+        let (request_digest, request_revision) = (hash::sha256(self.detail.as_bytes()), 0);
         Some(match (self.kind, settlement) {
             (RequestType::Action, _) if settlement.allows() => {
                 Event::ActionConfirmation { request_id, request_digest, request_revision }
@@ -209,7 +208,7 @@ impl Request {
         })
     }
 
-    pub(super) fn record_open_ask(&mut self, block: Bytes, changes: &mut Changes) {
+    pub(super) fn record_open_ask(&mut self, block: String, changes: &mut Changes) {
         self.block = block;
         changes.jobs.push(JobChange::ClearTimer(self.id));
         self.save(changes);
@@ -248,7 +247,7 @@ impl Request {
     }
 
     /// `None` if a message shows the request already, or its ask is not open yet.
-    pub(super) fn block_to_show(&self, capability: &str) -> Option<Bytes> {
+    pub(super) fn block_to_show(&self, capability: &str) -> Option<String> {
         let awaited = match self.kind {
             _ if self.shown_in.is_some() => return None,
             _ if self.has_ask() => return self.is_ask_open().then(|| self.block.clone()),

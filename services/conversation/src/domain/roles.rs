@@ -44,3 +44,47 @@ pub fn check_removal(participants: &[Participant], caller: &str, target: &str) -
         participants.iter().any(|other| other.role() == Role::Owner && other.member != target);
     if owner_remains { Ok(()) } else { Err(Error::LastOwner) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Role::*, *};
+
+    /// `ana` is the only owner.
+    fn participants() -> [Participant; 3] {
+        [("ana", Owner), ("bob", Member), ("cy", Invited)].map(|(member, role)| Participant {
+            member: member.into(),
+            display_name: None,
+            role: role.into(),
+        })
+    }
+
+    #[test]
+    fn owners_change_the_roles_of_others_and_an_invited_member_only_accepts() {
+        for (caller, target, role, expected) in [
+            ("ana", "bob", Owner, "Ok(())"),
+            ("ana", "dee", Invited, "Ok(())"),
+            ("cy", "cy", Member, "Ok(())"),
+            ("cy", "cy", Owner, "Err(OwnRole)"),
+            ("ana", "ana", Member, "Err(OwnRole)"),
+            ("bob", "cy", Member, "Err(NotOwner)"),
+            ("cy", "bob", Invited, "Err(NotAccepted)"),
+            ("dee", "bob", Owner, "Err(NoAccess)"),
+        ] {
+            assert_eq!(format!("{:?}", check_change(&participants(), caller, target, role)), expected);
+        }
+    }
+
+    #[test]
+    fn owners_remove_others_and_anybody_but_the_last_owner_may_leave() {
+        for (caller, target, expected) in [
+            ("ana", "bob", "Ok(())"),
+            ("bob", "bob", "Ok(())"),
+            ("cy", "cy", "Ok(())"),
+            ("bob", "cy", "Err(NotOwner)"),
+            ("ana", "ana", "Err(LastOwner)"),
+            ("ana", "dee", "Err(NoSuchParticipant)"),
+        ] {
+            assert_eq!(format!("{:?}", check_removal(&participants(), caller, target)), expected);
+        }
+    }
+}

@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
-use bytes::Bytes;
 use liaison_proto::{
     conversation::{
         Indicator, IndicatorChanged, MessageKind, TaskEnded, TaskProgressed, TaskStarted, event::Kind,
@@ -42,7 +41,7 @@ pub struct Write<'a> {
 }
 
 pub enum Output {
-    Block(Bytes),
+    Block(String),
     Embed(Embed),
     Task { id: String, change: TaskChange },
 }

@@ -6,15 +6,15 @@ use serde_json::Value;
 use crate::limits;
 
 /// It fetches nothing, and its patterns cannot take long.
-pub fn validator(schema: &[u8]) -> Result<Validator, String> {
-    let schema: Value = serde_json::from_slice(schema).map_err(|cause| cause.to_string())?;
+pub fn validator(schema: &str) -> Result<Validator, String> {
+    let schema: Value = serde_json::from_str(schema).map_err(|cause| cause.to_string())?;
     let patterns = PatternOptions::fancy_regex().backtrack_limit(100_000);
     jsonschema::options().with_pattern_options(patterns).build(&schema).map_err(|cause| cause.to_string())
 }
 
 /// The error continues "The arguments ...".
-pub fn check_arguments(schema: &[u8], arguments: &[u8]) -> Result<(), String> {
-    let arguments = serde_json::from_slice(arguments).ok().filter(Value::is_object);
+pub fn check_arguments(schema: &str, arguments: &str) -> Result<(), String> {
+    let arguments = serde_json::from_str(arguments).ok().filter(Value::is_object);
     let arguments = arguments.ok_or("were cut off, or were not a JSON object")?;
     if !is_shallow(&arguments, limits::JSON_DEPTH) {
         return Err(format!("are nested more than {} deep", limits::JSON_DEPTH));

@@ -1,8 +1,7 @@
 //! How a request ended, and what the answer to its ask means for it.
 
-use bytes::Bytes;
 use liaison_asks_api::{Answer, Decision, Status};
-use liaison_proto::{ask, conversation::AskUpdated};
+use liaison_proto::{ask, conversation::AskUpdated, convert::Convert};
 
 use super::{policy::Approvers, schema};
 
@@ -43,13 +42,13 @@ pub struct Response {
     pub comment: Option<String>,
     pub shares_comment: bool,
     /// The whole answer, for a provider.
-    pub json: Bytes,
+    pub json: String,
 }
 
 /// Edited arguments. The ask checks them against as much of the schema as it can carry, which may not be all.
 #[derive(Debug, Clone)]
 pub enum Edit {
-    Valid(Bytes),
+    Valid(String),
     /// Continues "The edited arguments ...".
     Invalid(String),
 }
@@ -59,8 +58,8 @@ impl Settlement {
     pub const DENIED: Self = Self::Decided { decision: Decision::Reject, response: None };
 
     /// `None` while the ask is pending. An edit is checked against `input_schema`.
-    pub fn of_ask(ask: &ask::Message, responder: Option<String>, input_schema: &[u8]) -> Option<Self> {
-        Some(match ask.status.parse() {
+    pub fn of_ask(ask: &ask::Message, responder: Option<String>, input_schema: &str) -> Option<Self> {
+        Some(match Status::from_proto(ask.status) {
             Ok(Status::Pending) => return None,
             // Its edits are gone, so what is left is not what was approved.
             _ if ask.erased_at.is_some() => Self::Cancelled,
@@ -71,15 +70,16 @@ impl Settlement {
         })
     }
 
-    fn answered(ask: &ask::Message, member: Option<String>, input_schema: &[u8]) -> Option<Self> {
-        let ask::Resolution { decision, answer: json, receipt, .. } = ask.resolution.clone()?;
-        let (decision, answer): (_, Answer) = (decision.parse().ok()?, serde_json::from_slice(&json).ok()?);
+    fn answered(ask: &ask::Message, member: Option<String>, input_schema: &str) -> Option<Self> {
+        let ask::Resolution { decision, answer, receipt, .. } = ask.resolution.clone()?;
+        let (decision, answer) = (Decision::from_proto(decision).ok()?, Answer::from_proto(answer?).ok()?);
+        let json = serde_json::to_string(&answer).ok()?;
         // An edit without its arguments would run the original ones.
         if (decision == Decision::Edit) != answer.edited_args.is_some() {
             return None;
         }
         let edit = answer.edited_args.map(|edited| {
-            let arguments = Bytes::from(edited.text().to_owned());
+            let arguments = edited.text().to_owned();
             schema::check_arguments(input_schema, &arguments)
                 .map_or_else(Edit::Invalid, |()| Edit::Valid(arguments))
         });
@@ -105,7 +105,7 @@ impl Settlement {
     /// The word that a provider gets.
     pub fn as_str(&self) -> &'static str {
         match self {
-            Self::Decided { decision, .. } => decision.as_str(),
+            Self::Decided { decision, .. } => decision.into(),
             Self::Expired => "expired",
             Self::Cancelled | Self::Unreadable => "cancelled",
         }
@@ -135,49 +135,67 @@ impl Settlement {
 mod tests {
     use super::*;
 
-    fn settlement(status: &str, decision: &str, answer: &'static str) -> Settlement {
-        let resolution =
-            ask::Resolution { decision: decision.into(), answer: answer.into(), ..Default::default() };
-        let ask = ask::Message { status: status.into(), resolution: Some(resolution), ..Default::default() };
-        let schema = br#"{"properties": {"cents": {"maximum": 500}}}"#;
-        Settlement::of_ask(&ask, Some("fay".into()), schema).unwrap()
+    const ANSWERED: i32 = ask::MessageStatus::Answered as i32;
+    const UNKNOWN: i32 = 99;
+
+    fn settlement(status: i32, decision: i32, answer: Option<ask::Answer>) -> Settlement {
+        let resolution = Some(ask::Resolution { decision, answer, ..Default::default() });
+        let ask = ask::Message { status, resolution, ..Default::default() };
+        Settlement::of_ask(&ask, Some("fay".into()), r#"{"properties": {"cents": {"maximum": 500}}}"#)
+            .unwrap()
+    }
+
+    fn edited(arguments: &str) -> Option<ask::Answer> {
+        Some(ask::Answer { edited_args: Some(arguments.into()), ..Default::default() })
     }
 
     #[test]
     fn an_answer_that_cannot_be_read_whole_allows_nothing() {
-        assert!(settlement("answered", "approve", "{}").allows());
-        assert!(settlement("answered", "edit", r#"{"edited_args": {"cents": 1}}"#).allows());
+        let (approve, edit, plain) =
+            (Decision::Approve.to_proto(), Decision::Edit.to_proto(), Some(ask::Answer::default()));
+        assert!(settlement(ANSWERED, approve, plain.clone()).allows());
+        assert!(settlement(ANSWERED, edit, edited(r#"{"cents": 1}"#)).allows());
         for (status, decision, answer) in [
-            ("answered", "edit", r#"{"edited_args": {"cents": 1"#),
-            ("answered", "edit", r#"{"edited_args": 5}"#),
-            ("answered", "edit", "{}"),
-            ("answered", "approve", ""),
-            ("answered", "approve", r#"{"edited_args": {}}"#),
-            ("answered", "agree", "{}"),
-            ("approved", "approve", "{}"),
+            (ANSWERED, edit, edited(r#"{"cents": 1"#)),
+            (ANSWERED, edit, edited("5")),
+            (ANSWERED, edit, plain.clone()),
+            (ANSWERED, approve, None),
+            (ANSWERED, approve, edited("{}")),
+            (ANSWERED, UNKNOWN, plain.clone()),
+            (UNKNOWN, approve, plain),
         ] {
-            let settlement = settlement(status, decision, answer);
+            let settlement = settlement(status, decision, answer.clone());
             assert!(
                 matches!(settlement, Settlement::Unreadable),
-                "{status} {decision} {answer}: {settlement:?}"
+                "{status} {decision} {answer:?}: {settlement:?}"
             );
         }
     }
 
     #[test]
     fn an_edit_is_checked_against_the_whole_schema() {
-        let edit = |answer| settlement("answered", "edit", answer).response().unwrap().edit.clone();
-        assert!(matches!(edit(r#"{"edited_args": {"cents": 500}}"#), Some(Edit::Valid(_))));
-        assert!(matches!(edit(r#"{"edited_args": {"cents": 501}}"#), Some(Edit::Invalid(_))));
+        let edit = |arguments| {
+            settlement(ANSWERED, Decision::Edit.to_proto(), edited(arguments))
+                .response()
+                .unwrap()
+                .edit
+                .clone()
+        };
+        assert!(matches!(edit(r#"{"cents": 500}"#), Some(Edit::Valid(_))));
+        assert!(matches!(edit(r#"{"cents": 501}"#), Some(Edit::Invalid(_))));
     }
 
     #[test]
     fn a_comment_is_shared_only_by_the_requester_or_on_purpose() {
-        let shared = |requester, answer| {
-            settlement("answered", "reject", answer).shared_comment(requester).map(String::from)
+        let shared = |requester, share_comment| {
+            let answer =
+                ask::Answer { comment: Some("Too much".into()), share_comment, ..Default::default() };
+            settlement(ANSWERED, Decision::Reject.to_proto(), Some(answer))
+                .shared_comment(requester)
+                .map(String::from)
         };
-        assert_eq!(shared("ana", r#"{"comment": "Fraud?"}"#), None);
-        assert_eq!(shared("ana", r#"{"comment": "Too much", "share_comment": true}"#).unwrap(), "Too much");
-        assert_eq!(shared("fay", r#"{"comment": "Not now"}"#).unwrap(), "Not now");
+        assert_eq!(shared("ana", None), None);
+        assert_eq!(shared("ana", Some(true)).unwrap(), "Too much");
+        assert_eq!(shared("fay", None).unwrap(), "Too much");
     }
 }

@@ -6,7 +6,6 @@
 //!    └────── Parked ◀────┘                   A parked turn holds no worker and blocks no later turn.
 //! ```
 
-use bytes::Bytes;
 use liaison_proto::conversation::{OnBusy, Usage};
 use liaison_threads_api::RequestType;
 use liaison_types::Id;
@@ -91,11 +90,11 @@ pub enum TurnState {
 #[derive(Debug, Clone)]
 pub enum RunEnd {
     Completed {
-        transcript: Bytes,
+        transcript: String,
         finish_reason: Option<FinishReason>,
     },
     Parked {
-        transcript: Bytes,
+        transcript: String,
         finish_reason: Option<FinishReason>,
     },
     Failed(Failure),
@@ -107,7 +106,7 @@ pub enum RunEnd {
 pub struct Failure {
     pub reason: String,
     pub retryable: bool,
-    pub transcript: Bytes,
+    pub transcript: String,
 }
 
 /// How many turns and operations a restore ended.
@@ -135,7 +134,7 @@ impl Turn {
         if let TurnState::Running(run) = &self.state { Some(run) } else { None }
     }
 
-    fn move_to(&mut self, state: TurnState, transcript: Bytes, changes: &mut Changes) {
+    fn move_to(&mut self, state: TurnState, transcript: String, changes: &mut Changes) {
         self.state = state;
         changes.rows.push(RowChange::UpdateTurn { turn: self.clone(), transcript });
     }
@@ -181,7 +180,7 @@ impl Conversation {
     pub(super) fn add_direct_turn(&mut self, turn: Turn, input_bytes: i64) -> Result<()> {
         let id = turn.id;
         self.add_turn(Turn { steps: 1, shown_steps: 1, state: TurnState::Parked, ..turn }, input_bytes);
-        self.changes.rows.push(RowChange::InsertStep { turn: id, index: 0, state: Bytes::new() });
+        self.changes.rows.push(RowChange::InsertStep { turn: id, index: 0, state: String::new() });
         self.resume_if_able(id)
     }
 
@@ -200,7 +199,7 @@ impl Conversation {
     }
 
     /// Takes the active turn out of the queue, and offers the next.
-    fn advance(&mut self, at: usize, state: TurnState, transcript: Bytes) -> Result<()> {
+    fn advance(&mut self, at: usize, state: TurnState, transcript: String) -> Result<()> {
         self.changes.header.last_turn_failed = matches!(state, TurnState::Ended(TurnOutcome::Failed));
         match state {
             TurnState::Ended(outcome) => self.end_turn(at, outcome, transcript)?,
@@ -215,7 +214,7 @@ impl Conversation {
     }
 
     /// None of the turn's operations starts after this.
-    fn end_turn(&mut self, at: usize, outcome: TurnOutcome, transcript: Bytes) -> Result<()> {
+    fn end_turn(&mut self, at: usize, outcome: TurnOutcome, transcript: String) -> Result<()> {
         let turn = &mut self.turns[at];
         let reason = match outcome {
             TurnOutcome::Stopped => "A member stopped the turn.",
@@ -262,14 +261,14 @@ impl Conversation {
                 self.changes.wakeups.insert(Wakeup::Worker);
                 Ok(())
             }
-            TurnState::Offered => self.complete(at, None, Finish::STOPPED, Bytes::new()),
+            TurnState::Offered => self.complete(at, None, Finish::STOPPED, String::new()),
             TurnState::Queued | TurnState::Parked => {
                 // One that never began gets no reply.
                 if turn.steps > 0 && !turn.is_direct() {
                     let reply = Reply::open_own(turn.input_id, &mut self.changes);
                     reply.complete(Finish::STOPPED, Audience::Chat, &mut self.changes);
                 }
-                self.end_turn(at, TurnOutcome::Stopped, Bytes::new())
+                self.end_turn(at, TurnOutcome::Stopped, String::new())
             }
             TurnState::Ended(_) => Ok(()),
         }
@@ -290,7 +289,7 @@ impl Conversation {
         self.changes.wakeups.insert(Wakeup::Worker);
         self.end_run(RunEnd::HandedOver, &[])?;
         while let Some(at) = self.active_index() {
-            self.fail(at, RESTORED_NOTICE, ErrorCode::Restored, Bytes::new())?;
+            self.fail(at, RESTORED_NOTICE, ErrorCode::Restored, String::new())?;
             reconciled.turns += 1;
         }
         Ok(reconciled)
@@ -329,7 +328,7 @@ impl Conversation {
         &mut self,
         lease: Id,
         index: i64,
-        state: &Bytes,
+        state: &str,
         calls: &[CheckedCall],
         context: &ProposalContext,
     ) -> Result<()> {
@@ -347,13 +346,13 @@ impl Conversation {
             }
             _ => {}
         }
-        self.changes.rows.push(RowChange::InsertStep { turn: turn.id, index, state: state.clone() });
+        self.changes.rows.push(RowChange::InsertStep { turn: turn.id, index, state: state.into() });
         for (position, call) in (0..).zip(calls) {
             self.propose(&turn, position, call, context)?;
         }
         let at = self.active_index().ok_or(Error::LeaseLost)?;
         self.turns[at].steps += 1;
-        self.turns[at].move_to(turn.state, Bytes::new(), &mut self.changes);
+        self.turns[at].move_to(turn.state, String::new(), &mut self.changes);
         Ok(())
     }
 
@@ -401,7 +400,7 @@ impl Conversation {
                 self.complete(at, reply, Finish { stopped, reason: finish_reason }, transcript)
             }
             // The member wanted no more text, so there is nothing to try again.
-            _ if stopped => self.complete(at, reply, Finish::STOPPED, Bytes::new()),
+            _ if stopped => self.complete(at, reply, Finish::STOPPED, String::new()),
             RunEnd::HandedOver => {
                 self.discard(reply);
                 self.offer(at, attempt - 1);
@@ -429,7 +428,13 @@ impl Conversation {
     }
 
     /// A turn with no text still gets a message, so that a client sees it end. A direct one has its operation's.
-    fn complete(&mut self, at: usize, reply: Option<Reply>, finish: Finish, transcript: Bytes) -> Result<()> {
+    fn complete(
+        &mut self,
+        at: usize,
+        reply: Option<Reply>,
+        finish: Finish,
+        transcript: String,
+    ) -> Result<()> {
         let (turn, changes) = (&self.turns[at], &mut self.changes);
         let outcome = if finish.stopped { TurnOutcome::Stopped } else { TurnOutcome::Answered };
         if let Some(reply) =
@@ -440,7 +445,7 @@ impl Conversation {
         self.advance(at, TurnState::Ended(outcome), transcript)
     }
 
-    fn fail(&mut self, at: usize, notice: &str, code: ErrorCode, transcript: Bytes) -> Result<()> {
+    fn fail(&mut self, at: usize, notice: &str, code: ErrorCode, transcript: String) -> Result<()> {
         reply::post_notice(self.turns[at].input_id, notice, Audience::All, &mut self.changes);
         self.changes.append_thread_error(code, None)?;
         self.advance(at, TurnState::Ended(TurnOutcome::Failed), transcript)
@@ -465,7 +470,7 @@ impl Conversation {
         at: usize,
         mut reply: Option<Reply>,
         reason: Option<FinishReason>,
-        transcript: Bytes,
+        transcript: String,
     ) -> Result<()> {
         let (turn, changes) = (&mut self.turns[at], &mut self.changes);
         if turn.steps == 0 {
@@ -484,7 +489,7 @@ impl Conversation {
         if self.must_wait(self.turns[at].id) {
             return self.advance(at, TurnState::Parked, transcript);
         }
-        self.turns[at].move_to(TurnState::Offered, Bytes::new(), &mut self.changes);
+        self.turns[at].move_to(TurnState::Offered, String::new(), &mut self.changes);
         self.offer(at, 0);
         Ok(())
     }
@@ -495,9 +500,9 @@ impl Conversation {
         let Some(at) = parked.filter(|_| !self.must_wait(id)) else { return Ok(()) };
         if self.turns[at].is_direct() && self.under_way(id).next().is_none() {
             // No model waits for the result.
-            return self.end_turn(at, TurnOutcome::Answered, Bytes::new());
+            return self.end_turn(at, TurnOutcome::Answered, String::new());
         }
-        self.turns[at].move_to(TurnState::Queued, Bytes::new(), &mut self.changes);
+        self.turns[at].move_to(TurnState::Queued, String::new(), &mut self.changes);
         self.offer_next();
         Ok(())
     }

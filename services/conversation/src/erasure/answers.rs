@@ -1,6 +1,7 @@
 //! Takes a member's words out of somebody else's operation. The operation, and what was approved, stay.
 
-use liaison_platform::{db::Tx, erased};
+use liaison_platform::db::Tx;
+use liaison_proto::erased;
 use liaison_threads_api::RequestType;
 use liaison_types::Id;
 

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use bytes::Bytes;
 use liaison_blocks::Block;
-use liaison_platform::erased;
 use liaison_proto::{
     conversation::{
         BlockAdded, Event, MemberAuthor, Message, ProvisionalBlockAdded, event::Kind, message::Author,
     },
+    erased,
     storage::conversation::OperationResult,
 };
 use liaison_types::Id;
@@ -21,13 +20,13 @@ use crate::{
 };
 
 /// The one block of a blank message.
-pub fn block() -> Bytes {
+pub fn block() -> String {
     text_block(erased::TEXT)
 }
 
 /// The files that a message shares.
 pub fn files(message: &Message) -> Vec<Id> {
-    let file = |json: &Bytes| match serde_json::from_slice(json).ok()? {
+    let file = |json: &String| match serde_json::from_str(json).ok()? {
         Block::UserFileRef(file) => file.file_id()?.parse().ok(),
         _ => None,
     };
@@ -69,7 +68,7 @@ pub fn event_blanker(turns: &[TurnRef]) -> impl FnMut(&mut Event) + use<> {
 pub fn blank_content(OperationRow { fields, record, arguments, result: outcome, .. }: &mut OperationRow) {
     (record.erased, record.note) = (true, None);
     record.description.clear();
-    (fields.continuation, fields.reply, fields.account) = (Bytes::new(), None, None);
+    (fields.continuation, fields.reply, fields.account) = Default::default();
     *arguments = "{}".into();
     *outcome = outcome.as_ref().map(|_| result());
 }
@@ -90,9 +89,9 @@ pub fn result() -> OperationResult {
 pub fn blank_request(request: &mut Request, member: &str) -> Result<()> {
     (request.draft, request.block) = Default::default();
     request.to.iter_mut().filter(|to| *to == member).for_each(|to| *to = erased::MEMBER.into());
-    let mut detail = serde_json::from_slice(&request.detail).map_err(|_| Error::damaged("request"))?;
+    let mut detail = serde_json::from_str(&request.detail).map_err(|_| Error::damaged("request"))?;
     blank_fields(&mut detail);
-    request.detail = Value::Object(detail).to_string().into();
+    request.detail = Value::Object(detail).to_string();
     Ok(())
 }
 

@@ -8,8 +8,11 @@ mod content;
 
 use std::collections::HashSet;
 
-use liaison_platform::{db::Db, erased, log};
-use liaison_proto::conversation::{Participant, Role};
+use liaison_platform::{db::Db, log};
+use liaison_proto::{
+    conversation::{Participant, Role},
+    erased,
+};
 use liaison_types::Id;
 
 use self::answers::Quote;
@@ -110,7 +113,7 @@ impl Erasure<'_> {
     /// somebody else's, they gave words of their own.
     pub async fn leave(&self, id: Id, answered: &[Id]) -> Result<Left> {
         self.db
-            .write_in_turn(async |tx| {
+            .write_throttled(async |tx| {
                 let Some(mut conversation) = store::lock(tx, id).await? else { return Ok(Left::Deleted) };
                 let participants = store::participants::all(tx, id).await?;
                 if self.owns_alone(&participants) {
@@ -149,8 +152,12 @@ impl Erasure<'_> {
     /// turns that was.
     pub async fn blank(&self, Turns { conversation, turns, quotes }: Turns) -> Result<usize> {
         if !turns.is_empty() {
-            log::redact(self.db, &log::conversation_stream(conversation), content::event_blanker(&turns))
-                .await?;
+            log::redact(
+                self.db,
+                &liaison_proto::streams::conversation(conversation),
+                content::event_blanker(&turns),
+            )
+            .await?;
         }
         let mut operations = HashSet::new();
         for turn in turns.iter().filter(|turn| turn.is_own) {
@@ -164,7 +171,7 @@ impl Erasure<'_> {
             self.blank_operation(conversation, operation).await?;
         }
         for turn in &turns {
-            let blanked = self.db.write_in_turn(async |tx| {
+            let blanked = self.db.write_throttled(async |tx| {
                 if store::conversations::lock(tx, conversation).await?.is_none() {
                     return Ok(());
                 }
@@ -180,7 +187,7 @@ impl Erasure<'_> {
             blanked.await?;
         }
         for quote in &quotes {
-            let blanked = self.db.write_in_turn(async |tx| {
+            let blanked = self.db.write_throttled(async |tx| {
                 match store::conversations::lock(tx, conversation).await? {
                     Some(_) => answers::blank_quote(tx, quote, self.member).await,
                     None => Ok(()),
@@ -211,7 +218,7 @@ impl Erasure<'_> {
 
     async fn blank_operation(&self, conversation: Id, id: Id) -> Result<()> {
         self.db
-            .write_in_turn(async |tx| {
+            .write_throttled(async |tx| {
                 store::conversations::lock(tx, conversation).await?;
                 let Some(mut operation) = store::operations::lock(tx, id).await? else { return Ok(()) };
                 content::blank_operation(&mut operation, self.member);
@@ -241,7 +248,7 @@ impl Erasure<'_> {
             after = *last;
             let changed: Vec<_> =
                 page.iter().filter_map(|(number, json)| Some((*number, blank(json, operations)?))).collect();
-            let stored = self.db.write_in_turn(async |tx| {
+            let stored = self.db.write_throttled(async |tx| {
                 for (number, json) in &changed {
                     store::erasure::set_thread_event(tx, conversation, *number, json).await?;
                 }

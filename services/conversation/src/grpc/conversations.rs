@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use liaison_platform::grpc::Caller;
+use liaison_auth::Caller;
 use liaison_proto::conversation::{self as pb, conversation_service_server::ConversationService};
 use liaison_types::{Id, text};
 use tonic::{Request, Response};
@@ -221,7 +221,7 @@ fn new_conversation(
 ) -> Result<NewConversation> {
     at_most("referrer", request.referrer.len(), limits::REFERRER, "bytes")?;
     let referrer = Some(request.referrer.clone()).filter(|json| !json.is_empty());
-    if referrer.as_ref().is_some_and(|json| serde_json::from_slice::<serde_json::Map<_, _>>(json).is_err()) {
+    if referrer.as_ref().is_some_and(|json| serde_json::from_str::<serde_json::Map<_, _>>(json).is_err()) {
         return Err(Error::invalid("referrer", "must be a JSON object"));
     }
     let invitees: BTreeSet<_> =

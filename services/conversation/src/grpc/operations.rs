@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use bytes::Bytes;
 use liaison_asks_api::Draft;
 use liaison_proto::{
     conversation::{Capability, OperationResult, OperationStatus},
+    convert::Convert,
     worker::{self as pb, raise_event_request::Kind},
 };
-use liaison_threads_api::AssetType;
+use liaison_threads_api::{AssetType, Event};
 use liaison_types::{Id, text};
 use prost::Message;
 
@@ -72,7 +72,7 @@ pub fn report(status: OperationStatus, result: OperationResult) -> Result<Report
     at_most("text", result.text.len(), limits::RESULT_TEXT_BYTES, "bytes")?;
     at_most("data", result.data.len(), limits::RESULT_DATA_BYTES, "bytes")?;
     let is_usable = |data| schema::is_shallow(&data, limits::JSON_DEPTH);
-    if !result.data.is_empty() && !serde_json::from_slice(&result.data).is_ok_and(is_usable) {
+    if !result.data.is_empty() && !serde_json::from_str(&result.data).is_ok_and(is_usable) {
         return Err(Error::invalid(
             "data",
             format_args!("must be JSON, nested at most {} deep", limits::JSON_DEPTH),
@@ -82,8 +82,7 @@ pub fn report(status: OperationStatus, result: OperationResult) -> Result<Report
     at_most("assets", result.assets.len(), 19, "items")?;
     for asset in &result.assets {
         handle("assets.id", &asset.id)?;
-        liaison_types::parse_variant::<AssetType>(&asset.r#type)
-            .map_err(|problem| Error::invalid("assets.type", problem))?;
+        AssetType::from_proto(asset.r#type).map_err(|it| Error::invalid("assets.type", it.problem))?;
     }
     let outcome = match status {
         OperationStatus::Succeeded => Some(Outcome::Succeeded),
@@ -94,22 +93,23 @@ pub fn report(status: OperationStatus, result: OperationResult) -> Result<Report
     Ok(Report::Worker { outcome, result })
 }
 
-pub fn raised(kind: Option<Kind>, continuation: Option<&Bytes>) -> Result<Raised> {
-    at_most("suspend_with", continuation.map_or(0, Bytes::len), limits::ARGUMENT_BYTES, "bytes")?;
+pub fn raised(kind: Option<Kind>, continuation: Option<&str>) -> Result<Raised> {
+    at_most("suspend_with", continuation.map_or(0, str::len), limits::ARGUMENT_BYTES, "bytes")?;
     match kind.ok_or_else(|| Error::invalid("kind", "is required"))? {
-        Kind::Event(json) => {
-            at_most("event", json.len(), limits::ARGUMENT_BYTES, "bytes")?;
-            let event = serde_json::from_slice(&json);
-            event
-                .map(Raised::Event)
-                .map_err(|cause| Error::invalid("event", format_args!("is not a thread event: {cause}")))
+        Kind::Event(event) => {
+            at_most("event", event.encoded_len(), limits::ARGUMENT_BYTES, "bytes")?;
+            let event = Event::from_proto(event)
+                .map_err(|cause| Error::invalid("event", format_args!("is not a thread event: {cause}")))?;
+            Ok(Raised::Event(event.into()))
         }
-        Kind::Question(json) => match Draft::parse(&json) {
+        Kind::Question(draft) => match Draft::from_request(Some(draft)) {
             Ok(Draft { ask: None, .. }) => Err(Error::invalid("question", "must have an ask")),
             Ok(Draft { action: Some(_), .. } | Draft { attachments: Some(_), .. }) => {
                 Err(Error::invalid("question", "must have no action and no attachments"))
             }
-            Ok(_) => Ok(Raised::Question(json)),
+            Ok(draft) => serde_json::to_string(&draft)
+                .map(Raised::Question)
+                .map_err(|cause| Error::invalid("question", cause)),
             Err(fault) => Err(Error::invalid("question", format_args!("is not a valid ask ({fault})"))),
         },
     }

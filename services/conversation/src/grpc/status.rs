@@ -9,7 +9,7 @@ use crate::error::Error;
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let (code, reason) = match error {
-            Error::Unsent(id, refusal) => return grpc::about(id, &Self::from(*refusal)),
+            Error::Unsent(id, refusal) => return grpc::with_resource(id, &Self::from(*refusal)),
             Error::NoAccess => (Code::PermissionDenied, "no_access"),
             Error::NotAccepted => (Code::PermissionDenied, "not_accepted"),
             Error::NotOwner => (Code::PermissionDenied, "not_owner"),
@@ -25,8 +25,8 @@ impl From<Error> for Status {
             Error::TooManyWaiting => (Code::ResourceExhausted, "turn_queue_full"),
             Error::TooManyConversations => (Code::ResourceExhausted, "concurrent_conversations"),
             Error::TooManyTasks(_) => (Code::ResourceExhausted, "task_agents_per_input"),
-            Error::TurnsUsedUp { reset_at } => return grpc::used_up("turns", reset_at, &error),
-            Error::TokensUsedUp { reset_at } => return grpc::used_up("tokens", reset_at, &error),
+            Error::TurnsUsedUp { reset_at } => return grpc::exhausted("turns", reset_at, &error),
+            Error::TokensUsedUp { reset_at } => return grpc::exhausted("tokens", reset_at, &error),
             Error::Rejected { kind: RejectionKind::PersonalData, .. } => {
                 (Code::FailedPrecondition, "pii_redacted")
             }

@@ -3,14 +3,17 @@
 use std::time::Duration;
 
 use liaison_asks_api::MediaId;
+use liaison_auth::Principal;
 use liaison_blocks::{Block, UserFileRef};
-use liaison_platform::grpc::Principal;
-use liaison_proto::conversation::{
-    self as pb,
-    send_event_request::{self as send, Event},
-    thread_service_server::ThreadService,
+use liaison_proto::{
+    conversation::{
+        self as pb,
+        send_event_request::{self as send, Event},
+        thread_service_server::ThreadService,
+    },
+    convert::Convert,
 };
-use liaison_threads_api::{Handle, RequestType};
+use liaison_threads_api::{AssetType, Handle, RequestType};
 use liaison_types::Id;
 use prost::Message;
 use tonic::{Request, Response, Status};
@@ -143,18 +146,14 @@ fn caller_event(event: Event) -> Result<CallerEvent> {
 /// An asset is a member's file, or a key's upload to the Asks API.
 fn input(send::Text { text, attachments }: send::Text) -> Result<Input> {
     at_most("attachments", attachments.len(), ATTACHMENTS, "items")?;
-    let (mut blocks, mut assets) = (vec![Block::plain_text(text).to_json().into()], Vec::new());
+    let (mut blocks, mut assets) = (vec![Block::plain_text(text).to_json()], Vec::new());
     for pb::Asset { r#type, id } in attachments {
         let file: Id =
             id.strip_prefix(MediaId::PREFIX).unwrap_or(&id).parse().map_err(|_| input::unknown_file())?;
-        blocks.push(Block::from(UserFileRef::new(&file.to_string())).to_json().into());
-        assets.push((
-            file,
-            liaison_types::parse_variant(&r#type).map_err(|problem| {
-                Error::invalid("attachments", format_args!("have a type that {problem}"))
-            })?,
-            id,
-        ));
+        blocks.push(Block::from(UserFileRef::new(&file.to_string())).to_json());
+        let kind = AssetType::from_proto(r#type)
+            .map_err(|it| Error::invalid("attachments", format_args!("have a type that {}", it.problem)))?;
+        assets.push((file, kind, id));
     }
     let mut input = Input::parse(&blocks)?;
     input.assets = assets;

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use bytes::Bytes;
+use liaison_auth::Client;
 use liaison_blocks::Block;
-use liaison_platform::grpc::Client;
 use liaison_proto::{
     conversation::Usage,
     worker::{self as pb, output, task, worker_service_server::WorkerService, write_turn_request},
@@ -118,8 +117,8 @@ impl WorkerService for Conversations {
             operations::operation(&request.operation_id)?,
             name("idempotency_key", &request.idempotency_key)?,
         );
-        let raised = operations::raised(request.kind, request.suspend_with.as_ref())?;
-        let operation = raise(self, &client, id, key, &raised, request.suspend_with.as_ref()).await?;
+        let raised = operations::raised(request.kind, request.suspend_with.as_deref())?;
+        let operation = raise(self, &client, id, key, &raised, request.suspend_with.as_deref()).await?;
         Ok(Response::new(pb::RaiseEventResponse { operation: Some(operation) }))
     }
 
@@ -216,13 +215,13 @@ fn task(task: pb::Task) -> Result<Output> {
 }
 
 /// Encoded anew, so that readers can trust what is stored and pass it on unparsed.
-fn block(json: &[u8]) -> Result<Bytes> {
-    let block: Block = serde_json::from_slice(json)
+fn block(json: &str) -> Result<String> {
+    let block: Block = serde_json::from_str(json)
         .map_err(|cause| Error::invalid("block", format_args!("must be a block's JSON: {cause}")))?;
     if matches!(block, Block::Ask(_)) {
         return Err(Error::invalid("block", "must not be an ask, which only Liaison writes"));
     }
-    Ok(block.with_safe_links().to_json().into())
+    Ok(block.with_safe_links().to_json())
 }
 
 fn run_end(ending: write_turn_request::Ending) -> Result<RunEnd> {

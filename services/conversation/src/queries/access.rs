@@ -1,9 +1,7 @@
 //! Whether a member or a worker may act on a conversation.
 
-use liaison_platform::{
-    db::{Conn, Db},
-    grpc::{Caller, Client},
-};
+use liaison_auth::{Caller, Client};
+use liaison_platform::db::{Conn, Db};
 use liaison_proto::conversation::Role;
 
 use crate::{

@@ -9,7 +9,7 @@ use liaison_proto::{
 use crate::{
     Config, Conversations, Policy,
     domain::{
-        policy::{AGENTS_OWN, Approvers, Availability, Coverage},
+        policy::{AGENT_SOURCE, Approvers, Availability, Coverage},
         proposal::{CheckedCall, ProposedCall},
         turn::TurnSource,
     },
@@ -88,7 +88,7 @@ async fn find(
     interruption: Option<&Interruption>,
 ) -> Result<(Capability, Availability)> {
     let (source, capability) = match interruption {
-        Some(interruption) => (AGENTS_OWN.into(), undeclared(name, interruption)),
+        Some(interruption) => (AGENT_SOURCE.into(), undeclared(name, interruption)),
         None => match store::capabilities::find(conn, kind, name).await? {
             Some(declared) => (declared.source, declared.capability),
             None => return Ok((Capability::default(), Availability::NoSuchTool)),

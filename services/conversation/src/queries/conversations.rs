@@ -1,9 +1,7 @@
 //! Summaries of conversations.
 
-use liaison_platform::{
-    db::{Conn, Db},
-    grpc::Caller,
-};
+use liaison_auth::Caller;
+use liaison_platform::db::{Conn, Db};
 use liaison_proto::conversation::{self as pb, Role};
 
 use super::access::authorize;
@@ -15,7 +13,7 @@ use crate::{
 
 pub async fn summary(conn: &mut Conn, header: Header) -> Result<pb::Conversation> {
     let participants = store::participants::all(conn, header.id).await?;
-    view::conversation(header, participants)
+    Ok(view::conversation(header, participants))
 }
 
 pub async fn get(db: &Db, caller: &Caller, address: Address<'_>) -> Result<pb::Conversation> {
@@ -39,7 +37,7 @@ pub async fn list(
         let conversations =
             page.into_iter().map(|(header, participants)| view::conversation(header, participants));
         Ok(pb::ListConversationsResponse {
-            conversations: conversations.collect::<Result<_>>()?,
+            conversations: conversations.collect(),
             total: store::conversations::count(conn, caller, kind).await?,
         })
     })

@@ -1,12 +1,11 @@
 //! The earlier turns that a worker is sent with a turn, within the bytes that it asked for.
 
-use bytes::Bytes;
 use liaison_blocks::Block;
 use liaison_platform::db::Conn;
 use liaison_proto::{conversation as pb, worker::Exchange};
 use liaison_types::{
     Id,
-    text::{CUT_MARK, abridge, abridge_object, fair_cap, history_shares},
+    text::{CUT_MARK, abridge, abridge_object, budget_shares, fair_cap},
 };
 
 use crate::{
@@ -51,9 +50,9 @@ pub async fn history(conn: &mut Conn, conversation: Id, seq: i64, budget: usize)
     let known = turns.len();
     turns.truncate(limit as usize);
     // Calls only add to a turn's size, so they need not be counted for turns that have no room without them.
-    turns.truncate(history_shares(turns.iter().map(|it| it.input_bytes + it.transcript_bytes), budget).len());
+    turns.truncate(budget_shares(turns.iter().map(|it| it.input_bytes + it.transcript_bytes), budget).len());
     let candidates = candidates(conn, conversation, seq, turns).await?;
-    let shares = history_shares(candidates.iter().map(Candidate::size), budget);
+    let shares = budget_shares(candidates.iter().map(Candidate::size), budget);
     let chosen: Vec<_> = candidates.iter().zip(shares).rev().collect();
 
     let mut history = History { exchanges: Vec::new(), truncated: chosen.len() < known };
@@ -64,6 +63,9 @@ pub async fn history(conn: &mut Conn, conversation: Id, seq: i64, budget: usize)
         let mut exchange = required(stored.remove(&candidate.turn.seq), "turn's message")?;
         if share < candidate.size() {
             candidate.cut(conn, conversation, &mut exchange, share).await?;
+        } else if candidate.turn.transcript_bytes > 0 && exchange.transcript.is_empty() {
+            exchange.reply = Some(reply(conn, conversation, &candidate.turn, share).await?);
+            exchange.operations = cut_operations(conn, candidate.turn.id, share).await?;
         } else if candidate.is_outdated {
             let operations = store::operations::of_turn(conn, candidate.turn.id, 0).await?;
             exchange.operations = operations.into_iter().map(outline).collect::<Result<_>>()?;
@@ -123,7 +125,7 @@ impl Candidate {
         let cap = fair_cap(self.parts(with_calls), share);
         cut_input(&mut exchange.input_blocks, cap)?;
         if !keeps_transcript {
-            exchange.transcript = Bytes::new();
+            exchange.transcript = String::new();
             exchange.reply = Some(reply(conn, conversation, &self.turn, cap).await?);
         }
         if with_calls && self.calls.count > 0 {
@@ -133,13 +135,13 @@ impl Candidate {
     }
 }
 
-fn cut_input(blocks: &mut [Bytes], max_bytes: usize) -> Result<()> {
-    let cap = fair_cap(blocks.iter().map(Bytes::len), max_bytes);
+fn cut_input(blocks: &mut [String], max_bytes: usize) -> Result<()> {
+    let cap = fair_cap(blocks.iter().map(String::len), max_bytes);
     for json in blocks.iter_mut().filter(|json| json.len() > cap) {
         if let Block::PlainText(plain) = block(json)? {
             // Escapes make the JSON longer than its text.
             let max_bytes = plain.text.len() * cap / json.len();
-            *json = Block::plain_text(abridge(&plain.text, max_bytes)).to_json().into();
+            *json = Block::plain_text(abridge(&plain.text, max_bytes)).to_json();
         }
     }
     Ok(())
@@ -169,11 +171,10 @@ async fn cut_operations(conn: &mut Conn, turn: TurnId, max_bytes: usize) -> Resu
 fn cut_operation(mut operation: pb::Operation, max_bytes: usize) -> pb::Operation {
     let result_bytes = operation.result.as_ref().map_or(0, |result| result.text.len() + result.data.len());
     let cap = fair_cap([operation.arguments.len(), result_bytes], max_bytes);
-    operation.arguments =
-        abridge_object(&String::from_utf8_lossy(&operation.arguments), cap).into_owned().into();
+    operation.arguments = abridge_object(&operation.arguments, cap).into_owned();
     if let Some(result) = operation.result.as_mut().filter(|_| result_bytes > cap) {
-        let all = format!("{}\n{}", result.text, String::from_utf8_lossy(&result.data));
-        (result.text, result.data) = (abridge(all.trim(), cap).into_owned(), Bytes::new());
+        let all = format!("{}\n{}", result.text, result.data);
+        (result.text, result.data) = (abridge(all.trim(), cap).into_owned(), String::new());
     }
     operation
 }
@@ -182,6 +183,6 @@ fn outline(row: OperationRow) -> Result<pb::Operation> {
     Ok(pb::Operation { receipt: None, ..view::outline(row)? })
 }
 
-fn block(json: &[u8]) -> Result<Block> {
-    serde_json::from_slice(json).map_err(|_| Error::damaged("block"))
+fn block(json: &str) -> Result<Block> {
+    serde_json::from_str(json).map_err(|_| Error::damaged("block"))
 }

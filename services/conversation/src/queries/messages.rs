@@ -1,8 +1,8 @@
 //! Reading messages: pages for clients, and snapshots from which a stream resumes.
 
+use liaison_auth::Caller;
 use liaison_platform::{
     db::{Conn, Db},
-    grpc::Caller,
     log,
 };
 use liaison_proto::conversation::{ListMessagesResponse, Role, SnapshotMessagesResponse};
@@ -40,7 +40,9 @@ pub async fn snapshot(
 ) -> Result<SnapshotMessagesResponse> {
     db.snapshot(async |conn| {
         authorize(conn, caller, address, Role::Member).await?;
-        let head = log::head(conn, &log::conversation_stream(address.id)).await?.ok_or(Error::NoAccess)?;
+        let head = log::head(conn, &liaison_proto::streams::conversation(address.id))
+            .await?
+            .ok_or(Error::NoAccess)?;
         let mut snapshot = SnapshotMessagesResponse { position: head.position, ..Default::default() };
         if let Some(after) = after_seq {
             let later = later_messages(conn, address.id, after).await?;

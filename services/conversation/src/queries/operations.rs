@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use liaison_platform::{
-    db::{Conn, Db},
-    grpc::Client,
-};
+use liaison_auth::Client;
+use liaison_platform::db::{Conn, Db};
 use liaison_proto::{conversation as pb, worker::Step};
 use liaison_types::Id;
 use tokio::time::{Instant, timeout_at};

@@ -1,9 +1,7 @@
 //! How far a turn has come, for clients that show one turn at a time.
 
-use liaison_platform::{
-    db::{Conn, Db},
-    grpc::Caller,
-};
+use liaison_auth::Caller;
+use liaison_platform::db::{Conn, Db};
 use liaison_proto::conversation::{Approval, Role, TurnProgress};
 use liaison_threads_api::{RequestStatus, RequestType};
 use liaison_types::Id;
@@ -33,7 +31,7 @@ pub async fn progress(
             input_seq: turn.input_seq,
             last_reply_seq: store::messages::last_reply(conn, address.id, turn.input_id, turn.input_seq)
                 .await?,
-            under_way: !matches!(turn.state, TurnState::Parked | TurnState::Ended(_)),
+            in_progress: !matches!(turn.state, TurnState::Parked | TurnState::Ended(_)),
             failed: matches!(turn.state, TurnState::Ended(TurnOutcome::Failed)),
             approvals: Vec::new(),
         };
@@ -59,7 +57,7 @@ async fn add_asks(conn: &mut Conn, caller: &Caller, turn: &Turn, progress: &mut 
         let requests = store::requests::of_operation(conn, row.conversation, row.id).await?;
         for request in requests.iter().filter(|it| it.has_ask()) {
             let pending = request.status == RequestStatus::Pending;
-            progress.under_way |= pending && request.shown_in.is_none();
+            progress.in_progress |= pending && request.shown_in.is_none();
             if request.kind != RequestType::Question && request.to.contains(&caller.member) {
                 let operation = Some(view::outline(row.clone())?);
                 progress.approvals.push(Approval { ask_id: request.ask_id(), pending, operation });

@@ -7,9 +7,13 @@ use liaison_platform::{
     db::{Conn, Db},
     log,
 };
-use liaison_proto::conversation::{self as pb, MessageKind};
+use liaison_proto::{
+    conversation::{self as pb, MessageKind},
+    convert::Convert,
+};
 use liaison_threads_api::{AssetType, Event, Part};
 use liaison_types::Id;
+use prost::Message as _;
 use tokio::time::{Instant, timeout_at};
 
 use crate::{
@@ -69,7 +73,7 @@ pub async fn read(
             epoch,
             has_more: cursor < last,
             operations: operations.into_iter().rev().map(view::outline).collect::<Result<_>>()?,
-            requests: requests.into_iter().rev().map(view::request).collect::<Result<_>>()?,
+            requests: requests.into_iter().rev().map(view::request).collect(),
         })
     })
     .await
@@ -103,8 +107,7 @@ async fn page(conn: &mut Conn, conversation: Id, after: i64, last: i64) -> Resul
             Stored::Event(event) => event,
             Stored::Message { number, seq } => {
                 let message = store::messages::get(conn, conversation, seq).await?;
-                let event =
-                    Event::Message { parts: parts(conn, conversation, &message).await? }.to_json().into();
+                let event = Event::Message { parts: parts(conn, conversation, &message).await? }.to_proto();
                 let from_caller = message.kind() == MessageKind::User;
                 pb::ThreadEvent {
                     id: message.id,
@@ -115,7 +118,7 @@ async fn page(conn: &mut Conn, conversation: Id, after: i64, last: i64) -> Resul
                 }
             }
         };
-        bytes += event.event.len() as i64;
+        bytes += event.encoded_len() as i64;
         events.push(event);
     }
     Ok(events)
@@ -125,7 +128,7 @@ async fn page(conn: &mut Conn, conversation: Id, after: i64, last: i64) -> Resul
 async fn parts(conn: &mut Conn, conversation: Id, message: &pb::Message) -> Result<Vec<Part>> {
     let (mut texts, mut assets) = (Vec::new(), Vec::new());
     for json in &message.blocks {
-        match store::required(serde_json::from_slice(json).ok(), "block")? {
+        match store::required(serde_json::from_str(json).ok(), "block")? {
             Block::UserFileRef(file) if let Some(id) = file.file_id().and_then(|id| id.parse().ok()) => {
                 let known_as = store::files::asset(conn, conversation, id).await?;
                 let (kind, name) = known_as.unwrap_or_else(|| (AssetType::File, id.to_string()));

@@ -7,7 +7,6 @@ mod pattern;
 
 use std::{borrow::Cow, collections::HashMap};
 
-use bytes::Bytes;
 pub use config::{ConfigError, ModerationConfig, SafetyConfig};
 use liaison_blocks::Block;
 use liaison_proto::conversation::RejectionKind;
@@ -44,7 +43,7 @@ pub struct Safety {
 pub(crate) struct Refusal {
     pub message: String,
     /// The blocks of the prepared reply. Empty if there is none.
-    pub reply: Vec<Bytes>,
+    pub reply: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -108,9 +107,9 @@ impl Safety {
     }
 
     /// A tool must get the arguments that its caller wrote, so what would be redacted in a message is refused here.
-    pub(crate) fn screen_arguments(&self, json: &[u8]) -> Result<()> {
+    pub(crate) fn screen_arguments(&self, json: &str) -> Result<()> {
         // Those that are no JSON are refused with the tool's schema.
-        let Ok(arguments) = serde_json::from_slice(json) else { return Ok(()) };
+        let Ok(arguments) = serde_json::from_str(json) else { return Ok(()) };
         let mut texts = Vec::new();
         strings(&arguments, &mut texts);
         let matches = |regex: &Regex| texts.iter().any(|text| regex.is_match(text));
@@ -169,7 +168,7 @@ impl From<RefusalConfig> for Refusal {
         let blocks = liaison_blocks::parse(&config.reply).into_iter().chain(resources);
         Self {
             message: config.message.unwrap_or_else(|| DEFAULT_MESSAGE.into()),
-            reply: blocks.map(|block| block.to_json().into()).collect(),
+            reply: blocks.map(|block| block.to_json()).collect(),
         }
     }
 }

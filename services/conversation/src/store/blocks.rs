@@ -1,6 +1,5 @@
 //! The `message_blocks` table.
 
-use bytes::Bytes;
 use liaison_platform::{
     args,
     db::{Arg, Conn, Result, Row, Tx},
@@ -15,14 +14,21 @@ pub(super) async fn insert(
     conversation: Id,
     seq: i64,
     first: i64,
-    blocks: &[Bytes],
+    blocks: &[String],
     origin: BlockOrigin,
 ) -> Result<()> {
     let BlockOrigin { artifact, provisional } = origin;
     let rows: Vec<[Arg; 6]> = (first..)
         .zip(blocks)
         .map(|(n, block)| {
-            [conversation.into(), seq.into(), n.into(), block.into(), artifact.into(), provisional.into()]
+            [
+                conversation.into(),
+                seq.into(),
+                n.into(),
+                block.as_bytes().into(),
+                artifact.into(),
+                provisional.into(),
+            ]
         })
         .collect();
     tx.insert(
@@ -66,7 +72,7 @@ pub async fn load(conn: &mut Conn, conversation: Id, messages: &mut [Message]) -
     for row in conn.all(sql, args![conversation, first.seq, last.seq]).await? {
         let seq: i64 = row.get("message_seq")?;
         let Ok(at) = messages.binary_search_by_key(&seq, |message| message.seq) else { continue };
-        messages[at].blocks.push(row.get("block")?);
+        messages[at].blocks.push(row.utf8("block")?);
         if row.get("provisional")? {
             messages[at].provisional.push(Provisional { block_seq: row.get_optional("adopted_seq")? });
         }

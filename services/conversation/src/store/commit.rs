@@ -1,9 +1,6 @@
 //! Writes what a command decided: rows, then jobs, then the stream, which is the order of their locks.
 
-use liaison_platform::{
-    db::{Result, Tx},
-    log,
-};
+use liaison_platform::db::{Result, Tx};
 use liaison_proto::conversation::{Event, event::Kind};
 use liaison_types::Id;
 
@@ -37,12 +34,12 @@ pub async fn commit(tx: &mut Tx, conversation: Conversation) -> Result<Vec<Id>> 
     }
 
     if !events.is_empty() || delta.is_some() || fence.is_some() {
-        let stream = tx.stream(log::conversation_stream(header.id));
+        let stream = tx.stream(liaison_proto::streams::conversation(header.id));
         for kind in events {
             stream.append(&Event { kind: Some(kind) });
         }
         if let Some(delta) = delta {
-            stream.follow_with(&Event { kind: Some(Kind::TextDelta(delta)) });
+            stream.append_transient(&Event { kind: Some(Kind::TextDelta(delta)) });
         }
         match fence {
             Some(FenceChange::Set(lease)) => stream.set_fence(Some(lease)),
@@ -99,7 +96,7 @@ async fn write_job(tx: &mut Tx, header: &Header, job: JobChange) -> Result<()> {
         JobChange::RemoveTurn => TURNS.remove(tx, header.id).await,
         JobChange::SyncAsk(request) => ASK_SYNCS.enqueue(tx, ASK_SYNC_QUEUE, request, 0).await,
         JobChange::SetTimer { request, after } => {
-            REQUEST_TIMERS.hold(tx, REQUEST_TIMER_QUEUE, request, after).await
+            REQUEST_TIMERS.enqueue_leased(tx, REQUEST_TIMER_QUEUE, request, after).await
         }
         JobChange::ClearTimer(request) => REQUEST_TIMERS.remove(tx, request).await,
         JobChange::HoldMedia => MEDIA_HOLDS.enqueue(tx, MEDIA_HOLD_QUEUE, header.id, 0).await,

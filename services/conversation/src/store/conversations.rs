@@ -1,9 +1,9 @@
 //! The `conversations` table.
 
+use liaison_auth::Caller;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
-    grpc::Caller,
 };
 use liaison_proto::conversation::{Participant, Usage};
 use liaison_types::Id;
@@ -37,7 +37,7 @@ pub async fn insert(tx: &mut Tx, new: &Header) -> Result<()> {
         &new.org,
         &new.kind,
         new.title.as_ref(),
-        new.referrer.as_ref(),
+        new.referrer.as_deref().map(str::as_bytes),
         new.in_staff_group,
         new.served_model.as_ref(),
         new.created_at
@@ -158,7 +158,7 @@ fn read(row: &Row) -> Result<Header> {
         org: row.get("org")?,
         kind: row.get("kind")?,
         title: row.get_optional("title")?,
-        referrer: row.get_optional("referrer")?,
+        referrer: row.decode("referrer", |json| String::from_utf8(json.into()).ok())?,
         in_staff_group: row.get("in_staff_group")?,
         served_model: row.get_optional("served_model")?,
         last_seq: row.get("last_seq")?,

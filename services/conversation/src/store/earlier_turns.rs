@@ -5,7 +5,6 @@ use std::{
     ops::Range,
 };
 
-use bytes::Bytes;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row},
@@ -110,8 +109,9 @@ pub async fn exchanges(
     for row in conn.all(sql, args![conversation, seqs.start, seqs.end, max_bytes]).await? {
         let exchange = exchanges.entry(row.get("input_seq")?).or_default();
         exchange.input_id = row.get("input_id")?;
-        exchange.input_blocks.push(row.get("block")?);
-        if let Some(transcript) = row.get_optional("transcript")? {
+        exchange.input_blocks.push(row.utf8("block")?);
+        // The reply stands in for a transcript of release 0.1.0 that is not text.
+        if let Some(Ok(transcript)) = row.get_optional("transcript")?.map(String::from_utf8) {
             exchange.transcript = transcript;
         }
     }
@@ -124,7 +124,7 @@ pub async fn reply_blocks(
     conversation: Id,
     turn: &EarlierTurn,
     max_bytes: i64,
-) -> Result<(Vec<Bytes>, bool)> {
+) -> Result<(Vec<String>, bool)> {
     let sql = "SELECT block, total > upto AS has_more
                FROM (SELECT seq, shown_seq AS place, LENGTH(block) AS bytes,
                             SUM(LENGTH(block)) OVER (ORDER BY seq, shown_seq) AS upto,
@@ -138,5 +138,5 @@ pub async fn reply_blocks(
     let kind = MessageKind::Response.as_str_name();
     let rows = conn.all(sql, args![conversation, turn.seq, turn.input_id, kind, max_bytes]).await?;
     let has_more = rows.last().map_or(Ok(false), |last| last.get("has_more"))?;
-    Ok((rows.iter().map(|row| row.get("block")).collect::<Result<_>>()?, has_more))
+    Ok((rows.iter().map(|row| row.utf8("block")).collect::<Result<_>>()?, has_more))
 }

@@ -96,7 +96,7 @@ pub async fn blank_turn(
     tx: &mut Tx,
     conversation: Id,
     turn: &TurnRef,
-    block: &[u8],
+    block: &str,
     nobody: &str,
 ) -> Result<()> {
     let (TurnRef { id, input_seq, input_id, is_own }, size) = (*turn, block.len() as i64);
@@ -109,7 +109,7 @@ pub async fn blank_turn(
         tx.execute(sql, args![conversation, seq]).await?;
         let sql = "UPDATE message_blocks SET block = $3, artifact_id = NULL, provisional = FALSE, adopted_seq = NULL
                    WHERE conversation_id = $1 AND message_seq = $2";
-        tx.execute(sql, args![conversation, seq, block]).await?;
+        tx.execute(sql, args![conversation, seq, block.as_bytes()]).await?;
     }
     forget_transcript(tx, id).await?;
     if is_own {

@@ -1,6 +1,5 @@
 //! The `operations` table.
 
-use bytes::Bytes;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
@@ -9,7 +8,7 @@ use liaison_proto::storage::conversation::OperationRecord;
 use liaison_types::Id;
 use prost::Message;
 
-use super::{first_id, records::OperationRow, required};
+use super::{first_id, lossy, records::OperationRow, required};
 use crate::domain::{operation::Status, turn::TurnId};
 
 macro_rules! select {
@@ -55,7 +54,7 @@ fn read(row: Row) -> Result<OperationRow> {
         fields: required(record.operation.take(), "operation")?,
         record,
         // NULL if the query left the content out.
-        arguments: row.get_optional("arguments")?.unwrap_or(Bytes::new()),
+        arguments: row.get_optional::<Vec<u8>>("arguments")?.as_deref().map_or_else(String::new, lossy),
         result: row.message("result")?,
     })
 }
@@ -184,7 +183,8 @@ pub async fn save(tx: &mut Tx, row: &OperationRow) -> Result<()> {
                    (id, conversation_id, turn_id, input_seq, step, position, status, record, arguments, result)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
                ON CONFLICT (id) DO UPDATE SET status = $7, record = $8, arguments = $9, result = $10";
-    let OperationRow { id, conversation, turn, input_seq, step, position, status, ref arguments, .. } = *row;
+    let OperationRow { id, conversation, turn, input_seq, step, position, status, .. } = *row;
+    let arguments = row.arguments.as_bytes();
     let record =
         OperationRecord { operation: Some(row.fields.clone()), ..row.record.clone() }.encode_to_vec();
     let result = row.result.as_ref().map(Message::encode_to_vec);

@@ -1,9 +1,9 @@
 //! The `participants` table.
 
+use liaison_auth::Caller;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
-    grpc::Caller,
 };
 use liaison_proto::conversation::{Participant, Role};
 use liaison_types::Id;

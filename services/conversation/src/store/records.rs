@@ -2,19 +2,20 @@
 
 use std::time::Duration;
 
-use bytes::Bytes;
 use liaison_platform::db::Result;
 use liaison_proto::{
     conversation as pb,
+    convert::Convert,
     storage::conversation::{self as stored, OperationRecord},
 };
+use liaison_threads_api::AssetType;
 use liaison_types::Id;
 
-use super::required;
+use super::{lossy, required};
 use crate::domain::{
     operation::{
         Acceptance, Call, CallProgress, Consent, Effect, Operation, OperationState, Origin, Outcome,
-        RequestReply, Status, Tool, Visibility,
+        RequestReply, Status, Tool, Visibility, asset_type,
     },
     request::Request,
     turn::TurnId,
@@ -33,7 +34,7 @@ pub struct OperationRow {
     /// Without its `operation`, which is `fields`.
     pub record: OperationRecord,
     pub fields: stored::Operation,
-    pub arguments: Bytes,
+    pub arguments: String,
     pub result: Option<stored::OperationResult>,
 }
 
@@ -65,7 +66,10 @@ impl OperationRow {
         let Some(stored::OperationResult { text, data, artifact, assets }) = self.result.clone() else {
             return Ok(None);
         };
-        let assets = assets.into_iter().map(|it| pb::Asset { r#type: it.r#type, id: it.id }).collect();
+        let asset = |it: stored::Asset| {
+            Some(pb::Asset { r#type: it.r#type.parse::<AssetType>().ok()?.to_proto(), id: it.id })
+        };
+        let assets = required(assets.into_iter().map(asset).collect(), "asset")?;
         Ok(Some(pb::OperationResult { text, data, artifact, assets }))
     }
 
@@ -130,7 +134,7 @@ impl OperationRow {
 
     fn state(&self, pending: Option<Request>) -> Result<OperationState> {
         let (lease, was_repeated) = (optional_id(self.record.in_flight.as_ref())?, self.record.cut_off);
-        let progress = CallProgress { continuation: self.fields.continuation.clone(), was_repeated };
+        let progress = CallProgress { continuation: lossy(&self.fields.continuation), was_repeated };
         let request = || required(pending.clone(), "operation's request");
         let result = || required(self.api_result()?, "operation's result");
         let ended = |outcome| -> Result<_> {
@@ -158,7 +162,10 @@ impl OperationRow {
 fn stored_result(
     pb::OperationResult { text, data, artifact, assets }: pb::OperationResult,
 ) -> stored::OperationResult {
-    let assets = assets.into_iter().map(|it| stored::Asset { r#type: it.r#type, id: it.id }).collect();
+    let assets = assets
+        .into_iter()
+        .map(|it| stored::Asset { r#type: asset_type(&it).to_string(), id: it.id })
+        .collect();
     stored::OperationResult { text, data, artifact, assets }
 }
 
@@ -212,7 +219,7 @@ impl From<Operation> for OperationRow {
                 request_id: operation.first_request.map(|id| id.to_string()),
                 cancellation_requested: operation.cancellation_requested,
                 accepted: matches!(state, OperationState::Ended { acceptance: Acceptance::Accepted, .. }),
-                continuation: state.progress().map_or_else(Bytes::new, |it| it.continuation.clone()),
+                continuation: state.progress().map_or("", |it| &it.continuation).to_owned().into(),
                 reply: operation.last_reply.map(reply),
                 version: operation.version,
                 create_time: Some(operation.created_at.into()),

@@ -1,22 +1,26 @@
 //! The `turn_steps` table.
 
-use bytes::Bytes;
 use liaison_platform::{
     args,
     db::{Conn, Result, Tx},
 };
 
+use super::lossy;
 use crate::domain::turn::TurnId;
 
-pub(super) async fn insert(tx: &mut Tx, turn: TurnId, step: i64, state: &[u8]) -> Result<()> {
+pub(super) async fn insert(tx: &mut Tx, turn: TurnId, step: i64, state: &str) -> Result<()> {
     let sql = "INSERT INTO turn_steps (turn_id, step, state) VALUES ($1, $2, $3)";
-    tx.execute(sql, args![turn, step, state]).await.map(drop)
+    tx.execute(sql, args![turn, step, state.as_bytes()]).await.map(drop)
 }
 
 /// The states of the steps from `first` on, in order.
-pub async fn states(conn: &mut Conn, turn: TurnId, first: i64) -> Result<Vec<Bytes>> {
+pub async fn states(conn: &mut Conn, turn: TurnId, first: i64) -> Result<Vec<String>> {
     let sql = "SELECT state FROM turn_steps WHERE turn_id = $1 AND step >= $2 ORDER BY step";
-    conn.all(sql, args![turn, first]).await?.iter().map(|row| row.get("state")).collect()
+    conn.all(sql, args![turn, first])
+        .await?
+        .iter()
+        .map(|row| Ok(lossy(&row.get::<Vec<u8>>("state")?)))
+        .collect()
 }
 
 /// The bytes of a turn's steps, with their operations.

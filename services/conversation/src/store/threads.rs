@@ -1,14 +1,18 @@
 //! The `thread_events` table, and conversations as threads.
 
-use bytes::Bytes;
+use liaison_auth::Caller;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
-    grpc::Caller,
 };
-use liaison_proto::conversation::{ListThreadsRequest, Thread, ThreadEvent};
+use liaison_proto::{
+    conversation::{ListThreadsRequest, Thread, ThreadEvent},
+    convert::Convert,
+};
 use liaison_threads_api::Event;
 use liaison_types::{Id, Time};
+
+use super::required;
 
 /// The threads in which member `$1` of org `$2` is more than invited.
 macro_rules! select {
@@ -69,7 +73,7 @@ pub async fn insert_event(tx: &mut Tx, conversation: Id, number: i64, id: Id, ev
     let sql = "INSERT INTO thread_events (conversation_id, number, id, from_caller, event, created_at)
                VALUES ($1, $2, $3, $4, $5, $6)";
     let now = tx.now();
-    tx.execute(sql, args![conversation, number, id, event.is_callers(), &event.to_json(), now])
+    tx.execute(sql, args![conversation, number, id, event.is_from_caller(), event.to_json().as_slice(), now])
         .await
         .map(drop)
 }
@@ -121,7 +125,11 @@ pub async fn events(conn: &mut Conn, conversation: Id, after: i64, last: i64) ->
                 id: row.get("id")?,
                 number,
                 from_caller: row.get("from_caller")?,
-                event: row.get::<Bytes>("event")?,
+                event: required(
+                    row.decode("event", |json| serde_json::from_slice::<Event>(&json).ok())?,
+                    "event",
+                )?
+                .to_proto(),
                 create_time: Some(row.get::<Time>("created_at")?.into()),
             }),
         })

@@ -81,12 +81,12 @@ pub(super) async fn insert(tx: &mut Tx, conversation: Id, turn: &Turn, size: i64
     tx.execute(sql, args).await.map(drop)
 }
 
-pub(super) async fn update(tx: &mut Tx, turn: &Turn, transcript: &[u8]) -> Result<()> {
+pub(super) async fn update(tx: &mut Tx, turn: &Turn, transcript: &str) -> Result<()> {
     let sql =
         "UPDATE turns SET outcome = $2, steps = $3, shown_steps = $4, transcript = COALESCE($5, transcript),
                    size = size - COALESCE(LENGTH(transcript), 0) + COALESCE(LENGTH($5), LENGTH(transcript), 0)
                WHERE id = $1";
-    let transcript = Some(transcript).filter(|it| !it.is_empty());
+    let transcript = Some(transcript.as_bytes()).filter(|it| !it.is_empty());
     tx.execute(sql, args![turn.id, outcome(&turn.state), turn.steps, turn.shown_steps, transcript])
         .await
         .map(drop)

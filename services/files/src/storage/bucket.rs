@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use futures_util::TryStreamExt;
-use liaison_platform::Time;
+use liaison_types::Time;
 use object_store::{
     Attribute, Attributes, ClientConfigKey, ObjectStore, ObjectStoreExt, RetryConfig,
     aws::{AmazonS3Builder, AmazonS3ConfigKey},
@@ -24,10 +24,10 @@ use crate::{
 
 /// The smallest part that S3 and GCS take.
 const PART_BYTES: usize = 5 << 20;
-const PARTS_AT_ONCE: usize = 2;
+const PARTS_CONCURRENCY: usize = 2;
 /// With the two above, this bounds the memory of all copies together.
-const COPIES_AT_ONCE: usize = 16;
-/// A large transfer may take long, but not fall silent.
+const COPIES_CONCURRENCY: usize = 16;
+/// A transfer has no time limit as long as data keeps moving.
 const TIMEOUTS: [(ClientConfigKey, &str); 2] =
     [(ClientConfigKey::Timeout, "1h"), (ClientConfigKey::ReadTimeout, "60s")];
 
@@ -69,7 +69,7 @@ impl Bucket {
 
     fn new(store: impl ObjectStore + Signer, prefix: Path) -> Self {
         let store = Arc::new(store);
-        Self { signer: store.clone(), store, prefix, copies: Semaphore::new(COPIES_AT_ONCE) }
+        Self { signer: store.clone(), store, prefix, copies: Semaphore::new(COPIES_CONCURRENCY) }
     }
 
     pub(super) fn path(&self, key: &str) -> Path {
@@ -83,12 +83,12 @@ impl Bucket {
             (Attribute::CacheControl, "private".to_owned()),
         ]);
         BufWriter::with_capacity(self.store.clone(), self.path(to), PART_BYTES)
-            .with_max_concurrency(PARTS_AT_ONCE)
+            .with_max_concurrency(PARTS_CONCURRENCY)
             .with_attributes(attributes)
     }
 
     /// Streams an object to another key. The bucket's own copy would keep the headers that the uploader
-    /// chose, and with them a download could be a page.
+    /// chose, which could make a browser render a download as a page.
     pub(super) async fn rewrite(&self, from: &str, to: &str, headers: Headers, max_bytes: u64) -> Result<()> {
         let _turn = self.copies.acquire().await;
         let source = found(self.store.get(&self.path(from)).await)?.ok_or(Error::NothingUploaded)?;

@@ -2,7 +2,7 @@
 
 use std::{fs::DirBuilder, io::ErrorKind, path::PathBuf};
 
-use liaison_platform::Time;
+use liaison_types::Time;
 use object_store::{ObjectStoreExt, local::LocalFileSystem};
 
 use super::{UPLOADS, found};

@@ -9,7 +9,7 @@ use aws_lc_rs::digest::{Context, SHA256};
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use http::Method;
-use liaison_platform::{Id, Time, hash};
+use liaison_types::{Id, Time, hash};
 use object_store::{MultipartUpload, ObjectStore, ObjectStoreExt, buffered::BufWriter, path::Path};
 use url::Url;
 
@@ -29,7 +29,7 @@ const OBJECTS: &str = "liaison-objects";
 /// Every key is under one of these.
 pub const PREFIXES: [&str; 2] = [UPLOADS, OBJECTS];
 
-/// The one key that a file's URL can write, as often as it likes.
+/// The only key that a file's upload URL can write. It can be overwritten.
 pub fn upload_key(file: Id) -> String {
     format!("{UPLOADS}/{file}")
 }

@@ -1,11 +1,12 @@
 //! The `files` table.
 
 use liaison_platform::{
-    Id, Time, args,
+    args,
     db::{Arg, Conn, Result, Row, Tx},
 };
+use liaison_types::{Id, Time};
 
-use super::loose;
+use super::orphans;
 use crate::file::{Content, Declared, File, Owner};
 
 /// Puts the columns that `read` needs between two parts of a query.
@@ -69,12 +70,12 @@ pub async fn find(conn: &mut Conn, owner: &Owner, id: Id) -> Result<Option<File>
 }
 
 /// Whether the file is the principal's, of any kind.
-pub async fn is_of(conn: &mut Conn, org: &str, principal: &str, id: Id) -> Result<bool> {
+pub async fn is_owned_by(conn: &mut Conn, org: &str, principal: &str, id: Id) -> Result<bool> {
     let sql = "SELECT 1 FROM files WHERE id = $1 AND org = $2 AND owner = $3";
     Ok(conn.optional(sql, args![id, org, principal]).await?.is_some())
 }
 
-pub async fn find_anyones(conn: &mut Conn, id: Id) -> Result<Option<File>> {
+pub async fn find_any_owner(conn: &mut Conn, id: Id) -> Result<Option<File>> {
     let sql = with_columns!("SELECT", "FROM files WHERE id = $1");
     conn.optional(sql, args![id]).await?.map(read).transpose()
 }
@@ -91,7 +92,7 @@ pub async fn list(conn: &mut Conn, owner: &Owner, before: Option<Time>, limit: i
     rows.into_iter().map(read).collect()
 }
 
-/// Anyone's, in the order of their ids.
+/// Files of any owner, in the order of their ids.
 pub async fn after(conn: &mut Conn, last: Option<Id>, limit: i64) -> Result<Vec<File>> {
     let sql = with_columns!("SELECT", "FROM files WHERE id > $1 ORDER BY id LIMIT $2");
     conn.all(sql, args![last.unwrap_or(Id::from_bytes([0; 16])), limit])
@@ -102,7 +103,7 @@ pub async fn after(conn: &mut Conn, last: Option<Id>, limit: i64) -> Result<Vec<
 }
 
 /// Those of `ids` that exist.
-pub async fn among(conn: &mut Conn, ids: &[Id]) -> Result<Vec<File>> {
+pub async fn find_many(conn: &mut Conn, ids: &[Id]) -> Result<Vec<File>> {
     const PER_QUERY: usize = 20;
     let sql = with_columns!(
         "SELECT",
@@ -146,12 +147,12 @@ pub async fn delete_held(tx: &mut Tx, id: Id) -> Result<Option<File>> {
     Ok(remove(tx, sql, args![id]).await?.pop())
 }
 
-pub async fn delete_anyones(tx: &mut Tx, id: Id) -> Result<()> {
+pub async fn delete_any_owner(tx: &mut Tx, id: Id) -> Result<()> {
     remove(tx, with_columns!("DELETE FROM files WHERE id = $1 RETURNING", ""), args![id]).await.map(drop)
 }
 
 /// Deletes up to `limit` of a principal's files, of any kind, and returns how many.
-pub async fn delete_of(tx: &mut Tx, org: &str, principal: &str, limit: i64) -> Result<i64> {
+pub async fn delete_owned_by(tx: &mut Tx, org: &str, principal: &str, limit: i64) -> Result<i64> {
     let sql = with_columns!(
         "DELETE FROM files WHERE id IN (SELECT id FROM files WHERE org = $1 AND owner = $2 LIMIT $3) RETURNING",
         ""
@@ -161,7 +162,7 @@ pub async fn delete_of(tx: &mut Tx, org: &str, principal: &str, limit: i64) -> R
 
 /// Deletes up to `limit` files that have been pending since `since`, and returns how many.
 pub async fn delete_abandoned(tx: &mut Tx, since: Time, limit: i64) -> Result<i64> {
-    // The condition stands twice because PostgreSQL tests only the outer one again after waiting for a lock.
+    // The condition is repeated because PostgreSQL tests only the outer one again after waiting for a lock.
     let sql = with_columns!(
         "DELETE FROM files WHERE object IS NULL
          AND id IN (SELECT id FROM files WHERE object IS NULL AND used_at <= $1 LIMIT $2) RETURNING",
@@ -188,7 +189,7 @@ pub async fn delete_if_unused(tx: &mut Tx, id: Id, since: Time) -> Result<()> {
 async fn remove(tx: &mut Tx, sql: &'static str, args: &[Arg<'_>]) -> Result<Vec<File>> {
     let files = tx.all(sql, args).await?.into_iter().map(read).collect::<Result<Vec<_>>>()?;
     for file in &files {
-        loose::release(tx, &file.key(), file.id).await?;
+        orphans::release(tx, &file.key(), file.id).await?;
     }
     Ok(files)
 }

@@ -1,5 +1,5 @@
 //! The SQL, one module for each table.
 
 pub mod files;
-pub mod loose;
+pub mod orphans;
 pub mod owners;

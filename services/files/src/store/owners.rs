@@ -1,9 +1,10 @@
 //! The `file_owners` table.
 
 use liaison_platform::{
-    Time, args,
+    args,
     db::{Result, Tx},
 };
+use liaison_types::Time;
 
 use crate::file::Owner;
 

@@ -1,10 +1,11 @@
 //! The `sign_in_links` table.
 
+use liaison_auth::Caller;
 use liaison_platform::{
-    Time, args,
+    args,
     db::{Conn, Result, Row, Tx},
-    grpc::Caller,
 };
+use liaison_types::Time;
 
 fn read(row: Row) -> Result<Caller> {
     Ok(Caller { member: row.get("member")?, org: row.get("org")?, display_name: row.get_optional("name")? })

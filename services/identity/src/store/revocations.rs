@@ -1,9 +1,9 @@
 //! The `revocations` table, and the head that numbers its changes.
 
+use liaison_auth::{Revocation, Target};
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
-    grpc::{Revocation, Target},
 };
 
 fn read(row: &Row) -> Result<(Target, Revocation)> {

@@ -81,7 +81,7 @@ async fn a_rerun_with_the_same_attachments_finds_the_same_ask() {
 async fn an_upload_that_is_announced_again_is_the_same_one_and_can_still_be_sent() {
     let (_stack, _, agent) = start().await;
     let announce = async |filename: &str| {
-        let sha256 = liaison_platform::hash::sha256(b"hello");
+        let sha256 = liaison_types::hash::sha256(b"hello");
         let file = json!({"filename": filename, "content_type": "text/plain", "size": 5, "sha256": sha256});
         let request = agent.request(Method::POST, "/v2/media/uploads").header("idempotency-key", "k");
         Answer::to(request.json(&file)).await

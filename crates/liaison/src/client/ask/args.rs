@@ -9,6 +9,7 @@ use clap::{
 };
 use liaison_asks_api::{Arguments, Draft, Fault, Priority, QuestionType, RecipientId};
 use serde_json::{Map, Value, json};
+use strum::VariantArray;
 use url::Url;
 
 use crate::{client::Server, parse};
@@ -287,6 +288,6 @@ fn arguments(text: &str) -> serde_json::Result<Arguments> {
 }
 
 fn priority() -> impl TypedValueParser<Value = Priority> {
-    PossibleValuesParser::new(Priority::ALL.iter().map(|priority| priority.as_str()))
+    PossibleValuesParser::new(Priority::VARIANTS.iter().map(<&str>::from))
         .try_map(|word| word.parse::<Priority>())
 }

@@ -4,7 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use liaison_asks_api::{Block, Draft};
-use liaison_platform::{Id, hash};
+use liaison_types::{Id, hash};
 
 use super::{
     api::{Api, Reply, RequestError},

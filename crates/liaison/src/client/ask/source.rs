@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use aws_lc_rs::digest::{self, SHA256};
 use futures_util::{Stream, stream};
-use liaison_platform::hash;
+use liaison_types::hash;
 use parking_lot::Mutex;
 
 const CHUNK_BYTES: u64 = 256 << 10;

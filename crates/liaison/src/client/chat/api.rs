@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use liaison_platform::Id;
-use liaison_types::Backoff;
+use liaison_types::{Backoff, Id};
 use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use serde::Serialize;
 use serde_json::{Value, json};

@@ -14,9 +14,9 @@ use std::{
 
 use anyhow::{Result, anyhow, ensure};
 use liaison_assistant_api::Received as Frame;
+use liaison_auth::Caller;
 use liaison_blocks::Block;
 use liaison_identity::Holder;
-use liaison_platform::grpc::Caller;
 use tokio::signal::ctrl_c;
 
 use self::{

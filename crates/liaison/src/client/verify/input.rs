@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use liaison_platform::bounded::Entries;
+use liaison_types::bounded::Entries;
 use serde_json::{Value, value::RawValue};
 use url::Url;
 

@@ -128,7 +128,7 @@ impl Input {
 impl Verified {
     fn lacks_approval(&self) -> Option<String> {
         match &self.receipt {
-            Receipt { decision, .. } if decision != Decision::Approve.as_str() => {
+            Receipt { decision, .. } if decision != <&str>::from(Decision::Approve) => {
                 Some(format!("the decision is {}", one_line(decision)))
             }
             Receipt { livemode: false, .. } => Some("the receipt is from test mode".into()),

@@ -1,4 +1,4 @@
-//! Telling a database from a copy of it, which would do again whatever the original has done since.
+//! Detects a restored or copied database, which would repeat the side effects that the original has had since.
 //!
 //! A database records facts about itself that no copy keeps, and these are compared before it is served.
 

@@ -21,7 +21,7 @@ macro_rules! fingerprint {
 }
 
 pub struct Facts {
-    /// Some hosted databases do not tell it.
+    /// Some hosted databases do not expose it.
     timeline: Option<i64>,
 }
 

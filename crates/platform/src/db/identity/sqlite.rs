@@ -30,7 +30,7 @@ impl Facts {
         let inode = String::new();
         let age = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         let born_at = age.and_then(|age| age.as_micros().try_into().ok()).filter(|micros| *micros > 0);
-        Ok(Self { inode, born_at, generation: generation::witnessed(file)? })
+        Ok(Self { inode, born_at, generation: generation::read_marker(file)? })
     }
 
     pub async fn compare(&self, conn: &mut Conn) -> Result<Provenance> {
@@ -82,8 +82,8 @@ pub async fn mark_moved(file: &Path) -> Result<()> {
     let mut conn = options.disable_statement_logging().connect().await?;
     sqlx::query("PRAGMA user_version = 1").execute(&mut conn).await?;
     conn.close().await?;
-    // Or a copy from just before the move could be written over it unnoticed.
-    Ok(generation::witness(file, generation::witnessed(file)? + 1)?)
+    // Otherwise a copy from just before the move could be written over it unnoticed.
+    Ok(generation::write_marker(file, generation::read_marker(file)? + 1)?)
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! One connection to SQLite.
 //!
 //! A query runs on the thread that asks, since it takes a few microseconds and a hop to another thread takes
-//! ten times that. Whatever waits for a lock or for the disk goes through [`Connection::aside`].
+//! ten times that. Whatever waits for a lock or for the disk goes through [`Connection::run_blocking`].
 
 use std::{path::Path, sync::Arc, time::Duration};
 
@@ -52,27 +52,27 @@ impl Connection {
         Ok(writer)
     }
 
-    fn open(path: &Path, access: OpenFlags, patience: Duration) -> Result<Self> {
+    fn open(path: &Path, access: OpenFlags, busy_timeout: Duration) -> Result<Self> {
         let raw = rusqlite::Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         raw.set_prepared_statement_cache_capacity(STATEMENT_CACHE);
-        // Or a query with a bound LIMIT would be planned again each time that it runs.
+        // Otherwise a query with a bound LIMIT would be planned again each time that it runs.
         raw.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        raw.busy_timeout(patience)?;
+        raw.busy_timeout(busy_timeout)?;
         Ok(Self(Box::new(raw.into())))
     }
 
-    /// Lends the writer to a thread that may block, and lets it wait for locks meanwhile.
-    pub async fn aside(mut self, work: fn(&mut Self) -> Result<()>) -> Option<(Self, Result<()>)> {
-        let patiently = move || {
-            let outcome = self.wait_for(BUSY_TIMEOUT).and_then(|()| work(&mut self));
-            let outcome = self.wait_for(Duration::ZERO).and(outcome);
+    /// Runs `work` on the blocking pool, with the busy timeout turned on.
+    pub async fn run_blocking(mut self, work: fn(&mut Self) -> Result<()>) -> Option<(Self, Result<()>)> {
+        let blocking = move || {
+            let outcome = self.set_busy_timeout(BUSY_TIMEOUT).and_then(|()| work(&mut self));
+            let outcome = self.set_busy_timeout(Duration::ZERO).and(outcome);
             (self, outcome)
         };
-        tokio::task::spawn_blocking(patiently).await.ok()
+        tokio::task::spawn_blocking(blocking).await.ok()
     }
 
-    fn wait_for(&mut self, patience: Duration) -> Result<()> {
-        Ok(self.0.get_mut().busy_timeout(patience)?)
+    fn set_busy_timeout(&mut self, busy_timeout: Duration) -> Result<()> {
+        Ok(self.0.get_mut().busy_timeout(busy_timeout)?)
     }
 
     /// Does nothing outside a transaction.
@@ -108,7 +108,7 @@ impl Connection {
     }
 
     fn bound(&mut self, sql: &str, args: &[Arg<'_>]) -> Result<CachedStatement<'_>> {
-        // SQLite would number `$2` by where it first stands. It takes `?2` at its word.
+        // SQLite numbers `$2` by its first position in the text, but `?2` by its digits.
         let mut statement = self.0.get_mut().prepare_cached(&sql.replace('$', "?"))?;
         for (number, arg) in (1..=statement.parameter_count()).zip(args) {
             let value = match arg {

@@ -1,7 +1,7 @@
 //! A count that grows as a SQLite database is written. It is kept in the database, and in the name of an empty file
 //! beside it, so an older state that is written over the database has a lower count than its folder.
 //!
-//! It is in a name because an old folder that is copied over this one adds its names, and takes none away.
+//! A file name is used because copying an old folder over this one overwrites contents, but removes no file.
 
 use std::{
     fs, io,
@@ -37,23 +37,23 @@ impl Counter {
     }
 
     /// Only after the commit, so the folder is never ahead of its own database.
-    pub async fn witness(&self, generation: i64) {
+    pub async fn write_marker(&self, generation: i64) {
         let database = self.database.clone();
-        let written = tokio::task::spawn_blocking(move || witness(&database, generation));
+        let written = tokio::task::spawn_blocking(move || write_marker(&database, generation));
         if let Ok(Err(error)) = written.await {
             tracing::warn!(%error, "could not note the database's generation in its folder");
         }
     }
 }
 
-pub(crate) fn witness(database: &Path, generation: i64) -> io::Result<()> {
+pub(crate) fn write_marker(database: &Path, generation: i64) -> io::Result<()> {
     create_private(&database.with_added_extension(format!("{EXTENSION}{generation}")))?;
     remove_before(database, generation)
 }
 
 /// The highest count that the database's folder has seen, or 0.
-pub(crate) fn witnessed(database: &Path) -> io::Result<i64> {
-    Ok(witnesses(database)?.into_iter().map(|(generation, _)| generation).max().unwrap_or(0))
+pub(crate) fn read_marker(database: &Path) -> io::Result<i64> {
+    Ok(markers(database)?.into_iter().map(|(generation, _)| generation).max().unwrap_or(0))
 }
 
 /// For a folder that is about to get another database.
@@ -62,7 +62,7 @@ pub fn forget(database: &Path) -> io::Result<()> {
 }
 
 fn remove_before(database: &Path, limit: i64) -> io::Result<()> {
-    for (_, path) in witnesses(database)?.into_iter().filter(|(generation, _)| *generation < limit) {
+    for (_, path) in markers(database)?.into_iter().filter(|(generation, _)| *generation < limit) {
         match fs::remove_file(path) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
             _ => {}
@@ -71,7 +71,7 @@ fn remove_before(database: &Path, limit: i64) -> io::Result<()> {
     Ok(())
 }
 
-fn witnesses(database: &Path) -> io::Result<Vec<(i64, PathBuf)>> {
+fn markers(database: &Path) -> io::Result<Vec<(i64, PathBuf)>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(database.parent().unwrap_or(database))? {
         let path = entry?.path();

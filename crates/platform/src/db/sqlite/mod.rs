@@ -19,7 +19,7 @@ use sqlx::{
 pub(super) use writer::Loan;
 
 use self::{connection::BUSY_TIMEOUT, generation::Counter, writer::Writer};
-use super::{Conn, FolderLock, Result, Schema, conn::Link};
+use super::{Conn, FolderLock, Result, Schema, conn::Handle};
 use crate::bus::Bus;
 
 #[derive(Clone)]
@@ -29,18 +29,18 @@ pub(super) struct Database {
     _folder: Arc<FolderLock>,
 }
 
-/// A read waits for nothing, so there are about as many readers as threads.
+/// A read never yields, so there are about as many readers as threads.
 struct Readers {
     path: PathBuf,
     idle: Mutex<Vec<Connection>>,
 }
 
-/// Goes back among the idle ones when it is dropped.
+/// Returns its connection to the idle pool when dropped.
 pub(super) struct Reader(Option<Connection>, Arc<Readers>);
 
 impl Database {
     pub async fn open(path: &Path, schemas: &[Schema], bus: Bus) -> Result<Self> {
-        let _folder = FolderLock::beside(path)?.into();
+        let _folder = FolderLock::shared(path)?.into();
         // SQLite has no advisory lock with which two processes could take turns to migrate.
         let lock = File::create(path.with_added_extension("lock"))?;
         let lock = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock)).await;
@@ -69,17 +69,17 @@ impl Database {
     }
 
     pub async fn reader(&self) -> Result<Conn> {
-        Ok(Link::SqliteReader(self.take_reader().await?).into())
+        Ok(Handle::SqliteReader(self.take_reader().await?).into())
     }
 
     pub async fn snapshot(&self) -> Result<Conn> {
         let mut reader = self.take_reader().await?;
         reader.conn().run("BEGIN")?;
-        Ok(Link::SqliteReader(reader).into())
+        Ok(Handle::SqliteReader(reader).into())
     }
 
     async fn take_reader(&self) -> Result<Reader> {
-        // Or a loop of reads would never let another task run.
+        // Otherwise a loop of reads would never let another task run.
         tokio::task::coop::consume_budget().await;
         let idle = self.readers.idle.lock().pop();
         Ok(Reader(
@@ -108,7 +108,7 @@ impl Drop for Reader {
     }
 }
 
-/// The file holds signing keys and conversations. SQLite gives its side files the same mode.
+/// The file holds signing keys and users' data. SQLite gives its side files the same mode.
 ///
 /// An existing file is left unopened: closing it would drop this process's POSIX locks on it.
 pub(super) fn create_private(path: &Path) -> std::io::Result<()> {

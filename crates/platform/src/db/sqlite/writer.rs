@@ -7,7 +7,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{Connection, generation::Counter};
 use crate::{
-    bus::{Bus, News},
+    bus::{Bus, Publication},
     db::{Error, Result},
     metrics::METRICS,
 };
@@ -34,7 +34,7 @@ type Returned = (Connection, Option<Finished>);
 
 struct Finished {
     /// `None` if the work is to be undone.
-    news: Option<Vec<News>>,
+    publications: Option<Vec<Publication>>,
     committed: oneshot::Sender<Result<()>>,
 }
 
@@ -74,10 +74,10 @@ impl Loan {
         &mut self.0.as_mut().expect("a loan holds its connection until it ends").0
     }
 
-    /// Keeps the work if there is `news`, and otherwise undoes it. Returns when the group has committed.
-    pub async fn finish(mut self, news: Option<Vec<News>>) -> Result<()> {
+    /// Keeps the work if `publications` is `Some`, and otherwise undoes it. Returns when the group has committed.
+    pub async fn finish(mut self, publications: Option<Vec<Publication>>) -> Result<()> {
         let (committed, outcome) = oneshot::channel();
-        self.end(Some(Finished { news, committed }));
+        self.end(Some(Finished { publications, committed }));
         outcome.await.map_err(closed)?
     }
 
@@ -117,7 +117,7 @@ async fn serve(
                 transact(conn, group, &bus, counter.as_mut()).await?
             }
             Request::Checkpoint(done) => {
-                let (conn, outcome) = conn.aside(checkpoint).await?;
+                let (conn, outcome) = conn.run_blocking(checkpoint).await?;
                 let _ = done.send(outcome);
                 conn
             }
@@ -136,7 +136,7 @@ async fn transact(
     let begin = |conn: &mut Connection| conn.run("BEGIN IMMEDIATE");
     let (mut state, mut group) = (begin(&mut conn), Vec::new());
     if state.is_err() {
-        (conn, state) = conn.aside(begin).await?;
+        (conn, state) = conn.run_blocking(begin).await?;
     }
     for borrower in borrowers {
         // The first borrower needs no savepoint: there is no earlier work to protect.
@@ -152,7 +152,7 @@ async fn transact(
         let _ = borrower.send(Ok(Loan(Some((conn, lender)))));
         let finished;
         (conn, finished) = returned.await.ok()?;
-        let keep = finished.as_ref().is_some_and(|finished| finished.news.is_some());
+        let keep = finished.as_ref().is_some_and(|finished| finished.publications.is_some());
         group.extend(finished);
         state = match (keep, first) {
             (true, true) => Ok(()),
@@ -162,15 +162,18 @@ async fn transact(
         };
     }
 
-    if state.is_ok() && group.iter().any(|finished| finished.news.is_some()) {
-        // Only events and jobs lead to anything outside, so the sweeps of an idle server count for nothing.
-        let has_news = group.iter().flat_map(|finished| &finished.news).any(|news| !news.is_empty());
-        (conn, state) = commit(conn, counter.filter(|_| has_news)).await?;
+    if state.is_ok() && group.iter().any(|finished| finished.publications.is_some()) {
+        // Only events and jobs have external effects, so the sweeps of an idle server do not raise the generation.
+        let has_publications = group
+            .iter()
+            .flat_map(|finished| &finished.publications)
+            .any(|publications| !publications.is_empty());
+        (conn, state) = commit(conn, counter.filter(|_| has_publications)).await?;
     }
     let _ = conn.roll_back();
-    for Finished { news, committed } in group {
+    for Finished { publications, committed } in group {
         if state.is_ok() {
-            news.into_iter().flatten().for_each(|news| bus.publish(news));
+            publications.into_iter().flatten().for_each(|publication| bus.publish(publication));
         }
         let _ = committed.send(state.clone());
     }
@@ -182,10 +185,10 @@ async fn commit(mut conn: Connection, mut counter: Option<&mut Counter>) -> Opti
         Ok(generation) => generation,
         Err(error) => return Some((conn, Err(error))),
     };
-    let (conn, state) = conn.aside(|conn| conn.run("COMMIT")).await?;
+    let (conn, state) = conn.run_blocking(|conn| conn.run("COMMIT")).await?;
     METRICS.commits.inc();
     if let (Ok(()), Some(counter), Some(generation)) = (&state, counter, generation) {
-        counter.witness(generation).await;
+        counter.write_marker(generation).await;
     }
     Some((conn, state))
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use liaison_asks_api::{MessageId, Priority, RecipientId};
 use liaison_platform::{
-    Id, Time,
     db::{self, Db},
     keys::{Es256, Purpose},
 };
+use liaison_types::{Id, Time};
 use reqwest::Method;
 use serde_json::json;
 use url::Url;

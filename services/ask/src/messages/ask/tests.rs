@@ -1,5 +1,5 @@
 use liaison_asks_api::{
-    Draft,
+    ActorType, Draft,
     EventType::{MessageAnswered, MessageCancelled, MessageErased, MessageExpired, MessageUpdated},
     MessageId, SessionId,
 };
@@ -14,7 +14,6 @@ use crate::{
         fixtures::{at, events, origin, person},
     },
     tenant::Tenant,
-    vocabulary::ActorType,
 };
 
 const DEADLINE: i64 = 60;

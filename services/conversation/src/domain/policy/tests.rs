@@ -97,8 +97,8 @@ fn a_setting_that_names_no_tool_withholds_what_it_may_have_been_meant_for() {
 fn an_agent_that_declares_nothing_loses_only_a_tool_whose_name_is_nearly_a_settings() {
     let consent = table(json!({"tools": {"refunds": {"approvers": ["fay"]}, "refunded": {}}}));
     let rules =
-        Rules { consent, sources: [(AGENTS_OWN.into(), Source::Interrupts)].into(), ..Rules::default() };
-    let who = ["refunds", "refund", "refunded", "order"].map(|name| asked(&rules, AGENTS_OWN, name, false));
+        Rules { consent, sources: [(AGENT_SOURCE.into(), Source::Interrupts)].into(), ..Rules::default() };
+    let who = ["refunds", "refund", "refunded", "order"].map(|name| asked(&rules, AGENT_SOURCE, name, false));
     assert_eq!(who, ["fay", "Withheld", "ana", "ana"]);
     assert_eq!(asked(&rules, "billing", "refund", false), "NoSuchTool");
 }

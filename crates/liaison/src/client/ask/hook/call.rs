@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::Result;
 use liaison_asks_api::{Arguments, Draft};
-use liaison_platform::text::cut;
+use liaison_types::text::cut;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use similar::TextDiff;

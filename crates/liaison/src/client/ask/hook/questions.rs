@@ -4,7 +4,7 @@ use std::{collections::HashSet, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use liaison_asks_api::Draft;
-use liaison_platform::text::cut;
+use liaison_types::text::cut;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -1,0 +1,7 @@
+//! Tests of the rules, with no server and no database.
+
+mod operations;
+mod properties;
+mod replies;
+mod turns;
+mod world;
