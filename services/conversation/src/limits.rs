@@ -1,4 +1,4 @@
-//! The sizes that this service accepts. docs/limits.md lists them for users.
+//! The sizes that this service accepts. docs/limits.md lists those that users meet.
 
 /// Characters in a title.
 pub const TITLE: usize = 500;

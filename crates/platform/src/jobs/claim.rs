@@ -26,6 +26,8 @@ impl JobKind {
         running: Running,
     ) -> Result<Vec<Due<Claim>>> {
         let mut overdue = db.read(async |conn| self.overdue(conn, MAX_IN_ALL as i64).await).await?;
+        // An attempt that is merely slow may still complete its job.
+        overdue.retain(|subject| !running.contains_key(subject));
         overdue.sort_unstable();
         if !overdue.is_empty() {
             db.write(async |tx| {

@@ -1,4 +1,5 @@
-//! Storing, listing and revoking session grants. `messages::ask` decides when one is given, and when it applies.
+//! Storing, listing and revoking session grants. `messages::ask` decides when one is given, and which asks it
+//! covers. `store::grants` finds those that still hold.
 
 use liaison_asks_api::{Action, GrantId, MessageId, RecipientId, SessionId};
 use liaison_platform::db::{Conn, Db, Tx};

@@ -76,6 +76,7 @@ pub fn is_overdue(ask: &Message, now: Time) -> bool {
     matches!(ask.state, State::Ask(AskState::Pending { deadline }) if deadline <= now)
 }
 
+/// The first answer wins: an ask that is settled or overdue takes no other.
 fn require_open(ask: &Message, now: Time) -> Result<()> {
     match &ask.state {
         State::Ask(AskState::Pending { deadline }) if now < *deadline => Ok(()),

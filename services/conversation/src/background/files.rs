@@ -43,7 +43,7 @@ async fn sync_holds(service: &Conversations, conversation: Id) -> Result<()> {
     Ok(())
 }
 
-/// Has members' unused files deleted, unless a message refers to them.
+/// Has members' unused files deleted, unless a message refers to them. It is no `jobs::sweep`, since the files service sets the interval.
 pub async fn sweep(service: &Conversations) -> Infallible {
     let mut failures = 0;
     loop {

@@ -1,7 +1,6 @@
 //! The loops that run commands which no request starts. Each may run on every replica at once.
 
 mod files;
-
 mod purge;
 mod requests;
 

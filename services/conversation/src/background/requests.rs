@@ -1,4 +1,5 @@
-//! Moves requests on: applies the answers to their asks, retries what failed, and fires their timers.
+//! Moves requests on: applies the answers to their asks, retries what failed, and fires their timers. At
+//! start-up it also takes pending asks away from former approvers.
 
 use std::{collections::BTreeSet, convert::Infallible, time::Duration};
 
@@ -11,6 +12,7 @@ use liaison_platform::{
 use liaison_proto::{storage::ask::Change, streams::SETTLED_CONSENTS};
 use liaison_types::Id;
 use prost::Message as _;
+use tokio::time::timeout;
 
 use crate::{
     Conversations,
@@ -58,9 +60,10 @@ async fn apply_settled_asks(service: &Conversations) -> Result<Infallible> {
         // Sorted, which is the order in which a conversation locks the jobs of a step.
         let mut failed = BTreeSet::new();
         for requests in requests.chunks(CONCURRENT_SYNCS) {
-            let outcomes = join_all(requests.iter().map(|request| sync_ask(service, *request))).await;
+            // A slow one is left to a job too, so that it holds up no later answer.
+            let outcomes = join_all(requests.iter().map(|it| timeout(LEASE, sync_ask(service, *it)))).await;
             failed.extend(
-                requests.iter().zip(outcomes).filter(|(_, it)| it.is_err()).map(|(request, _)| *request),
+                requests.iter().zip(outcomes).filter(|(_, it)| !matches!(it, Ok(Ok(())))).map(|(request, _)| *request),
             );
         }
 

@@ -12,7 +12,7 @@ use crate::{
     store,
 };
 
-/// `input` is `None` if the caller's text was no id, which only a member is told.
+/// `input` is `None` for a malformed id. That is reported only after membership is checked.
 pub async fn cancel(db: &Db, caller: &Caller, address: Address<'_>, input: Option<Id>) -> Result<Id> {
     let unknown = || Error::Invalid {
         field: "input_id",

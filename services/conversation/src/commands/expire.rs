@@ -8,7 +8,7 @@ use crate::{
     error::{Error, Result},
     store::{
         self,
-        jobs::{REQUEST_TIMERS, TURNS},
+        jobs::{ASK_SYNC_QUEUE, ASK_SYNCS, REQUEST_TIMERS, TURNS},
     },
 };
 
@@ -38,6 +38,8 @@ pub async fn expire_lease(db: &Db, id: Id) -> Result<()> {
 pub async fn fire_timer(db: &Db, id: Id) -> Result<()> {
     db.write(async |tx| {
         let Some((mut conversation, request)) = store::lock_request(tx, id).await? else {
+            // The conversation was deleted, perhaps while the request's ask was being opened.
+            ASK_SYNCS.enqueue(tx, ASK_SYNC_QUEUE, id, 0).await?;
             return Ok(REQUEST_TIMERS.remove(tx, id).await?);
         };
         conversation.fire_timer(&request)?;

@@ -317,11 +317,11 @@ impl Conversation {
         self.update_operation(request.operation, |it, changes| it.settle(&Settlement::Cancelled, changes))
     }
 
-    /// A request with no ask has expired. One with an ask should have had it opened by now.
+    /// A request with no ask has expired. One with an ask should have had it opened, or withdrawn, by now.
     pub fn fire_timer(&mut self, request: &Request) -> Result<()> {
         self.changes.jobs.push(JobChange::ClearTimer(request.id));
         match request.status {
-            RequestStatus::Pending if request.has_ask() => {
+            _ if request.has_ask() && !request.announced => {
                 self.changes.jobs.push(JobChange::SyncAsk(request.id));
                 Ok(())
             }

@@ -7,7 +7,8 @@
 //!                                └─▶ Retrying ─▶ Running    only if the call is safe to repeat
 //! ```
 //!
-//! Only `admit` and `consent` lead to `Queued`, and only `dispatch` gives the right to make a call.
+//! Only `admit` and `consent` lead to `Queued`, and only `dispatch` gives the right to make a call. A call that
+//! fails its checks is `Refused`, and enters none of these states.
 
 use std::time::Duration;
 
@@ -581,8 +582,8 @@ impl Operation {
 
 /// The call.
 impl Operation {
-    /// Gives `lease` the right to make the call, if the operation is ready. This commits before the call is made, so
-    /// a crash can lose a result but never repeat a call.
+    /// Gives `lease` the right to make the call, if the operation is ready. This commits before the call is made.
+    /// After a crash only a read-only or idempotent call is dispatched again: see `on_run_ended`.
     pub(super) fn dispatch(&mut self, lease: Id, changes: &mut Changes) {
         match self.state.clone() {
             Queued => self.move_to(Running { lease, progress: CallProgress::default() }, changes),
@@ -814,7 +815,7 @@ impl Operation {
         if self.visibility != Visibility::Hidden {
             self.announce_end(&mut state, code, changes)?;
         }
-        // With no model to tell the members, or after it has said that it does not know, a notice does.
+        // Post a notice if no model will report this result: the operation is direct, or its result came late.
         if let Some(result) =
             state.result().filter(|_| self.origin.direct || self.status() == Status::Reconciling)
         {

@@ -153,7 +153,8 @@ impl Request {
             provider_id,
             settled_by: None,
         };
-        // The ask service expires an ask, so that timer only covers a crash before the ask is open.
+        // With an ask, the timer only retries opening it, and the ask service sees to its expiry. Without one, the timer
+        // expires the request.
         if request.has_ask() {
             changes.asks.push(id);
             changes.jobs.push(JobChange::SetTimer { request: id, after: ASK_OPENING });
@@ -173,7 +174,8 @@ impl Request {
             Settlement::Cancelled | Settlement::Unreadable => RequestStatus::Cancelled,
         };
         self.draft = String::new();
-        if !self.is_ask_open() {
+        // An ask that is being opened may outlive its withdrawal, so that request keeps its timer for a second sync.
+        if !self.has_ask() {
             changes.jobs.push(JobChange::ClearTimer(self.id));
         }
         if self.has_ask() && !self.announced {

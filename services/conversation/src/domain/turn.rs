@@ -159,7 +159,7 @@ impl Conversation {
         match (self.active_index(), on_busy) {
             (Some(_), OnBusy::Reject) => Err(Error::TurnInProgress),
             (Some(active), OnBusy::Interrupt) => {
-                // A turn that was approved and waits to go on is not what the member means to cut short.
+                // Parked turns stay, and so do queued ones that have begun: the member may have approved their calls.
                 for at in Vec::from_iter(self.queued().filter(|at| self.turns[*at].steps == 0)) {
                     self.stop(at)?;
                 }
@@ -333,15 +333,16 @@ impl Conversation {
         context: &ProposalContext,
     ) -> Result<()> {
         let turn = self.leased(lease)?.0.clone();
-        // A step with no calls is a checkpoint, so steps have a limit of their own.
-        let most = context.max_calls + limits::CALLS_PER_STEP as i64;
+        let max_calls = context.max_calls + limits::CALLS_PER_STEP as i64;
+        // Each step with calls may follow a checkpoint, which has none.
+        let max_steps = 2 * max_calls;
         match index {
             _ if index < turn.steps => return Ok(()),
             _ if turn.is_direct() => return Err(Error::invalid("index", "must be 0 in a direct turn")),
             _ if index > turn.steps => {
                 return Err(Error::invalid("index", format_args!("must be at most {}", turn.steps)));
             }
-            _ if context.calls_made > most || index > 2 * most => {
+            _ if context.calls_made > max_calls || index > max_steps => {
                 return Err(Error::invalid("calls", "are past the limit for one turn"));
             }
             _ => {}
@@ -427,7 +428,7 @@ impl Conversation {
         }
     }
 
-    /// A turn with no text still gets a message, so that a client sees it end. A direct one has its operation's.
+    /// A turn with no text still gets a message, so that a client sees it end. A direct turn needs none: its operation posts a notice.
     fn complete(
         &mut self,
         at: usize,

@@ -120,7 +120,9 @@ impl Candidate {
         exchange: &mut Exchange,
         share: usize,
     ) -> Result<()> {
-        let keeps_transcript = self.turn.transcript_bytes <= fair_cap(self.parts(self.is_outdated), share);
+        let is_readable = self.turn.transcript_bytes == 0 || !exchange.transcript.is_empty();
+        let keeps_transcript =
+            is_readable && self.turn.transcript_bytes <= fair_cap(self.parts(self.is_outdated), share);
         let with_calls = self.is_outdated || !keeps_transcript;
         let cap = fair_cap(self.parts(with_calls), share);
         cut_input(&mut exchange.input_blocks, cap)?;

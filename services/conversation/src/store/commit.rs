@@ -15,7 +15,7 @@ use crate::domain::{
 /// Returns the requests whose asks are out of date. Each has a job too, so the command need not see to them.
 pub async fn commit(tx: &mut Tx, conversation: Conversation) -> Result<Vec<Id>> {
     conversations::save(tx, conversation.header(), conversation.active_turn().and_then(Turn::run)).await?;
-    let Changes { header, rows, operations, requests, jobs, wakeups, events, delta, fence, asks, now: _ } =
+    let Changes { header, rows, operations, requests, mut jobs, wakeups, events, delta, fence, asks, now: _ } =
         conversation.changes;
     for row in rows {
         write_row(tx, &header, row).await?;
@@ -26,6 +26,8 @@ pub async fn commit(tx: &mut Tx, conversation: Conversation) -> Result<Vec<Id>> 
     for request in requests.values() {
         requests::save(tx, request).await?;
     }
+    // The job runner locks syncs in the order of their ids. The sort is stable, so other jobs keep their order.
+    jobs.sort_by_key(|job| if let JobChange::SyncAsk(id) = job { Some(*id) } else { None });
     for job in jobs {
         write_job(tx, &header, job).await?;
     }

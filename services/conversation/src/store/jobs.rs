@@ -1,4 +1,4 @@
-//! This service's kinds of job.
+//! This service's kinds of job. Each holds the name under which it is stored.
 
 use liaison_platform::jobs::JobKind;
 
