@@ -56,7 +56,7 @@ fn frames(batch: pb::FollowEventsResponse, base: &BaseUrl) -> Result<Vec<Frame>,
     let mut frames = Vec::new();
     for event in batch.events {
         let (id, event) = (event.id.clone(), Event::new(event, &|url| base.resolve(url))?);
-        frames.push(Frame { id, json: liaison_assistant_api::one_line(&event)?.into() });
+        frames.push(Frame { id, json: liaison_assistant_api::one_line(&event)? });
     }
     if frames.last().is_none_or(|last| last.id != batch.cursor) {
         frames.push(Frame { id: batch.cursor, ..Frame::default() });

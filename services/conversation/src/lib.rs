@@ -25,7 +25,7 @@ use std::sync::Arc;
 
 pub use commands::restore::{has_unfinished_work, reconcile_after_restore};
 pub use config::{Config, Policy};
-pub use domain::{policy, quota::Limits, turn::Reconciled};
+pub use domain::{policy, quota::Limits, turn::EndedByRestore};
 use liaison_platform::db::{Db, Schema};
 pub use peers::Peers;
 use tokio_util::sync::CancellationToken;

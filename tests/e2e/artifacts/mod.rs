@@ -182,7 +182,7 @@ impl Agent {
         let request = pb::CreateArtifactRequest {
             conversation_id: self.conversation_id.clone(),
             r#type: r#type.into(),
-            payload: payload.to_owned().into(),
+            payload: payload.to_owned(),
             name_hint: None,
             agent: Some(self.write.clone()),
         };
@@ -194,7 +194,7 @@ impl Agent {
         let request = pb::AppendVersionRequest {
             conversation_id: self.conversation_id.clone(),
             artifact_id: doc.id.clone(),
-            payload: payload.to_owned().into(),
+            payload: payload.to_owned(),
             expected_head_version_id: doc.head.clone(),
             agent: Some(self.write.clone()),
             ..Default::default()

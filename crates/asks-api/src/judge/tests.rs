@@ -16,9 +16,11 @@ fn judge(ask: &Value, response: &Value) -> Result<Verdict, Fault> {
     ask.unwrap().judge(&crate::read(response.to_string().as_bytes()).unwrap(), action.as_ref())
 }
 
-/// Each case is a response, and its decision and whether it goes ahead, or the field that is refused.
+/// A response, and its decision and whether it goes ahead, or the field that is refused.
+type Case<'a> = (Value, Result<(Decision, bool), &'a str>);
+
 #[track_caller]
-fn assert_judged(ask: &Value, cases: &[(Value, Result<(Decision, bool), &str>)]) {
+fn assert_judged(ask: &Value, cases: &[Case]) {
     for (response, expected) in cases {
         let verdict =
             judge(ask, response).map(|it| (it.decision, it.goes_ahead)).map_err(|fault| fault.param);

@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::Result;
 use clap::Subcommand;
 use liaison_ask::Asks;
-use liaison_conversation::Reconciled;
+use liaison_conversation::EndedByRestore;
 use liaison_identity::Tokens;
 use liaison_platform::{db::Db, log};
 
@@ -30,7 +30,7 @@ pub enum Command {
 
 pub struct EpochReport {
     epoch: i64,
-    reconciled: Reconciled,
+    reconciled: EndedByRestore,
     steers: usize,
     asks: usize,
     grants: u64,
@@ -77,7 +77,7 @@ pub async fn raise(config: &Config, db: &Db, tokens: Tokens) -> Result<EpochRepo
 
 impl fmt::Display for EpochReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { epoch, reconciled: Reconciled { turns, operations }, steers, asks, grants } = self;
+        let Self { epoch, reconciled: EndedByRestore { turns, operations }, steers, asks, grants } = self;
         writeln!(f, "The epoch is now {epoch}.")?;
         writeln!(
             f,

@@ -3,7 +3,7 @@
 //! ```text
 //! Pending ──answer, approve_by_grant──▶ Answered
 //!         ──expire────────────────────▶ Expired, with the `on_expire` default if there is one
-//!         ──withdraw, erase, abandon──▶ Withdrawn
+//!         ──withdraw, erase, restore──▶ Withdrawn
 //! ```
 //!
 //! A settled ask never changes state. An ask is over at its deadline, whether or not that is stored yet. Callers hold
@@ -176,7 +176,7 @@ pub fn withdraw(ask: &mut Message, reason: Option<&str>, now: Time) -> Vec<Effec
 
 /// Withdraws a pending ask after a restore, even an overdue one: its default may not be the answer that was given.
 /// An operation's ask stays, since the conversation service withdraws it.
-pub fn abandon(ask: &mut Message, now: Time) -> Vec<Effect> {
+pub fn withdraw_after_restore(ask: &mut Message, now: Time) -> Vec<Effect> {
     const REASON: &str = "The server was restored from a backup. This may have been answered since, so check before you ask again.";
     if ask.status() != Status::Pending || ask.operation.is_some() {
         return Vec::new();

@@ -20,7 +20,7 @@ pub async fn abandon_asks(cx: &Context) -> Result<usize> {
         let page = cx.db.read(async |conn| store::restore::pending_asks(conn, after, PAGE).await).await?;
         let Some(last) = page.last() else { return Ok(total) };
         after = Some(*last);
-        total += abandon_all(cx, &page, ask::abandon).await?;
+        total += abandon_all(cx, &page, ask::withdraw_after_restore).await?;
     }
 }
 

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 use crate::{
     Conversations,
-    commands::{expire::fire_timer, readdress::readdress, resolve::sync_ask},
+    commands::{expire::fire_timer, readdress::readdress, sync_ask::sync_ask},
     error::{Error, Result},
     store::{
         self,
@@ -63,7 +63,11 @@ async fn apply_settled_asks(service: &Conversations) -> Result<Infallible> {
             // A slow one is left to a job too, so that it holds up no later answer.
             let outcomes = join_all(requests.iter().map(|it| timeout(LEASE, sync_ask(service, *it)))).await;
             failed.extend(
-                requests.iter().zip(outcomes).filter(|(_, it)| !matches!(it, Ok(Ok(())))).map(|(request, _)| *request),
+                requests
+                    .iter()
+                    .zip(outcomes)
+                    .filter(|(_, it)| !matches!(it, Ok(Ok(()))))
+                    .map(|(request, _)| *request),
             );
         }
 

@@ -6,7 +6,7 @@ use liaison_types::Id;
 
 use tonic::Code;
 
-use super::resolve::sync_ask;
+use super::sync_ask::sync_ask;
 use crate::{
     Conversations, Policy,
     domain::{

@@ -14,10 +14,10 @@ pub mod raise;
 pub mod readdress;
 pub mod record_step;
 pub mod renew;
-pub mod resolve;
 pub mod restore;
 pub mod send;
 pub mod send_event;
+pub mod sync_ask;
 pub mod update;
 pub mod write;
 

@@ -5,7 +5,7 @@ use liaison_platform::idempotency::{self, Key, KeyUse};
 use liaison_proto::conversation as pb;
 use liaison_types::Id;
 
-use super::{finish::lock_operation, resolve};
+use super::{finish::lock_operation, sync_ask};
 use crate::{
     Conversations,
     domain::provider_event::Raised,
@@ -38,6 +38,6 @@ pub async fn raise(
             .update_operation(id, |operation, changes| operation.raise(raised, suspend_with, changes))?;
         Ok(store::commit(tx, conversation).await?)
     });
-    resolve::try_sync_asks(service, asks.await?).await;
+    sync_ask::try_sync_asks(service, asks.await?).await;
     view::operation(queries::operations::get(&service.db, client, id).await?)
 }

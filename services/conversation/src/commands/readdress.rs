@@ -2,7 +2,7 @@
 
 use liaison_threads_api::RequestStatus;
 
-use super::resolve;
+use super::sync_ask;
 use crate::{
     Conversations,
     domain::{operation::Status, policy::Approvers, request::Request},
@@ -34,6 +34,6 @@ pub async fn readdress(service: &Conversations, request: &Request) -> Result<()>
         })?;
         Ok::<_, Error>(store::commit(tx, conversation).await?)
     });
-    resolve::try_sync_asks(service, asks.await?).await;
+    sync_ask::try_sync_asks(service, asks.await?).await;
     Ok(())
 }

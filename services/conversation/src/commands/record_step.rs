@@ -5,7 +5,7 @@ use liaison_platform::db::Tx;
 use liaison_proto::worker::Step;
 use liaison_types::Id;
 
-use super::{lock_leased, resolve};
+use super::{lock_leased, sync_ask};
 use crate::{
     Conversations, Policy,
     domain::{
@@ -45,7 +45,7 @@ pub async fn record_step(
     });
     let (turn, asks) = recorded.await?;
 
-    resolve::try_sync_asks(service, asks).await;
+    sync_ask::try_sync_asks(service, asks).await;
     let steps = service.db.snapshot(async |conn| queries::operations::steps(conn, turn, index).await).await?;
     steps.into_iter().next().ok_or(Error::LeaseLost)
 }

@@ -3,7 +3,7 @@
 use liaison_platform::db::Db;
 
 use crate::{
-    domain::turn::Reconciled,
+    domain::turn::EndedByRestore,
     error::{Error, Result},
     store::{self, first_id, operations::busy_conversations},
 };
@@ -16,8 +16,8 @@ pub async fn has_unfinished_work(db: &Db) -> Result<bool> {
 }
 
 /// Takes every lease away, fails every unfinished turn, and makes every unfinished operation `reconciling`.
-pub async fn reconcile_after_restore(db: &Db, mut progress: impl FnMut(u64)) -> Result<Reconciled> {
-    let (mut total, mut after) = (Reconciled::default(), first_id());
+pub async fn reconcile_after_restore(db: &Db, mut progress: impl FnMut(u64)) -> Result<EndedByRestore> {
+    let (mut total, mut after) = (EndedByRestore::default(), first_id());
     loop {
         let page = db.read(async |conn| busy_conversations(conn, after, PAGE).await).await?;
         let Some(last) = page.last() else { return Ok(total) };
@@ -25,14 +25,14 @@ pub async fn reconcile_after_restore(db: &Db, mut progress: impl FnMut(u64)) -> 
         for id in page {
             let reconciled = db.write_throttled(async |tx| {
                 let Some(mut conversation) = store::lock(tx, id).await? else {
-                    return Ok(Reconciled::default());
+                    return Ok(EndedByRestore::default());
                 };
                 let reconciled = conversation.reconcile_after_restore()?;
                 store::commit(tx, conversation).await?;
                 Ok::<_, Error>(reconciled)
             });
-            let Reconciled { turns, operations } = reconciled.await?;
-            total = Reconciled { turns: total.turns + turns, operations: total.operations + operations };
+            let EndedByRestore { turns, operations } = reconciled.await?;
+            total = EndedByRestore { turns: total.turns + turns, operations: total.operations + operations };
             progress(1);
         }
     }

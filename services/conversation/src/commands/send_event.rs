@@ -13,8 +13,8 @@ use super::{
     create::{self, NewConversation},
     lock_as,
     record_step::proposal_context,
-    resolve,
     send::admission,
+    sync_ask,
 };
 use crate::{
     Conversations, Policy,
@@ -148,7 +148,7 @@ async fn append(
         Ok::<_, Error>((event, store::commit(tx, conversation).await?))
     });
     let (event, asks) = appended.await?;
-    resolve::try_sync_asks(service, asks).await;
+    sync_ask::try_sync_asks(service, asks).await;
     Ok(event)
 }
 

@@ -19,7 +19,7 @@ use super::{
     reply::{self, Audience},
     request::{Confirmation, ConfirmationRoute, Confirmer, Request},
     roles,
-    settlement::{AskState, Settlement},
+    settlement::{ReportedAsk, Settlement},
     turn::{Sender, Turn, TurnId, TurnSource},
 };
 use crate::error::{Error, Result};
@@ -192,7 +192,7 @@ impl Conversation {
 
     fn accept_input(&mut self, submission: &Submission, admission: &Admission) -> Result<Turn> {
         let &Submission { id, author, input, source, ref proxy, on_busy } = submission;
-        self.make_room(on_busy)?;
+        self.apply_on_busy(on_busy)?;
         admission.quota.check()?;
         self.unarchive();
 
@@ -260,13 +260,13 @@ impl Conversation {
     }
 
     /// Brings a request up to date with its ask. The outcome of an ask is applied once.
-    pub fn apply_ask(&mut self, request: &Request, ask: &AskState) -> Result<AskSync> {
+    pub fn apply_ask(&mut self, request: &Request, ask: &ReportedAsk) -> Result<AskSync> {
         let is_pending = request.status == RequestStatus::Pending;
         match ask {
             _ if request.announced => Err(Error::AlreadyApplied),
-            AskState::Pending(_) if !is_pending => Ok(AskSync::MustWithdraw),
-            AskState::Pending(_) if request.is_ask_open() => Err(Error::AlreadyApplied),
-            AskState::Pending(block) => {
+            ReportedAsk::Pending(_) if !is_pending => Ok(AskSync::MustWithdraw),
+            ReportedAsk::Pending(_) if request.is_ask_open() => Err(Error::AlreadyApplied),
+            ReportedAsk::Pending(block) => {
                 let block = Block::from(block.clone()).to_json();
                 self.update_operation(request.operation, |operation, changes| {
                     operation.pending_request_mut()?.record_open_ask(block, changes);
@@ -274,12 +274,12 @@ impl Conversation {
                 })?;
                 self.show_request(request.operation).map(|()| AskSync::Agreed)
             }
-            AskState::Settled { settlement, approvers, update } => {
+            ReportedAsk::Settled { settlement, approvers, update } => {
                 self.changes.events.push(Kind::AskUpdated(update.clone()));
                 if is_pending {
                     self.update_operation(request.operation, |operation, changes| {
                         operation.pending_request_mut()?.announced = true;
-                        operation.resolve(settlement, approvers, changes)
+                        operation.apply_settlement(settlement, approvers, changes)
                     })?;
                 } else {
                     Request { announced: true, ..request.clone() }.save(&mut self.changes);
@@ -301,7 +301,7 @@ impl Conversation {
             request.check_confirmation(self.operation(request.operation)?, by, self.changes.now)?;
             let settlement = if confirmation.allow { Settlement::CONFIRMED } else { Settlement::DENIED };
             self.update_operation(request.operation, |it, changes| {
-                it.resolve(&settlement, approvers, changes)
+                it.apply_settlement(&settlement, approvers, changes)
             })?;
         }
         let request = self.changes.requests.get(&request.id).unwrap_or(request);
@@ -334,7 +334,7 @@ impl Conversation {
     /// Ends all that is under way. The command then deletes the rows.
     pub fn delete(&mut self) -> Result<()> {
         for operation in &mut self.operations {
-            operation.abort("The conversation was deleted.", &mut self.changes)?;
+            operation.on_turn_ended("The conversation was deleted.", &mut self.changes)?;
         }
         // A closed stream keeps its last transaction's events, so those must hold no content.
         self.changes.events = vec![Kind::ConversationDeleted(ConversationDeleted {})];

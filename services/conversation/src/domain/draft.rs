@@ -50,7 +50,7 @@ pub fn consent(operation: &Operation, reason: Option<&str>, to: &[String], ttl: 
         }));
     }
     // A further request goes to the requester, who must not be able to replace what somebody else approved.
-    let was_approved_by_another = operation.was_dispatched() && operation.consent.countersigned;
+    let was_approved_by_another = operation.was_dispatched() && operation.consent.needs_other_approver;
     let allow_edit = !tool.fixed_arguments && !was_approved_by_another;
     let facts = [
         ("Requested by", Some(&origin.requester).filter(|_| !asks_requester)),

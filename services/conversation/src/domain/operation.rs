@@ -7,7 +7,7 @@
 //!                                └─▶ Retrying ─▶ Running    only if the call is safe to repeat
 //! ```
 //!
-//! Only `admit` and `consent` lead to `Queued`, and only `dispatch` gives the right to make a call. A call that
+//! Only `admit` and `apply_yes` lead to `Queued`, and only `dispatch` gives the right to make a call. A call that
 //! fails its checks is `Refused`, and enters none of these states.
 
 use std::time::Duration;
@@ -30,7 +30,7 @@ use super::{
     provider_event::{Meaning, Raised},
     reply::{self, Audience, BlockOrigin, Reply},
     request::{NewRequest, Request},
-    settlement::{Edit, Response, Settlement},
+    settlement::{Edit, PersonsAnswer, Settlement},
     turn::{Turn, TurnId, TurnSource},
 };
 use crate::{
@@ -123,7 +123,7 @@ pub enum Outcome {
 #[derive(Debug, Clone)]
 pub enum Acceptance {
     None,
-    Pending(Request),
+    Pending(Box<Request>),
     Accepted,
 }
 
@@ -176,20 +176,20 @@ pub struct Call {
 /// The tool and its rules, as they were when the call was proposed.
 #[derive(Debug, Clone, Default)]
 pub struct Tool {
-    pub effect: Effect,
+    pub effect: ToolEffect,
     pub description: String,
     /// Edited arguments must fit it too. Empty once the operation has ended.
     pub input_schema: String,
     pub request_ttl: Duration,
     pub offers_grant: bool,
     /// Whether its agent goes on only once every operation of the step has had its answer.
-    pub interrupts: bool,
+    pub waits_for_whole_step: bool,
     /// Whether its agent cannot take edited arguments.
     pub fixed_arguments: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Effect {
+pub enum ToolEffect {
     ReadOnly,
     Idempotent,
     /// A second call may have a second effect.
@@ -203,7 +203,7 @@ pub struct Consent {
     pub receipt: Option<String>,
     pub edited: bool,
     /// Whether somebody other than the requester had to approve.
-    pub countersigned: bool,
+    pub needs_other_approver: bool,
 }
 
 /// What the thread learns of an operation.
@@ -246,7 +246,7 @@ pub fn asset_type(asset: &Asset) -> AssetType {
 }
 
 /// What a report amounts to.
-enum Verdict {
+enum ReportedOutcome {
     Ignored,
     Unknown,
     Known(Outcome, OperationResult),
@@ -437,7 +437,7 @@ impl Operation {
     }
 
     /// Settles the pending request with what a caller or a person said. `approvers` are those of the present rules.
-    pub fn resolve(
+    pub fn apply_settlement(
         &mut self,
         settlement: &Settlement,
         approvers: &Approvers,
@@ -445,14 +445,14 @@ impl Operation {
     ) -> Result<()> {
         match &self.state {
             AwaitingConsent(request) if settlement.allows() => {
-                self.consent(request.kind, settlement, approvers, changes)
+                self.apply_yes(request.kind, settlement, approvers, changes)
             }
             _ => self.settle(settlement, changes),
         }
     }
 
     /// Only the yes of somebody who may approve the operation lets it run. After any other yes, such a person is asked.
-    fn consent(
+    fn apply_yes(
         &mut self,
         request: RequestType,
         yes: &Settlement,
@@ -511,12 +511,12 @@ impl Operation {
     }
 
     fn approval_by(&mut self, members: Vec<String>) -> NewRequest {
-        self.consent.countersigned = members != [self.origin.requester.as_str()];
+        self.consent.needs_other_approver = members != [self.origin.requester.as_str()];
         NewRequest::approval(members)
     }
 
     /// The error continues "The edited arguments ...".
-    fn apply_approval(&mut self, response: &Response) -> Result<(), String> {
+    fn apply_approval(&mut self, response: &PersonsAnswer) -> Result<(), String> {
         match &response.edit {
             Some(Edit::Invalid(problem)) => return Err(problem.clone()),
             Some(Edit::Valid(arguments)) => {
@@ -665,10 +665,10 @@ impl Operation {
 
     /// Records a result, whether it is on time, late, or an operator's. The first known outcome stays.
     pub fn finish(&mut self, report: &Report, changes: &mut Changes) -> Result<()> {
-        match self.judge(report)? {
-            Verdict::Ignored => Ok(()),
-            Verdict::Unknown => self.mark_reconciling(changes),
-            Verdict::Known(outcome, result) => {
+        match self.accept_report(report)? {
+            ReportedOutcome::Ignored => Ok(()),
+            ReportedOutcome::Unknown => self.mark_reconciling(changes),
+            ReportedOutcome::Known(outcome, result) => {
                 let code = (outcome == Outcome::Cancelled).then_some(ErrorCode::OperationCancelled);
                 self.end_with(outcome, result, code, changes)
             }
@@ -677,7 +677,7 @@ impl Operation {
 
     /// The same for an operation whose conversation was deleted, which leaves nobody to notify.
     pub fn finish_orphan(&mut self, report: &Report, now: Time) -> Result<()> {
-        if let Verdict::Known(outcome, result) = self.judge(report)? {
+        if let ReportedOutcome::Known(outcome, result) = self.accept_report(report)? {
             self.state = Ended { outcome, result, acceptance: Acceptance::None };
             (self.version, self.updated_at) = (self.version + 1, now);
         }
@@ -685,16 +685,16 @@ impl Operation {
     }
 
     /// Also keeps an operator's note.
-    fn judge(&mut self, report: &Report) -> Result<Verdict> {
+    fn accept_report(&mut self, report: &Report) -> Result<ReportedOutcome> {
         let is_reconciling = self.status() == Status::Reconciling;
-        let is_read = self.tool.effect == Effect::ReadOnly;
+        let is_read = self.tool.effect == ToolEffect::ReadOnly;
         let (outcome, result) = match report {
             Report::Operator { outcome, result, note } if is_reconciling => {
                 self.note = (!note.is_empty() && !self.erased).then(|| note.clone());
                 (Some(*outcome), result)
             }
             Report::Worker { outcome, result } if self.was_dispatched() => match outcome {
-                _ if self.has_outcome() => return Ok(Verdict::Ignored),
+                _ if self.has_outcome() => return Ok(ReportedOutcome::Ignored),
                 // A read has no effect that anybody would have to check.
                 None if is_read && !is_reconciling => (
                     Some(if self.cancellation_requested { Outcome::Cancelled } else { Outcome::Failed }),
@@ -707,10 +707,10 @@ impl Operation {
             _ => return Err(Error::WrongState(format!("The operation's status is {}.", self.status()))),
         };
         Ok(match outcome {
-            Some(outcome) if self.erased => Verdict::Known(outcome, self.result_of(erased::TEXT)),
-            Some(outcome) => Verdict::Known(outcome, result.clone()),
-            None if is_reconciling => Verdict::Ignored,
-            None => Verdict::Unknown,
+            Some(outcome) if self.erased => ReportedOutcome::Known(outcome, self.result_of(erased::TEXT)),
+            Some(outcome) => ReportedOutcome::Known(outcome, result.clone()),
+            None if is_reconciling => ReportedOutcome::Ignored,
+            None => ReportedOutcome::Unknown,
         })
     }
 }
@@ -718,11 +718,11 @@ impl Operation {
 /// Ending without a result.
 impl Operation {
     /// The run that was making the call has ended. Only a call that is safe to repeat is made again.
-    pub(super) fn cut_off(&mut self, changes: &mut Changes) -> Result<()> {
+    pub(super) fn on_run_ended(&mut self, changes: &mut Changes) -> Result<()> {
         let (Some(_), Some(progress)) = (self.in_flight(), self.state.progress().cloned()) else {
             return Ok(());
         };
-        if self.tool.effect == Effect::Write {
+        if self.tool.effect == ToolEffect::Write {
             return self.mark_reconciling(changes);
         }
         self.close_request(&Settlement::Cancelled, changes);
@@ -731,12 +731,12 @@ impl Operation {
     }
 
     /// No turn will take the operation up again.
-    pub(super) fn abort(&mut self, reason: &str, changes: &mut Changes) -> Result<()> {
+    pub(super) fn on_turn_ended(&mut self, reason: &str, changes: &mut Changes) -> Result<()> {
         if !self.is_under_way() {
             Ok(())
         } else if self.can_be_withdrawn() {
             self.withdraw(reason, None, changes)
-        } else if self.tool.effect == Effect::ReadOnly {
+        } else if self.tool.effect == ToolEffect::ReadOnly {
             let code = Some(ErrorCode::OperationCancelled);
             self.end_with(Outcome::Cancelled, self.result_of(reason), code, changes)
         } else {
@@ -778,7 +778,7 @@ impl Operation {
     fn mark_reconciling(&mut self, changes: &mut Changes) -> Result<()> {
         tracing::warn!(operation = %self.id, "an operation's outcome is unknown; see `liaison operation list`");
         self.reconcile(
-            if self.tool.effect == Effect::Write { UNKNOWN } else { UNKNOWN_BUT_REPEATABLE },
+            if self.tool.effect == ToolEffect::Write { UNKNOWN } else { UNKNOWN_BUT_REPEATABLE },
             changes,
         )
     }
@@ -849,7 +849,7 @@ impl Operation {
                 });
                 if *outcome == Outcome::Succeeded && self.visibility == Visibility::EventsAndAcceptance {
                     let request = NewRequest::completion(json!({"result": event.to_string()}));
-                    *acceptance = Acceptance::Pending(self.open(request, changes)?);
+                    *acceptance = Acceptance::Pending(self.open(request, changes)?.into());
                     changes.append_thread_event(Event::CompletionRequest { operation_id });
                 }
             }

@@ -9,7 +9,7 @@ use liaison_types::{Id, text};
 
 use super::{
     conversation::Conversation,
-    operation::{Call, Effect, Operation, Origin, Status, Tool},
+    operation::{Call, Operation, Origin, Status, Tool, ToolEffect},
     policy::{Availability, Terms},
     schema,
     turn::{Turn, TurnSource},
@@ -79,15 +79,15 @@ impl ProposedCall {
         let agents_ttl = self.interruption.as_ref().and_then(|it| it.ttl?.try_into().ok());
         Tool {
             effect: match (capability.read_only, capability.idempotent) {
-                (true, _) => Effect::ReadOnly,
-                (false, true) => Effect::Idempotent,
-                (false, false) => Effect::Write,
+                (true, _) => ToolEffect::ReadOnly,
+                (false, true) => ToolEffect::Idempotent,
+                (false, false) => ToolEffect::Write,
             },
             description: text::cut(&capability.description, limits::SHOWN_DESCRIPTION).into(),
             input_schema: capability.input_schema,
             request_ttl: agents_ttl.map_or(terms.request_ttl, |ttl| terms.request_ttl.min(ttl)),
             offers_grant: terms.offers_grant,
-            interrupts: self.interruption.is_some(),
+            waits_for_whole_step: self.interruption.is_some(),
             fixed_arguments: self.interruption.as_ref().is_some_and(|it| !it.editable),
         }
     }
@@ -141,7 +141,7 @@ impl Conversation {
             return Err("The member who asked has left the conversation.");
         }
 
-        let is_write = tool.effect == Effect::Write;
+        let is_write = tool.effect == ToolEffect::Write;
         // An interrupt in this same command may have cut a call off.
         let just_cut_off = self.operations.iter().filter(|it| it.status() == Status::Reconciling);
         let mut unknown = context.reconciling.iter().chain(just_cut_off.map(|it| &it.call));

@@ -9,7 +9,7 @@ use super::{policy::Approvers, schema};
 pub const COMMENT_PREFIX: &str = " They said: ";
 
 /// An ask, as the ask service last reported it.
-pub enum AskState {
+pub enum ReportedAsk {
     /// With the block that shows it.
     Pending(liaison_blocks::Ask),
     Settled {
@@ -24,7 +24,7 @@ pub enum Settlement {
     Decided {
         decision: Decision,
         /// `None` if it was decided in the thread, and not by an ask.
-        response: Option<Box<Response>>,
+        response: Option<Box<PersonsAnswer>>,
     },
     Expired,
     Cancelled,
@@ -34,7 +34,7 @@ pub enum Settlement {
 
 /// A person's answer to an ask.
 #[derive(Debug, Clone)]
-pub struct Response {
+pub struct PersonsAnswer {
     /// Absent if they have been erased.
     pub member: Option<String>,
     pub receipt: String,
@@ -85,7 +85,7 @@ impl Settlement {
         });
         let comment = answer.comment.as_deref().map(String::from);
         let shares_comment = answer.share_comment == Some(true);
-        let response = Response { member, receipt, edit, comment, shares_comment, json };
+        let response = PersonsAnswer { member, receipt, edit, comment, shares_comment, json };
         Some(Self::Decided { decision, response: Some(response.into()) })
     }
 
@@ -93,7 +93,7 @@ impl Settlement {
         matches!(self, Self::Decided { decision: Decision::Approve | Decision::Edit, .. })
     }
 
-    pub fn response(&self) -> Option<&Response> {
+    pub fn response(&self) -> Option<&PersonsAnswer> {
         if let Self::Decided { response, .. } = self { response.as_deref() } else { None }
     }
 

@@ -111,7 +111,7 @@ pub struct Failure {
 
 /// How many turns and operations a restore ended.
 #[derive(Default)]
-pub struct Reconciled {
+pub struct EndedByRestore {
     pub turns: usize,
     pub operations: usize,
 }
@@ -155,7 +155,7 @@ impl Conversation {
     }
 
     /// Applies a new message's `on_busy`.
-    pub(super) fn make_room(&mut self, on_busy: OnBusy) -> Result<()> {
+    pub(super) fn apply_on_busy(&mut self, on_busy: OnBusy) -> Result<()> {
         match (self.active_index(), on_busy) {
             (Some(_), OnBusy::Reject) => Err(Error::TurnInProgress),
             (Some(active), OnBusy::Interrupt) => {
@@ -221,7 +221,7 @@ impl Conversation {
             TurnOutcome::Answered | TurnOutcome::Failed => "The turn ended first.",
         };
         for operation in self.operations.iter_mut().filter(|it| it.origin.turn == turn.id) {
-            operation.abort(reason, &mut self.changes)?;
+            operation.on_turn_ended(reason, &mut self.changes)?;
         }
         if turn.steps > 0 {
             self.changes.rows.push(RowChange::RemoveSteps(turn.id));
@@ -275,9 +275,9 @@ impl Conversation {
     }
 
     /// After a restore from a backup nothing is taken up again, since any of it may have gone on afterwards.
-    pub fn reconcile_after_restore(&mut self) -> Result<Reconciled> {
+    pub fn reconcile_after_restore(&mut self) -> Result<EndedByRestore> {
         let under_way = self.operations.iter_mut().filter(|it| it.is_under_way());
-        let mut reconciled = Reconciled::default();
+        let mut reconciled = EndedByRestore::default();
         for operation in under_way {
             operation.reconcile_after_restore(&mut self.changes)?;
             reconciled.operations += 1;
@@ -389,7 +389,7 @@ impl Conversation {
         let (stopped, attempt) = (run.stop_requested, run.attempt);
         let reply = run.close(&mut self.changes);
         for operation in self.operations.iter_mut().filter(|it| it.origin.turn == turn.id) {
-            operation.cut_off(&mut self.changes)?;
+            operation.on_run_ended(&mut self.changes)?;
         }
 
         match end {
@@ -462,7 +462,7 @@ impl Conversation {
     /// Whether an operation waits for somebody, and no other can go on without it.
     fn must_wait(&self, turn: TurnId) -> bool {
         self.under_way(turn).any(Operation::is_blocked)
-            && self.under_way(turn).all(|it| it.is_blocked() || it.tool.interrupts)
+            && self.under_way(turn).all(|it| it.is_blocked() || it.tool.waits_for_whole_step)
     }
 
     /// Completes the reply so far, with what the turn waits for. If the answer has come already, it is offered again.

@@ -104,7 +104,7 @@ async fn page(conn: &mut Conn, conversation: Id, after: i64, last: i64) -> Resul
             break;
         }
         let event = match stored {
-            Stored::Event(event) => event,
+            Stored::Event(event) => *event,
             Stored::Message { number, seq } => {
                 let message = store::messages::get(conn, conversation, seq).await?;
                 let event = Event::Message { parts: parts(conn, conversation, &message).await? }.to_proto();

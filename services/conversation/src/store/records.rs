@@ -14,8 +14,8 @@ use liaison_types::Id;
 use super::{lossy, required};
 use crate::domain::{
     operation::{
-        Acceptance, Call, CallProgress, Consent, Effect, Operation, OperationState, Origin, Outcome,
-        RequestReply, Status, Tool, Visibility, asset_type,
+        Acceptance, Call, CallProgress, Consent, Operation, OperationState, Origin, Outcome, RequestReply,
+        Status, Tool, ToolEffect, Visibility, asset_type,
     },
     request::Request,
     turn::TurnId,
@@ -99,22 +99,22 @@ impl OperationRow {
             call,
             tool: Tool {
                 effect: match (record.read_only, record.repeatable) {
-                    (true, _) => Effect::ReadOnly,
-                    (false, true) => Effect::Idempotent,
-                    (false, false) => Effect::Write,
+                    (true, _) => ToolEffect::ReadOnly,
+                    (false, true) => ToolEffect::Idempotent,
+                    (false, false) => ToolEffect::Write,
                 },
                 description: record.description,
                 input_schema: record.input_schema,
                 request_ttl: Duration::from_secs(record.request_ttl_seconds.into()),
                 offers_grant: record.offers_grant,
-                interrupts: record.interrupts,
+                waits_for_whole_step: record.interrupts,
                 fixed_arguments: record.fixed_arguments,
             },
             state,
             consent: Consent {
                 receipt: fields.receipt,
                 edited: fields.edited,
-                countersigned: record.countersigned,
+                needs_other_approver: record.countersigned,
             },
             visibility: match (record.in_thread, record.seeks_acceptance) {
                 (false, _) => Visibility::Hidden,
@@ -139,7 +139,7 @@ impl OperationRow {
         let result = || required(self.api_result()?, "operation's result");
         let ended = |outcome| -> Result<_> {
             let settled = if self.fields.accepted { Acceptance::Accepted } else { Acceptance::None };
-            let acceptance = pending.clone().map_or(settled, Acceptance::Pending);
+            let acceptance = pending.clone().map_or(settled, |request| Acceptance::Pending(request.into()));
             Ok(OperationState::Ended { outcome, result: result()?, acceptance })
         };
         Ok(match (self.status, lease) {
@@ -189,7 +189,7 @@ impl From<Operation> for OperationRow {
             record: OperationRecord {
                 operation: None,
                 input_id: origin.input_id.to_string(),
-                repeatable: tool.effect != Effect::Write,
+                repeatable: tool.effect != ToolEffect::Write,
                 in_thread: visibility != Visibility::Hidden,
                 seeks_acceptance: visibility == Visibility::EventsAndAcceptance,
                 proxy: origin.proxy,
@@ -200,11 +200,11 @@ impl From<Operation> for OperationRow {
                 input_schema: tool.input_schema,
                 description: tool.description,
                 direct: origin.direct,
-                countersigned: consent.countersigned,
+                countersigned: consent.needs_other_approver,
                 erased: operation.erased,
-                interrupts: tool.interrupts,
+                interrupts: tool.waits_for_whole_step,
                 fixed_arguments: tool.fixed_arguments,
-                read_only: tool.effect == Effect::ReadOnly,
+                read_only: tool.effect == ToolEffect::ReadOnly,
                 offers_grant: tool.offers_grant,
                 cut_off: state.was_repeated(),
                 note: operation.note,

@@ -90,7 +90,7 @@ pub async fn place_of(conn: &mut Conn, event: Id) -> Result<Option<(Id, i64)>> {
 
 /// Where an event is kept.
 pub enum Stored {
-    Event(ThreadEvent),
+    Event(Box<ThreadEvent>),
     Message { number: i64, seq: i64 },
 }
 
@@ -121,7 +121,7 @@ pub async fn events(conn: &mut Conn, conversation: Id, after: i64, last: i64) ->
         let number = row.get("number")?;
         Ok(match row.get_optional("seq")? {
             Some(seq) => Stored::Message { number, seq },
-            None => Stored::Event(ThreadEvent {
+            None => Stored::Event(Box::new(ThreadEvent {
                 id: row.get("id")?,
                 number,
                 from_caller: row.get("from_caller")?,
@@ -131,7 +131,7 @@ pub async fn events(conn: &mut Conn, conversation: Id, after: i64, last: i64) ->
                 )?
                 .to_proto(),
                 create_time: Some(row.get::<Time>("created_at")?.into()),
-            }),
+            })),
         })
     };
     conn.all(sql, args![conversation, after, last]).await?.iter().map(stored).collect()

@@ -100,7 +100,7 @@ impl Command {
             Self::UseGrant(by) => approve_by_grant(ask, vec![grant_by(responder(by))], at(now)),
             Self::Expire => expire(ask, at(now)),
             Self::Withdraw => withdraw(ask, Some("Not needed"), at(now)),
-            Self::Abandon => abandon(ask, at(now)),
+            Self::Abandon => withdraw_after_restore(ask, at(now)),
             Self::Erase => ask.erase(at(now)),
             Self::RestrictTo(approver) => restrict_recipients(ask, &[person(approver)]),
         })

@@ -9,9 +9,9 @@ use super::world::*;
 use crate::{
     domain::{
         operation::{
-            Effect::{self, *},
             Operation,
             Outcome::*,
+            ToolEffect::{self, *},
         },
         policy::Approvers,
         request::{Confirmation, Confirmer},
@@ -35,7 +35,7 @@ const STATES: [&str; 11] = [
 ];
 
 /// A running turn with an operation in one of `STATES`. `Suspended` is `Waiting` with no worker holding the call.
-fn operation_in(state: &str, effect: Effect) -> (World, Id) {
+fn operation_in(state: &str, effect: ToolEffect) -> (World, Id) {
     let mut world = World::running();
     world.sender_role.take_if(|_| state == "Refused");
     let id = world.propose(effect, if state == "AwaitingConsent" { Needs::Approval } else { Needs::Nothing });

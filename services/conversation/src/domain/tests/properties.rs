@@ -10,7 +10,7 @@ use liaison_types::Id;
 use super::world::*;
 use crate::{
     domain::{
-        operation::{Effect, Operation, Outcome, Status},
+        operation::{Operation, Outcome, Status, ToolEffect},
         request::{Confirmation, Confirmer},
         run::{Output, TaskChange},
         settlement::Settlement,
@@ -82,7 +82,12 @@ impl Simulation {
             .recent(world.operations.values().filter(|row| is_any || is_current(row)).map(|row| row.id));
         let requests = world.requests.values().filter(|it| is_any || it.status == RequestStatus::Pending);
         let request = random.recent(requests.map(|it| it.id));
-        let effect = random.pick(&[Effect::Write, Effect::Write, Effect::Idempotent, Effect::ReadOnly]);
+        let effect = random.pick(&[
+            ToolEffect::Write,
+            ToolEffect::Write,
+            ToolEffect::Idempotent,
+            ToolEffect::ReadOnly,
+        ]);
         let needs = random.pick(&[Needs::Nothing, Needs::Approval]);
         let arguments = format!(r#"{{"cents": {}}}"#, random.below(20));
 

@@ -4,7 +4,7 @@ use liaison_proto::conversation::{AssistantStatus, OnBusy, event::Kind};
 
 use super::world::*;
 use crate::{
-    domain::{operation::Effect, turn::RunEnd},
+    domain::{operation::ToolEffect, turn::RunEnd},
     error::Error,
     limits,
 };
@@ -17,7 +17,7 @@ fn cancel(world: &mut World, turn: usize) {
 /// With one turn, which waits for an approval.
 fn waiting_for_approval() -> (World, liaison_types::Id) {
     let mut world = World::running();
-    let operation = world.propose(Effect::Write, Needs::Approval);
+    let operation = world.propose(ToolEffect::Write, Needs::Approval);
     world.end_run(parked()).unwrap();
     (world, operation)
 }
@@ -66,7 +66,7 @@ fn the_end_of_a_run_decides_the_turn_its_reply_and_its_attempts() {
         let mut world = World::running();
         world.send(OnBusy::Enqueue).unwrap();
         world.write(text()).unwrap();
-        world.propose(Effect::Write, Needs::Approval);
+        world.propose(ToolEffect::Write, Needs::Approval);
         let mut stopped = world.clone();
         let is_kept = |world: &World| !world.events.iter().any(|it| matches!(it, Kind::MessageRemoved(_)));
 
@@ -134,14 +134,14 @@ fn a_parked_turn_blocks_nothing_and_resumes_ahead_of_later_messages() {
 fn a_turn_parks_only_if_it_has_to_wait() {
     let mut world = World::running();
     assert!(matches!(world.end_run(parked()), Err(Error::Invalid { field: "park", .. })));
-    let operation = world.propose(Effect::Write, Needs::Approval);
+    let operation = world.propose(ToolEffect::Write, Needs::Approval);
     let mut with_other_work = world.clone();
 
     world.answer(operation, approval()).unwrap();
     world.end_run(parked()).unwrap();
     assert_eq!((&*world.turn_states(), world.turns()[0].shown_steps), ("Offered", 1));
 
-    with_other_work.propose(Effect::ReadOnly, Needs::Nothing);
+    with_other_work.propose(ToolEffect::ReadOnly, Needs::Nothing);
     with_other_work.end_run(parked()).unwrap();
     assert_eq!(with_other_work.turn_states(), "Offered");
 }
@@ -150,7 +150,7 @@ fn a_turn_parks_only_if_it_has_to_wait() {
 fn an_ask_is_shown_once_whether_it_opens_before_or_after_its_turn_parks() {
     for opens_first in [true, false] {
         let mut world = World::running();
-        let operation = world.propose(Effect::Write, Needs::Approval);
+        let operation = world.propose(ToolEffect::Write, Needs::Approval);
         let request = world.pending_request(operation).unwrap().id;
         if opens_first {
             world.open_ask(request).unwrap();
@@ -164,17 +164,17 @@ fn an_ask_is_shown_once_whether_it_opens_before_or_after_its_turn_parks() {
 #[test]
 fn a_direct_turn_needs_a_worker_only_while_its_operation_can_go_on() {
     let mut world = World::new();
-    let operation = world.request_action(Effect::Write, Needs::Approval).unwrap();
+    let operation = world.request_action(ToolEffect::Write, Needs::Approval).unwrap();
     assert_eq!(world.turn_states(), "Parked");
     world.update(operation, |it, changes| it.request_cancellation(changes)).unwrap();
-    world.request_action(Effect::Write, Needs::Nothing).unwrap();
+    world.request_action(ToolEffect::Write, Needs::Nothing).unwrap();
     assert_eq!(world.turn_states(), "Answered Offered");
 }
 
 #[test]
 fn steps_are_numbered_and_a_lost_lease_records_nothing() {
     let mut world = World::running();
-    let (lease, calls) = (world.lease(), [call(Effect::Write, Needs::Nothing, "{}")]);
+    let (lease, calls) = (world.lease(), [call(ToolEffect::Write, Needs::Nothing, "{}")]);
     assert!(matches!(world.record_step(lease, 1, &calls), Err(Error::Invalid { field: "index", .. })));
     world.record_step(lease, 0, &calls).unwrap();
     world.record_step(lease, 0, &calls).unwrap();

@@ -12,7 +12,7 @@ use crate::{
         changes::{Changes, JobChange, RowChange},
         conversation::{Admission, Conversation, Header, Submission},
         input::Input,
-        operation::{Call, Effect, Operation, OperationState, Outcome, Report},
+        operation::{Call, Operation, OperationState, Outcome, Report, ToolEffect},
         policy::{Approvers, Availability, Terms},
         proposal::{CheckedCall, ProposalContext, ProposedCall},
         provider_event::Raised,
@@ -20,7 +20,7 @@ use crate::{
         reply::{Versions, text_block},
         request::Request,
         run::{Output, Run, Write},
-        settlement::{AskState, Response, Settlement},
+        settlement::{PersonsAnswer, ReportedAsk, Settlement},
         turn::{Failure, RunEnd, Turn, TurnSource, TurnState},
     },
     error::{Error, Result},
@@ -197,7 +197,7 @@ impl World {
     }
 
     /// A thread's `action_request`. Returns its operation.
-    pub fn request_action(&mut self, effect: Effect, needs: Needs) -> Result<Id> {
+    pub fn request_action(&mut self, effect: ToolEffect, needs: Needs) -> Result<Id> {
         let (call, context) = (call(effect, needs, "{}"), self.context());
         self.submit(TurnSource::Direct, OnBusy::Enqueue, |it, submission, admission| {
             it.request_action(submission, admission, &call, &context)
@@ -246,7 +246,7 @@ impl World {
     }
 
     /// Records a step with one call, and returns its operation.
-    pub fn propose(&mut self, effect: Effect, needs: Needs) -> Id {
+    pub fn propose(&mut self, effect: ToolEffect, needs: Needs) -> Id {
         self.record_step(self.lease(), self.next_step(), &[call(effect, needs, "{}")]).unwrap();
         *self.operations.keys().last().unwrap()
     }
@@ -287,14 +287,14 @@ impl World {
 
     pub fn open_ask(&mut self, request: Id) -> Result<()> {
         let request = self.requests[&request].clone();
-        self.command(|it| it.apply_ask(&request, &AskState::Pending(Default::default())).map(drop))
+        self.command(|it| it.apply_ask(&request, &ReportedAsk::Pending(Default::default())).map(drop))
     }
 
     pub fn settle_ask(&mut self, request: Id, settlement: Settlement, approvers: Approvers) -> Result<()> {
         let request = self.requests[&request].clone();
         let update = AskUpdated { ask_id: request.ask_id(), ..Default::default() };
         self.command(|it| {
-            it.apply_ask(&request, &AskState::Settled { settlement, approvers, update }).map(drop)
+            it.apply_ask(&request, &ReportedAsk::Settled { settlement, approvers, update }).map(drop)
         })
     }
 
@@ -314,12 +314,12 @@ pub fn approvers() -> Approvers {
 }
 
 /// A call of a tool whose `cents` must be a number.
-pub fn call(effect: Effect, needs: Needs, arguments: &str) -> CheckedCall {
+pub fn call(effect: ToolEffect, needs: Needs, arguments: &str) -> CheckedCall {
     let capability = Capability {
         name: "refund".into(),
         input_schema: r#"{"properties": {"cents": {"type": "number"}}}"#.into(),
-        read_only: effect == Effect::ReadOnly,
-        idempotent: effect == Effect::Idempotent,
+        read_only: effect == ToolEffect::ReadOnly,
+        idempotent: effect == ToolEffect::Idempotent,
         ..Default::default()
     };
     let (needs_consent, approvers) = (needs == Needs::Approval, vec![APPROVER.into()]);
@@ -334,8 +334,14 @@ pub fn call(effect: Effect, needs: Needs, arguments: &str) -> CheckedCall {
 
 pub fn decided(member: &str, decision: liaison_asks_api::Decision) -> Settlement {
     let (member, receipt) = (Some(member.into()), "receipt".into());
-    let response =
-        Response { member, receipt, edit: None, comment: None, shares_comment: false, json: "{}".into() };
+    let response = PersonsAnswer {
+        member,
+        receipt,
+        edit: None,
+        comment: None,
+        shares_comment: false,
+        json: "{}".into(),
+    };
     Settlement::Decided { decision, response: Some(response.into()) }
 }
 

@@ -27,7 +27,7 @@ use crate::{
         operation,
         policy::Approvers,
         request::Request,
-        settlement::{AskState, Settlement},
+        settlement::{ReportedAsk, Settlement},
     },
     error::{Error, Result},
     queries,
@@ -119,7 +119,7 @@ async fn open(service: &Conversations, subject: &Subject) -> Result<Vec<Id>> {
     let state = match settled_state(service, &ask, opened.responder, Some(subject)).await? {
         Some(settled) => settled,
         None if request.is_ask_open() => return Ok(Vec::new()),
-        None => AskState::Pending(block(&ask, opened.url)?),
+        None => ReportedAsk::Pending(block(&ask, opened.url)?),
     };
     match apply(service, request.id, &ask, &state).await? {
         (AskSync::Agreed, more) => Ok(more),
@@ -161,7 +161,7 @@ async fn settled_state(
     ask: &ask::Message,
     responder: Option<String>,
     subject: Option<&Subject>,
-) -> Result<Option<AskState>> {
+) -> Result<Option<ReportedAsk>> {
     let operation = subject.map(|subject| &subject.operation);
     let input_schema = operation.map_or("", |row| &row.record.input_schema);
     let Some(settlement) = Settlement::of_ask(ask, responder, input_schema) else { return Ok(None) };
@@ -188,14 +188,14 @@ async fn settled_state(
         .map(|it| it.to_string());
     let status = liaison_asks_api::Status::from_proto(ask.status).map_or(String::new(), |it| it.to_string());
     let update = AskUpdated { ask_id: ask.id.clone(), status, decision };
-    Ok(Some(AskState::Settled { settlement, approvers, update }))
+    Ok(Some(ReportedAsk::Settled { settlement, approvers, update }))
 }
 
 fn apply<'a>(
     service: &'a Conversations,
     id: Id,
     ask: &'a ask::Message,
-    state: &'a AskState,
+    state: &'a ReportedAsk,
 ) -> BoxFuture<'a, Result<(AskSync, Vec<Id>)>> {
     Box::pin(async move {
         let applied = service.db.write(async |tx| {
@@ -204,14 +204,14 @@ fn apply<'a>(
                 if let Some(Ok(SessionId(conversation))) = ask.session.as_deref().map(str::parse) {
                     PURGES.enqueue(tx, PURGE_QUEUE, conversation, 0).await?;
                 }
-                let is_pending = matches!(state, AskState::Pending(_));
+                let is_pending = matches!(state, ReportedAsk::Pending(_));
                 return Ok((if is_pending { AskSync::MustWithdraw } else { AskSync::Agreed }, Vec::new()));
             };
             let sync = conversation.apply_ask(&request, state)?;
             Ok::<_, Error>((sync, store::commit(tx, conversation).await?))
         });
         let applied = applied.await?;
-        if let (AskState::Settled { update, .. }, Some(created_at)) = (state, ask.created_at) {
+        if let (ReportedAsk::Settled { update, .. }, Some(created_at)) = (state, ask.created_at) {
             // How long a person was waited for, and what came of it.
             let outcome = update.decision.as_ref().unwrap_or(&update.status);
             trace::record_wait(
