@@ -23,6 +23,8 @@ from .proxy import Network
 from .settling import Settling
 from .tasks import Tasks
 
+# The checks read the asks of operations with this key too.
+KEY_SCOPES = "messages:read,messages:write,threads:write,operations:read"
 CHATS_PER_MEMBER = 2
 ASKERS = 3
 # How much longer a slow machine may take to do the least work.
@@ -83,7 +85,7 @@ class Scenario:
         people = (*script.MEMBERS, script.APPROVER)
         tokens = {it: await deployment.command("token", "create", it) for it in people}
         tokens[script.AGENT] = await deployment.command(
-            "key", "create", "--default-to", people[0]
+            "key", "create", "--default-to", people[0], "--scopes", KEY_SCOPES
         )
         return {
             name: Caller(name, Client(pool, deployment.gateways, token), self.history)
