@@ -13,6 +13,7 @@ const MAX_COMMITS: f64 = 14.0;
 /// Sweeps, and the renewals of a lease on a slow machine, can only add to the count. So the cheapest of several
 /// calls shows what one call needs.
 #[tokio::test]
+#[ignore = "needs PostgreSQL"]
 async fn an_approved_call_takes_at_most_14_commits_from_the_send_to_the_completed_reply() {
     let (tools, postgres) = (ToolServer::start(), Postgres::start().await);
     let settings = format!("database_url = '{}'", postgres.url);
