@@ -76,6 +76,9 @@ pub enum Error {
     /// Another replica or command was quicker, so there is nothing to commit.
     #[error("The request has the outcome of its ask already.")]
     AlreadyApplied,
+    /// A worker of release 0.1.0 could store any bytes.
+    #[error("What it had stored of this turn is not UTF-8, so it cannot go on from there.")]
+    StateIsNotText,
     /// A send's refusal, with the id that its message has, or would have had.
     #[error("{1}")]
     Unsent(Id, Box<Error>),

@@ -10,7 +10,7 @@ use liaison_proto::{
 use crate::{
     domain::{conversation::Header, operation::Status, request::Request},
     error::{Error, Result},
-    store::{lossy, records::OperationRow},
+    store::records::OperationRow,
 };
 
 pub fn conversation(header: Header, participants: Vec<Participant>) -> pb::Conversation {
@@ -51,7 +51,8 @@ pub fn operation(row: OperationRow) -> Result<pb::Operation> {
         request_id: fields.request_id,
         cancellation_requested: fields.cancellation_requested,
         accepted: fields.accepted,
-        continuation: lossy(&fields.continuation),
+        // A turn whose continuation is not text is failed before any worker resumes it.
+        continuation: String::from_utf8_lossy(&fields.continuation).into_owned(),
         reply: fields.reply.map(reply).transpose()?,
         version: fields.version,
         create_time: fields.create_time,

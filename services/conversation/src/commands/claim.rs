@@ -83,10 +83,28 @@ async fn lease_turn(
         Ok(None) | Err(Error::LeaseLost) => return Ok(None),
         Err(error) => return Err(error),
     };
-    service
+    let assigned = service
         .db
-        .snapshot(async |conn| assignment(conn, service, policy, &header, &turn, history_bytes).await)
-        .await
+        .snapshot(async |conn| assignment(conn, service, policy, &header, &turn, history_bytes).await);
+    match assigned.await {
+        Err(error @ Error::StateIsNotText) => {
+            fail(service, id, &turn, &error.to_string()).await.map(|()| None)
+        }
+        assigned => assigned,
+    }
+}
+
+/// Fails a turn that was claimed, and that no worker can be given.
+async fn fail(service: &Conversations, id: Id, turn: &Turn, reason: &str) -> Result<()> {
+    let failed = service.db.write(async |tx| {
+        let mut conversation = store::lock(tx, id).await?.ok_or(Error::LeaseLost)?;
+        conversation.leased(turn.run().ok_or(Error::LeaseLost)?.lease)?;
+        let took_effect = store::operations::took_effect(tx, turn.id).await?;
+        let failure = Failure { reason: reason.into(), ..Failure::default() };
+        conversation.end_run(RunEnd::Failed(failure), &took_effect)?;
+        Ok(store::commit(tx, conversation).await.map(drop)?)
+    });
+    failed.await
 }
 
 /// `room` is what the response has left for recorded steps. A turn that does not fit waits for the next response.

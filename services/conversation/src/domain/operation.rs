@@ -107,7 +107,7 @@ pub enum OperationState {
 #[derive(Debug, Clone, Default)]
 pub struct CallProgress {
     /// What the worker stored when it suspended the call.
-    pub continuation: String,
+    pub continuation: Vec<u8>,
     /// Whether an earlier attempt was cut off, and may have taken effect.
     pub was_repeated: bool,
 }

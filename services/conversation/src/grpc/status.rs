@@ -42,7 +42,9 @@ impl From<Error> for Status {
             Error::NoSuchRequest => (Code::NotFound, "no_such_request"),
             Error::NotAllowed(_) => (Code::PermissionDenied, "forbidden"),
             Error::MissingScope => (Code::PermissionDenied, "insufficient_scope"),
-            Error::WrongState(_) | Error::AlreadyApplied => (Code::FailedPrecondition, "invalid_state"),
+            Error::WrongState(_) | Error::AlreadyApplied | Error::StateIsNotText => {
+                (Code::FailedPrecondition, "invalid_state")
+            }
             Error::Invalid { field, reason, message } => return grpc::invalid(field, reason, message),
             Error::Store(cause) => return grpc::conceal(&cause),
         };

@@ -50,9 +50,13 @@ pub async fn watch(
 
 /// A turn's steps from `first` on, each with its operations.
 pub async fn steps(conn: &mut Conn, turn: TurnId, first: i64) -> Result<Vec<Step>> {
-    let states = store::steps::states(conn, turn, first).await?;
-    let mut steps: Vec<_> = states.into_iter().map(|state| Step { state, operations: Vec::new() }).collect();
+    let mut steps = Vec::new();
+    for state in store::steps::states(conn, turn, first).await? {
+        let state = String::from_utf8(state).map_err(|_| Error::StateIsNotText)?;
+        steps.push(Step { state, operations: Vec::new() });
+    }
     for row in store::operations::of_turn(conn, turn, first).await? {
+        str::from_utf8(&row.fields.continuation).map_err(|_| Error::StateIsNotText)?;
         if let Some(step) = steps.get_mut((row.step - first) as usize) {
             step.operations.push(view::operation(row)?);
         }

@@ -37,11 +37,6 @@ pub fn first_id() -> Id {
     Id::from_bytes([0; 16])
 }
 
-/// For what a worker of release 0.1.0 stored, which could be any bytes.
-pub fn lossy(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
-}
-
 /// For a part of a stored record that is always there, unless the record is damaged.
 pub fn required<T>(part: Option<T>, name: &str) -> Result<T> {
     part.ok_or_else(|| Error::Internal(format!("a stored {name} is damaged")))

@@ -8,7 +8,7 @@ use liaison_proto::storage::conversation::OperationRecord;
 use liaison_types::Id;
 use prost::Message;
 
-use super::{first_id, lossy, records::OperationRow, required};
+use super::{first_id, records::OperationRow, required};
 use crate::domain::{operation::Status, turn::TurnId};
 
 macro_rules! select {
@@ -53,8 +53,9 @@ fn read(row: Row) -> Result<OperationRow> {
         status: row.get("status")?,
         fields: required(record.operation.take(), "operation")?,
         record,
-        // NULL if the query left the content out.
-        arguments: row.get_optional::<Vec<u8>>("arguments")?.as_deref().map_or_else(String::new, lossy),
+        // NULL if the query left the content out. Only those of a refused call can be other than UTF-8.
+        arguments: String::from_utf8_lossy(&row.get_optional::<Vec<u8>>("arguments")?.unwrap_or_default())
+            .into(),
         result: row.message("result")?,
     })
 }

@@ -11,7 +11,7 @@ use liaison_proto::{
 use liaison_threads_api::AssetType;
 use liaison_types::Id;
 
-use super::{lossy, required};
+use super::required;
 use crate::domain::{
     operation::{
         Acceptance, Call, CallProgress, Consent, Operation, OperationState, Origin, Outcome, RequestReply,
@@ -134,7 +134,7 @@ impl OperationRow {
 
     fn state(&self, pending: Option<Request>) -> Result<OperationState> {
         let (lease, was_repeated) = (optional_id(self.record.in_flight.as_ref())?, self.record.cut_off);
-        let progress = CallProgress { continuation: lossy(&self.fields.continuation), was_repeated };
+        let progress = CallProgress { continuation: self.fields.continuation.to_vec(), was_repeated };
         let request = || required(pending.clone(), "operation's request");
         let result = || required(self.api_result()?, "operation's result");
         let ended = |outcome| -> Result<_> {
@@ -219,7 +219,7 @@ impl From<Operation> for OperationRow {
                 request_id: operation.first_request.map(|id| id.to_string()),
                 cancellation_requested: operation.cancellation_requested,
                 accepted: matches!(state, OperationState::Ended { acceptance: Acceptance::Accepted, .. }),
-                continuation: state.progress().map_or("", |it| &it.continuation).to_owned().into(),
+                continuation: state.progress().map(|it| it.continuation.clone().into()).unwrap_or_default(),
                 reply: operation.last_reply.map(reply),
                 version: operation.version,
                 create_time: Some(operation.created_at.into()),

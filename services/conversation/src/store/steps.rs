@@ -5,7 +5,6 @@ use liaison_platform::{
     db::{Conn, Result, Tx},
 };
 
-use super::lossy;
 use crate::domain::turn::TurnId;
 
 pub(super) async fn insert(tx: &mut Tx, turn: TurnId, step: i64, state: &str) -> Result<()> {
@@ -14,13 +13,9 @@ pub(super) async fn insert(tx: &mut Tx, turn: TurnId, step: i64, state: &str) ->
 }
 
 /// The states of the steps from `first` on, in order.
-pub async fn states(conn: &mut Conn, turn: TurnId, first: i64) -> Result<Vec<String>> {
+pub async fn states(conn: &mut Conn, turn: TurnId, first: i64) -> Result<Vec<Vec<u8>>> {
     let sql = "SELECT state FROM turn_steps WHERE turn_id = $1 AND step >= $2 ORDER BY step";
-    conn.all(sql, args![turn, first])
-        .await?
-        .iter()
-        .map(|row| Ok(lossy(&row.get::<Vec<u8>>("state")?)))
-        .collect()
+    conn.all(sql, args![turn, first]).await?.iter().map(|row| row.get("state")).collect()
 }
 
 /// The bytes of a turn's steps, with their operations.

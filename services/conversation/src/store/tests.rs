@@ -49,6 +49,6 @@ async fn a_running_turn_and_those_around_it_go_on_after_the_upgrade() {
     assert_eq!((run.attempt, run.outputs), (2, 5));
     assert_eq!(
         new.read(async |conn| super::steps::states(conn, running.id, 0).await).await.unwrap(),
-        ["state"]
+        [b"state"]
     );
 }
