@@ -23,6 +23,7 @@ mod files;
 mod grpc;
 mod harness;
 mod http;
+mod load;
 mod models;
 mod operating;
 mod operations;

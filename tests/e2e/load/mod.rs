@@ -1,0 +1,14 @@
+//! One caller cannot hurt another, and work costs what it should.
+
+mod ask;
+
+mod assistant;
+
+mod database;
+
+mod gateway;
+
+mod lead;
+
+mod streams;
+
