@@ -2,6 +2,7 @@
 
 pub mod bus;
 pub mod context;
+pub mod cpu;
 pub mod db;
 pub mod grpc;
 pub mod idempotency;
