@@ -6,7 +6,7 @@ Each conversation has one publisher, which sends its next event when the last is
 import asyncio
 import contextlib
 import itertools
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,8 +15,7 @@ from rig.process import Process
 from . import peers
 from .agent import agent
 from .liaison import Liaison, liaison
-from .meter import cpu_seconds
-from .report import Row, figure
+from .report import at_least
 from .setting import Figures, Setting, in_groups, text
 from .streams import Address, streams
 
@@ -33,21 +32,22 @@ class Side:
     publishers: list[Callable[[int], Awaitable[None]]]
     sent: int = field(default=0, init=False)
 
-    async def deliver(self, events: int, gap: float) -> Figures:
+    async def deliver(self, setting: Setting, events: int, gap: float) -> Figures:
         numbers = list(range(self.sent, self.sent + events))
         # One event first, to get past anything that a new stream is sent from before.
         async with streams(self.audience) as clients:
             await self._publish(clients, numbers[:1], 0)
-            before = cpu_seconds(self.processes)
-            await self._publish(clients, numbers[1:], gap)
-            spent = cpu_seconds(self.processes) - before
+            async with setting.measuring(
+                self.processes, "paced" if gap else ""
+            ) as span:
+                await self._publish(clients, numbers[1:], gap)
             for client in clients:
                 # ntfy does not keep the order, so its last event may not be the last to come.
                 while len(client.numbers()) < events - 1:
                     await asyncio.sleep(0.01)
                 assert sorted(client.numbers()) == numbers[1:]
         self.sent += events
-        return {"rate": len(clients) * (events - 1) / spent}
+        return {"rate": len(clients) * (events - 1) / span.cpu}
 
     async def _publish(self, clients, numbers: list[int], gap: float) -> None:
         async def publish(one: Callable[[int], Awaitable[None]]) -> None:
@@ -118,44 +118,40 @@ def _theirs(
     return Side(peer.processes, addresses, [partial(publish, url) for url in urls])
 
 
-async def _rates(
-    setting: Setting, shape: tuple[int, int], events: int, *others, gap: float = 0
-) -> list[float]:
+@contextlib.asynccontextmanager
+async def _sides(
+    setting: Setting, conversations: int, clients: int, *others
+) -> AsyncIterator[list[Side | None]]:
     async with contextlib.AsyncExitStack() as stack:
-        sides = [await stack.enter_async_context(_ours(setting, *shape))]
+        enter, shape = stack.enter_async_context, (conversations, clients)
+        sides: list[Side | None] = [await enter(_ours(setting, *shape))]
         for other in others:
-            sides.append(
-                _theirs(
-                    setting, await stack.enter_async_context(other(setting)), *shape
-                )
-            )
-        return [
-            it["rate"]
-            for it in await setting.alternate(
-                *(partial(side.deliver, events, gap) for side in sides)
-            )
-        ]
+            peer = None if setting.alone else await enter(other(setting))
+            sides.append(peer and _theirs(setting, peer, *shape))
+        yield sides
 
 
-async def run(setting: Setting) -> None:
-    ours, ntfy, nchan = await _rates(setting, (100, 10), 41, peers.ntfy, peers.nchan)
-    setting.report.target(
-        Row(
-            "Fan-out, 100 x 10, stored durably; ntfy",
-            ours,
-            ntfy,
-            UNIT,
-            ours >= 2 * ntfy,
-        )
-    )
-    setting.report.note(
-        f"Fan-out, 100 x 10: nchan, which stores nothing, makes {figure(nchan)} {UNIT}"
-    )
-    ours, nchan = await _rates(setting, (10, 500), 31, peers.nchan)
-    setting.report.target(
-        Row("Fan-out, 10 x 500; nchan", ours, nchan, UNIT, ours >= nchan)
-    )
-    ours, nchan = await _rates(setting, (10, 500), 9, peers.nchan, gap=0.25)
-    setting.report.note(
-        f"Fan-out, 10 x 500, with 250 ms between events: {figure(ours)} {UNIT}, nchan {figure(nchan)}"
-    )
+async def _rates(
+    setting: Setting, sides: list[Side | None], events: int, gap: float = 0
+) -> list[float | None]:
+    passes = (side and partial(side.deliver, setting, events, gap) for side in sides)
+    return [it.get("rate") for it in await setting.alternate(*passes)]
+
+
+async def to_ten(setting: Setting) -> None:
+    conversations = setting.sized(100)
+    async with _sides(setting, conversations, 10, peers.ntfy, peers.nchan) as sides:
+        ours, ntfy, nchan = await _rates(setting, sides, 41)
+    add, work = setting.report.add, f"Fan-out, {conversations} x 10, stored durably"
+    add(work, UNIT, ours, at_least(3), ("ntfy", ntfy))
+    add(work, UNIT, ours, None, ("nchan, which stores nothing", nchan))
+
+
+async def to_five_hundred(setting: Setting) -> None:
+    conversations = setting.sized(10)
+    add, work = setting.report.add, f"Fan-out, {conversations} x 500"
+    async with _sides(setting, conversations, 500, peers.nchan) as sides:
+        ours, nchan = await _rates(setting, sides, 9, gap=0.25)
+        add(f"{work}, 250 ms apart", UNIT, ours, at_least(0.7), ("nchan", nchan))
+        ours, nchan = await _rates(setting, sides, 31)
+        add(f"{work}, with no pause", UNIT, ours, at_least(1), ("nchan", nchan))

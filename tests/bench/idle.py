@@ -10,8 +10,8 @@ from rig.process import Process
 from . import peers
 from .fanout import audience
 from .liaison import liaison
-from .meter import cpu_seconds, resident_kib
-from .report import Row, figure
+from .meter import resident_kib
+from .report import at_most
 from .setting import Setting
 from .streams import Address, streams
 
@@ -22,44 +22,46 @@ SETTLING_SECONDS = 3
 
 
 async def _hold(
-    processes: list[Process], addresses: list[Address]
+    setting: Setting, processes: list[Process], addresses: list[Address], seconds: int
 ) -> tuple[float, float]:
     """The KiB that each stream adds, and the percent of a core that the processes then use."""
     await asyncio.sleep(SETTLING_SECONDS)
     empty = resident_kib(processes)
     async with streams(addresses) as clients:
         await asyncio.sleep(SETTLING_SECONDS)
-        before = cpu_seconds(processes)
-        await asyncio.sleep(SECONDS)
-        percent = (cpu_seconds(processes) - before) / SECONDS * 100
+        async with setting.measuring(processes) as span:
+            await asyncio.sleep(seconds)
         assert not any(client.is_closed for client in clients)
-        return (resident_kib(processes) - empty) / len(clients), percent
+        kib = (resident_kib(processes) - empty) / len(clients)
+        return kib, span.cpu / span.elapsed * 100
 
 
 async def _ours(setting: Setting, mode: Mode) -> tuple[float, float]:
     async with liaison(setting, mode) as server:
-        addresses, _ = await audience(server, STREAMS, 1)
+        addresses, _ = await audience(server, setting.sized(STREAMS), 1)
         names = ("liaison", "gateway-1", "streaming-1")
-        return await _hold(
-            [it for it in server.processes if it.name in names], addresses
-        )
+        holders = [it for it in server.processes if it.name in names]
+        return await _hold(setting, holders, addresses, setting.sized(SECONDS))
 
 
-async def run(setting: Setting) -> None:
+async def embedded(setting: Setting) -> None:
+    count, theirs = setting.sized(STREAMS), None
     kib, percent = await _ours(setting, "embedded")
-    async with peers.nchan(setting) as peer:
-        theirs, _ = await _hold(
-            peer.processes, [(f"{peer.url}/c{n}/sse", {}) for n in range(STREAMS)]
-        )
-    met = kib <= 2 * theirs and percent < 1
-    setting.report.target(
-        Row("10,000 idle streams; nchan", kib, theirs, "KiB each", met)
-    )
-    setting.report.note(f"10,000 idle streams take {percent:.2f}% of a core")
+    if not setting.alone:
+        async with peers.nchan(setting) as peer:
+            addresses = [(f"{peer.url}/c{n}/sse", {}) for n in range(count)]
+            # It sends no keep-alives, so waiting changes nothing.
+            theirs, _ = await _hold(setting, peer.processes, addresses, 1)
+    add, work = setting.report.add, f"{count:,} idle streams"
+    add(f"Memory for each of {work}", "KiB", kib, at_most(1.25), ("nchan", theirs))
+    add(f"CPU for {work}", "% of a core", percent, at_most(1))
+
+
+async def apart(setting: Setting) -> None:
     kib, percent = await _ours(setting, "cluster")
-    setting.report.note(
-        f"With gateway and streaming apart, they take {figure(kib)} KiB each and {percent:.2f}%"
-    )
+    work = f"{setting.sized(STREAMS):,} idle streams, with gateway and streaming apart"
+    setting.report.add(f"Memory for each of {work}", "KiB", kib)
+    setting.report.add(f"CPU for {work}", "% of a core", percent)
 
 
 async def footprint(setting: Setting) -> None:
@@ -73,11 +75,8 @@ async def footprint(setting: Setting) -> None:
             starts.append((perf_counter() - began) * 1000)
             await starting
         await asyncio.sleep(SETTLING_SECONDS)
-        memory, size = (
-            resident_kib([process]) / 1024,
-            setting.binary.stat().st_size / 2**20,
-        )
-    start = figure(statistics.median(starts))
-    setting.report.note(
-        f"Embedded: ready in {start} ms, {figure(memory)} MiB when idle, a binary of {figure(size)} MiB"
-    )
+        memory = resident_kib([process]) / 1024
+    add = setting.report.add
+    add("Idle memory, embedded", "MiB", memory, at_most(50))
+    add("Start to ready", "ms", statistics.median(starts))
+    add("The binary", "MiB", setting.binary.stat().st_size / 2**20)

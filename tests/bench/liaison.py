@@ -3,14 +3,14 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 
 from rig import HOST, Json
 from rig.client import BROKEN, CONVERSATIONS, SESSION_HEADER, Client, Event, rpc
 from rig.deployment import Deployment, Mode
 from rig.model import Model
 
-from .setting import BLOCKS, Setting, text
+from .setting import BLOCKS, Setting, log, text
 
 NODES = ["plain_text:1", "rich_text:1"]
 # The limits are counted as ever, and are out of reach.
@@ -27,6 +27,14 @@ concurrent_conversations = 1000
 """
 
 
+def unlimited(agent: str, lease: int = 10) -> str:
+    return SETTINGS.format(agent=agent, lease=lease)
+
+
+def model_agent(url: str) -> str:
+    return f"url = '{url}'\nmodel = 'scripted'"
+
+
 async def script(request: Json) -> AsyncIterator[str]:
     """A message that is a number asks for that many blocks."""
     said = request["messages"][-1]["content"]
@@ -41,8 +49,8 @@ class Liaison:
         self.url = deployment.gateways[0]
         self._pool = setting.pool
 
-    async def member(self, name: str) -> "Member":
-        token = await self.deployment.command("token", "create", name)
+    async def member(self, name: str, org: str = "default") -> "Member":
+        token = await self.deployment.command("token", "create", name, "--org", org)
         return Member(self._pool, self.url, token)
 
     async def key(self, recipient: str) -> "Member":
@@ -70,20 +78,27 @@ class Liaison:
 
 
 @contextlib.asynccontextmanager
+async def running(setting: Setting, mode: Mode, toml: str) -> AsyncIterator[Liaison]:
+    async with Deployment(
+        setting.binary, setting.folder(mode), mode, toml, replicas=1
+    ) as deployment:
+        server = Liaison(setting, deployment)
+        if setting.alone:
+            log(", ".join(f"{it.name} is {it.pid}" for it in server.processes))
+        yield server
+
+
+@contextlib.asynccontextmanager
 async def liaison(
-    setting: Setting, mode: Mode, *, external: bool = False
+    setting: Setting, mode: Mode, *, external: bool = False, more: str = ""
 ) -> AsyncIterator[Liaison]:
-    """With `external`, the benchmark is the agent, and need not renew its leases."""
+    """Its model writes whole blocks. With `external`, the benchmark is the agent, and need not renew its leases."""
     async with Model(script) as model:
-        agent = f"url = 'http://{HOST}:{model.port}/v1'\nmodel = 'scripted'"
-        settings = SETTINGS.format(
-            lease=3600 if external else 10,
-            agent="agent = 'external'" if external else agent,
-        )
-        async with Deployment(
-            setting.binary, setting.folder(mode), mode, settings, replicas=1
-        ) as deployment:
-            yield Liaison(setting, deployment)
+        toml = unlimited(model_agent(f"http://{HOST}:{model.port}/v1"))
+        if external:
+            toml = unlimited("agent = 'external'", lease=3600)
+        async with running(setting, mode, toml + more) as server:
+            yield server
 
 
 class Member(Client):
@@ -102,10 +117,12 @@ class Member(Client):
         """Starts one, and returns its path."""
         return f"{CONVERSATIONS}/{(await self.ok('POST', CONVERSATIONS, {}))['id']}"
 
-    async def session(self, conversation: str) -> dict[str, str]:
+    async def session(
+        self, conversation: str, nodes: Sequence[str] = NODES
+    ) -> dict[str, str]:
         """The headers with which to follow it."""
         response = await self.request(
-            "POST", f"{conversation}/rpc", rpc("initialize", acceptNodes=NODES)
+            "POST", f"{conversation}/rpc", rpc("initialize", acceptNodes=nodes)
         )
         return {
             SESSION_HEADER: response.headers[SESSION_HEADER],
@@ -116,11 +133,10 @@ class Member(Client):
         blocks = [{"type": "plain_text", "text": said}]
         await self.ok("POST", f"{conversation}/rpc", rpc("message/send", blocks=blocks))
 
-    async def ask_and_answer(self, person: "Member") -> None:
-        """Returns when this key's long poll has the person's answer."""
-        ask = await self.ok(
-            "POST", "/v2/messages", {"title": "Deploy?", "ask": {"type": "confirm"}}
-        )
+    async def ask_and_answer(self, person: "Member", **fields: str) -> str:
+        """Returns the ask's id, when this key's long poll has the person's answer."""
+        draft = {"title": "Deploy?", "ask": {"type": "confirm"}, **fields}
+        ask = await self.ok("POST", "/v2/messages", draft)
         path = f"/v2/messages/{ask['id']}"
         async with asyncio.TaskGroup() as group:
             waiter = group.create_task(self.ok("GET", f"{path}?wait=30"))
@@ -128,6 +144,7 @@ class Member(Client):
                 person.ok("POST", f"{path}/responses", {"decision": "approve"})
             )
         assert waiter.result()["resolution"]["decision"] == "approve"
+        return ask["id"]
 
 
 async def reply(events: AsyncIterator[Event]) -> AsyncIterator[str]:

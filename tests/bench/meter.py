@@ -38,3 +38,13 @@ def cpu_seconds(processes: Iterable[Process]) -> float:
 def resident_kib(processes: Iterable[Process]) -> float:
     pages = sum(int(stat[21]) for _, stat in _family(processes))
     return pages * os.sysconf("SC_PAGE_SIZE") / 1024
+
+
+def peak_resident_kib(processes: Iterable[Process]) -> float:
+    """The most that each has held since it started."""
+    statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids(processes))
+    return sum(int(it.split("VmHWM:")[1].split()[0]) for it in statuses)
+
+
+def pids(processes: Iterable[Process]) -> list[int]:
+    return [pid for pid, _ in _family(processes)]

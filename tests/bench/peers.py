@@ -64,7 +64,11 @@ def _serving(port: int):
     return lambda: replies(port, b"GET /health HTTP/1.0\r\n\r\n")
 
 
-def aegra(setting: Setting, *, with_redis: bool):
+def aegra_name(*, with_redis: bool) -> str:
+    return "Aegra with Redis" if with_redis else "Aegra"
+
+
+def aegra(setting: Setting, with_redis: bool, model_url: str):
     folder, port = setting.folder("aegra"), free_port()
     shutil.copytree(Path(__file__).parent / "aegra", folder, dirs_exist_ok=True)
     postgres = Postgres(folder, fsync=True)
@@ -75,6 +79,7 @@ def aegra(setting: Setting, *, with_redis: bool):
         "OTEL_SDK_DISABLED=true",
         "OTEL_TARGETS=",
         "AUTH_TYPE=noop",
+        f"PACED_MODEL_URL={model_url}",
     ]
     command += ["LOG_LEVEL=WARNING", f"REDIS_BROKER_ENABLED={str(with_redis).lower()}"]
     command += [f"DATABASE_URL=postgresql://liaison@{HOST}:{postgres.port}/postgres"]

@@ -3,168 +3,156 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+from time import perf_counter
 
+from rig import Json
 from rig.client import CONVERSATIONS
 from rig.deployment import Mode
 
-from .database import Database
-from .liaison import Liaison, liaison, reply
-from .meter import cpu_seconds
-from .report import figure
-from .setting import BLOCK_BYTES, Figures, Setting
+from . import seeding
+from .liaison import Member, liaison, reply
+from .report import at_most
+from .seeding import RARE_CONVERSATIONS, THREADS, Installation
+from .setting import BLOCK_BYTES, Figures, Setting, log
 
-CONVERSATION_COUNT, MESSAGES, ASKS, REPLY_BYTES = 10_000, 1000, 100_000, 100_000
-# Each member's, at either size: a larger installation has more members.
-OWNED = 100
-REPEATS = 100
-MOST_GROWTH = 1.5
-# An id for copy number n, older than any real one.
-COPY_ID = "'00000000000000000000' || CAST(100000000000 + n AS TEXT)"
+REPLY_BYTES = 100_000
+REPLY = "100 KB of a reply"
+# A pass repeats its work for this long.
+SECONDS = 0.15
+MOST_GROWTH = at_most(1.5)
+# In each, one condition or the only one matches few asks.
+ASK_FILTERS = [
+    "status=pending",
+    "status=cancelled",
+    "status=sent",
+    "kind=notify",
+    "kind=steer",
+    "agent=rare",
+    "project=rare",
+    "session={session}",
+    "agent=common&status=pending",
+    "agent=common&kind=notify",
+    "agent=common&project=rare",
+    "agent=rare&status=answered",
+]
+THREAD_FILTERS = ["archived=true", "needsAttention=true", "targetAgent=rare"]
+
+Work = Callable[[], Awaitable[object]]
+# The queries that PostgreSQL has seen, with their plans. SQLite is asked about the same ones.
+_plans: dict[str, list[Json]] = {}
 
 
-class Installation:
-    def __init__(self, server: Liaison, size: int) -> None:
-        self.database = Database(server.deployment)
-        self._server, self._size = server, size
+async def _list(client: Member, path: str, field: str) -> None:
+    assert (await client.ok("GET", path))[field], f"{path} lists nothing"
 
-    async def fill(self) -> None:
-        self._member, self._key = (
-            await self._server.member("ana"),
-            await self._server.key("ana"),
-        )
-        self._long = await self._member.conversation()
-        for _ in range(MESSAGES * self._size // 100):
-            for _ in range(50):
-                await self._member.send(self._long, "1")
-            while (await self._member.ok("GET", self._long))[
-                "assistantStatus"
-            ] == "running":
-                await asyncio.sleep(0.02)
-        await self._key.ask_and_answer(self._member)
-        self._spare = await self._member.conversation()
-        await asyncio.to_thread(self._multiply, self._spare.rsplit("/", 1)[1])
 
-    def _multiply(self, original: str) -> None:
-        multiply, count = self.database.multiply, CONVERSATION_COUNT * self._size
-        multiply(
-            "conversations",
-            f"id = '{original}'",
-            count,
-            {"id": COPY_ID, "updated_at": "updated_at - n"},
-        )
-        owner = f"CASE WHEN n <= {OWNED} THEN 'ana' ELSE 'm' || CAST(n / {OWNED} AS TEXT) END"
-        multiply(
-            "participants", "TRUE", count, {"conversation_id": COPY_ID, "member": owner}
-        )
-        multiply(
-            "stream_heads",
-            "TRUE",
-            count,
-            {"stream": f"'conversation/' || {COPY_ID}", "changed_at": "n"},
-        )
-        older, ask, count = "created_at - n", f"'msg_' || {COPY_ID}", ASKS * self._size
-        multiply(
-            "ask_messages",
-            "TRUE",
-            count,
-            {"id": ask, "created_at": older, "settled_at": "n"},
-        )
-        multiply(
-            "ask_audience", "TRUE", count, {"message_id": ask, "created_at": older}
-        )
-        if self.database.postgres:
-            self.database.rows("VACUUM ANALYZE")
-            self.database.rows("CHECKPOINT")
-
-    async def costs(self, repeats: int = REPEATS) -> Figures:
-        """CPU-ms for each."""
-        member, key = self._member, self._key
-        session = await member.session(self._long)
-        last = (await member.ok("GET", f"{self._long}/messages?limit=1"))["messages"][
-            0
-        ]["seq"]
-        blocks = REPLY_BYTES * self._size // BLOCK_BYTES
-
-        async def resume() -> None:
-            async with self._following(
-                self._long, session | {"Last-Event-ID": str(last - 1)}
-            ) as events:
-                assert len([block async for block in reply(events)]) == 1
-
-        costs = {
-            "list conversations": await self._cost(
-                repeats, lambda: member.ok("GET", CONVERSATIONS)
-            ),
-            "list messages": await self._cost(
-                repeats, lambda: member.ok("GET", f"{self._long}/messages?limit=50")
-            ),
-            "list asks": await self._cost(
-                repeats, lambda: member.ok("GET", "/v2/messages")
-            ),
-            "resume": await self._cost(repeats, resume),
-            "ask and answer": await self._cost(
-                repeats, lambda: key.ask_and_answer(member)
-            ),
-            "send": await self._turns(self._long, 1, repeats),
-        }
-        return costs | {
-            "100 KB of a reply": await self._turns(
-                await member.conversation(), blocks, 1
-            )
-            / self._size
-        }
-
-    def _following(self, conversation: str, headers: dict[str, str]):
-        return contextlib.aclosing(self._member.events(f"{conversation}/rpc", headers))
-
-    async def _turns(self, conversation: str, blocks: int, repeats: int) -> float:
-        async with self._following(
-            conversation, await self._member.session(conversation)
-        ) as events:
-
-            async def turn() -> None:
-                await self._member.send(conversation, str(blocks))
-                assert len([block async for block in reply(events)]) == blocks
-
-            return await self._cost(repeats, turn)
-
-    async def _cost(self, repeats: int, work: Callable[[], Awaitable]) -> float:
-        before = cpu_seconds(self._server.processes)
-        for _ in range(repeats):
-            await work()
-        return (cpu_seconds(self._server.processes) - before) * 1000 / repeats
+def _listings(it: Installation) -> dict[str, Work]:
+    mine = partial(partial, _list, it.member)
+    works = {
+        "list conversations": mine(CONVERSATIONS, "conversations"),
+        "list a rare assistant's": mine(RARE_CONVERSATIONS, "conversations"),
+        "list threads": mine(THREADS, "threads"),
+        **{
+            f"list threads?{query}": mine(f"{THREADS}?{query}", "threads")
+            for query in THREAD_FILTERS
+        },
+        "list messages": mine(f"{it.longest}/messages?limit=50", "messages"),
+    }
+    for whose, client in {"a person's": it.member, "a key's": it.key}.items():
+        for query in ["", *(f"?{query}" for query in ASK_FILTERS)]:
+            path = "/v2/messages" + query.format(session=it.session)
+            works[f"list {whose} asks{query}"] = partial(_list, client, path, "data")
+    return works
 
 
 @contextlib.asynccontextmanager
-async def _installation(
-    setting: Setting, mode: Mode, size: int
-) -> AsyncIterator[Installation]:
-    async with liaison(setting, mode) as server:
-        installation = Installation(server, size)
-        await installation.fill()
-        yield installation
+async def _works(it: Installation, reply_bytes: int) -> AsyncIterator[dict[str, Work]]:
+    """In an order in which none changes what a later one reads."""
+    member = it.member
+    page = await member.ok("GET", f"{it.longest}/messages?limit=1")
+    resuming = await member.session(it.longest)
+    resuming["Last-Event-ID"] = str(page["messages"][0]["seq"] - 1)
+
+    def following(conversation: str, headers: dict[str, str]):
+        return contextlib.aclosing(member.events(f"{conversation}/rpc", headers))
+
+    async def resume() -> None:
+        async with following(it.longest, resuming) as events:
+            assert len([block async for block in reply(events)]) == 1
+
+    async def turn(conversation: str, events, blocks: int) -> None:
+        await member.send(conversation, str(blocks))
+        assert len([block async for block in reply(events)]) == blocks
+
+    async def long_reply() -> None:
+        conversation = await member.conversation()
+        async with following(conversation, await member.session(conversation)) as new:
+            await turn(conversation, new, reply_bytes // BLOCK_BYTES)
+
+    async with following(it.longest, await member.session(it.longest)) as events:
+        yield _listings(it) | {
+            "resume": resume,
+            "ask and answer": partial(it.key.ask_and_answer, member),
+            "send": partial(turn, it.longest, events, 1),
+            REPLY: long_reply,
+        }
 
 
-async def run(setting: Setting) -> None:
-    plans = {}
-    for mode, name in [("cluster", "PostgreSQL"), ("embedded", "SQLite")]:
+async def _cost(setting: Setting, it: Installation, name: str, work: Work) -> Figures:
+    repeats = 0
+    async with setting.measuring(it.server.processes, name) as span:
+        end = perf_counter() + (0 if setting.trial else SECONDS)
+        while not repeats or perf_counter() < end:
+            await work()
+            repeats += 1
+    return {name: span.cpu * 1000 / repeats}
+
+
+@contextlib.asynccontextmanager
+async def _installation(setting: Setting, mode: Mode) -> AsyncIterator[Installation]:
+    async with liaison(setting, mode, more=seeding.SETTINGS) as server:
+        yield Installation(server, await server.member("ana"), await server.key("ana"))
+
+
+async def run(setting: Setting, mode: Mode) -> None:
+    add, reply_bytes = setting.report.add, setting.sized(REPLY_BYTES)
+    async with (
+        _installation(setting, mode) as small,
+        _installation(setting, mode) as large,
+    ):
+        began = perf_counter()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(small.fill(setting, 1))
+            group.create_task(large.fill(setting, 10))
+        log(f"filled in {perf_counter() - began:.0f} s")
         async with (
-            _installation(setting, mode, 1) as small,
-            _installation(setting, mode, 10) as large,
+            _works(small, reply_bytes) as usual,
+            _works(large, reply_bytes * 10) as tenfold,
         ):
-            usual, tenfold = await setting.alternate(small.costs, large.costs)
-            for work, cost in usual.items():
-                growth = tenfold[work] / cost
-                verdict = f"{growth:.2f} times, {'met' if growth <= MOST_GROWTH else 'missed'}"
-                setting.report.note(
-                    f"{name}, {work}: {figure(cost)} CPU-ms; at ten times the size {verdict}"
+            for name in usual:
+                before, after = await setting.alternate(
+                    partial(_cost, setting, small, name, usual[name]),
+                    partial(_cost, setting, large, name, tenfold[name]),
                 )
-            # SQLite is asked about the queries that PostgreSQL has seen.
-            if large.database.postgres:
-                with large.database.recording_plans() as plans:
-                    await large.costs(repeats=8)
-            assert plans, "no plan was recorded"
-            scans = large.database.scans(plans)
-            setting.report.note(
-                f"{name}: of {len(plans)} queries, {len(scans)} read a large table whole {scans or ''}"
-            )
+                cost = after[name] / (10 if name == REPLY else 1)
+                against = ("the usual size", before[name])
+                add(f"Ten times the size: {name}", "CPU-ms", cost, MOST_GROWTH, against)
+        if large.database.postgres:
+            await _record_plans(large, reply_bytes)
+        if _plans:
+            scans = large.database.scans(_plans)
+            for sql in scans:
+                log(f"Reads a large table whole: {sql}")
+            work = f"Of {len(_plans)} queries, those that read a large table whole"
+            add(work, "queries", len(scans), at_most(0))
+
+
+async def _record_plans(it: Installation, reply_bytes: int) -> None:
+    async with it.database.recording_plans() as plans, _works(it, reply_bytes) as works:
+        for work in works.values():
+            # A prepared statement can get another plan after five runs.
+            for _ in range(8):
+                await work()
+    assert plans, "no plan was recorded"
+    _plans.update(plans)

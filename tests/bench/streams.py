@@ -3,13 +3,17 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import AsyncIterator, Iterable, Mapping
+from array import array
+from bisect import bisect_left
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from time import perf_counter
 from urllib.parse import urlsplit
 
 from .setting import in_groups
 
 Address = tuple[str, Mapping[str, str]]
 NUMBER = re.compile(rb"\(\((\d+)\)\)")
+CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]+)\r\n")
 
 
 class Stream(asyncio.Protocol):
@@ -17,14 +21,19 @@ class Stream(asyncio.Protocol):
         self.opened = asyncio.Event()
         self.is_closed = False
         self.received = bytearray()
+        # When each read was made, and how long `received` then was.
+        self._times, self._lengths = array("d"), array("q")
         self._awaited: tuple[bytes, asyncio.Event] | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:
         self.transport = transport
 
     def data_received(self, data: bytes) -> None:
+        if not self.received:
+            self.opened.set()
         self.received += data
-        self.opened.set()
+        self._times.append(perf_counter())
+        self._lengths.append(len(self.received))
         if self._awaited:
             mark, came = self._awaited
             if self.received.find(mark, -len(data) - len(mark)) >= 0:
@@ -36,9 +45,27 @@ class Stream(asyncio.Protocol):
 
     def expect(self, last: int) -> asyncio.Event:
         """Forgets what has come, and returns what is set by the event of this number."""
-        self.received.clear()
-        self._awaited = (b"((%d))" % last, asyncio.Event())
+        del self.received[:], self._times[:], self._lengths[:]
+        return self.watch(b"((%d))" % last)
+
+    def watch(self, mark: bytes) -> asyncio.Event:
+        """What is set when these bytes come."""
+        self._awaited = (mark, asyncio.Event())
         return self._awaited[1]
+
+    def reads(self) -> Iterator[tuple[float, bytes]]:
+        """The whole chunks of the response's body, each with the time at which its end was read."""
+        received = bytes(self.received)
+        place = received.index(b"\r\n\r\n") + 4
+        while size := CHUNK_SIZE.match(received, place):
+            end = size.end() + int(size[1], 16)
+            if end > len(received):
+                return
+            yield (
+                self._times[bisect_left(self._lengths, end)],
+                received[size.end() : end],
+            )
+            place = end + 2
 
     def numbers(self) -> list[int]:
         return [int(number) for number in NUMBER.findall(self.received)]

@@ -1,23 +1,30 @@
-"""Turns and asks, beside Aegra."""
+"""Turns whose blocks come whole and at once, and asks, beside Aegra."""
 
 import asyncio
 import contextlib
+import dataclasses
 import statistics
 from collections.abc import AsyncIterator
+from fractions import Fraction
 from functools import partial
 from time import perf_counter
 
-from rig import Json
+from rig.deployment import Mode
 
-from . import peers
+from .aegra_client import Aegra, aegra
+from .database import Database
 from .liaison import Liaison, Member, liaison, reply
-from .meter import cpu_seconds
-from .report import Row, figure
-from .setting import BLOCKS, Figures, Setting, text
+from .peers import aegra_name
+from .report import at_most
+from .setting import BLOCKS, Figures, Setting, in_groups, text
 
+CLIENTS = 32
 # Turns in each conversation. Both products carry the earlier ones along.
 TURNS = 4
 ASKS = 20
+# Liaison does this many times the work of Aegra in a pass, which is otherwise too short to measure.
+LONGER = 4
+FIRST_BLOCK = at_most(Fraction(1, 8))
 
 
 async def _first_block_ms(began: float, blocks: AsyncIterator[str]) -> float:
@@ -29,13 +36,9 @@ async def _first_block_ms(began: float, blocks: AsyncIterator[str]) -> float:
 
 class Ours:
     def __init__(self, server: Liaison, member: Member, key: Member) -> None:
+        self.server = server
         self.processes = server.processes
-        self.commits = server.commits
         self._member, self._key = member, key
-
-    @classmethod
-    async def of(cls, server: Liaison) -> "Ours":
-        return cls(server, await server.member("ana"), await server.key("ana"))
 
     async def open(self) -> tuple[str, dict[str, str]]:
         conversation = await self._member.conversation()
@@ -60,16 +63,10 @@ class Ours:
         return (perf_counter() - began) * 1000
 
 
-class Aegra:
-    def __init__(self, setting: Setting, peer: peers.Peer) -> None:
-        self.processes = peer.processes
-        self._pool, self._url = setting.pool, peer.url
-
-    async def open(self) -> str:
-        async with self._pool.post(
-            f"{self._url}/threads", json={}, raise_for_status=True
-        ) as response:
-            return (await response.json())["thread_id"]
+class Theirs:
+    def __init__(self, client: Aegra) -> None:
+        self.processes, self.open = client.processes, client.open
+        self._lines = client.lines
 
     async def chat(self, thread: str) -> list[float]:
         run = {
@@ -97,99 +94,109 @@ class Aegra:
         ]
         return (woken[0] - began) * 1000
 
-    async def _lines(self, thread: str, run: Json, holding: str) -> AsyncIterator[str]:
-        url = f"{self._url}/threads/{thread}/runs/stream"
-        async with self._pool.post(url, json=run, raise_for_status=True) as response:
-            async for line in response.content:
-                if holding in line.decode():
-                    yield line.decode()
+
+@contextlib.asynccontextmanager
+async def _ours(setting: Setting, mode: Mode) -> AsyncIterator[Ours]:
+    async with liaison(setting, mode) as server:
+        yield Ours(server, await server.member("ana"), await server.key("ana"))
 
 
-async def _chats(side: Ours | Aegra, clients: int, rounds: int) -> Figures:
+@contextlib.asynccontextmanager
+async def _both(
+    setting: Setting, mode: Mode
+) -> AsyncIterator[tuple[Ours, Theirs | None]]:
+    async with (
+        _ours(setting, mode) as ours,
+        aegra(setting, with_redis=mode == "cluster") as client,
+    ):
+        yield ours, client and Theirs(client)
+
+
+async def _chats(
+    setting: Setting, side: Ours | Theirs, clients: int, rounds: int
+) -> Figures:
     """Each client has `rounds` conversations, one after another. Starting them is not counted."""
     opened = [[await side.open() for _ in range(rounds)] for _ in range(clients)]
 
     async def client(conversations: list) -> list[float]:
         return [wait for it in conversations for wait in await side.chat(it)]
 
-    commits = await side.commits() if isinstance(side, Ours) else None
-    before = cpu_seconds(side.processes)
-    waits = [wait for own in await asyncio.gather(*map(client, opened)) for wait in own]
-    figures = {
-        "cpu": (cpu_seconds(side.processes) - before) * 1000 / len(waits),
-        "first": statistics.median(waits),
-    }
-    if commits is not None:
-        figures["commits"] = (await side.commits() - commits) / len(waits)
+    commits = await side.server.commits() if isinstance(side, Ours) else 0
+    async with setting.measuring(side.processes) as span:
+        waits = [wait for own in await in_groups(map(client, opened)) for wait in own]
+    figures = {"cpu": span.cpu * 1000 / len(waits), "first": statistics.median(waits)}
+    if isinstance(side, Ours):
+        figures["commits"] = (await side.server.commits() - commits) / len(waits)
     return figures
 
 
-async def _asks(side: Ours | Aegra) -> Figures:
-    return {"ms": statistics.median([await side.ask_ms() for _ in range(ASKS)])}
-
-
 async def _compare(
-    setting: Setting, ours: Ours, theirs: Aegra, clients: int, rounds: int
+    setting: Setting, clients: int, rounds: int, *sides: Ours | Theirs | None
 ) -> list[Figures]:
-    return await setting.alternate(
-        partial(_chats, ours, clients, rounds * 4),
-        partial(_chats, theirs, clients, rounds),
-    )
+    def one_pass(side: Ours | Theirs) -> partial:
+        own = rounds * LONGER if isinstance(side, Ours) else rounds
+        return partial(_chats, setting, side, clients, own)
+
+    return await setting.alternate(*(side and one_pass(side) for side in sides))
 
 
-async def run(setting: Setting) -> None:
-    report = setting.report
-    async with (
-        liaison(setting, "embedded") as server,
-        peers.aegra(setting, with_redis=False) as peer,
-    ):
-        ours, theirs = await Ours.of(server), Aegra(setting, peer)
-        busy = await _compare(setting, ours, theirs, 32, 1)
-        alone = await _compare(setting, ours, theirs, 1, 4)
-        asks = await setting.alternate(partial(_asks, ours), partial(_asks, theirs))
-    async with (
-        liaison(setting, "cluster") as server,
-        peers.aegra(setting, with_redis=True) as peer,
-    ):
-        split = await _compare(
-            setting, await Ours.of(server), Aegra(setting, peer), 32, 1
+async def embedded(setting: Setting) -> None:
+    clients = setting.sized(CLIENTS)
+    async with contextlib.AsyncExitStack() as stack:
+        sides, plain = await stack.enter_async_context(_both(setting, "embedded")), None
+        if setting.release_binary and not setting.alone:
+            other = dataclasses.replace(setting, binary=setting.release_binary)
+            plain = await stack.enter_async_context(_ours(other, "embedded"))
+        us, them, release = await _compare(setting, clients, 1, *sides, plain)
+    add, cpu = setting.report.add, ("Aegra", them.get("cpu"))
+    work = f"CPU for a {BLOCKS}-block turn, {clients} clients, embedded"
+    add(work, "CPU-ms", us["cpu"], at_most(Fraction(1, 25)), cpu)
+    if release:
+        add(f"{work}, the plain release build", "CPU-ms", release["cpu"], None, cpu)
+    work, first = f"Send to first block, p50, {clients} clients", them.get("first")
+    add(work, "ms", us["first"], FIRST_BLOCK, ("Aegra", first))
+    add("Commits for a turn", "", us["commits"])
+
+
+async def apart(setting: Setting) -> None:
+    clients = setting.sized(CLIENTS)
+    async with _both(setting, "cluster") as (ours, theirs):
+        us, them = await _compare(setting, clients, 1, ours, theirs)
+        opened = [await ours.open() for _ in range(clients)]
+        database = Database(ours.server.deployment)
+        async with database.recording_statements() as statements:
+            await in_groups(map(ours.chat, opened))
+    add, peer = setting.report.add, aegra_name(with_redis=True)
+    work = f"CPU for a {BLOCKS}-block turn, {clients} clients, separate services"
+    add(work, "CPU-ms", us["cpu"], at_most(Fraction(1, 10)), (peer, them.get("cpu")))
+    work = f"Send to first block, p50, {clients} clients, separate services"
+    add(work, "ms", us["first"], None, (peer, them.get("first")))
+    add("Commits for a turn", "", us["commits"])
+    add("SQL for a turn", "statements", statements.total() / clients / TURNS)
+
+
+async def first_block(setting: Setting) -> None:
+    async with _both(setting, "embedded") as sides:
+        us, them = await _compare(setting, 1, setting.sized(4), *sides)
+    add, peer = setting.report.add, ("Aegra", them.get("first"))
+    add("Send to first block, p50, 1 client", "ms", us["first"], FIRST_BLOCK, peer)
+    add("Commits for a turn", "", us["commits"])
+
+
+async def ask(setting: Setting) -> None:
+    async def asks(side: Ours | Theirs, count: int) -> Figures:
+        async with setting.measuring(side.processes):
+            times = [await side.ask_ms() for _ in range(setting.sized(count))]
+        return {"ms": statistics.median(times)}
+
+    async with _both(setting, "embedded") as (ours, theirs):
+        us, them = await setting.alternate(
+            partial(asks, ours, ASKS * 10), theirs and partial(asks, theirs, ASKS)
         )
-
-    def at_most(
-        work: str, sides: list[Figures], name: str, unit: str, share: float
-    ) -> None:
-        us, them = (side[name] for side in sides)
-        report.target(Row(work, us, them, unit, us <= them * share))
-
-    at_most("A turn, 32 clients, embedded; Aegra", busy, "cpu", "CPU-ms", 1 / 10)
-    at_most(
-        "A turn, 32 clients, separate services; Aegra with Redis",
-        split,
-        "cpu",
-        "CPU-ms",
-        1 / 5,
-    )
-    worse = max(alone, busy, key=lambda sides: sides[0]["first"] / sides[1]["first"])
-    at_most(
-        "Send to first block, p50, the worse of 1 and 32 clients; Aegra",
-        worse,
-        "first",
+    setting.report.add(
+        "Ask, answer and wake, p50",
         "ms",
-        1 / 5,
+        us["ms"],
+        at_most(Fraction(1, 20)),
+        ("Aegra's interrupt and resume", them.get("ms")),
     )
-    at_most(
-        "Ask, answer and wake, p50; Aegra's interrupt and resume",
-        asks,
-        "ms",
-        "ms",
-        1 / 10,
-    )
-    for name, (us, them) in {
-        "1 client": alone,
-        "32 clients": busy,
-        "32 clients, separate services": split,
-    }.items():
-        first = f"{figure(us['first'])} ms, Aegra {figure(them['first'])} ms"
-        report.note(
-            f"With {name}: first block {first}; {figure(us['commits'])} commits a turn"
-        )
