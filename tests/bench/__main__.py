@@ -58,7 +58,7 @@ def build(profile: str) -> Path:
     return next(
         Path(it["executable"])
         for it in map(json.loads, output.splitlines())
-        if it.get("executable")
+        if it.get("executable") and it["target"]["name"] == "liaison"
     )
 
 
@@ -92,11 +92,11 @@ def arguments() -> argparse.Namespace:
         type=int,
         choices=range(1, 21),
         metavar="N",
-        help="3, or 1 in a trial or alone",
+        help="3, or 1 in a trial or alone; a paced token has a third as many",
     )
     add("--binary", type=program, help="the build to measure; nothing is then built")
     add("--release-binary", type=program, help="the plain release build, for one row")
-    add("--alone", action="store_true", help="start no peer")
+    add("--alone", action="store_true", help="start no peer, and do one short pass")
     add("--trial", action="store_true", help="a tenth of the work, to see that it runs")
     add(
         "--perf",
@@ -168,10 +168,12 @@ def main() -> None:
         if "turn" in args.only and not args.alone:
             args.release_binary = args.release_binary or build("release")
     report = Report(args.json)
+    began = time.monotonic()
     try:
         failed = asyncio.run(run(args, report))
     finally:
         report.print()
+    log(f"The parts took {(time.monotonic() - began) / 60:.1f} minutes")
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
 

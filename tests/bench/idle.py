@@ -16,8 +16,7 @@ from .setting import Setting
 from .streams import Address, streams
 
 STREAMS = 10_000
-# Two rounds of keep-alives.
-SECONDS = 30
+KEEP_ALIVE_SECONDS = 15
 SETTLING_SECONDS = 3
 
 
@@ -41,7 +40,8 @@ async def _ours(setting: Setting, mode: Mode) -> tuple[float, float]:
         addresses, _ = await audience(server, setting.sized(STREAMS), 1)
         names = ("liaison", "gateway-1", "streaming-1")
         holders = [it for it in server.processes if it.name in names]
-        return await _hold(setting, holders, addresses, setting.sized(SECONDS))
+        seconds = setting.sized(KEEP_ALIVE_SECONDS * (1 if setting.alone else 2))
+        return await _hold(setting, holders, addresses, seconds)
 
 
 async def embedded(setting: Setting) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import gc
 import statistics
 from collections.abc import AsyncIterator, Iterator
@@ -16,18 +17,19 @@ from .aegra_client import Aegra, aegra
 from .database import Database
 from .liaison import NODES, Liaison, Member, model_agent, running, unlimited
 from .meter import peak_resident_kib
-from .paced_model import PacedModel, Reply, paced_model
+from .paced_model import Reply, paced_model
 from .reading import Reading, from_aegra, from_liaison
 from .report import at_least, at_most
 from .setting import Figures, Setting, Span, in_groups, log
 from .streams import Stream, streams
 
-TURNS, TOKENS = 40, 300
-WARMING_TOKENS = 45
-CROWD, CROWD_TOKENS, MEMBERS_IN_ORG = 1000, 600, 20
+TURNS, CROWD, MEMBERS_IN_ORG = 40, 1000, 20
+# A reply takes 20 s, a short one 10 s, and one that warms a server up 1.5 s.
+TOKENS, SHORT_TOKENS, WARMING_TOKENS = 600, 300, 45
 # How long after the last send a reply counts as lost.
 PATIENCE = 60
 HELD_BACK = "From the model's write of a token to the client's read"
+DEFAULTS = "model_url = '{url}'\nmodel = 'paced'"
 Result = tuple[Span, list[Reading]]
 
 
@@ -146,8 +148,11 @@ async def token(setting: Setting, mode: Mode) -> None:
         )
         for side in filter(None, sides):
             await one_pass(side, WARMING_TOKENS)
-        ours, theirs = await setting.alternate(
-            *(side and partial(one_pass, side, TOKENS) for side in sides), warm_up=False
+        tokens = SHORT_TOKENS if setting.alone or setting.trial else TOKENS
+        # One of these passes is longer than three of any other part.
+        fewer = dataclasses.replace(setting, passes=-(-setting.passes // 3))
+        ours, theirs = await fewer.alternate(
+            *(side and partial(one_pass, side, tokens) for side in sides), warm_up=False
         )
     add, peer = setting.report.add, peers.aegra_name(with_redis=apart)
     add(
@@ -160,6 +165,7 @@ async def token(setting: Setting, mode: Mode) -> None:
     add(f"{HELD_BACK}, p50", "ms", ours["p50"], None, (peer, theirs.get("p50")))
     add(f"{HELD_BACK}, p99", "ms", ours["p99"], None, (peer, theirs.get("p99")))
     add("Tokens in a delta", "", ours["tokens a delta"])
+    add("Deltas that came after a gap", "deltas", ours["unusable deltas"])
 
 
 async def delta_statements(setting: Setting) -> None:
@@ -176,7 +182,7 @@ async def delta_statements(setting: Setting) -> None:
         await ours.stream(model.expect(turns, WARMING_TOKENS))
         counts, deltas = [], []
         for whole in (False, True):
-            replies = model.expect(turns, TOKENS, whole=whole)
+            replies = model.expect(turns, SHORT_TOKENS, whole=whole)
             async with (
                 ours.following() as chats,
                 database.recording_statements() as statements,
@@ -202,9 +208,12 @@ async def delta_statements(setting: Setting) -> None:
 
 async def thousand(setting: Setting) -> None:
     turns = setting.sized(CROWD)
-    async with paced_model() as model, _with_defaults(setting, model) as server:
+    async with (
+        paced_model() as model,
+        running(setting, "embedded", DEFAULTS.format(url=model.url)) as server,
+    ):
         ours = await Ours.of(setting, server, turns)
-        replies = model.expect(turns, CROWD_TOKENS)
+        replies = model.expect(turns, TOKENS)
         span, readings = await ours.stream(replies)
         peak = peak_resident_kib(server.processes) / 1024
     ends = [it.ended for it in readings if it.ended]
@@ -225,9 +234,3 @@ async def thousand(setting: Setting) -> None:
     add("Tokens in a delta", "", figures["tokens a delta"])
     add("The server", "% of a core", span.cpu / span.elapsed * 100)
     add("The model and the clients", "% of a core", span.own_cpu / span.elapsed * 100)
-
-
-def _with_defaults(
-    setting: Setting, model: PacedModel
-) -> contextlib.AbstractAsyncContextManager[Liaison]:
-    return running(setting, "embedded", f"model_url = '{model.url}'\nmodel = 'paced'")

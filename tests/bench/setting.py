@@ -38,7 +38,7 @@ class Setting:
     binary: Path
     release_binary: Path | None
     passes: int
-    # No peer is started.
+    # No peer is started, and long passes are shortened.
     alone: bool
     # A run that only shows that the parts work.
     trial: bool
