@@ -34,8 +34,8 @@ enum Dialect {
 fn only_for(Statement { file, sql }: &Statement) -> Option<Dialect> {
     let file = file.strip_prefix("crates/platform/src/db/")?;
     match file {
-        "copy.rs" if sql.contains("pg_") => Some(Dialect::Postgres),
-        "copy.rs" => Some(Dialect::Sqlite),
+        "copy.rs" | "schema.rs" if sql.contains("pg_") => Some(Dialect::Postgres),
+        "copy.rs" | "schema.rs" => Some(Dialect::Sqlite),
         _ if file.contains("sqlite") => Some(Dialect::Sqlite),
         _ if file.contains("postgres") => Some(Dialect::Postgres),
         _ => None,

@@ -56,6 +56,8 @@ pub(crate) struct Metrics {
     pub queue_depth: Gauges<1>,
     pub queue_wait: Labelled<1, Gauge<f64, AtomicU64>>,
     pub commits: Counter,
+    pub statements: Counter,
+    pub round_trips: Counter,
     pub database_up: Gauges<0>,
     pub redis_up: Gauges<0>,
 }
@@ -71,6 +73,8 @@ pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(|| Metrics {
     queue_depth: gauges("queue_depth", "Jobs that wait for a worker"),
     queue_wait: register("queue_wait_seconds", "How long the oldest job has waited", Family::default()),
     commits: register("commits", "Commits to the database", Counter::default()),
-    database_up: gauges("database_up", "Whether the database answers"),
+    statements: register("db_statements", "Statements sent to the database", Counter::default()),
+    round_trips: register("db_round_trips", "Round trips to PostgreSQL", Counter::default()),
+    database_up: gauges("database_up", "Whether the database answers, and takes writes"),
     redis_up: gauges("redis_up", "Whether Redis is connected"),
 });

@@ -15,7 +15,19 @@ pub enum Arg<'a> {
     Int(Option<i64>),
     Bool(Option<bool>),
     Text(Option<Cow<'a, str>>),
-    Bytes(Option<&'a [u8]>),
+    Bytes(Option<Cow<'a, [u8]>>),
+}
+
+impl Arg<'_> {
+    /// A copy that borrows nothing.
+    pub fn to_static(&self) -> Arg<'static> {
+        match self {
+            Self::Int(value) => Arg::Int(*value),
+            Self::Bool(value) => Arg::Bool(*value),
+            Self::Text(value) => Arg::Text(value.as_deref().map(|text| text.to_owned().into())),
+            Self::Bytes(value) => Arg::Bytes(value.as_deref().map(|bytes| bytes.to_vec().into())),
+        }
+    }
 }
 
 macro_rules! arg_from {
@@ -40,9 +52,9 @@ arg_from! {
     bool => Bool(bool::from);
     &'a str => Text(Cow::from);
     &'a String => Text(Cow::from);
-    &'a [u8] => Bytes(AsRef::as_ref);
-    &'a Vec<u8> => Bytes(Vec::as_slice);
-    &'a Bytes => Bytes(Bytes::as_ref);
+    &'a [u8] => Bytes(Cow::from);
+    &'a Vec<u8> => Bytes(Cow::from);
+    &'a Bytes => Bytes(|bytes| Cow::from(&bytes[..]));
 }
 
 impl<T: AsText> From<Option<T>> for Arg<'_> {

@@ -46,10 +46,11 @@ pub struct Identity {
     db: Db,
     tokens: Arc<Tokens>,
     issuer: Option<Arc<Issuer>>,
+    unstored_windows: Arc<rate_limit::UnstoredWindows>,
 }
 
 impl Identity {
     pub fn new(db: Db, tokens: Arc<Tokens>, issuer: Option<Issuer>) -> Self {
-        Self { db, tokens, issuer: issuer.map(Arc::new) }
+        Self { db, tokens, issuer: issuer.map(Arc::new), unstored_windows: Arc::default() }
     }
 }

@@ -1,9 +1,13 @@
 //! Counts each subject's requests per minute. Gateways lease them in batches.
 
-use std::{convert::Infallible, time::Duration};
+use std::{collections::HashMap, convert::Infallible, time::Duration};
 
-use liaison_platform::jobs::{self, Backlog};
+use liaison_platform::{
+    db,
+    jobs::{self, Backlog},
+};
 use liaison_types::Time;
+use parking_lot::Mutex;
 
 use crate::{
     Identity,
@@ -24,6 +28,9 @@ pub struct Window {
     pub leased: i64,
     pub ends_at: Time,
 }
+
+/// The counts that this replica keeps while the database takes no writes, so that reads can go on under a limit.
+pub type UnstoredWindows = Mutex<HashMap<Vec<u8>, Window>>;
 
 impl Window {
     fn starting(now: Time) -> Self {
@@ -58,7 +65,14 @@ impl Identity {
             store::windows::save_window(tx, subject, window).await?;
             Ok((granted, window.ends_at))
         });
-        leased.await
+        match leased.await {
+            Err(Error::Store(db::Error::Unavailable(_))) => {
+                let (now, mut windows) = (Time::now(), self.unstored_windows.lock());
+                let window = windows.entry(subject.into()).or_insert(Window::starting(now));
+                Ok((window.lease(now, limit, wanted), window.ends_at))
+            }
+            leased => leased,
+        }
     }
 
     /// Deletes the windows that have ended. It may run on every replica at once.
@@ -67,6 +81,8 @@ impl Identity {
     }
 
     async fn delete_ended_windows(&self) -> Result<Backlog> {
+        let now = Time::now();
+        self.unstored_windows.lock().retain(|_, window| now < window.ends_at);
         let deleting = self.db.write(async |tx| store::windows::delete_ended_windows(tx, SWEEP_BATCH).await);
         Ok(Backlog::after_batch(deleting.await?, SWEEP_BATCH))
     }

@@ -11,4 +11,3 @@ mod gateway;
 mod lead;
 
 mod streams;
-

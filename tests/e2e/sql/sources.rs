@@ -8,8 +8,9 @@ use regex::Regex;
 use super::macros::{self, Macros};
 
 /// These put table names that they get at run time into their statements. `Conn::insert` is checked at each call,
-/// and the copy by the tests of `liaison move`.
-const GENERATORS: [&str; 2] = ["crates/platform/src/db/conn.rs", "crates/platform/src/db/copy.rs"];
+/// the copy by the tests of `liaison move`, and the record of migrations by every start.
+const GENERATORS: [&str; 3] =
+    ["crates/platform/src/db/conn.rs", "crates/platform/src/db/copy.rs", "crates/platform/src/db/schema.rs"];
 
 static STATEMENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^\s*(SELECT|INSERT|UPDATE|DELETE\s+FROM|WITH)\s").unwrap());

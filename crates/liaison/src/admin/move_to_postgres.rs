@@ -89,9 +89,7 @@ pub async fn run(Args { to_database_url, to_storage_url, args }: Args) -> Result
     let mut progress = Progress::start("Copying rows");
     let counts = async {
         let rows = copy::into_postgres(&staging.database(), &db, move |count| progress.add(count)).await?;
-        identity::mark_moved(&data_dir.join(DATABASE_FILE))
-            .await
-            .context("cannot mark the source as moved")?;
+        identity::mark_moved(&data_dir.join(DATABASE_FILE)).context("cannot mark the source as moved")?;
         rows.commit(&db).await.context(
             "the target may not have committed. If it has no rows, run `liaison epoch keep` and move again",
         )

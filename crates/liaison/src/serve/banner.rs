@@ -6,7 +6,6 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result};
 use liaison_auth::Caller;
 use liaison_identity::SignInLinks;
 use liaison_platform::db::Db;
@@ -19,12 +18,13 @@ use crate::{
 const LINK_LIFETIME: Duration = Duration::from_hours(1);
 
 /// Only for a server that nobody else reaches: elsewhere, standard output is often collected with the logs.
-pub async fn sign_in_link(config: &Config, db: &Db, http: Option<SocketAddr>) -> Result<Option<String>> {
+pub async fn sign_in_link(config: &Config, db: &Db, http: Option<SocketAddr>) -> Option<String> {
     let is_private = config.gateway.public_url.is_none() && config.auth.is_none();
-    let Some(http) = http.filter(|http| is_private && http.ip().is_loopback()) else { return Ok(None) };
+    let http = http.filter(|http| is_private && http.ip().is_loopback())?;
     let who = Caller { member: LOCAL_MEMBER.into(), org: Caller::DEFAULT_ORG.into(), display_name: None };
     let link = SignInLinks(db).create(&local_pages(http), &who, LINK_LIFETIME).await;
-    link.map(Some).context("cannot make a sign-in link")
+    // A server whose disk is full must still start, and serve reads.
+    link.inspect_err(|error| tracing::warn!(%error, "cannot make a sign-in link")).ok()
 }
 
 pub fn print(config: &Config, http: Option<SocketAddr>, grpc: SocketAddr, link: Option<String>) {

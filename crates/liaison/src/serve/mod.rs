@@ -74,7 +74,7 @@ async fn start(config: Config, database: Option<&Database>, tasks: &mut Tasks) -
     if let Some(database) = database {
         stateful::start(&config, database, http_address.unwrap_or(config.listen), &mut network, tasks)
             .await?;
-        link = banner::sign_in_link(&config, &database.db, http_address).await.map_err(Failure::Runtime)?;
+        link = banner::sign_in_link(&config, &database.db, http_address).await;
     }
     let workers = if topology.runs(Service::Assistant) { workers(&config, &network)? } else { Vec::new() };
     banner::print(&config, http_address, grpc_address, link);

@@ -24,11 +24,19 @@ pub struct Tasks {
 impl Tasks {
     /// Waits for any task to fail. The process then exits, so that its supervisor restarts it.
     pub async fn first_failure(&mut self) -> anyhow::Error {
-        tokio::select! {
-            Some(Ok(Err(error))) = self.servers.join_next() => error,
-            Some(Err(panic)) = self.workers.join_next() => panic.into(),
-            Some(Err(panic)) = self.background.join_next() => panic.into(),
-            else => anyhow!("nothing is left running"),
+        loop {
+            tokio::select! {
+                Some(ended) = self.servers.join_next() => match ended {
+                    Ok(Ok(())) => {}
+                    Ok(Err(error)) => return error,
+                    Err(panic) => return panic.into(),
+                },
+                Some(ended) = self.workers.join_next() => if let Err(panic) = ended {
+                    return panic.into();
+                },
+                Some(Err(panic)) = self.background.join_next() => return panic.into(),
+                else => return anyhow!("nothing is left running"),
+            }
         }
     }
 
@@ -39,5 +47,19 @@ impl Tasks {
         let _ =
             tokio::time::timeout(STOP_TIMEOUT, async { while self.servers.join_next().await.is_some() {} })
                 .await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_listener_that_panics_ends_the_process_whatever_ended_before() {
+        let mut tasks = Tasks::default();
+        tasks.background.spawn(std::future::pending());
+        tasks.servers.spawn(async { Ok(()) });
+        tasks.servers.spawn(async { panic!("in the accept loop") });
+        assert!(tasks.first_failure().await.to_string().contains("in the accept loop"));
     }
 }

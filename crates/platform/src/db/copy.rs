@@ -2,31 +2,27 @@
 
 use std::path::Path;
 
-use futures_util::TryStreamExt;
-use sqlx::{
-    AssertSqlSafe, ConnectOptions, Connection, PgConnection, Row as _, SqliteConnection,
-    sqlite::{SqliteConnectOptions, SqliteRow},
-};
+use rusqlite::{Connection, OpenFlags, Params, types::FromSql};
 
-use super::{Conn, Db, Error, Result, Tx, conn::Driver, identity::Identity, sqlite::create_private};
+use super::{Arg, Conn, Db, Error, Result, Tx, identity::Identity, sqlite::create_private};
 
-/// Limits on one INSERT. The row limit keeps it within PostgreSQL's 65,535 parameters.
-const BATCH_ROWS: usize = 500;
+/// Limits on what one round trip carries.
+const BATCH_ROWS: usize = 512;
 const BATCH_BYTES: usize = 4 << 20;
 
 /// Writes the database as it is at one moment to a new file. Its writers go on meanwhile.
 pub async fn snapshot(database: &Path, into: &Path) -> Result<()> {
-    let name = into.to_str().ok_or_else(|| Error::Internal("SQLite needs a path in UTF-8".into()))?;
+    let name =
+        into.to_str().ok_or_else(|| Error::Internal("SQLite needs a path in UTF-8".into()))?.to_owned();
     create_private(into)?;
-    let mut conn = reader(database).await?;
-    sqlx::query("VACUUM INTO $1").bind(name).execute(&mut conn).await?;
-    Ok(conn.close().await?)
+    let conn = reader(database)?;
+    crate::cpu::run(move || conn.execute("VACUUM INTO $1", [name])).await?;
+    Ok(())
 }
 
 /// The first table of a PostgreSQL database that has a row, if any has.
 pub async fn table_in_use(db: &Db) -> Result<Option<String>> {
-    let mut tx = db.begin().await?;
-    first_in_use(postgres(&mut tx)?).await
+    first_in_use(&mut *db.begin().await?).await
 }
 
 /// A whole copy that nobody can see yet. Dropping it leaves the target empty.
@@ -47,27 +43,25 @@ pub async fn into_postgres(
     mut progress: impl FnMut(u64),
 ) -> Result<Uncommitted> {
     let identity = Identity::of(target).await?;
-    let mut source = reader(database).await?;
-    let tables = tables(&mut source).await?;
+    let source = reader(database)?;
+    let tables = tables(&source)?;
     let mut tx = target.begin().await?;
-    let conn = postgres(&mut tx)?;
     let names = tables.iter().map(|table| quoted(&table.name)).collect::<Vec<_>>().join(", ");
+    tx.lift_time_limits().await?;
     // A server that was started on the target too early must not write between these rows.
-    let prepare =
-        format!("SET LOCAL idle_in_transaction_session_timeout = 0; LOCK TABLE {names} IN EXCLUSIVE MODE");
-    sqlx::raw_sql(AssertSqlSafe(prepare)).execute(&mut *conn).await?;
-    if let Some(table) = first_in_use(conn).await? {
+    tx.script(&format!("LOCK TABLE {names} IN EXCLUSIVE MODE")).await?;
+    if let Some(table) = first_in_use(&mut tx).await? {
         return Err(Error::Internal(format!("something has written to the target's table {table}")));
     }
 
     let mut counts = Vec::new();
     for table in tables {
         let name = &table.name;
-        let copied = table.copy(&mut source, conn, &mut progress).await;
+        let copied = table.copy(&source, &mut tx, &mut progress).await;
         copied.map_err(|error| Error::Internal(format!("cannot copy the table {name}: {error}")))?;
-        let count = || AssertSqlSafe(format!("SELECT COUNT(*) FROM {}", quoted(name)));
-        let expected: i64 = sqlx::query_scalar(count()).fetch_one(&mut source).await?;
-        let found: i64 = sqlx::query_scalar(count()).fetch_one(&mut *conn).await?;
+        let count = format!("SELECT COUNT(*) AS total FROM {}", quoted(name));
+        let expected: i64 = source.query_row(&count, [], |row| row.get(0))?;
+        let found: i64 = tx.run_one(&count, &[]).await?.rows[0].get("total")?;
         if found != expected {
             return Err(Error::Internal(format!(
                 "the table {name} has {expected} rows, and its copy {found}"
@@ -76,22 +70,18 @@ pub async fn into_postgres(
         counts.push((table.name, found));
     }
     // Without statistics, the first queries would be planned for empty tables.
-    sqlx::raw_sql(AssertSqlSafe(format!("ANALYZE {names}"))).execute(conn).await?;
+    tx.script(&format!("ANALYZE {names}")).await?;
     identity.record(&mut tx).await?;
-    source.close().await?;
     Ok(Uncommitted(tx, counts))
 }
 
-async fn reader(database: &Path) -> Result<SqliteConnection> {
-    let options = SqliteConnectOptions::new().filename(database).read_only(true);
-    Ok(options.disable_statement_logging().connect().await?)
+fn reader(database: &Path) -> Result<Connection> {
+    Ok(Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_ONLY)?)
 }
 
-fn postgres(conn: &mut Conn) -> Result<&mut PgConnection> {
-    match conn.driver() {
-        Driver::Postgres(conn) => Ok(conn),
-        Driver::Sqlite(_) => Err(Error::Internal("the target is not PostgreSQL".into())),
-    }
+/// The first column of every row.
+fn column<T: FromSql>(conn: &Connection, sql: &str, params: impl Params) -> rusqlite::Result<Vec<T>> {
+    conn.prepare(sql)?.query_map(params, |row| row.get(0))?.collect()
 }
 
 /// Migration tables are not copied: each database keeps its own.
@@ -103,12 +93,12 @@ fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-async fn first_in_use(conn: &mut PgConnection) -> Result<Option<String>> {
+async fn first_in_use(conn: &mut Conn) -> Result<Option<String>> {
     let sql = "SELECT tablename::TEXT FROM pg_tables WHERE schemaname = current_schema() ORDER BY tablename";
-    let names: Vec<String> = sqlx::query_scalar(sql).fetch_all(&mut *conn).await?;
-    for name in names.into_iter().filter(|name| is_data(name)) {
-        let any = AssertSqlSafe(format!("SELECT 1 FROM {} LIMIT 1", quoted(&name)));
-        if sqlx::query(any).fetch_optional(&mut *conn).await?.is_some() {
+    for table in conn.all(sql, &[]).await? {
+        let name: String = table.get("tablename")?;
+        let any = format!("SELECT 1 FROM {} LIMIT 1", quoted(&name));
+        if is_data(&name) && !conn.run_one(&any, &[]).await?.rows.is_empty() {
             return Ok(Some(name));
         }
     }
@@ -124,16 +114,17 @@ struct Table {
 }
 
 /// All data tables, sorted so that each follows those that its foreign keys name.
-async fn tables(conn: &mut SqliteConnection) -> Result<Vec<Table>> {
+fn tables(conn: &Connection) -> Result<Vec<Table>> {
     let sql =
         "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
-    let names: Vec<String> = sqlx::query_scalar(sql).fetch_all(&mut *conn).await?;
+    let names: Vec<String> = column(conn, sql, [])?;
     let mut waiting = Vec::new();
     for name in names.into_iter().filter(|name| is_data(name)) {
         let sql = "SELECT name, type FROM pragma_table_info($1) ORDER BY cid";
-        let columns = sqlx::query_as(sql).bind(&name).fetch_all(&mut *conn).await?;
+        let columns =
+            conn.prepare(sql)?.query_map([&name], |row| row.try_into())?.collect::<Result<_, _>>()?;
         let sql = r#"SELECT "table" FROM pragma_foreign_key_list($1) WHERE "table" <> $1"#;
-        let parents = sqlx::query_scalar(sql).bind(&name).fetch_all(&mut *conn).await?;
+        let parents = column(conn, sql, [&name])?;
         waiting.push(Table { name, columns, parents });
     }
     let mut ordered: Vec<Table> = Vec::new();
@@ -149,72 +140,49 @@ async fn tables(conn: &mut SqliteConnection) -> Result<Vec<Table>> {
 impl Table {
     async fn copy(
         &self,
-        source: &mut SqliteConnection,
-        target: &mut PgConnection,
+        source: &Connection,
+        target: &mut Conn,
         progress: &mut impl FnMut(u64),
     ) -> Result<()> {
-        let select = format!("SELECT {} FROM {}", self.column_list(), quoted(&self.name));
-        let mut rows = sqlx::query(AssertSqlSafe(select)).fetch(source);
+        let table = quoted(&self.name);
+        let columns = self.columns.iter().map(|(name, _)| quoted(name)).collect::<Vec<_>>().join(", ");
+        let mut select = source.prepare(&format!("SELECT {columns} FROM {table}"))?;
+        let mut rows = select.query([])?;
         loop {
             let (mut cells, mut count, mut bytes) = (Vec::new(), 0, 0);
             while count < BATCH_ROWS
                 && bytes < BATCH_BYTES
-                && let Some(row) = rows.try_next().await?
+                && let Some(row) = rows.next()?
             {
                 for (index, (_, declared)) in self.columns.iter().enumerate() {
-                    bytes += cells.push_mut(Cell::read(&row, index, declared)?).size();
+                    bytes += size(cells.push_mut(cell(row, index, declared)?));
                 }
                 count += 1;
             }
             if count == 0 {
                 return Ok(());
             }
-            self.insert(target, count, cells).await?;
+            target.insert_cells(&format!("{table} ({columns})"), self.columns.len(), &cells).await?;
+            target.run(&[]).await?;
             progress(count as u64);
         }
     }
-
-    async fn insert(&self, target: &mut PgConnection, rows: usize, cells: Vec<Cell>) -> Result<()> {
-        let (columns, values) = (self.column_list(), super::conn::placeholders(rows, self.columns.len()));
-        let sql = AssertSqlSafe(format!("INSERT INTO {} ({columns}) VALUES {values}", quoted(&self.name)));
-        let query = cells.into_iter().fold(sqlx::query(sql).persistent(false), |query, cell| match cell {
-            Cell::Int(value) => query.bind(value),
-            Cell::Bool(value) => query.bind(value),
-            Cell::Text(value) => query.bind(value),
-            Cell::Bytes(value) => query.bind(value),
-        });
-        query.execute(target).await?;
-        Ok(())
-    }
-
-    fn column_list(&self) -> String {
-        self.columns.iter().map(|(name, _)| quoted(name)).collect::<Vec<_>>().join(", ")
-    }
 }
 
-enum Cell {
-    Int(Option<i64>),
-    Bool(Option<bool>),
-    Text(Option<String>),
-    Bytes(Option<Vec<u8>>),
+fn cell(row: &rusqlite::Row, index: usize, declared: &str) -> Result<Arg<'static>> {
+    Ok(match declared {
+        "BIGINT" => Arg::Int(row.get(index)?),
+        "BOOLEAN" => Arg::Bool(row.get(index)?),
+        "TEXT" => Arg::Text(row.get::<_, Option<String>>(index)?.map(Into::into)),
+        "BYTEA" => Arg::Bytes(row.get::<_, Option<Vec<u8>>>(index)?.map(Into::into)),
+        other => return Err(Error::Internal(format!("a column has the unknown type {other}"))),
+    })
 }
 
-impl Cell {
-    fn read(row: &SqliteRow, index: usize, declared: &str) -> Result<Self> {
-        Ok(match declared {
-            "BIGINT" => Self::Int(row.try_get(index)?),
-            "BOOLEAN" => Self::Bool(row.try_get(index)?),
-            "TEXT" => Self::Text(row.try_get(index)?),
-            "BYTEA" => Self::Bytes(row.try_get(index)?),
-            other => return Err(Error::Internal(format!("a column has the unknown type {other}"))),
-        })
-    }
-
-    fn size(&self) -> usize {
-        match self {
-            Self::Text(Some(text)) => text.len(),
-            Self::Bytes(Some(bytes)) => bytes.len(),
-            _ => size_of::<i64>(),
-        }
+fn size(cell: &Arg<'_>) -> usize {
+    match cell {
+        Arg::Text(Some(text)) => text.len(),
+        Arg::Bytes(Some(bytes)) => bytes.len(),
+        _ => size_of::<i64>(),
     }
 }

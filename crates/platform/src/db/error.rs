@@ -1,6 +1,12 @@
 //! Database failures, sorted by what a caller can do about them.
 
+use std::error::Error as _;
+
+use tokio_postgres::error::SqlState;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+const DEADLOCK: &str = "two transactions waited for each other";
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
@@ -14,42 +20,58 @@ pub enum Error {
     Internal(String),
 }
 
-impl From<sqlx::Error> for Error {
-    fn from(error: sqlx::Error) -> Self {
-        use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
-        let transient = match &error {
-            Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => true,
-            Database(cause) => cause.code().is_some_and(|code| is_transient(&code)),
-            _ => false,
+impl Error {
+    pub(super) fn closing() -> Self {
+        Self::Unavailable("it is closing".into())
+    }
+
+    pub(super) fn no_connection() -> Self {
+        Self::Unavailable("no connection was free in time".into())
+    }
+
+    pub(super) fn late() -> Self {
+        Self::Unavailable("it did not answer in time".into())
+    }
+
+    pub(super) fn is_deadlock(&self) -> bool {
+        matches!(self, Self::Unavailable(cause) if cause == DEADLOCK)
+    }
+}
+
+impl From<tokio_postgres::Error> for Error {
+    fn from(error: tokio_postgres::Error) -> Self {
+        // Connection, rollback, resources, operator intervention, system error; read-only after a failover; too slow.
+        const TRANSIENT: [&str; 7] = ["08", "40", "53", "57", "58", "25006", "25P03"];
+        let transient = match error.code() {
+            Some(&SqlState::T_R_DEADLOCK_DETECTED) => return Self::Unavailable(DEADLOCK.into()),
+            Some(state) => TRANSIENT.iter().any(|class| state.code().starts_with(class)),
+            None => error.is_closed() || error.source().is_some_and(|cause| cause.is::<std::io::Error>()),
         };
-        if transient { Self::Unavailable(error.to_string()) } else { Self::Internal(error.to_string()) }
+        if transient { Self::Unavailable(describe(&error)) } else { Self::Internal(describe(&error)) }
     }
 }
 
-fn is_transient(code: &str) -> bool {
-    // An SQLSTATE has five characters; SQLite's result codes have fewer digits.
-    if code.len() == 5 {
-        // Connection, rollback, resources, operator intervention, system error; read-only after a failover.
-        return ["08", "40", "53", "57", "58", "25006"].iter().any(|class| code.starts_with(class));
+/// Leaves out the server's detail, which can quote a row.
+pub(super) fn describe(error: &tokio_postgres::Error) -> String {
+    match (error.as_db_error(), error.source()) {
+        (Some(refusal), _) => refusal.message().into(),
+        (None, Some(cause)) => format!("{error}: {cause}"),
+        (None, None) => error.to_string(),
     }
-    code.parse().is_ok_and(is_transient_in_sqlite)
-}
-
-/// BUSY, LOCKED, IOERR, FULL and CANTOPEN, in the low byte of an extended code.
-fn is_transient_in_sqlite(code: i32) -> bool {
-    matches!(code & 0xff, 5 | 6 | 10 | 13 | 14)
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        let transient = error.sqlite_error().is_some_and(|cause| is_transient_in_sqlite(cause.extended_code));
-        if transient { Self::Unavailable(error.to_string()) } else { Self::Internal(error.to_string()) }
-    }
-}
-
-impl From<sqlx::migrate::MigrateError> for Error {
-    fn from(error: sqlx::migrate::MigrateError) -> Self {
-        Self::Internal(error.to_string())
+        use rusqlite::ErrorCode::{
+            CannotOpen, DatabaseBusy, DatabaseLocked, DiskFull, OperationInterrupted, SystemIoFailure,
+        };
+        match error.sqlite_error_code() {
+            Some(OperationInterrupted) => Self::late(),
+            Some(DatabaseBusy | DatabaseLocked | SystemIoFailure | DiskFull | CannotOpen) => {
+                Self::Unavailable(error.to_string())
+            }
+            _ => Self::Internal(error.to_string()),
+        }
     }
 }
 

@@ -6,12 +6,13 @@ mod error;
 mod folder;
 pub mod identity;
 mod postgres;
+mod probe;
 mod schema;
 mod sqlite;
 mod tx;
 mod value;
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 pub use conn::Conn;
 pub use error::{Error, Result};
@@ -22,14 +23,13 @@ pub use sqlite::generation;
 pub use tx::Tx;
 pub use value::Row;
 
+use self::{conn::Handle, probe::WriteHealth};
 use crate::bus::Bus;
 
 /// How long a caller waits for a free connection. An outage is reported after this long.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a whole read or write may take. A database that hangs is reported after this long.
 const OPERATION_TIMEOUT: Duration = Duration::from_secs(5);
-/// Prepared statements kept by each connection: every query, and every size of multi-row insert.
-const STATEMENT_CACHE: usize = 256;
 
 /// Where the data lives.
 #[derive(Clone)]
@@ -54,6 +54,7 @@ impl Location {
 pub struct Db {
     backend: Backend,
     bus: Bus,
+    writes: Arc<WriteHealth>,
 }
 
 #[derive(Clone)]
@@ -65,15 +66,29 @@ enum Backend {
 impl Db {
     /// Connects, and brings the given schemas up to date. Safe in several processes at once.
     pub async fn open(location: &Location, schemas: &[Schema], bus: Bus) -> Result<Self> {
-        let backend = match location {
+        let (backend, _turn) = match location {
             Location::Sqlite(path) => {
-                Backend::Sqlite(sqlite::Database::open(path, schemas, bus.clone()).await?)
+                let has_count = schemas.iter().any(|schema| schema.owner == crate::SCHEMA.owner);
+                let (db, turn) = sqlite::Database::open(path, has_count, bus.clone()).await?;
+                (Backend::Sqlite(db), Some(turn))
             }
             Location::Postgres { url, connections } => {
-                Backend::Postgres(postgres::Database::open(url, *connections, schemas).await?)
+                (Backend::Postgres(postgres::Database::open(url, *connections).await?), None)
             }
         };
-        Ok(Self { backend, bus })
+        let db = Self { backend, bus, writes: Arc::default() };
+        for schema in schemas {
+            schema.migrate(&db).await?;
+        }
+        Ok(db)
+    }
+
+    /// Keeps SQLite's statistics current, by which it chooses among indexes. PostgreSQL does that by itself.
+    pub async fn keep_statistics(self) -> std::convert::Infallible {
+        match &self.backend {
+            Backend::Sqlite(db) => db.keep_statistics().await,
+            Backend::Postgres(_) => std::future::pending().await,
+        }
     }
 
     pub fn bus(&self) -> &Bus {
@@ -88,7 +103,7 @@ impl Db {
         with_timeout(async {
             let mut conn = match &self.backend {
                 Backend::Sqlite(db) => db.reader().await?,
-                Backend::Postgres(db) => db.reader().await?,
+                Backend::Postgres(db) => Handle::Postgres(db.connection().await?.into()).into(),
             };
             work(&mut conn).await
         })
@@ -103,7 +118,9 @@ impl Db {
         with_timeout(async {
             let mut conn = match &self.backend {
                 Backend::Sqlite(db) => db.snapshot().await?,
-                Backend::Postgres(db) => db.snapshot().await?,
+                Backend::Postgres(db) => {
+                    begin_on(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?
+                }
             };
             work(&mut conn).await
         })
@@ -126,15 +143,22 @@ impl Db {
                     Ok(value) => tx.flush().await.map(|publications| (value, publications)).map_err(E::from),
                     Err(error) => Err(error),
                 };
-                match outcome {
-                    Ok((value, publications)) => {
-                        tx.into_conn().commit(publications, &self.bus).await?;
-                        return Ok(value);
-                    }
-                    Err(_) if tx.deadlocked() && retries > 0 => retries -= 1,
+                let conn = tx.into_conn();
+                let (ended, outcome) = match outcome {
+                    Ok((value, publications)) => (conn.commit(publications, &self.bus).await, Ok(value)),
                     Err(error) => {
-                        tx.into_conn().roll_back().await?;
-                        return Err(error);
+                        let failure = conn.failure().cloned();
+                        failure.iter().for_each(|failure| self.writes.note(failure));
+                        let undone = conn.roll_back().await;
+                        (failure.filter(Error::is_deadlock).map_or(undone, Err), Err(error))
+                    }
+                };
+                match ended {
+                    Ok(()) => return outcome,
+                    Err(error) if error.is_deadlock() && retries > 0 => retries -= 1,
+                    Err(error) => {
+                        self.writes.note(&error);
+                        return Err(error.into());
                     }
                 }
             }
@@ -166,8 +190,8 @@ impl Db {
 
     async fn begin(&self) -> Result<Tx> {
         Ok(Tx::new(match &self.backend {
-            Backend::Sqlite(db) => conn::Handle::SqliteWriter(db.writer.borrow().await?).into(),
-            Backend::Postgres(db) => db.writer().await?,
+            Backend::Sqlite(db) => Handle::SqliteWriter(db.writer.borrow().await?).into(),
+            Backend::Postgres(db) => begin_on(db, "BEGIN").await?,
         }))
     }
 
@@ -178,10 +202,6 @@ impl Db {
         } else {
             Ok(())
         }
-    }
-
-    pub async fn ping(&self) -> Result<()> {
-        self.read(async |conn| conn.all("SELECT 1", &[]).await.map(drop)).await
     }
 
     /// Closes the connections. On SQLite that folds the write-ahead log into the database file.
@@ -198,6 +218,11 @@ impl Db {
 }
 
 async fn with_timeout<T, E: From<Error>>(work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
-    let late = |_| Error::Unavailable("it did not answer in time".into());
-    tokio::time::timeout(OPERATION_TIMEOUT, work).await.map_err(late)?
+    tokio::time::timeout(OPERATION_TIMEOUT, work).await.map_err(|_| Error::late())?
+}
+
+async fn begin_on(db: &postgres::Database, begin: &'static str) -> Result<Conn> {
+    let mut pooled = db.connection().await?;
+    pooled.conn().begin(begin);
+    Ok(Handle::Postgres(pooled.into()).into())
 }

@@ -2,7 +2,6 @@
 
 use bytes::Bytes;
 use liaison_types::column::FromColumn;
-use sqlx::{Row as _, postgres::PgRow};
 
 use super::{
     Error, Result,
@@ -17,7 +16,7 @@ macro_rules! args {
 
 pub enum Row {
     Sqlite(Values),
-    Postgres(PgRow),
+    Postgres(tokio_postgres::Row),
 }
 
 impl Row {
@@ -73,7 +72,7 @@ macro_rules! raw_columns {
                         Some(Value::$variant($value)) => Ok(Some($from_sqlite)),
                         _ => Err(damaged(name)),
                     },
-                    Row::Postgres(row) => Ok(row.try_get::<Option<$postgres>, _>(name)?.map(Self::from)),
+                    Row::Postgres(row) => Ok(row.try_get::<_, Option<$postgres>>(name)?.map(Self::from)),
                 }
             }
         }

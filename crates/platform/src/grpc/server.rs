@@ -88,7 +88,7 @@ impl Server {
     pub async fn report_health(self, db: Db, draining: CancellationToken) {
         let was_up = AtomicBool::new(true);
         let is_up = || async {
-            let outcome = db.ping().await;
+            let outcome = db.check_health().await;
             match (&outcome, was_up.swap(outcome.is_ok(), Relaxed)) {
                 (Err(error), true) => tracing::warn!(%error, "not ready"),
                 (Ok(()), false) => tracing::info!("the database is back"),

@@ -1,5 +1,7 @@
 //! Appending to a stream, as the last step of a transaction.
 
+use std::sync::{Arc, OnceLock};
+
 use bytes::Bytes;
 use liaison_types::{Id, Time};
 
@@ -18,6 +20,7 @@ pub struct StreamWrite {
     required_fence: Option<Id>,
     new_fence: Option<Option<Id>>,
     close: bool,
+    position: Arc<OnceLock<i64>>,
 }
 
 impl StreamWrite {
@@ -28,6 +31,11 @@ impl StreamWrite {
     /// Publishes `payload` after this transaction's events, without storing it.
     pub fn append_transient(&mut self, payload: &impl prost::Message) {
         self.transient = Some(payload.encode_to_vec().into());
+    }
+
+    /// Holds the number of the stream's last event once the transaction has committed.
+    pub fn position(&self) -> Arc<OnceLock<i64>> {
+        self.position.clone()
     }
 
     pub fn require_fence(&mut self, fence: Id) {
@@ -54,9 +62,10 @@ impl StreamWrite {
         let (moves_fence, fence) = (self.new_fence.is_some(), self.new_fence.flatten());
         let args = args![&stream, count, now, self.close, moves_fence, fence, self.required_fence];
         let last: i64 = conn.optional(sql, args).await?.ok_or(Error::Fenced)?.get("position")?;
+        self.position.get_or_init(|| last);
 
         if self.close {
-            conn.execute("DELETE FROM stream_events WHERE stream = $1", args![&stream]).await?;
+            conn.defer("DELETE FROM stream_events WHERE stream = $1", args![&stream]).await?;
         }
         let first = last - count + 1;
         let numbered = (first..).zip(&self.events);

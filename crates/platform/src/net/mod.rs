@@ -19,6 +19,7 @@ use hyper_util::{
     server::conn::auto::Builder,
 };
 pub use tls::{Tls, TlsError};
+pub(crate) use tls::{certificates, private_key};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpStream},

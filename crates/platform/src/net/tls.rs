@@ -68,8 +68,7 @@ impl Tls {
 
     fn load(&self) -> Result<(ServerConfig, ClientConfig), TlsError> {
         let chain = certificates(&self.cert)?;
-        let key = PrivateKeyDer::from_pem_file(&self.key)
-            .map_err(|cause| TlsError::File { path: self.key.clone(), cause })?;
+        let key = private_key(&self.key)?;
         let mut roots = RootCertStore::empty();
         certificates(&self.ca)?.into_iter().try_for_each(|authority| roots.add(authority))?;
         let (roots, crypto) = (Arc::new(roots), Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
@@ -90,7 +89,11 @@ impl Tls {
     }
 }
 
-fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, TlsError> {
+pub(crate) fn private_key(file: &Path) -> Result<PrivateKeyDer<'static>, TlsError> {
+    PrivateKeyDer::from_pem_file(file).map_err(|cause| TlsError::File { path: file.into(), cause })
+}
+
+pub(crate) fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, TlsError> {
     CertificateDer::pem_file_iter(file)
         .and_then(Iterator::collect::<Result<Vec<_>, _>>)
         .and_then(|found| if found.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(found) })

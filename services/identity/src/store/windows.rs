@@ -17,7 +17,7 @@ pub async fn lock_window(tx: &mut Tx, subject: &[u8], fresh: Window) -> Result<W
 
 pub async fn save_window(tx: &mut Tx, subject: &[u8], window: Window) -> Result<()> {
     let sql = "UPDATE rate_windows SET leased = $2, ends_at = $3 WHERE subject = $1";
-    tx.execute(sql, args![subject, window.leased, window.ends_at]).await.map(drop)
+    tx.defer(sql, args![subject, window.leased, window.ends_at]).await
 }
 
 /// Deletes up to `limit` windows that have ended, and returns how many those were.

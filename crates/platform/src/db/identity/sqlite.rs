@@ -2,15 +2,10 @@
 
 use std::{fs, path::Path, time::UNIX_EPOCH};
 
-use sqlx::{
-    ConnectOptions, Connection,
-    sqlite::{SqliteConnectOptions, SqliteSynchronous},
-};
-
 use super::Provenance;
 use crate::{
     args,
-    db::{Conn, Result, Tx, generation},
+    db::{Conn, Result, Tx, generation, sqlite::Connection},
 };
 
 pub struct Facts {
@@ -77,11 +72,8 @@ impl Facts {
 }
 
 /// The mark is in the file's header, so it needs no migration, and every copy of the file has it.
-pub async fn mark_moved(file: &Path) -> Result<()> {
-    let options = SqliteConnectOptions::new().filename(file).synchronous(SqliteSynchronous::Full);
-    let mut conn = options.disable_statement_logging().connect().await?;
-    sqlx::query("PRAGMA user_version = 1").execute(&mut conn).await?;
-    conn.close().await?;
+pub fn mark_moved(file: &Path) -> Result<()> {
+    Connection::writer(file)?.script("PRAGMA user_version = 1")?;
     // Otherwise a copy from just before the move could be written over it unnoticed.
     Ok(generation::write_marker(file, generation::read_marker(file)? + 1)?)
 }

@@ -33,7 +33,7 @@ impl Counter {
         }
         self.raised_at = Some(Instant::now());
         let sql = "UPDATE database_identity SET generation = generation + 1 RETURNING generation";
-        conn.all(sql, &[])?.pop().map(|row| row.get("generation")).transpose()
+        conn.query(sql, &[])?.rows.pop().map(|row| row.get("generation")).transpose()
     }
 
     /// Only after the commit, so the folder is never ahead of its own database.

@@ -1,26 +1,21 @@
-//! SQLite: readers that are opened as they are needed, and one writer.
+//! SQLite: many readers, and one writer.
 
 mod connection;
 pub mod generation;
+mod reader;
 mod writer;
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{convert::Infallible, fs::File, path::Path, sync::Arc, time::Duration};
 
 pub use connection::{Connection, Value, Values};
-use parking_lot::Mutex;
-use sqlx::{
-    ConnectOptions, Connection as _,
-    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
-};
+pub(super) use reader::Reader;
 pub(super) use writer::Loan;
 
-use self::{connection::BUSY_TIMEOUT, generation::Counter, writer::Writer};
-use super::{Conn, FolderLock, Result, Schema, conn::Handle};
+use self::{generation::Counter, reader::Readers, writer::Writer};
+use super::{Conn, FolderLock, Result, conn::Handle};
 use crate::bus::Bus;
+
+const STATISTICS_INTERVAL: Duration = Duration::from_mins(10);
 
 #[derive(Clone)]
 pub(super) struct Database {
@@ -29,39 +24,22 @@ pub(super) struct Database {
     _folder: Arc<FolderLock>,
 }
 
-/// A read never yields, so there are about as many readers as threads.
-struct Readers {
-    path: PathBuf,
-    idle: Mutex<Vec<Connection>>,
-}
-
-/// Returns its connection to the idle pool when dropped.
-pub(super) struct Reader(Option<Connection>, Arc<Readers>);
-
 impl Database {
-    pub async fn open(path: &Path, schemas: &[Schema], bus: Bus) -> Result<Self> {
+    /// Also returns a locked file, which keeps other processes from opening the database while this one migrates it.
+    pub async fn open(path: &Path, counts_generations: bool, bus: Bus) -> Result<(Self, File)> {
         let _folder = FolderLock::shared(path)?.into();
-        // SQLite has no advisory lock with which two processes could take turns to migrate.
-        let lock = File::create(path.with_added_extension("lock"))?;
-        let lock = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock)).await;
-        let _lock = lock.map_err(std::io::Error::from)??;
-        if !path.exists() {
-            generation::forget(path)?;
-        }
-        create_private(path)?;
-        let options = SqliteConnectOptions::new()
-            .filename(path)
-            .journal_mode(SqliteJournalMode::Wal)
-            .synchronous(SqliteSynchronous::Full)
-            .busy_timeout(BUSY_TIMEOUT);
-        let mut migrating = options.disable_statement_logging().connect().await?;
-        for schema in schemas {
-            schema.migrator().run_direct(None, &mut migrating, false).await?;
-        }
-        let has_count = schemas.iter().any(|schema| schema.owner == crate::SCHEMA.owner);
-        let writer = Writer::start(Connection::writer(path)?, bus, has_count.then(|| Counter::new(path)));
-        migrating.close().await?;
-        Ok(Self { readers: Readers { path: path.into(), idle: Mutex::default() }.into(), writer, _folder })
+        let (turn, file) = (File::create(path.with_added_extension("lock"))?, path.to_owned());
+        let opening = tokio::task::spawn_blocking(move || {
+            turn.lock()?;
+            if !file.exists() {
+                generation::forget(&file)?;
+            }
+            create_private(&file)?;
+            Connection::writer(&file).map(|conn| (conn, turn))
+        });
+        let (conn, turn) = opening.await.map_err(std::io::Error::from)??;
+        let writer = Writer::start(conn, bus, counts_generations.then(|| Counter::new(path)));
+        Ok((Self { readers: Readers::new(path), writer, _folder }, turn))
     }
 
     pub fn path(&self) -> &Path {
@@ -69,42 +47,29 @@ impl Database {
     }
 
     pub async fn reader(&self) -> Result<Conn> {
-        Ok(Handle::SqliteReader(self.take_reader().await?).into())
+        Ok(Handle::SqliteReader(self.readers.take().await?).into())
     }
 
     pub async fn snapshot(&self) -> Result<Conn> {
-        let mut reader = self.take_reader().await?;
-        reader.conn().run("BEGIN")?;
+        let mut reader = self.readers.take().await?;
+        reader.begin()?;
         Ok(Handle::SqliteReader(reader).into())
     }
 
-    async fn take_reader(&self) -> Result<Reader> {
-        // Otherwise a loop of reads would never let another task run.
-        tokio::task::coop::consume_budget().await;
-        let idle = self.readers.idle.lock().pop();
-        Ok(Reader(
-            Some(idle.map_or_else(|| Connection::reader(&self.readers.path), Ok)?),
-            self.readers.clone(),
-        ))
+    pub async fn keep_statistics(&self) -> Infallible {
+        loop {
+            match self.writer.analyze().await {
+                // A connection reads the statistics when it opens.
+                Ok(()) => self.readers.close_idle(),
+                Err(error) => tracing::debug!(%error, "could not update the database's statistics"),
+            }
+            tokio::time::sleep(STATISTICS_INTERVAL).await;
+        }
     }
 
     pub async fn close(&self) {
-        self.readers.idle.lock().clear();
+        self.readers.close_idle();
         self.writer.close().await;
-    }
-}
-
-impl Reader {
-    pub fn conn(&mut self) -> &mut Connection {
-        self.0.as_mut().expect("a reader holds its connection until it is dropped")
-    }
-}
-
-impl Drop for Reader {
-    fn drop(&mut self) {
-        if self.conn().roll_back().is_ok() {
-            self.1.idle.lock().extend(self.0.take());
-        }
     }
 }
 

@@ -21,7 +21,8 @@ pub struct Writer(mpsc::Sender<Request>);
 
 enum Request {
     Borrow(Borrower),
-    Checkpoint(oneshot::Sender<Result<()>>),
+    /// Work that needs the connection outside any transaction.
+    Maintain(fn(&mut Connection) -> Result<()>, oneshot::Sender<Result<()>>),
     Close,
 }
 
@@ -53,8 +54,17 @@ impl Writer {
 
     /// Empties the write-ahead log, which holds older copies of pages.
     pub async fn checkpoint(&self) -> Result<()> {
+        self.maintain(checkpoint).await
+    }
+
+    /// Samples each table that has no statistics, or has grown or shrunk tenfold since it got them.
+    pub async fn analyze(&self) -> Result<()> {
+        self.maintain(|conn| conn.script("PRAGMA optimize = 0x10012")).await
+    }
+
+    async fn maintain(&self, work: fn(&mut Connection) -> Result<()>) -> Result<()> {
         let (done, outcome) = oneshot::channel();
-        self.0.send(Request::Checkpoint(done)).await.map_err(closed)?;
+        self.0.send(Request::Maintain(work, done)).await.map_err(closed)?;
         outcome.await.map_err(closed)?
     }
 
@@ -66,7 +76,7 @@ impl Writer {
 }
 
 fn closed<T>(_: T) -> Error {
-    Error::Unavailable("it is closing".into())
+    Error::closing()
 }
 
 impl Loan {
@@ -116,8 +126,8 @@ async fn serve(
                 let group = std::iter::once(first).chain(std::iter::from_fn(more)).take(GROUP);
                 transact(conn, group, &bus, counter.as_mut()).await?
             }
-            Request::Checkpoint(done) => {
-                let (conn, outcome) = conn.run_blocking(checkpoint).await?;
+            Request::Maintain(work, done) => {
+                let (conn, outcome) = conn.run_blocking(work).await?;
                 let _ = done.send(outcome);
                 conn
             }
@@ -194,7 +204,7 @@ async fn commit(mut conn: Connection, mut counter: Option<&mut Counter>) -> Opti
 }
 
 fn checkpoint(conn: &mut Connection) -> Result<()> {
-    match conn.all("PRAGMA wal_checkpoint(TRUNCATE)", &[])?.pop() {
+    match conn.query("PRAGMA wal_checkpoint(TRUNCATE)", &[])?.rows.pop() {
         Some(outcome) if !outcome.get::<bool>("busy")? => Ok(()),
         _ => Err(Error::Unavailable("a long read holds its log".into())),
     }
