@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import re
 from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
 
 from rig import HOST, Json
 from rig.client import BROKEN, CONVERSATIONS, SESSION_HEADER, Client, Event, rpc
@@ -65,6 +66,16 @@ class Liaison:
                 return response.ok
         return False
 
+    @contextlib.asynccontextmanager
+    async def stopped(self) -> AsyncIterator[Path]:
+        """Stops Liaison, but not its stores, and gives the file of settings with which it starts again."""
+        await asyncio.gather(*(it.stop() for it in self.deployment.nodes))
+        yield self.deployment.folder / "liaison.toml"
+        for node in self.deployment.nodes:
+            await node.start()
+        while not await self.is_ready():
+            await asyncio.sleep(0.02)
+
     async def commits(self) -> float:
         total = 0.0
         for port in self.deployment.grpc_ports.values():
@@ -92,12 +103,15 @@ async def running(setting: Setting, mode: Mode, toml: str) -> AsyncIterator[Liai
 async def liaison(
     setting: Setting, mode: Mode, *, external: bool = False, more: str = ""
 ) -> AsyncIterator[Liaison]:
-    """Its model writes whole blocks. With `external`, the benchmark is the agent, and need not renew its leases."""
+    """Its model writes whole blocks. `more` is TOML that follows the assistant's keys.
+
+    With `external`, the benchmark is the agent, and need not renew its leases.
+    """
     async with Model(script) as model:
-        toml = unlimited(model_agent(f"http://{HOST}:{model.port}/v1"))
+        toml = unlimited(model_agent(f"http://{HOST}:{model.port}/v1") + more)
         if external:
             toml = unlimited("agent = 'external'", lease=3600)
-        async with running(setting, mode, toml + more) as server:
+        async with running(setting, mode, toml) as server:
             yield server
 
 

@@ -1,19 +1,22 @@
 """An installation that has been in use for a long time, in which a few things are unlike all the others."""
 
 import asyncio
+from time import perf_counter
 
 from rig.client import CONVERSATIONS
 
 from .database import Database
 from .liaison import Liaison, Member
-from .setting import Setting, in_groups
+from .setting import Setting, in_groups, log
 
 # At the usual size: all conversations, those of the member, the messages in the longest, and all asks.
 CONVERSATION_COUNT, OWNED, MESSAGES, ASKS = 10_000, 1000, 1000, 100_000
 # Each other member's, at any size: a larger installation has more members.
 OWNED_BY_OTHERS = 100
-# A second assistant, which few use.
-SETTINGS = "[assistant.rare]\nagent = 'demo'"
+# Only while the installation is filled: most of a turn in a long conversation is its history.
+SHORT_HISTORY = "history_tokens = 1000"
+# With a second assistant, which few use.
+SETTINGS = f"\n{SHORT_HISTORY}\n[assistant.rare]\nagent = 'demo'"
 RARE_CONVERSATIONS = CONVERSATIONS.replace("default", "rare")
 THREADS = "/api/v2/act/threads"
 # An id for copy number n, older than any real one.
@@ -34,25 +37,24 @@ class Installation:
             return setting.sized(usual) * size
 
         await self._add_rare_threads()
-        await in_groups((self.member.conversation() for _ in range(sized(OWNED))), 16)
-        await self._add_longest(sized(MESSAGES))
+        await asyncio.gather(
+            in_groups((self.member.conversation() for _ in range(sized(OWNED))), 16),
+            self._add_longest(sized(MESSAGES)),
+        )
         ask = await self.key.ask_and_answer(self.member, agent="common")
         await self._add_rare_asks()
         other = await (await self.server.member("ben")).conversation()
+        original, others = other.split("/")[-1], sized(CONVERSATION_COUNT - OWNED)
         # SQLite has one writer, and the server would fail while it waited.
-        stopped = [] if self.database.postgres else self.server.processes
-        for process in stopped:
-            await process.stop()
-        others = sized(CONVERSATION_COUNT - OWNED)
-        await asyncio.to_thread(self._copy_conversation, other.split("/")[-1], others)
-        await asyncio.to_thread(self._copy_ask, ask, sized(ASKS))
-        if self.database.postgres:
-            await asyncio.to_thread(self.database.rows, "VACUUM ANALYZE")
-            await asyncio.to_thread(self.database.rows, "CHECKPOINT")
-        for process in stopped:
-            await process.start()
-            while not await self.server.is_ready():
-                await asyncio.sleep(0.02)
+        async with self.server.stopped() as settings:
+            began = perf_counter()
+            await asyncio.to_thread(self._copy_conversation, original, others)
+            await asyncio.to_thread(self._copy_ask, ask, sized(ASKS))
+            if self.database.postgres:
+                await asyncio.to_thread(self.database.rows, "VACUUM ANALYZE")
+                await asyncio.to_thread(self.database.rows, "CHECKPOINT")
+            log(f"copied rows in {perf_counter() - began:.1f} s")
+            settings.write_text(settings.read_text().replace(SHORT_HISTORY, ""))
 
     async def _add_rare_threads(self) -> None:
         archived = (await self.member.conversation()).split("/")[-1]
