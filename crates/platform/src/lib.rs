@@ -11,6 +11,7 @@ pub mod keys;
 pub mod log;
 pub mod metrics;
 pub mod net;
+pub mod task;
 #[cfg(test)]
 mod testing;
 pub mod trace;

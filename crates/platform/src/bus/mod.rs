@@ -2,6 +2,7 @@
 //!
 //! The bus may lose, repeat or reorder anything. So every listener also polls the database.
 
+mod inbox;
 mod payload;
 mod redis;
 mod topics;
@@ -11,12 +12,16 @@ use std::sync::Arc;
 use bytes::Bytes;
 use liaison_types::Time;
 
+pub(crate) use self::inbox::{Inbox, Wanted};
 pub use self::redis::InvalidUrl;
 use self::{
     payload::{Events, Kind, Payload, Transient},
-    topics::{Inbox, Topics},
+    topics::Topics,
 };
 use crate::log::Entry;
+
+/// The most that waits in an inbox, or goes through Redis as one message. Followers read anything larger from the log.
+const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Default)]
 pub struct Bus {
@@ -33,12 +38,22 @@ pub struct Publication {
 /// What a listener hears. Entries are shared, so the listeners of a topic decode each one once.
 #[derive(Clone)]
 pub(crate) enum Notice {
-    /// With the time of their write, if they are in the log.
+    /// With the time of their write, for the follower that measures the lag.
     Entries(Arc<[Arc<Entry>]>, Option<Time>),
     /// The stream reached this number at this time.
     Head(i64, Time),
     /// Something happened, or may have been missed: look in the database.
     Wake,
+}
+
+impl Notice {
+    fn bytes(&self) -> usize {
+        if let Self::Entries(entries, _) = self { entries.iter().map(|entry| entry.bytes()).sum() } else { 0 }
+    }
+
+    fn is_transient(&self) -> bool {
+        matches!(self, Self::Entries(entries, _) if entries.first().is_some_and(|entry| !entry.logged))
+    }
 }
 
 impl Publication {
@@ -134,21 +149,16 @@ pub struct Listener {
 impl Listener {
     /// Returns once the listener should query the database again. Wake-ups that came together count as one.
     pub async fn woken(&mut self) {
-        self.inbox.readable().await;
-        while self.take().is_some() {}
+        self.inbox.readable(Wanted::Any).await;
+        while self.inbox.take().is_some() {}
     }
 
     pub(crate) fn topic(&self) -> &str {
         &self.topic
     }
 
-    /// Returns when there is a notice to take, with how many listeners the topic has in this process.
-    pub(crate) async fn readable(&self) -> usize {
-        self.inbox.readable().await
-    }
-
-    pub(crate) fn take(&mut self) -> Option<Notice> {
-        self.inbox.take()
+    pub(crate) fn inbox(&self) -> &Inbox {
+        &self.inbox
     }
 }
 

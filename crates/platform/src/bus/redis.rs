@@ -8,14 +8,15 @@ use redis::{
     AsyncConnectionConfig, Client, IntoConnectionInfo, ProtocolVersion, PushInfo, PushKind, RedisError,
     Value, aio::MultiplexedConnection,
 };
-use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
-use super::{Notice, Payload, Publication, Topics};
+use super::{MAX_BYTES, Notice, Payload, Publication, Topics};
 use crate::metrics::{METRICS, NO_LABELS};
 
 /// Publications that may wait for Redis. More are dropped, and their listeners find out from the log.
 const QUEUE: usize = 8192;
-const BATCH: usize = 256;
+const QUEUE_BYTES: usize = 32 << 20;
+const BATCH: usize = 1024;
 const TIMEOUT: Duration = Duration::from_secs(2);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 /// How often a quiet connection is tested, to detect one that was dropped silently.
@@ -25,11 +26,15 @@ const PING_INTERVAL: Duration = Duration::from_secs(5);
 #[error("{0}")]
 pub struct InvalidUrl(#[from] RedisError);
 
+type Queued = (Publication, OwnedSemaphorePermit);
+
 pub(super) struct Relay {
     /// Pub/sub ignores the database number, so it is in here, to keep deployments that share a Redis apart.
     prefix: String,
     topics: Arc<Topics>,
-    outbox: mpsc::Sender<Publication>,
+    outbox: mpsc::Sender<Queued>,
+    /// The bytes that the outbox has room for.
+    room: Arc<Semaphore>,
     /// Topics whose subscription in Redis may differ from what this process wants.
     unsynced: Mutex<HashSet<String>>,
     /// Each is dropped when the next batch of commands has been answered.
@@ -45,13 +50,21 @@ impl Relay {
         let client = Client::open(info.set_redis_settings(settings))?;
         let (outbox, queued) = mpsc::channel(QUEUE);
         let (unsynced, flushes, wake_pump) = Default::default();
-        let relay = Arc::new(Self { prefix, topics, outbox, unsynced, flushes, wake_pump });
+        let room = Semaphore::new(QUEUE_BYTES).into();
+        let relay = Arc::new(Self { prefix, topics, outbox, room, unsynced, flushes, wake_pump });
         tokio::spawn(relay.clone().run(client, queued));
         Ok(relay)
     }
 
-    pub fn publish(&self, publication: Publication) {
-        let _dropped_if_full = self.outbox.try_send(publication);
+    pub fn publish(&self, mut publication: Publication) {
+        let mut bytes = publication.payload.encoded_len();
+        // Redis disconnects a subscriber whose output buffer grows large, which every stream would feel.
+        if bytes > MAX_BYTES {
+            (publication, bytes) = (Publication::wake(publication.topic), 0);
+        }
+        if let Ok(room) = self.room.clone().try_acquire_many_owned(bytes as u32) {
+            let _dropped_if_full = self.outbox.try_send((publication, room));
+        }
     }
 
     pub fn interest_changed(&self, topic: &str) {
@@ -66,7 +79,7 @@ impl Relay {
         let _ = tokio::time::timeout(RECONNECT_PAUSE, flushed).await;
     }
 
-    async fn run(self: Arc<Self>, client: Client, mut queued: mpsc::Receiver<Publication>) {
+    async fn run(self: Arc<Self>, client: Client, mut queued: mpsc::Receiver<Queued>) {
         let mut reported = false;
         loop {
             let Err(error) = async {
@@ -121,7 +134,7 @@ impl Relay {
     async fn pump(
         &self,
         mut conn: MultiplexedConnection,
-        queued: &mut mpsc::Receiver<Publication>,
+        queued: &mut mpsc::Receiver<Queued>,
     ) -> Result<Infallible, RedisError> {
         let mut batch = Vec::new();
         loop {
@@ -139,7 +152,7 @@ impl Relay {
                 commands.cmd(if wanted { "SUBSCRIBE" } else { "UNSUBSCRIBE" }).arg(self.channel(&topic));
                 subscribed.extend(wanted.then_some(topic));
             }
-            for Publication { topic, payload } in batch.drain(..) {
+            for (Publication { topic, payload }, _room) in batch.drain(..) {
                 commands.cmd("PUBLISH").arg(self.channel(&topic)).arg(payload.encode_to_vec());
             }
             if commands.is_empty() {

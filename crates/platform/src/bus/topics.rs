@@ -1,36 +1,16 @@
-//! Who in this process listens to what. Each listener has an inbox, which takes no room while it is empty.
+//! Who in this process listens to what.
 
-use std::{
-    collections::{HashMap, VecDeque},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
-use tokio::sync::Notify;
 
-use super::Notice;
-
-/// Notices that wait for one listener. One that falls further behind gets a `Wake` in their place.
-const BACKLOG: usize = 128;
+use super::{Inbox, Notice};
 
 #[derive(Default)]
 pub(super) struct Topics(Mutex<HashMap<String, Arc<Listeners>>>);
 
 /// Inboxes, by their addresses.
 type Listeners = Mutex<HashMap<usize, Arc<Inbox>>>;
-
-#[derive(Default)]
-pub(super) struct Inbox {
-    pending: Mutex<Pending>,
-    arrived: Notify,
-}
-
-#[derive(Default)]
-struct Pending {
-    notices: VecDeque<Notice>,
-    /// How many listeners got the last notice.
-    listeners: usize,
-}
 
 impl Topics {
     /// Returns whether it is the topic's first listener.
@@ -62,39 +42,14 @@ impl Topics {
 
     pub fn notify(&self, topic: &str, notice: impl FnOnce() -> Notice) {
         let Some(listeners) = self.0.lock().get(topic).cloned() else { return };
-        let (notice, listeners) = (notice(), listeners.lock());
-        listeners.values().for_each(|inbox| inbox.put(notice.clone(), listeners.len()));
-    }
-}
-
-impl Inbox {
-    fn put(&self, notice: Notice, listeners: usize) {
-        let mut pending = self.pending.lock();
-        if pending.notices.len() >= BACKLOG {
-            pending.notices = [Notice::Wake].into();
-        }
-        pending.notices.push_back(notice);
-        pending.listeners = listeners;
-        drop(pending);
-        self.arrived.notify_one();
-    }
-
-    pub fn take(&self) -> Option<Notice> {
-        let notices = &mut self.pending.lock().notices;
-        let first = notices.pop_front();
-        if notices.is_empty() {
-            notices.shrink_to(4);
-        }
-        first
-    }
-
-    /// Returns when there is a notice to take, with how many listeners got the last one.
-    pub async fn readable(&self) -> usize {
-        loop {
-            if let Some(pending) = Some(self.pending.lock()).filter(|pending| !pending.notices.is_empty()) {
-                return pending.listeners;
+        let (mut notice, listeners) = (notice(), listeners.lock());
+        let bytes = notice.bytes();
+        for inbox in listeners.values() {
+            inbox.put(notice.clone(), bytes, listeners.len());
+            // One follower measures the lag for all of them, since the histogram has a lock.
+            if let Notice::Entries(_, written_at) = &mut notice {
+                *written_at = None;
             }
-            self.arrived.notified().await;
         }
     }
 }

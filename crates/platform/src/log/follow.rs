@@ -2,22 +2,30 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::time::{Instant, sleep_until};
+use liaison_types::Backoff;
+use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{Entry, Order};
+use super::{
+    Entry, Reservation, Share,
+    pages::{PAGE_EVENTS, Page, Sizes},
+};
 use crate::{
-    bus::{Listener, Notice},
-    db::{Db, Result},
+    bus::{Listener, Notice, Wanted},
+    db::{Db, Error, Result},
     metrics::METRICS,
+    task::spawned,
 };
 
-/// Events in one read of the log, and about the most in one batch.
-const PAGE: usize = 128;
+/// The most in one read of the log, unless a single event is larger.
+const PAGE_BYTES: usize = 256 << 10;
 /// A batch costs a write to every follower's socket. So with this many followers a stream's batches are spaced out,
-/// and what comes between two goes out together. An event after a pause is not held back.
+/// and what comes between two goes out together. An event after a pause is not held back, nor is a transient payload.
 const PACING_THRESHOLD: usize = 50;
 const PACE_PER_FOLLOWER: Duration = Duration::from_micros(200);
 const SLOWEST_PACE: Duration = Duration::from_millis(100);
+
+/// For followers whose source is away.
+pub const RETRY: Backoff = Backoff::exponential(Duration::from_millis(250), Duration::from_secs(2));
 
 pub struct Follower {
     db: Db,
@@ -29,6 +37,9 @@ pub struct Follower {
     early: Option<Arc<Entry>>,
     /// The earliest time for the next batch, while batches are paced.
     next_batch_at: Instant,
+    share: Option<Share>,
+    /// For the last batch. Asking for the next one shows that it has been sent.
+    held: Vec<Reservation>,
 }
 
 impl Follower {
@@ -41,41 +52,75 @@ impl Follower {
             behind: true,
             early: None,
             next_batch_at: Instant::now(),
+            share: None,
+            held: Vec::new(),
         }
+    }
+
+    /// Counts the entries that wait for this follower, and those that it has returned last, against `share`.
+    pub fn within(self, share: Share) -> Self {
+        self.listener.inbox().count_against(share.clone());
+        Self { share: Some(share), ..self }
     }
 
     /// Returns the next events that the log already holds, without waiting for new ones. Once there are none, the bus
     /// delivers the stream: a transient payload published from then on arrives before the events that follow it.
     pub async fn backlog(&mut self) -> Result<Vec<Arc<Entry>>> {
+        self.held.clear();
         self.db.bus().flush().await;
-        while self.listener.take().is_some() {}
+        while self.listener.inbox().take().is_some() {}
         self.catch_up().await
     }
 
-    /// Waits for at least one entry, and returns all that are ready. No connection is held while it waits.
+    /// Waits for at least one entry, and returns those that are ready. It holds no connection while it waits, and
+    /// waits out a database that is unavailable.
     pub async fn next(&mut self) -> Result<Vec<Arc<Entry>>> {
-        let mut batch = Vec::new();
-        while batch.is_empty() {
-            if self.behind {
-                // Boxed, to keep the query out of the size of an idle follower's future.
-                batch = Box::pin(self.catch_up()).await?;
-                continue;
-            }
-            let followers = self.listener.readable().await;
-            if followers >= PACING_THRESHOLD {
-                if Instant::now() < self.next_batch_at {
-                    Box::pin(sleep_until(self.next_batch_at)).await;
+        let mut failures = 0;
+        loop {
+            match self.step().await {
+                Ok(batch) if batch.is_empty() => {}
+                Err(Error::Unavailable(_)) => {
+                    failures += 1;
+                    Box::pin(sleep(RETRY.delay(failures))).await;
                 }
-                self.next_batch_at = Instant::now() + SLOWEST_PACE.min(PACE_PER_FOLLOWER * followers as u32);
-            }
-            while !self.behind
-                && batch.len() < PAGE
-                && let Some(notice) = self.listener.take()
-            {
-                self.accept(notice, &mut batch);
+                outcome => return outcome,
             }
         }
+    }
+
+    /// Reads a page of the log, or waits for the bus. Either may bring nothing new.
+    pub(super) async fn step(&mut self) -> Result<Vec<Arc<Entry>>> {
+        self.held.clear();
+        if self.behind {
+            // Boxed, to keep the query out of the size of an idle follower's future.
+            return Box::pin(self.catch_up()).await;
+        }
+        let followers = self.listener.inbox().readable(Wanted::Any).await;
+        if followers >= PACING_THRESHOLD {
+            let mut now = Instant::now();
+            if now < self.next_batch_at {
+                let urgent = self.listener.inbox().readable(Wanted::Transient);
+                let _time_for_a_batch = Box::pin(timeout_at(self.next_batch_at, urgent)).await;
+                now = Instant::now();
+            }
+            self.next_batch_at = now + SLOWEST_PACE.min(PACE_PER_FOLLOWER * followers as u32);
+        }
+        let mut batch = Vec::new();
+        while !self.behind
+            && batch.len() < PAGE_EVENTS
+            && let Some((notice, held)) = self.listener.inbox().take()
+        {
+            self.held.extend(held);
+            self.accept(notice, &mut batch);
+        }
         Ok(batch)
+    }
+
+    /// Whether a step would wait for the bus.
+    #[cfg(test)]
+    pub(super) fn is_idle(&self) -> bool {
+        use futures_util::FutureExt;
+        !self.behind && self.listener.inbox().readable(Wanted::Any).now_or_never().is_none()
     }
 
     fn accept(&mut self, notice: Notice, batch: &mut Vec<Arc<Entry>>) {
@@ -93,7 +138,9 @@ impl Follower {
                 for entry in entries.iter() {
                     if entry.number > self.cursor + i64::from(entry.logged) {
                         self.behind = true;
-                        self.early = (!entry.logged).then(|| entry.clone());
+                        // It is kept with no reservation.
+                        self.early =
+                            (!entry.logged && entry.bytes() <= Share::FREE_BYTES).then(|| entry.clone());
                         return;
                     }
                     if !entry.logged || entry.number > self.cursor {
@@ -106,14 +153,38 @@ impl Follower {
     }
 
     async fn catch_up(&mut self) -> Result<Vec<Arc<Entry>>> {
-        let (stream, unread) = (self.listener.topic(), self.cursor + 1..i64::MAX);
-        let mut entries = self
-            .db
-            .read(async |conn| super::read(conn, stream, unread, Order::OldestFirst, PAGE as i64).await)
-            .await?;
+        self.behind = true;
+        let (db, stream, first) = (self.db.clone(), self.listener.topic().to_owned(), self.cursor + 1);
+        let sizes =
+            spawned(
+                async move { db.read(async |conn| Sizes::starting_at(conn, &stream, first).await).await },
+            );
+        let Some((page, held)) = self.reserve_page(&sizes.await?).await else {
+            self.behind = false;
+            return Ok(Vec::from_iter(self.early.take()));
+        };
+        let (db, stream, has_more) = (self.db.clone(), self.listener.topic().to_owned(), page.has_more);
+        let mut entries =
+            spawned(async move { db.read(async |conn| page.read(conn, &stream).await).await }).await?;
+        self.held.push(held);
+        // A page is empty if the stream has been closed since its sizes were read.
+        self.behind = has_more || entries.is_empty();
         self.cursor = entries.last().map_or(self.cursor, |last| last.number);
-        self.behind = entries.len() == PAGE;
         entries.extend(self.early.take_if(|_| !self.behind));
         Ok(entries)
+    }
+
+    /// A whole page if there is room. Otherwise a small one, or one large event once there is room for that.
+    async fn reserve_page(&self, sizes: &Sizes) -> Option<(Page, Reservation)> {
+        let page = sizes.page(PAGE_BYTES)?;
+        let Some(share) = &self.share else { return Some((page, Reservation::default())) };
+        if let Some(held) = share.try_reserve(page.bytes) {
+            return Some((page, held));
+        }
+        let page = sizes.page(Share::FREE_BYTES)?;
+        // Followers that waited with full inboxes could all be waiting for one another.
+        let _released = self.listener.inbox().release_reservations();
+        let held = share.reserve(page.bytes).await;
+        Some((page, held))
     }
 }

@@ -1,7 +1,9 @@
 //! The event log: named streams of events, numbered without gaps, and stored with the change that caused them.
 
+mod budget;
 mod epoch;
 mod follow;
+mod pages;
 mod poll;
 mod redact;
 #[cfg(test)]
@@ -10,14 +12,15 @@ mod write;
 
 use std::{
     any::Any,
-    ops::Range,
     sync::{Arc, OnceLock},
 };
 
+pub use budget::{Budget, Reservation, Share};
 use bytes::Bytes;
 pub use epoch::{epoch, raise_epoch};
-pub use follow::Follower;
+pub use follow::{Follower, RETRY};
 use liaison_types::Id;
+pub use pages::{Order, erase_page, read};
 pub use poll::{poll_changes, poll_heads};
 pub use redact::redact;
 pub use write::StreamWrite;
@@ -26,12 +29,6 @@ use crate::{
     args,
     db::{Conn, Result, Tx},
 };
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Order {
-    OldestFirst,
-    NewestFirst,
-}
 
 /// Where a stream stands.
 #[derive(Debug, Clone, Copy)]
@@ -64,25 +61,6 @@ pub async fn head(conn: &mut Conn, stream: &str) -> Result<Option<Head>> {
     }))
 }
 
-/// Up to `limit` events with numbers in `range`.
-pub async fn read(
-    conn: &mut Conn,
-    stream: &str,
-    range: Range<i64>,
-    order: Order,
-    limit: i64,
-) -> Result<Vec<Arc<Entry>>> {
-    let sql = if order == Order::NewestFirst {
-        "SELECT number, payload FROM stream_events
-         WHERE stream = $1 AND number >= $2 AND number < $3 ORDER BY number DESC LIMIT $4"
-    } else {
-        "SELECT number, payload FROM stream_events
-         WHERE stream = $1 AND number >= $2 AND number < $3 ORDER BY number LIMIT $4"
-    };
-    let rows = conn.all(sql, args![stream, range.start, range.end, limit]).await?;
-    rows.iter().map(|row| Ok(Entry::logged(row.get("number")?, row.get("payload")?))).collect()
-}
-
 /// An event, or a transient payload, as followers get it.
 pub struct Entry {
     /// The event's number. For a transient payload, that of the event before it.
@@ -99,6 +77,10 @@ impl Entry {
 
     pub(crate) fn transient(after: i64, payload: Bytes) -> Arc<Self> {
         Arc::new(Self { number: after, logged: false, payload, view: OnceLock::new() })
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.payload.len()
     }
 
     /// The payload as `decode` reads it. The first follower to ask does the work for all of them.

@@ -2,14 +2,14 @@
 
 use prost::Message;
 
-use super::Order;
+use super::pages::Sizes;
 use crate::{
     args,
     db::{Db, Error, Result},
 };
 
-/// Events in one transaction. Each can be large.
-const PAGE: i64 = 64;
+/// The most in one transaction, unless a single event is larger.
+const PAGE_BYTES: usize = 1 << 20;
 
 /// Shows `edit` every event of a stream, in order, and stores those that it changes.
 pub async fn redact<M>(db: &Db, stream: &str, mut edit: impl FnMut(&mut M)) -> Result<()>
@@ -18,9 +18,12 @@ where
 {
     let mut next = 0;
     loop {
-        let entries = db
-            .read(async |conn| super::read(conn, stream, next..i64::MAX, Order::OldestFirst, PAGE).await)
-            .await?;
+        let entries =
+            db.read(async |conn| match Sizes::starting_at(conn, stream, next).await?.page(PAGE_BYTES) {
+                Some(page) => page.read(conn, stream).await,
+                None => Ok(Vec::new()),
+            });
+        let entries = entries.await?;
         let Some(last) = entries.last() else { return Ok(()) };
         next = last.number + 1;
         let mut changed = Vec::new();

@@ -9,12 +9,12 @@ use proptest::{
 };
 use prost::Message;
 use tempfile::TempDir;
-use tokio::task::coop::unconstrained;
 
-use super::Follower;
+use super::{Budget, Follower, Order, Share, erase_page};
 use crate::{
     bus::{Listener, Notice, Publication},
     db::{Db, Error},
+    jobs::Backlog,
     testing,
 };
 
@@ -46,7 +46,7 @@ impl Stream {
         let (writer, reader) = (writer.clone(), reader.clone());
         let mut stream =
             Self { name, writer, reader, published, in_flight: Vec::new(), position: 0, follower };
-        assert_eq!(stream.read(), []);
+        assert_eq!(stream.read().await, []);
         stream
     }
 
@@ -63,12 +63,12 @@ impl Stream {
         });
         write.await.unwrap();
         self.position += count;
-        self.in_flight.extend(self.published.take());
+        self.in_flight.extend(self.published.inbox().take().map(|(notice, _)| notice));
     }
 
     fn publish_transient(&mut self) {
         self.writer.bus().publish(Publication::transient(self.name.clone(), self.position, &self.position));
-        self.in_flight.extend(self.published.take());
+        self.in_flight.extend(self.published.inbox().take().map(|(notice, _)| notice));
     }
 
     fn deliver(&self, index: usize) {
@@ -79,14 +79,42 @@ impl Stream {
         self.reader.bus().notify(&self.name, Notice::Head(self.position, Time::now()));
     }
 
-    /// All that the follower returns before it would wait. SQLite reads on this thread, so only the bus makes it wait.
-    fn read(&mut self) -> Vec<Got> {
-        let batches = std::iter::from_fn(|| unconstrained(self.follower.next()).now_or_never());
-        let entries = batches.flat_map(Result::unwrap).map(|entry| {
-            assert_eq!(i64::decode(entry.payload.clone()), Ok(entry.number));
-            if entry.logged { Event(entry.number) } else { TransientAfter(entry.number) }
+    /// Appends events of `bytes` each, which the bus does not deliver.
+    async fn append_large(&mut self, count: usize, bytes: usize) {
+        let write = self.writer.write(async |tx| {
+            (0..count).for_each(|_| tx.stream(self.name.clone()).append(&vec![1_u8; bytes]));
+            Ok::<_, Error>(())
         });
-        entries.collect()
+        write.await.unwrap();
+        self.position += count as i64;
+    }
+
+    /// Closes the stream, with one last event.
+    async fn close(&mut self) {
+        self.position += 1;
+        let write = self.writer.write(async |tx| {
+            tx.stream(self.name.clone()).append(&self.position);
+            tx.stream(self.name.clone()).close();
+            Ok::<_, Error>(())
+        });
+        write.await.unwrap();
+    }
+
+    async fn stored_events(&self) -> usize {
+        let sql = "SELECT number FROM stream_events";
+        self.reader.read(async |conn| conn.all(sql, &[]).await).await.unwrap().len()
+    }
+
+    /// All that the follower returns before it would wait for the bus.
+    async fn read(&mut self) -> Vec<Got> {
+        let mut got = Vec::new();
+        while !self.follower.is_idle() {
+            for entry in self.follower.step().await.unwrap() {
+                assert_eq!(i64::decode(entry.payload.clone()), Ok(entry.number));
+                got.push(if entry.logged { Event(entry.number) } else { TransientAfter(entry.number) });
+            }
+        }
+        got
     }
 }
 
@@ -96,23 +124,23 @@ async fn a_repeat_is_dropped_and_a_gap_is_filled_from_the_log() {
     stream.append(1).await;
     stream.deliver(0);
     stream.deliver(0);
-    assert_eq!(stream.read(), [Event(1)]);
+    assert_eq!(stream.read().await, [Event(1)]);
 
     stream.append(2).await;
     stream.append(1).await;
     stream.deliver(2);
-    assert_eq!(stream.read(), [Event(2), Event(3), Event(4)]);
+    assert_eq!(stream.read().await, [Event(2), Event(3), Event(4)]);
     stream.deliver(1);
-    assert_eq!(stream.read(), []);
+    assert_eq!(stream.read().await, []);
 }
 
 #[tokio::test]
 async fn a_lost_last_event_arrives_with_the_poll() {
     let (mut stream, _folder) = Stream::open().await;
     stream.append(1).await;
-    assert_eq!(stream.read(), []);
+    assert_eq!(stream.read().await, []);
     stream.poll_head();
-    assert_eq!(stream.read(), [Event(1)]);
+    assert_eq!(stream.read().await, [Event(1)]);
 }
 
 #[tokio::test]
@@ -121,7 +149,7 @@ async fn a_transient_payload_that_overtakes_its_events_waits_for_all_pages_of_th
     stream.append(300).await;
     stream.publish_transient();
     stream.deliver(1);
-    assert_eq!(stream.read(), Vec::from_iter((1..=300).map(Event).chain([TransientAfter(300)])));
+    assert_eq!(stream.read().await, Vec::from_iter((1..=300).map(Event).chain([TransientAfter(300)])));
 }
 
 #[tokio::test]
@@ -131,7 +159,7 @@ async fn a_follower_whose_inbox_overflows_catches_up_from_the_log() {
     stream.append(1).await;
     stream.deliver(1);
     (0..1000).for_each(|_| stream.deliver(0));
-    assert_eq!(stream.read(), [Event(1), Event(2)]);
+    assert_eq!(stream.read().await, [Event(1), Event(2)]);
 }
 
 #[tokio::test]
@@ -150,6 +178,55 @@ async fn a_write_under_a_stale_fence_or_to_a_closed_stream_fails() {
     write(&|stream| stream.require_fence(current)).await.unwrap();
     write(&|stream| stream.close()).await.unwrap();
     assert!(matches!(write(&|stream| stream.append(&1)).await, Err(Error::Fenced)));
+}
+
+#[tokio::test]
+async fn a_page_is_bounded_in_bytes_and_holds_one_event_at_least() {
+    let (mut stream, _folder) = Stream::open().await;
+    stream.append_large(5, 100_000).await;
+    stream.append_large(2, 300_000).await;
+    stream.poll_head();
+    for expected in [2, 2, 1, 1, 1] {
+        assert_eq!(stream.follower.next().await.unwrap().len(), expected);
+    }
+    assert!(stream.follower.is_idle());
+}
+
+#[tokio::test]
+async fn with_its_share_used_up_a_follower_gets_small_events_and_waits_for_a_large_one() {
+    let (mut stream, _folder) = Stream::open().await;
+    stream.append_large(3, Share::FREE_BYTES / 4).await;
+    stream.append_large(2, 200_000).await;
+    let share = Budget::new(16 << 20).share("acme", "ana");
+    let follow = |after| Follower::new(&stream.reader, stream.name.clone(), after).within(share.clone());
+    let (mut stalled, mut other) = (follow(3), follow(0));
+    assert_eq!(stalled.next().await.unwrap().len(), 1);
+    assert_eq!(other.next().await.unwrap().len(), 3);
+    assert!(share.try_reserve(200_000).is_none());
+
+    let mut waiting = Box::pin(other.next());
+    assert!(waiting.as_mut().now_or_never().is_none());
+    drop(stalled);
+    assert_eq!(waiting.await.unwrap()[0].number, 4);
+}
+
+#[tokio::test]
+async fn a_closed_stream_shows_only_its_last_event_and_is_erased_in_pages() {
+    let (mut stream, _folder) = Stream::open().await;
+    stream.append_large(5, 400_000).await;
+    let (db, name) = (stream.writer.clone(), stream.name.clone());
+    let erase = async || db.write(async |tx| erase_page(tx, &name).await).await.unwrap();
+    assert_eq!((erase().await, stream.stored_events().await), (Backlog::Empty, 5));
+
+    stream.close().await;
+    stream.poll_head();
+    assert_eq!(stream.read().await, [Event(6)]);
+    let listed = db.read(async |conn| super::read(conn, &name, 0..i64::MAX, Order::NewestFirst, 9).await);
+    assert_eq!(listed.await.unwrap().len(), 1);
+    for (backlog, left) in [(Backlog::More, 4), (Backlog::More, 2), (Backlog::Empty, 1), (Backlog::Empty, 1)]
+    {
+        assert_eq!((erase().await, stream.stored_events().await), (backlog, left));
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -186,11 +263,11 @@ async fn follow_through(mut stream: Stream, steps: Vec<Step>) {
             Step::Deliver(which) => stream.deliver(which.index(in_flight)),
             Step::Lose(which) => drop(stream.in_flight.remove(which.index(in_flight))),
             Step::PollHead => stream.poll_head(),
-            Step::Read => got.extend(stream.read()),
+            Step::Read => got.extend(stream.read().await),
         }
     }
     stream.poll_head();
-    got.extend(stream.read());
+    got.extend(stream.read().await);
 
     let mut last = 0;
     for got in got {

@@ -1,5 +1,9 @@
 //! Serving HTTP on a port, for clients and for other services alike, and shedding connections that stall.
 
+mod coalesce;
+mod takeover;
+#[cfg(test)]
+mod tests;
 mod tls;
 
 use std::{
@@ -12,12 +16,15 @@ use std::{
     time::Duration,
 };
 
-use axum::Router;
-use hyper::service::service_fn;
+use axum::{Router, body::Body};
+use futures_util::TryFutureExt;
+use hyper::{Request, body::Incoming, service::service_fn};
 use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
     server::conn::auto::Builder,
 };
+use parking_lot::Mutex;
+pub use takeover::LongLived;
 pub use tls::{Tls, TlsError};
 pub(crate) use tls::{certificates, private_key};
 use tokio::{
@@ -28,6 +35,11 @@ use tokio::{
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::Service;
+
+use self::{
+    coalesce::Coalescing,
+    takeover::{Lent, Takeover},
+};
 
 /// How long a new connection has for its handshake, and then for the head of its first request.
 const FIRST_HEAD_TIMEOUT: Duration = Duration::from_secs(10);
@@ -45,6 +57,7 @@ pub struct Port {
     routes: Router,
     http: Builder<TokioExecutor>,
     tls: Option<Tls>,
+    is_for_services: bool,
     stop: CancellationToken,
 }
 
@@ -57,13 +70,13 @@ impl Port {
             .header_read_timeout(NEXT_HEAD_TIMEOUT)
             .max_buf_size(BUFFER_BYTES);
         http.http2().timer(TokioTimer::new()).keep_alive_interval(PING_INTERVAL);
-        Self { routes, http, tls: None, stop }
+        Self { routes, http, tls: None, is_for_services: false, stop }
     }
 
     /// A peer may relay all of its clients' streams over one connection, and may drop them all at once.
     pub(crate) fn for_services(mut self, tls: Option<Tls>) -> Self {
         self.http.http2().max_concurrent_streams(None).max_pending_accept_reset_streams(100_000);
-        Self { tls, ..self }
+        Self { tls, is_for_services: true, ..self }
     }
 
     /// Returns after the stop, once the requests under way have finished.
@@ -102,13 +115,28 @@ impl Port {
     }
 
     async fn serve_http(&self, socket: impl AsyncRead + AsyncWrite + Send + 'static) {
-        let mut socket = TimeoutWriter::new(socket);
-        socket.set_timeout(Some(WRITE_TIMEOUT));
+        let mut socket = Box::pin(TimeoutWriter::new(socket));
+        socket.as_mut().set_timeout_pinned(Some(WRITE_TIMEOUT));
+        // Boxed, so that hyper's state is freed at a takeover.
+        if self.is_for_services {
+            Box::pin(self.serve_requests(Coalescing::new(socket))).await;
+        } else if let Some((socket, body)) = Box::pin(self.serve_requests(socket)).await {
+            let _the_client_may_have_gone = takeover::send_chunks(socket, body).await;
+        }
+    }
+
+    /// Returns when the connection is over, or with a [`LongLived`] response whose head has been sent.
+    async fn serve_requests<S>(&self, socket: S) -> Option<(S, Body)>
+    where
+        S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    {
+        let (socket, takeover) = (Arc::new(Mutex::new(socket)), Takeover::default());
         let (routes, has_request) = (self.routes.clone(), Arc::new(AtomicBool::new(false)));
-        let on_request = has_request.clone();
-        let service = service_fn(move |request| {
+        let (on_request, on_response) = (has_request.clone(), takeover.clone());
+        let service = service_fn(move |request: Request<Incoming>| {
             on_request.store(true, Relaxed);
-            routes.clone().call(request)
+            let (version, takeover) = (request.version(), on_response.clone());
+            routes.clone().call(request).map_ok(move |response| takeover.intercept(version, response))
         });
         let first_head_timeout = async {
             sleep(FIRST_HEAD_TIMEOUT).await;
@@ -116,13 +144,19 @@ impl Port {
                 std::future::pending::<()>().await;
             }
         };
-        let mut connection = pin!(self.http.serve_connection(TokioIo::new(Box::pin(socket)), service));
-        tokio::select! {
-            biased;
-            _ = connection.as_mut() => return,
-            () = first_head_timeout => return,
-            () = self.stop.cancelled() => connection.as_mut().graceful_shutdown(),
-        }
-        let _ = connection.await;
+        let body = {
+            let lent = Lent { socket: socket.clone(), takeover: takeover.clone() };
+            let mut connection = pin!(self.http.serve_connection(TokioIo::new(lent), service));
+            tokio::select! {
+                biased;
+                body = takeover.drive(connection.as_mut()) => body,
+                () = first_head_timeout => None,
+                () = self.stop.cancelled() => {
+                    connection.as_mut().graceful_shutdown();
+                    takeover.drive(connection.as_mut()).await
+                }
+            }
+        };
+        Some((Arc::into_inner(socket)?.into_inner(), body?))
     }
 }
