@@ -2,13 +2,13 @@
 
 use std::{
     convert::Infallible,
-    future::ready,
     sync::LazyLock,
     task::{Context, Poll},
     time::Duration,
 };
 
 use axum::{
+    Extension,
     body::Body,
     http::{
         HeaderName,
@@ -18,11 +18,12 @@ use axum::{
 };
 use bytes::Bytes;
 use futures_util::{
-    Stream, StreamExt,
+    FutureExt, Stream, StreamExt, TryStreamExt,
+    future::{self, BoxFuture},
     stream::{self, BoxStream},
 };
-use liaison_platform::metrics::NO_LABELS;
-use liaison_proto::streaming::Frame;
+use liaison_platform::{metrics::NO_LABELS, net::LongLived, task::OnWake};
+use liaison_proto::streaming::{Frame, SubscribeResponse};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 use tokio_util::sync::CancellationToken;
@@ -36,8 +37,17 @@ const COMMENT: Bytes = Bytes::from_static(b": keep-alive\n\n");
 static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 pub struct EventStream {
-    batches: BoxStream<'static, Vec<Frame>>,
+    pieces: OnWake<BoxStream<'static, Option<Piece>>>,
+    end: OnWake<BoxFuture<'static, ()>>,
     keep_alive: Interval,
+    is_within_event: bool,
+    long_lived: Option<Extension<LongLived>>,
+}
+
+struct Piece {
+    text: Bytes,
+    /// Whether it may end within an event.
+    continues: bool,
 }
 
 impl EventStream {
@@ -48,20 +58,51 @@ impl EventStream {
         end: impl Future<Output = ()> + Send + 'static,
         stopping: &CancellationToken,
     ) -> Self {
-        let batches = batches.map(Result::ok).take_while(|batch| ready(batch.is_some())).filter_map(ready);
+        Self::relaying(
+            batches.map_ok(|frames| SubscribeResponse { frames, ..Default::default() }),
+            end,
+            stopping,
+        )
+    }
+
+    /// The same for the streaming service's responses, whose text is passed on as it is.
+    pub fn relaying<E: 'static>(
+        responses: impl Stream<Item = Result<SubscribeResponse, E>> + Send + 'static,
+        end: impl Future<Output = ()> + Send + 'static,
+        stopping: &CancellationToken,
+    ) -> Self {
+        let pieces = responses.map(|response| {
+            let SubscribeResponse { frames, sse, continues } = response.ok()?;
+            Some(Piece {
+                text: if frames.is_empty() { sse } else { Frame::to_sse(&frames).into() },
+                continues,
+            })
+        });
+        let end = future::select(Box::pin(end), Box::pin(stopping.clone().cancelled_owned())).map(drop);
         let this_second = *ORIGIN + Duration::from_secs(ORIGIN.elapsed().as_secs());
         let mut keep_alive = interval_at(this_second + KEEP_ALIVE, KEEP_ALIVE);
         keep_alive.set_missed_tick_behavior(MissedTickBehavior::Skip);
         OPEN_STREAMS.get_or_create(NO_LABELS).inc();
-        Self {
-            batches: batches.take_until(end).take_until(stopping.clone().cancelled_owned()).boxed(),
-            keep_alive,
-        }
+        let (pieces, end) = (OnWake::new(pieces.boxed()), OnWake::new(end.boxed()));
+        Self { pieces, end, keep_alive, is_within_event: false, long_lived: None }
+    }
+
+    /// For a stream that has no end of its own. It is cheaper to hold, and its connection is not used again.
+    pub fn long_lived(mut self) -> Self {
+        self.long_lived = Some(Extension(LongLived));
+        self
     }
 
     fn poll_next(&mut self, task: &mut Context<'_>) -> Poll<Option<Bytes>> {
-        match self.batches.poll_next_unpin(task) {
-            Poll::Ready(frames) => Poll::Ready(frames.as_deref().map(encode)),
+        if self.end.poll_unpin(task).is_ready() {
+            return Poll::Ready(None);
+        }
+        match self.pieces.poll_next_unpin(task) {
+            Poll::Ready(piece) => Poll::Ready(piece.flatten().map(|Piece { text, continues }| {
+                self.is_within_event = continues;
+                text
+            })),
+            Poll::Pending if self.is_within_event => Poll::Pending,
             Poll::Pending => self.keep_alive.poll_tick(task).map(|_| Some(COMMENT)),
         }
     }
@@ -73,25 +114,10 @@ impl Drop for EventStream {
     }
 }
 
-/// A frame with no JSON only sets the client's `Last-Event-ID`.
-fn encode(frames: &[Frame]) -> Bytes {
-    let mut text =
-        String::with_capacity(frames.iter().map(|frame| frame.id.len() + frame.json.len() + 32).sum());
-    for Frame { id, json } in frames {
-        if !id.is_empty() {
-            text.extend(["id: ", id, "\n"]);
-        }
-        if !json.is_empty() {
-            text.extend(["event: message\ndata: ", json, "\n"]);
-        }
-        text.push('\n');
-    }
-    text.into()
-}
-
 impl IntoResponse for EventStream {
     fn into_response(mut self) -> Response {
-        let rest = stream::poll_fn(move |task| self.poll_next(task));
+        let long_lived = self.long_lived;
+        let rest = stream::poll_fn(move |task| self.poll_next(task)).fuse();
         // The opening comment pushes the headers through proxies that wait for a body.
         let body = Body::from_stream(stream::iter([COMMENT]).chain(rest).map(Ok::<_, Infallible>));
         let headers = [
@@ -99,7 +125,7 @@ impl IntoResponse for EventStream {
             (CACHE_CONTROL, "no-cache, no-transform"),
             (HeaderName::from_static("x-accel-buffering"), "no"),
         ];
-        (headers, body).into_response()
+        (headers, long_lived, body).into_response()
     }
 }
 
@@ -118,4 +144,30 @@ pub struct ServerSentEvent<T> {
 
 fn as_text<T: JsonSchema>(schemas: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "string", "contentMediaType": "application/json", "contentSchema": schemas.subschema_for::<T>()})
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::sync::mpsc;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_keep_alive_waits_for_the_end_of_an_event() {
+        let (sender, mut receiver) = mpsc::channel::<Result<_, Infallible>>(1);
+        let responses = stream::poll_fn(move |task| receiver.poll_recv(task));
+        let mut events = EventStream::relaying(responses, future::pending(), &CancellationToken::new());
+        events.keep_alive.reset_immediately();
+        tokio::time::sleep(Duration::from_millis(5)).await;
+        let mut texts = stream::poll_fn(|task| events.poll_next(task));
+
+        for (sse, continues) in [("data: o", true), ("ne\n\n", false)] {
+            sender
+                .try_send(Ok(SubscribeResponse { frames: Vec::new(), sse: sse.into(), continues }))
+                .unwrap();
+            assert_eq!(texts.next().await.unwrap(), sse);
+            assert!(!continues || texts.next().now_or_never().is_none());
+        }
+        assert_eq!(texts.next().await.unwrap(), COMMENT);
+    }
 }

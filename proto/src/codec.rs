@@ -8,7 +8,7 @@ use tonic_prost::{ProstDecoder, ProstEncoder};
 
 const FIRST_BYTES: usize = 64;
 /// Messages that are ready together are sent together, up to about this much.
-const BATCH_BYTES: usize = 32 << 10;
+const BATCH_BYTES: usize = 16 << 10;
 
 pub struct Codec<Sent, Received>(PhantomData<(Sent, Received)>);
 

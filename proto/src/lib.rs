@@ -2,6 +2,7 @@
 
 mod codec;
 pub mod convert;
+mod sse;
 
 #[allow(clippy::all, reason = "generated code")]
 mod generated {

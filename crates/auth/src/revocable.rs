@@ -12,6 +12,7 @@ use bytes::Bytes;
 use futures_util::{FutureExt, future::BoxFuture};
 use http::HeaderMap;
 use hyper::body::{Body as HttpBody, Frame};
+use liaison_platform::task::OnWake;
 use tokio::time::sleep;
 use tonic::Status;
 
@@ -39,13 +40,13 @@ pub(super) async fn until_revoked(
         }
         denial
     };
-    Ok(response.map(|body| Body::new(Revocable { body, lapse: Some(lapse.boxed()) })))
+    Ok(response.map(|body| Body::new(Revocable { body, lapse: Some(OnWake::new(lapse.boxed())) })))
 }
 
 struct Revocable {
     body: Body,
     /// Resolves on revocation or expiry. `None` afterwards.
-    lapse: Option<BoxFuture<'static, Denial>>,
+    lapse: Option<OnWake<BoxFuture<'static, Denial>>>,
 }
 
 impl HttpBody for Revocable {

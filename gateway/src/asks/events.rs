@@ -49,7 +49,7 @@ pub async fn get(
     let invalidated =
         OptionFuture::from(credential.map(|credential| gateway.auth.invalidated(credential))).map(drop);
     let batches = batches.map(move |batch| frames(batch?, &base));
-    Ok(Events::Stream(EventStream::new(batches, invalidated, &gateway.stopping)))
+    Ok(Events::Stream(EventStream::new(batches, invalidated, &gateway.stopping).long_lived()))
 }
 
 fn frames(batch: pb::FollowEventsResponse, base: &BaseUrl) -> Result<Vec<Frame>, Problem> {

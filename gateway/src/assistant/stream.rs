@@ -1,7 +1,6 @@
 //! `GET` and `DELETE` of `/rpc`: following a conversation, and ending the session.
 
 use axum::{Json, http::StatusCode};
-use futures_util::TryStreamExt;
 use liaison_assistant_api::Notification;
 use liaison_proto::streaming::{DeleteSessionRequest, SubscribeRequest};
 use schemars::JsonSchema;
@@ -39,13 +38,10 @@ pub async fn subscribe(
         last_event_id: last_event_id.value(),
         pending: pending.map(String::from).collect(),
         capabilities: Vec::from_iter(capabilities.value()),
+        as_sse: true,
     };
-    let frames = context.gateway.streams().subscribe(context.request(request)).await?.into_inner();
-    Ok(EventStream::new(
-        frames.map_ok(|batch| batch.frames),
-        context.token_invalidated(),
-        &context.gateway.stopping,
-    ))
+    let responses = context.gateway.streams().subscribe(context.request(request)).await?.into_inner();
+    Ok(EventStream::relaying(responses, context.token_invalidated(), &context.gateway.stopping).long_lived())
 }
 
 impl Describe for EventStream {

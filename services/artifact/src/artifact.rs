@@ -50,6 +50,7 @@ impl Artifact {
         self.payload.len() as i64
     }
 
+    /// It has no payload, which is stored once, with its version.
     pub fn event(&self) -> ArtifactUpdated {
         let Version { id, ordinal, parent_id, author, name_hint, .. } = self.version.clone();
         ArtifactUpdated {
@@ -61,7 +62,7 @@ impl Artifact {
             name_hint,
             artifact_type: self.r#type.name.into(),
             provenance: if self.r#type.is_snapshot { "snapshot" } else { "authored" }.into(),
-            payload: self.payload.clone(),
+            payload: String::new(),
         }
     }
 }

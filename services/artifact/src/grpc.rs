@@ -3,7 +3,7 @@
 //! A request's content is validated before its ids, so that no error distinguishes a malformed id from an unknown one.
 
 use liaison_auth::Caller;
-use liaison_platform::grpc::Server;
+use liaison_platform::{cpu, grpc::Server};
 use liaison_proto::artifact::{
     self as pb, Origin,
     artifact_service_server::{ArtifactService, ArtifactServiceServer},
@@ -39,7 +39,7 @@ impl ArtifactService for Artifacts {
         let (writer, request) = writer(request.get_ref().agent.clone(), Origin::MemberEdit, request)?;
         let change = Change::Create {
             r#type: artifact_type(&request.r#type)?,
-            payload: payload::compact(&request.payload)?,
+            payload: compact(request.payload).await?,
             name_hint: at_most("name_hint", request.name_hint, limits::NAME_HINT)?,
         };
         let head = self.write(conversation(&request.conversation_id)?, &writer, &change).await?;
@@ -59,7 +59,7 @@ impl ArtifactService for Artifacts {
             return Err(Error::invalid("expected_head_version_id", "must not be empty").into());
         }
         let change = Change::Edit {
-            payload: payload::compact(&request.payload)?,
+            payload: compact(request.payload).await?,
             name_hint: at_most("name_hint", request.name_hint, limits::NAME_HINT)?,
             expected: request.expected_head_version_id,
             artifact: artifact_id(&request.artifact_id)?,
@@ -208,4 +208,8 @@ fn at_most(field: &'static str, value: Option<String>, limit: usize) -> Result<O
     text::check(value.as_deref().unwrap_or_default(), limit)
         .map_err(|problem| Error::invalid(field, problem))?;
     Ok(value)
+}
+
+async fn compact(json: String) -> Result<String> {
+    cpu::offload(json.len(), move || payload::compact(&json)).await
 }

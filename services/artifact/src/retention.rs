@@ -17,8 +17,9 @@ use crate::{
 };
 
 const SWEEP_INTERVAL: Duration = Duration::from_mins(10);
-/// Rows that one transaction deletes. Each may have a large payload, and other writers are waiting.
+/// One transaction deletes this many rows, or stops once their payloads pass this size. Other writers are waiting.
 const BATCH: i64 = 100;
+const BATCH_BYTES: i64 = 2 << 20;
 const THIRTY_DAYS: NonZeroU64 = NonZeroU64::new(30 * 24 * 3600).expect("it is not zero");
 
 /// The `[artifacts]` table of the configuration.
@@ -45,8 +46,10 @@ impl Artifacts {
     }
 
     async fn delete_drafts(&self, cutoff: Time) -> Result<Backlog> {
-        let deleted =
-            self.db.write(async |tx| store::versions::delete_drafts(tx, cutoff, BATCH).await).await?;
+        let deleted = self
+            .db
+            .write_throttled(async |tx| store::versions::delete_drafts(tx, cutoff, BATCH, BATCH_BYTES).await)
+            .await?;
         Ok(if deleted == 0 { Backlog::Empty } else { Backlog::More })
     }
 
@@ -63,11 +66,11 @@ impl Artifacts {
 
     async fn purge_batch(&self, conversation: Id) -> Result<Backlog> {
         self.db
-            .write(async |tx| {
+            .write_throttled(async |tx| {
                 if !store::totals::lock_if_any(tx, conversation).await? {
                     return Ok(Backlog::Empty);
                 }
-                store::versions::delete_batch(tx, conversation, BATCH).await?;
+                store::versions::delete_batch(tx, conversation, BATCH, BATCH_BYTES).await?;
                 // A sweep may have taken that very batch, so its count would not tell whether any are left.
                 let more = store::artifacts::delete_batch(tx, conversation, BATCH).await? > 0
                     || store::versions::any(tx, conversation).await?;

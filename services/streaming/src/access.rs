@@ -1,12 +1,13 @@
 //! Checks that a member may follow a conversation.
 
 use liaison_auth::Caller;
-use liaison_platform::log::{self, Head};
+use liaison_platform::log::{self, Budget, Head, Share};
 use liaison_proto::conversation::{CheckAccessRequest, ConversationRef};
 use liaison_types::Id;
 
 use crate::{
     Streaming,
+    cursor::EventIds,
     error::{Error, Result},
 };
 
@@ -19,6 +20,14 @@ pub struct Access {
 }
 
 impl Access {
+    pub fn event_ids(&self) -> EventIds {
+        EventIds::new(self.conversation, self.head.epoch)
+    }
+
+    pub fn share_of(&self, budget: &Budget) -> Share {
+        budget.share(&self.caller.org, &self.caller.member)
+    }
+
     pub fn conversation_ref(&self) -> ConversationRef {
         ConversationRef { kind: self.kind.clone(), id: self.conversation.to_string() }
     }

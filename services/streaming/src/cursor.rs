@@ -23,14 +23,16 @@ impl Cursor {
 }
 
 /// Writes and reads the ids of one conversation in one epoch. Those of any other are refused.
+#[derive(Clone)]
 pub struct EventIds {
+    pub epoch: i64,
     prefix: String,
 }
 
 impl EventIds {
     pub fn new(conversation: Id, epoch: i64) -> Self {
         // The end of an id is its random part.
-        Self { prefix: format!("{}-{epoch}-", &conversation.to_string()[24..]) }
+        Self { epoch, prefix: format!("{}-{epoch}-", &conversation.to_string()[24..]) }
     }
 
     pub fn write(&self, cursor: Cursor) -> String {

@@ -22,11 +22,20 @@ pub enum Error {
     TooManySessions,
     #[error("pending must list at most {} message ids.", crate::replay::MAX_PENDING)]
     InvalidPending,
-    /// The conversation service's own error, passed on as it is.
+    /// Another service's own error, passed on as it is.
     #[error(transparent)]
-    Conversation(#[from] Status),
+    Peer(#[from] Status),
     #[error(transparent)]
     Store(#[from] db::Error),
+}
+
+impl Error {
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Self::Peer(status) => grpc::is_transient(status),
+            error => matches!(error, Self::Store(db::Error::Unavailable(_))),
+        }
+    }
 }
 
 /// The cause is left out, because it may quote a message.
@@ -45,7 +54,7 @@ impl From<Error> for Status {
             }
             Error::TooManySessions => grpc::status(Code::ResourceExhausted, "concurrent_sessions", error),
             Error::InvalidPending => grpc::invalid("pending", "invalid_value", error),
-            Error::Conversation(status) => status,
+            Error::Peer(status) => status,
             Error::Store(cause) => grpc::conceal(&cause),
         }
     }

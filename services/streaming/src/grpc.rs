@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use futures_util::stream::{self, BoxStream};
+use futures_util::stream::BoxStream;
 use liaison_auth::Caller;
 use liaison_blocks::Capabilities;
 use liaison_platform::grpc::Server;
@@ -14,9 +14,10 @@ use tonic::{Request, Response, Status};
 
 use crate::{
     Streaming,
-    error::{self, Error},
-    render::{JsonFrames, TypedEvents},
+    error::Error,
+    render::{JsonFrames, SseText, TypedEvents},
     replay::MAX_PENDING,
+    responses::{EventResponses, Responses, SsePieces},
     subscription::{StartOptions, Subscription},
 };
 
@@ -44,11 +45,9 @@ impl StreamingService for Streaming {
             None => None,
         };
         let options = StartOptions { session, last_event_id: request.last_event_id, pending: Vec::new() };
-        let subscription = Subscription::start(self.clone(), access, options, TypedEvents).await?;
-        let responses = EventResponses { subscription, is_listening: false };
-        Ok(Response::new(Box::pin(stream::try_unfold(responses, async |mut responses| {
-            Ok(responses.next().await?.map(|response| (response, responses)))
-        }))))
+        let renderer = TypedEvents(access.event_ids());
+        let subscription = Subscription::start(self.clone(), access, options, renderer).await?;
+        Ok(Response::new(EventResponses::from(subscription).until(&self.stopping)))
     }
 
     async fn create_session(
@@ -91,7 +90,8 @@ impl StreamingService for Streaming {
         let access = self.authorize(caller, request.conversation).await?;
         let session = self.use_session(&access, &request.session_id).await?;
         let renderer = JsonFrames {
-            conversation_id: access.conversation.to_string(),
+            conversation: access.conversation,
+            ids: access.event_ids(),
             capabilities: session.capabilities.union(Capabilities::parse(&request.capabilities)),
         };
         let options = StartOptions {
@@ -99,32 +99,11 @@ impl StreamingService for Streaming {
             last_event_id: request.last_event_id,
             pending: pending.into_iter().collect(),
         };
-        let subscription = Subscription::start(self.clone(), access, options, renderer).await?;
-        Ok(Response::new(Box::pin(stream::try_unfold(subscription, async |mut subscription| {
-            Ok(subscription.next().await?.map(|frames| (pb::SubscribeResponse { frames }, subscription)))
-        }))))
-    }
-}
-
-/// The responses of `SubscribeEvents`: missed events, then `listening`, then live events.
-struct EventResponses {
-    subscription: Subscription<TypedEvents>,
-    is_listening: bool,
-}
-
-impl EventResponses {
-    async fn next(&mut self) -> error::Result<Option<pb::SubscribeEventsResponse>> {
-        let batch = |events| pb::SubscribeEventsResponse { events, listening: None };
-        if self.is_listening {
-            return Ok(self.subscription.next().await?.map(batch));
-        }
-        if let Some(events) = self.subscription.next_missed().await? {
-            return Ok(Some(batch(events)));
-        }
-        self.is_listening = true;
-        Ok(self.subscription.last_event_id().map(|last_event_id| pb::SubscribeEventsResponse {
-            events: Vec::new(),
-            listening: Some(pb::Listening { last_event_id }),
+        Ok(Response::new(if request.as_sse {
+            let subscription = Subscription::start(self.clone(), access, options, SseText(renderer)).await?;
+            SsePieces::from(subscription).until(&self.stopping)
+        } else {
+            Subscription::start(self.clone(), access, options, renderer).await?.until(&self.stopping)
         }))
     }
 }

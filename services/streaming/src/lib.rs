@@ -3,6 +3,7 @@
 //! A session is a row, and a cursor travels in each frame's id, so any replica serves any client.
 
 mod access;
+mod artifacts;
 mod cursor;
 mod erasure;
 mod error;
@@ -10,6 +11,7 @@ mod grpc;
 mod presence;
 mod render;
 mod replay;
+mod responses;
 mod session_limit;
 mod sessions;
 mod store;
@@ -21,6 +23,7 @@ pub use erasure::erase_member;
 use liaison_platform::{
     db::{Db, Schema},
     grpc::{MAX_MESSAGE_BYTES, Peer},
+    log::Budget,
 };
 use liaison_proto::conversation::conversation_service_client::ConversationServiceClient;
 use tokio_util::sync::CancellationToken;
@@ -30,10 +33,27 @@ use crate::presence::Presence;
 pub const SCHEMA: Schema =
     Schema { owner: "streaming", migrations: &[include_str!("../migrations/0001_sessions.sql")] };
 
+/// What all streams may hold for their clients: events and stored messages, and the payloads of artifacts.
+const EVENT_MEMORY_BYTES: usize = 256 << 20;
+const PAYLOAD_MEMORY_BYTES: usize = 128 << 20;
+
+/// The services that this one calls.
+pub struct Peers {
+    pub artifact: Peer,
+    pub conversation: Peer,
+}
+
+/// Two budgets, because a stream holds events while it waits for room for a payload.
+struct Memory {
+    events: Budget,
+    payloads: Budget,
+}
+
 #[derive(Clone)]
 pub struct Streaming {
     db: Db,
-    conversation: Peer,
+    peers: Arc<Peers>,
+    memory: Arc<Memory>,
     /// How many sessions a member may have at once, for each kind of assistant that has a limit.
     session_limits: Arc<HashMap<String, NonZeroU32>>,
     presence: Arc<Presence>,
@@ -44,13 +64,18 @@ pub struct Streaming {
 impl Streaming {
     pub fn new(
         db: Db,
-        conversation: Peer,
+        peers: Peers,
         session_limits: HashMap<String, NonZeroU32>,
         stopping: CancellationToken,
     ) -> Self {
         Self {
             db,
-            conversation,
+            peers: peers.into(),
+            memory: Memory {
+                events: Budget::new(EVENT_MEMORY_BYTES),
+                payloads: Budget::new(PAYLOAD_MEMORY_BYTES),
+            }
+            .into(),
             session_limits: Arc::new(session_limits),
             presence: Arc::default(),
             stopping,
@@ -58,6 +83,7 @@ impl Streaming {
     }
 
     fn conversations(&self) -> ConversationServiceClient<Peer> {
-        ConversationServiceClient::new(self.conversation.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+        ConversationServiceClient::new(self.peers.conversation.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 }

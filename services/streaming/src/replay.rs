@@ -4,7 +4,7 @@ use std::mem::take;
 
 use liaison_proto::conversation::{
     BlockAdded, BlockAdopted, BlockPinned, Message, MessageCompleted, MessageKind, MessageRemoved,
-    MessageState, ProvisionalBlockAdded, SnapshotMessagesResponse, event::Kind,
+    MessageState, ProvisionalBlockAdded, SnapshotMessagesRequest, SnapshotMessagesResponse, event::Kind,
 };
 use liaison_types::Id;
 
@@ -20,38 +20,42 @@ pub struct PartialMessage {
     pub frames: usize,
 }
 
-/// The events of one snapshot for a client at `from`, each with the cursor that the client has after it.
-pub fn events(
-    snapshot: SnapshotMessagesResponse,
+/// A replay for a client at one cursor, over as many snapshots as it takes.
+pub struct Replay {
     from: Cursor,
-    begun: &[PartialMessage],
-) -> Vec<(Cursor, Kind)> {
-    let SnapshotMessagesResponse { later, has_more, named, position } = snapshot;
-    let mut replay = Vec::new();
+    /// Where the client stands after the events so far.
+    cursor: Cursor,
+    /// The begun messages that no snapshot has brought yet.
+    begun: Vec<PartialMessage>,
+    /// The begun messages that are to come among the later ones.
+    awaited: Vec<String>,
+    after_seq: Option<i64>,
+    /// Set once a message that is still open has been replayed. Its rest is in the log, so the replay ends where the
+    /// conversation stood then. And the cursor must not pass it, or resuming would lose its end: a client that
+    /// disconnects in the messages after it gets those again.
+    open_at: Option<Moment>,
+    replayed: Vec<(String, i64)>,
+    /// The size of the next message, if the last snapshot had no room for it.
+    pub needed_bytes: usize,
+}
 
-    let find = |id: &str| begun.iter().find(|begun| begun.message.to_string() == id);
-    let gone =
-        begun.iter().map(|begun| begun.message.to_string()).filter(|id| named.iter().all(|m| m.id != *id));
-    replay.extend(gone.map(|message_id| (from, Kind::MessageRemoved(MessageRemoved { message_id }))));
+#[derive(Clone, Copy)]
+struct Moment {
+    position: i64,
+    last_seq: i64,
+}
 
-    let is_later = |seq| from.message_seq().is_some_and(|after| seq > after);
-    let mut builder = ReplayBuilder { cursor: from, behind_open_message: false, replay };
-    for message in named.into_iter().filter(|message| !is_later(message.seq)) {
-        let skip = find(&message.id).map_or(0, |begun| begun.frames);
-        let resumed = matches!(from, Cursor::Within { seq, .. } if seq == message.seq);
-        builder.add(message, skip, if resumed { CursorMove::Advance } else { CursorMove::Keep });
-    }
-    for message in later {
-        builder.add(message, 0, CursorMove::Advance);
-    }
+/// Events, each with the cursor that the client has after it.
+type Events = Vec<(Cursor, Kind)>;
 
-    let mut replay = builder.replay;
-    if let (Some((last, _)), Cursor::Message(_) | Cursor::Within { .. }, false) =
-        (replay.last_mut(), from, has_more)
-    {
-        *last = Cursor::Event(position);
-    }
-    replay
+/// How the log continues a replay.
+#[derive(Debug, PartialEq)]
+pub struct End {
+    pub follow_after: i64,
+    /// The number of the last event that the replay reflects.
+    pub reflects: i64,
+    /// The begun messages, each with the last event that its replay covered.
+    pub replayed: Vec<(String, i64)>,
 }
 
 /// A message from before the cursor is replayed without moving it.
@@ -61,30 +65,105 @@ enum CursorMove {
     Keep,
 }
 
-struct ReplayBuilder {
-    cursor: Cursor,
-    /// A cursor must not pass a message that is still open, or resuming from it would lose that one's end.
-    /// A client that disconnects in the messages after an open one gets those again.
-    behind_open_message: bool,
-    replay: Vec<(Cursor, Kind)>,
-}
+impl Replay {
+    pub fn new(from: Cursor, begun: Vec<PartialMessage>) -> Self {
+        let (awaited, replayed) = Default::default();
+        let after_seq = from.message_seq();
+        Self { from, cursor: from, begun, awaited, after_seq, open_at: None, replayed, needed_bytes: 0 }
+    }
 
-impl ReplayBuilder {
-    fn add(&mut self, message: Message, skip: usize, cursor_move: CursorMove) {
+    /// The messages that the next snapshot should have.
+    pub fn request(&self) -> SnapshotMessagesRequest {
+        let message_ids = self.begun.iter().map(|begun| begun.message.to_string()).collect();
+        SnapshotMessagesRequest { after_seq: self.after_seq, message_ids, ..Default::default() }
+    }
+
+    /// Returns the snapshot's events, and the end of the replay if they are its last.
+    pub fn add(&mut self, snapshot: SnapshotMessagesResponse) -> (Events, Option<End>) {
+        let SnapshotMessagesResponse {
+            later,
+            has_more,
+            named,
+            position,
+            last_seq,
+            deferred_ids,
+            needed_bytes,
+        } = snapshot;
+        let (mut events, now) = (Events::new(), Moment { position, last_seq });
+        self.needed_bytes = needed_bytes as usize;
+        if needed_bytes > 0 {
+            return (events, None);
+        }
+
+        self.add_named(named, &deferred_ids, now, &mut events);
+        self.after_seq = later.last().map(|last| last.seq).or(self.after_seq);
+        let last_wanted = self.open_at.map_or(i64::MAX, |open_at| open_at.last_seq);
+        for message in later.into_iter().filter(|message| message.seq <= last_wanted) {
+            self.awaited.retain(|id| *id != message.id);
+            self.add_message(message, 0, CursorMove::Advance, now, &mut events);
+        }
+
+        let end = self.open_at.unwrap_or(now);
+        if has_more
+            && (!self.begun.is_empty() || self.open_at.is_none() || self.after_seq < Some(end.last_seq))
+        {
+            return (events, None);
+        }
+        events.extend(self.awaited.drain(..).map(|message_id| (self.cursor, removal(message_id))));
+        let follow_after = if let Cursor::Event(number) = self.from { number } else { end.position };
+        if let Some((last, _)) = events.last_mut() {
+            *last = Cursor::Event(follow_after);
+        }
+        (events, Some(End { follow_after, reflects: end.position, replayed: take(&mut self.replayed) }))
+    }
+
+    fn add_named(&mut self, named: Vec<Message>, deferred: &[String], now: Moment, events: &mut Events) {
+        let answered: Vec<_> =
+            self.begun.extract_if(.., |it| !deferred.contains(&it.message.to_string())).collect();
+        for id in answered.iter().map(|begun| begun.message.to_string()) {
+            if named.iter().all(|message| message.id != id) {
+                events.push((self.cursor, removal(id.clone())));
+            }
+            self.replayed.push((id, now.position));
+        }
+        for message in named {
+            if self.from.message_seq().is_some_and(|after| message.seq > after) {
+                self.awaited.push(message.id);
+                continue;
+            }
+            let begun = answered.iter().find(|begun| begun.message.to_string() == message.id);
+            let is_resumed = matches!(self.from, Cursor::Within { seq, .. } if seq == message.seq);
+            let cursor_move = if is_resumed { CursorMove::Advance } else { CursorMove::Keep };
+            self.add_message(message, begun.map_or(0, |begun| begun.frames), cursor_move, now, events);
+        }
+    }
+
+    fn add_message(
+        &mut self,
+        message: Message,
+        skip: usize,
+        cursor_move: CursorMove,
+        now: Moment,
+        replay: &mut Events,
+    ) {
         let (seq, id, open) =
             (message.seq, message.id.parse().ok(), message.state() == MessageState::Pending);
         let events = events_of(message);
         let count = events.len();
         for (frames, event) in (1..).zip(events).skip(skip) {
-            if let (Some(message), CursorMove::Advance, false) = (id, cursor_move, self.behind_open_message) {
+            if let (Some(message), CursorMove::Advance, None) = (id, cursor_move, self.open_at) {
                 let whole = frames == count && !open;
                 self.cursor =
                     if whole { Cursor::Message(seq) } else { Cursor::Within { seq, message, frames } };
             }
-            self.replay.push((self.cursor, event));
+            replay.push((self.cursor, event));
         }
-        self.behind_open_message |= open;
+        self.open_at = self.open_at.or(open.then_some(now));
     }
+}
+
+fn removal(message_id: String) -> Kind {
+    Kind::MessageRemoved(MessageRemoved { message_id })
 }
 
 fn events_of(mut message: Message) -> Vec<Kind> {
@@ -154,10 +233,56 @@ mod tests {
         let snapshot = SnapshotMessagesResponse {
             later: messages.iter().filter(|it| Some(it.seq) > from.message_seq()).cloned().collect(),
             named: messages.iter().filter(is_named).cloned().collect(),
-            has_more: false,
             position: POSITION,
+            ..Default::default()
         };
-        events(snapshot, from, &begun)
+        Replay::new(from, begun).add(snapshot).0
+    }
+
+    fn page(later: &[Message], position: i64, last_seq: i64) -> SnapshotMessagesResponse {
+        let has_more = later.last().is_none_or(|last| last.seq < last_seq);
+        SnapshotMessagesResponse { later: later.into(), has_more, position, last_seq, ..Default::default() }
+    }
+
+    #[test]
+    fn after_an_open_message_the_replay_ends_where_the_conversation_stood_then() {
+        let mut replay = Replay::new(Cursor::Message(0), Vec::new());
+        assert_eq!(replay.add(page(&[reply(1, MessageState::Complete)], 30, 2)).1, None);
+        assert_eq!(replay.add(page(&[reply(2, MessageState::Pending)], 40, 3)).1, None);
+        assert_eq!(replay.request().after_seq, Some(2));
+
+        let (events, end) = replay.add(page(&[3, 4].map(|seq| reply(seq, MessageState::Complete)), 50, 9));
+        assert_eq!(end, Some(End { follow_after: 40, reflects: 40, replayed: Vec::new() }));
+        assert!(matches!(events[..], [(Cursor::Within { seq: 2, .. }, _), _, _, (Cursor::Event(40), _)]));
+    }
+
+    #[test]
+    fn a_begun_message_that_did_not_fit_is_asked_for_again_and_is_not_removed() {
+        let messages = [reply(1, MessageState::Pending), reply(2, MessageState::Complete)];
+        let [first, second] = messages.clone().map(|message| message.id);
+        let begun = [&first, &second].map(|id| PartialMessage { message: id.parse().unwrap(), frames: 0 });
+        let mut replay = Replay::new(Cursor::Event(5), begun.into());
+
+        let no_room = SnapshotMessagesResponse { needed_bytes: 9000, ..page(&[], 30, 2) };
+        assert_eq!((replay.add(no_room), replay.needed_bytes), ((Vec::new(), None), 9000));
+        let (named, deferred_ids) = (messages[..1].into(), vec![second.clone()]);
+        let (events, end) = replay.add(SnapshotMessagesResponse { named, deferred_ids, ..page(&[], 40, 2) });
+        assert_eq!((events.len(), end, replay.request().message_ids), (3, None, vec![second.clone()]));
+
+        let last =
+            SnapshotMessagesResponse { named: messages[1..].into(), has_more: false, ..page(&[], 50, 2) };
+        let replayed = vec![(first, 40), (second, 50)];
+        assert_eq!(replay.add(last).1, Some(End { follow_after: 5, reflects: 40, replayed }));
+    }
+
+    #[test]
+    fn a_begun_message_that_goes_between_two_pages_is_removed() {
+        let open = reply(2, MessageState::Pending);
+        let begun = vec![PartialMessage { message: open.id.parse().unwrap(), frames: 0 }];
+        let mut replay = Replay::new(Cursor::Message(0), begun);
+        replay.add(SnapshotMessagesResponse { named: vec![open.clone()], ..page(&[], 30, 2) });
+        let (events, _) = replay.add(SnapshotMessagesResponse { has_more: false, ..page(&[], 40, 2) });
+        assert_eq!(events, [(Cursor::Event(40), removal(open.id))]);
     }
 
     #[test]

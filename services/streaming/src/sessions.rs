@@ -5,6 +5,7 @@ use std::{convert::Infallible, time::Duration};
 use liaison_blocks::Capabilities;
 use liaison_platform::{
     bus::Publication,
+    db,
     jobs::{self, Backlog},
 };
 use liaison_proto::conversation::{Event, SessionEnded, event::Kind};
@@ -67,7 +68,11 @@ impl Streaming {
             .read(async |conn| store::find(conn, id, access.conversation, &access.caller.member).await);
         let session = found.await?.ok_or(Error::NoSession)?;
         if session.expires_at.remaining() < SESSION_TTL - EXTEND_AFTER {
-            self.db.write(async |tx| store::extend(tx, id, Time::now() + SESSION_TTL).await).await?;
+            // A database that is full must not keep a client from resuming. The next use tries again.
+            match self.db.write(async |tx| store::extend(tx, id, Time::now() + SESSION_TTL).await).await {
+                Ok(_) | Err(db::Error::Unavailable(_)) => {}
+                Err(error) => return Err(error.into()),
+            }
         }
         Ok(session)
     }

@@ -1,8 +1,12 @@
 //! One subscriber's stream: stored messages that it missed, and then the live log.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
-use liaison_platform::log::{Entry, Follower};
+use liaison_platform::{
+    cpu,
+    log::{Entry, Follower, RETRY, Reservation, Share},
+    task::spawned,
+};
 use liaison_proto::conversation::{SnapshotMessagesRequest, event::Kind};
 use liaison_types::Id;
 use prost::Message;
@@ -11,16 +15,19 @@ use tonic::Code;
 use crate::{
     Streaming,
     access::Access,
-    cursor::{Cursor, EventIds},
+    artifacts::{self, MAX_PAYLOAD_BYTES},
+    cursor::Cursor,
     error::{Error, Result},
     presence::OpenStream,
     render::{Renderer, SharedEvent},
-    replay::{self, PartialMessage},
+    replay::{PartialMessage, Replay},
     sessions::Session,
 };
 
 /// A batch ends once it passes this size, so that a long replay is sent piece by piece.
-const BATCH_BYTES: usize = 64 << 10;
+const BATCH_BYTES: usize = 32 << 10;
+/// The most in a page of stored messages, unless a single message is larger.
+const PAGE_BYTES: usize = 256 << 10;
 
 pub struct StartOptions {
     pub session: Option<Session>,
@@ -32,23 +39,28 @@ pub struct StartOptions {
 pub struct Subscription<R: Renderer> {
     service: Streaming,
     access: Access,
-    session: Option<Session>,
+    session: Option<Id>,
     /// Counts the session towards its owner's limit, if there is one.
     _counted: Option<OpenStream>,
     renderer: R,
-    ids: EventIds,
     source: Source,
-    queue: VecDeque<R::Item>,
-    /// Messages that were replayed from storage, and the last event number that the replay covered.
-    replayed: (Vec<String>, i64),
+    /// Whether the queue holds the last event that the subscriber may see.
+    is_ended: bool,
+    /// Events are rendered as they leave it. Each has the cursor that follows it, if it is logged.
+    queue: VecDeque<(Option<Cursor>, Arc<SharedEvent>)>,
+    /// For the stored messages in the queue. A follower counts what it has returned.
+    held_page: Reservation,
+    /// For the artifact in the last batch.
+    held_payload: Reservation,
+    /// Messages that were replayed from storage, each with the last event number that its replay covered.
+    replayed: Vec<(String, i64)>,
     /// The last event that closed a block or a message. A delta from before it is stale.
     last_closed_at: i64,
 }
 
 enum Source {
-    Storage(Cursor),
+    Storage(Box<Replay>),
     Log { follower: Follower, position: i64 },
-    Ended,
 }
 
 impl<R: Renderer> Subscription<R> {
@@ -58,157 +70,196 @@ impl<R: Renderer> Subscription<R> {
         options: StartOptions,
         renderer: R,
     ) -> Result<Self> {
+        let started = Self::try_start(service.clone(), access, &options, renderer).await;
+        if let (Err(Error::Unresumable), Some(session)) = (&started, &options.session) {
+            service.end_session(session).await?;
+            return Err(Error::SessionUnresumable);
+        }
+        started
+    }
+
+    async fn try_start(
+        service: Streaming,
+        access: Access,
+        options: &StartOptions,
+        renderer: R,
+    ) -> Result<Self> {
         let counted = match &options.session {
             Some(session) => service.count_stream(&access, session).await?,
             None => None,
         };
         let mut subscription = Self {
-            ids: EventIds::new(access.conversation, access.head.epoch),
+            source: Source::first(&service, &access, options)?,
             last_closed_at: access.head.position,
             service,
             access,
-            session: options.session,
+            session: options.session.map(|session| session.id),
             _counted: counted,
             renderer,
-            source: Source::Ended,
+            is_ended: false,
             queue: VecDeque::new(),
-            replayed: (Vec::new(), 0),
+            held_page: Reservation::default(),
+            held_payload: Reservation::default(),
+            replayed: Vec::new(),
         };
-        match (subscription.seek(&options).await, &options.session) {
-            (Err(Error::Unresumable), Some(session)) => {
-                subscription.service.end_session(session).await?;
-                Err(Error::SessionUnresumable)
-            }
-            (sought, _) => sought.map(|()| subscription),
-        }
+        // The first page shows whether a seq can be resumed from.
+        subscription.replay().await?;
+        Ok(subscription)
     }
 
     /// The next batch of what has happened already, or `None` once the subscription has caught up or ended.
     pub async fn next_missed(&mut self) -> Result<Option<Vec<R::Item>>> {
-        while self.queue.is_empty() {
+        loop {
+            let batch = self.take_batch().await?;
+            if !batch.is_empty() || self.is_ended {
+                return Ok(Some(batch).filter(|batch| !batch.is_empty()));
+            }
+            let Source::Log { follower, .. } = &mut self.source else {
+                Box::pin(self.replay()).await?;
+                continue;
+            };
+            let entries = follower.backlog().await?;
+            if entries.is_empty() {
+                return Ok(None);
+            }
+            entries.iter().for_each(|entry| self.accept(entry));
+        }
+    }
+
+    /// Waits for the next batch, also through an outage of the database or another service. `None` is the end of the
+    /// stream. Asking shows that the last batch has been sent.
+    pub async fn next_batch(&mut self) -> Result<Option<Vec<R::Item>>> {
+        let mut failures = 0;
+        loop {
+            match self.try_next_batch().await {
+                Err(error) if error.is_transient() => failures += 1,
+                outcome => return outcome,
+            }
+            // Rare futures are boxed, to keep that of an idle stream small.
+            Box::pin(tokio::time::sleep(RETRY.delay(failures))).await;
+        }
+    }
+
+    async fn try_next_batch(&mut self) -> Result<Option<Vec<R::Item>>> {
+        loop {
+            let batch = self.take_batch().await?;
+            if !batch.is_empty() || self.is_ended {
+                return Ok(Some(batch).filter(|batch| !batch.is_empty()));
+            }
             match &mut self.source {
-                &mut Source::Storage(from) => self.replay(from, &[]).await?,
+                Source::Storage(_) => Box::pin(self.replay()).await?,
                 Source::Log { follower, .. } => {
-                    let entries = follower.backlog().await?;
-                    if entries.is_empty() {
-                        return Ok(None);
-                    }
-                    entries.iter().try_for_each(|entry| self.accept(entry))?;
+                    follower.next().await?.iter().for_each(|entry| self.accept(entry))
                 }
-                Source::Ended => return Ok(None),
             }
         }
-        Ok(Some(self.take_batch()))
     }
 
-    /// Waits for the next batch. `None` is the end of the stream.
-    pub async fn next(&mut self) -> Result<Option<Vec<R::Item>>> {
-        while self.queue.is_empty() {
-            match &mut self.source {
-                // Boxed, to keep the future of an idle stream small.
-                &mut Source::Storage(from) => Box::pin(self.replay(from, &[])).await?,
-                Source::Log { follower, .. } => {
-                    let Some(entries) = self.service.stopping.run_until_cancelled(follower.next()).await
-                    else {
-                        return Ok(None);
-                    };
-                    entries?.iter().try_for_each(|entry| self.accept(entry))?;
-                }
-                Source::Ended => return Ok(None),
-            }
+    pub fn renderer(&self) -> &R {
+        &self.renderer
+    }
+
+    /// The number of the last event that was read from the log, if the subscription is following it.
+    pub fn position(&self) -> Option<i64> {
+        if let Source::Log { position, .. } = self.source {
+            (!self.is_ended).then_some(position)
+        } else {
+            None
         }
-        Ok(Some(self.take_batch()))
     }
 
-    /// The id of the last event that was read from the log, if the subscription is following it.
-    pub fn last_event_id(&self) -> Option<String> {
-        let Source::Log { position, .. } = self.source else { return None };
-        Some(self.ids.write(Cursor::Event(position)))
-    }
-
-    fn take_batch(&mut self) -> Vec<R::Item> {
+    /// Renders the front of the queue. If the batch is empty, so is the queue, and nothing is reserved for it.
+    async fn take_batch(&mut self) -> Result<Vec<R::Item>> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        while let Some(item) = self.queue.pop_front_if(|_| bytes < BATCH_BYTES) {
-            bytes += item.encoded_len();
-            batch.push(item);
+        self.held_payload = Reservation::default();
+        while let Some((cursor, event)) = self.queue.front().filter(|_| bytes < BATCH_BYTES) {
+            if self.renderer.is_quick(event) && !self.needs_payload(event) {
+                let item = self.renderer.render(*cursor, event)?;
+                bytes += item.as_ref().map_or(0, Message::encoded_len);
+                batch.extend(item);
+            } else if batch.is_empty() {
+                let (cursor, event) = (*cursor, event.clone());
+                batch.extend(Box::pin(self.render_elsewhere(cursor, event)).await?);
+                bytes = if batch.is_empty() { 0 } else { BATCH_BYTES };
+            } else {
+                break;
+            }
+            self.queue.pop_front();
         }
-        if self.queue.is_empty() {
-            self.queue.shrink_to_fit();
+        if batch.is_empty() {
+            self.queue.shrink_to(4);
+            (self.held_page, self.held_payload) = Default::default();
         }
-        batch
+        Ok(batch)
     }
 
-    async fn seek(&mut self, options: &StartOptions) -> Result<()> {
-        let head = self.access.head;
-        let from = match (&options.last_event_id, &options.session) {
-            // A message's seq carries no epoch, so the session's is checked.
-            (_, Some(session)) if session.epoch != head.epoch => None,
-            (Some(id), _) => self.ids.read(id),
-            (None, Some(session)) => Some(Cursor::Event(session.position)),
-            (None, None) => Some(Cursor::Event(head.position)),
+    fn needs_payload(&self, event: &SharedEvent) -> bool {
+        artifacts::lacking_payload(event).is_some() && self.renderer.shows_artifacts()
+    }
+
+    /// Renders an event that is large, or whose payload must be read first.
+    async fn render_elsewhere(
+        &mut self,
+        cursor: Option<Cursor>,
+        event: Arc<SharedEvent>,
+    ) -> Result<Option<R::Item>> {
+        if self.needs_payload(&event) {
+            self.held_payload = Reservation::default();
+            let share = self.access.share_of(&self.service.memory.payloads);
+            self.held_payload = share.reserve(MAX_PAYLOAD_BYTES).await;
+        }
+        let (service, conversation, renderer) =
+            (self.service.clone(), self.access.conversation, self.renderer.clone());
+        spawned(async move {
+            let Some(event) = service.with_payload(conversation, event).await? else { return Ok(None) };
+            cpu::offload(event.bytes, move || renderer.render(cursor, &event)).await
+        })
+        .await
+    }
+
+    /// Queues a page of stored messages if a replay is under way, and decides what follows it.
+    async fn replay(&mut self) -> Result<()> {
+        let Source::Storage(replay) = &mut self.source else { return Ok(()) };
+        let share = self.access.share_of(&self.service.memory.events);
+        let (held, max_bytes) = match replay.needed_bytes {
+            0 => match share.try_reserve(PAGE_BYTES) {
+                Some(held) => (held, PAGE_BYTES),
+                None => (Reservation::default(), Share::FREE_BYTES),
+            },
+            needed => {
+                // An open message grows meanwhile.
+                let room = needed + needed / 8;
+                (share.reserve(room).await, room)
+            }
         };
-        let mut begun: Vec<_> =
-            options.pending.iter().map(|&message| PartialMessage { message, frames: 0 }).collect();
-        match from.ok_or(Error::Unresumable)? {
-            Cursor::Event(number) if number > head.position => Err(Error::Unresumable),
-            Cursor::Event(number) if begun.is_empty() => {
-                self.source = self.log_after(number);
-                Ok(())
-            }
-            from => {
-                if let Cursor::Within { message, frames, .. } = from
-                    && !options.pending.contains(&message)
-                {
-                    begun.push(PartialMessage { message, frames });
-                }
-                self.replay(from, &begun).await
-            }
-        }
-    }
-
-    /// Queues one page of stored messages, and decides what follows it.
-    async fn replay(&mut self, from: Cursor, begun: &[PartialMessage]) -> Result<()> {
-        let message_ids: Vec<_> = begun.iter().map(|begun| begun.message.to_string()).collect();
         let request = self.access.caller.request(SnapshotMessagesRequest {
             conversation: Some(self.access.conversation_ref()),
-            after_seq: from.message_seq(),
-            message_ids: message_ids.clone(),
+            max_bytes: Some(max_bytes as i64),
+            ..replay.request()
         });
-        let snapshot = match self.service.conversations().snapshot_messages(request).await {
+        let mut conversations = self.service.conversations();
+        let snapshot = match spawned(async move { conversations.snapshot_messages(request).await }).await {
             Err(status) if status.code() == Code::OutOfRange => return Err(Error::Unresumable),
             answer => answer?.into_inner(),
         };
-        let position = snapshot.position;
-        let next_page =
-            snapshot.later.last().filter(|_| snapshot.has_more).map(|last| Cursor::Message(last.seq));
-        for (cursor, event) in replay::events(snapshot, from, begun) {
-            self.queue.extend(self.renderer.render(self.ids.write(cursor), &SharedEvent::new(event))?);
+        let (events, end) = replay.add(snapshot);
+        self.queue.extend(events.into_iter().map(|(cursor, event)| (Some(cursor), SharedEvent::new(event))));
+        self.held_page = held;
+        if let Some(end) = end {
+            (self.last_closed_at, self.replayed) = (end.reflects, end.replayed);
+            self.source = Source::log(&self.service, &self.access, end.follow_after);
         }
-        self.last_closed_at = position;
-        self.replayed = (message_ids, position);
-        self.source = match (next_page, from) {
-            (Some(cursor), _) => Source::Storage(cursor),
-            (None, Cursor::Event(number)) => self.log_after(number),
-            (None, _) => self.log_after(position),
-        };
         Ok(())
     }
 
-    fn log_after(&self, position: i64) -> Source {
-        let stream = liaison_proto::streams::conversation(self.access.conversation);
-        Source::Log { follower: Follower::new(&self.service.db, stream, position), position }
-    }
-
     /// Queues an entry of the log, unless it is stale or was replayed from storage.
-    fn accept(&mut self, entry: &Entry) -> Result<()> {
-        let Source::Log { position, .. } = &mut self.source else { return Ok(()) };
+    fn accept(&mut self, entry: &Entry) {
+        let (Source::Log { position, .. }, false) = (&mut self.source, self.is_ended) else { return };
         *position = entry.number.max(*position);
-        let Some(event) = SharedEvent::of(entry) else { return Ok(()) };
-        if self.is_ended_by(&event.kind, entry.number) {
-            self.source = Source::Ended;
-        }
+        let Some(event) = SharedEvent::of(entry) else { return };
+        self.is_ended = self.is_ended_by(&event.kind, entry.number);
         match event.kind {
-            Kind::TextDelta(_) if entry.number < self.last_closed_at => return Ok(()),
+            Kind::TextDelta(_) if entry.number < self.last_closed_at => return,
             Kind::BlockAdded(_)
             | Kind::ProvisionalBlockAdded(_)
             | Kind::BlockAdopted(_)
@@ -216,12 +267,11 @@ impl<R: Renderer> Subscription<R> {
             | Kind::MessageRemoved(_) => self.last_closed_at = self.last_closed_at.max(entry.number),
             _ => {}
         }
-        let (replayed, up_to) = &self.replayed;
-        if entry.number > *up_to || !message_of(&event.kind).is_some_and(|id| replayed.contains(id)) {
-            let id = if entry.logged { self.ids.write(Cursor::Event(entry.number)) } else { String::new() };
-            self.queue.extend(self.renderer.render(id, event)?);
+        let covers =
+            |(id, up_to): &(String, i64)| entry.number <= *up_to && message_of(&event.kind) == Some(id);
+        if !self.replayed.iter().any(covers) {
+            self.queue.push_back((entry.logged.then_some(Cursor::Event(entry.number)), event.clone()));
         }
-        Ok(())
     }
 
     fn is_ended_by(&self, event: &Kind, number: i64) -> bool {
@@ -232,10 +282,44 @@ impl<R: Renderer> Subscription<R> {
                 revoked.member == self.access.caller.member && number > self.access.head.position
             }
             Kind::SessionEnded(ended) => {
-                self.session.is_some_and(|session| session.id.to_string() == ended.session_id)
+                self.session.is_some_and(|session| session.to_string() == ended.session_id)
             }
             _ => false,
         }
+    }
+}
+
+impl Source {
+    fn first(service: &Streaming, access: &Access, options: &StartOptions) -> Result<Self> {
+        let head = access.head;
+        let from = match (&options.last_event_id, &options.session) {
+            // A message's seq carries no epoch, so the session's is checked.
+            (_, Some(session)) if session.epoch != head.epoch => None,
+            (Some(id), _) => access.event_ids().read(id),
+            (None, Some(session)) => Some(Cursor::Event(session.position)),
+            (None, None) => Some(Cursor::Event(head.position)),
+        };
+        let mut begun: Vec<_> =
+            options.pending.iter().map(|&message| PartialMessage { message, frames: 0 }).collect();
+        match from.ok_or(Error::Unresumable)? {
+            Cursor::Event(number) if number > head.position => Err(Error::Unresumable),
+            Cursor::Event(number) if begun.is_empty() => Ok(Self::log(service, access, number)),
+            from => {
+                if let Cursor::Within { message, frames, .. } = from
+                    && !options.pending.contains(&message)
+                {
+                    begun.push(PartialMessage { message, frames });
+                }
+                Ok(Self::Storage(Box::new(Replay::new(from, begun))))
+            }
+        }
+    }
+
+    fn log(service: &Streaming, access: &Access, position: i64) -> Self {
+        let stream = liaison_proto::streams::conversation(access.conversation);
+        let follower =
+            Follower::new(&service.db, stream, position).within(access.share_of(&service.memory.events));
+        Self::Log { follower, position }
     }
 }
 

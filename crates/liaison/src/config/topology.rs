@@ -27,7 +27,8 @@ impl Service {
             Self::Gateway => {
                 &[Self::Identity, Self::Artifact, Self::Files, Self::Ask, Self::Conversation, Self::Streaming]
             }
-            Self::Streaming | Self::Assistant => &[Self::Conversation],
+            Self::Streaming => &[Self::Conversation, Self::Artifact],
+            Self::Assistant => &[Self::Conversation],
             Self::Conversation => &[Self::Identity, Self::Artifact, Self::Files, Self::Ask],
             Self::Ask => &[Self::Identity, Self::Files],
             Self::Identity | Self::Artifact | Self::Files => &[],

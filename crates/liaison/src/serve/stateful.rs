@@ -108,7 +108,8 @@ pub async fn start(
     let conversation = network.peer(Service::Conversation);
     if topology.runs(Service::Streaming) {
         let caps = config.session_limits();
-        let streaming = Streaming::new(db.clone(), conversation.clone(), caps, tasks.stopping.clone());
+        let peers = liaison_streaming::Peers { artifact, conversation };
+        let streaming = Streaming::new(db.clone(), peers, caps, tasks.stopping.clone());
         streaming.register(&mut network.server);
         tasks.background.spawn(streaming.clone().record_presence());
         tasks.background.spawn(streaming.sweep_sessions());

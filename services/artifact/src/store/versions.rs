@@ -131,10 +131,24 @@ pub async fn settle(tx: &mut Tx, conversation: Id, input: Id) -> Result<()> {
     tx.execute(sql, args![conversation, input, TurnOutcome::Settled.as_str_name()]).await.map(drop)
 }
 
-pub async fn delete_drafts(tx: &mut Tx, replaced_before: Time, limit: i64) -> Result<u64> {
-    let sql = "DELETE FROM artifact_versions WHERE id IN
-               (SELECT id FROM artifact_versions WHERE replaced_at < $1 ORDER BY replaced_at LIMIT $2)";
-    tx.execute(sql, args![replaced_before, limit]).await
+/// Deletes up to `$2` of the versions that a clause selects. The page ends once their payloads pass `$3` bytes.
+macro_rules! delete_page {
+    ($clause:literal) => {
+        concat!(
+            "DELETE FROM artifact_versions WHERE id IN (
+               SELECT id FROM (
+                 SELECT id, SUM(bytes) OVER (ORDER BY id) - bytes AS earlier FROM (
+                   SELECT id, COALESCE((SELECT LENGTH(payload) FROM artifact_payloads WHERE version_id = v.id), 0) AS bytes
+                   FROM artifact_versions v WHERE ",
+            $clause,
+            " LIMIT $2) AS page) AS sized WHERE earlier < CAST($3 AS BIGINT))"
+        )
+    };
+}
+
+pub async fn delete_drafts(tx: &mut Tx, replaced_before: Time, limit: i64, bytes: i64) -> Result<u64> {
+    let sql = delete_page!("replaced_at < $1 ORDER BY replaced_at");
+    tx.execute(sql, args![replaced_before, limit, bytes]).await
 }
 
 pub async fn any(conn: &mut Conn, conversation: Id) -> Result<bool> {
@@ -142,8 +156,6 @@ pub async fn any(conn: &mut Conn, conversation: Id) -> Result<bool> {
     Ok(conn.optional(sql, args![conversation]).await?.is_some())
 }
 
-pub async fn delete_batch(tx: &mut Tx, conversation: Id, limit: i64) -> Result<()> {
-    let sql = "DELETE FROM artifact_versions WHERE id IN
-               (SELECT id FROM artifact_versions WHERE conversation_id = $1 LIMIT $2)";
-    tx.execute(sql, args![conversation, limit]).await.map(drop)
+pub async fn delete_batch(tx: &mut Tx, conversation: Id, limit: i64, bytes: i64) -> Result<()> {
+    tx.execute(delete_page!("conversation_id = $1"), args![conversation, limit, bytes]).await.map(drop)
 }

@@ -190,9 +190,9 @@ impl ConversationService for Conversations {
         at_most("message_ids", request.message_ids.len(), limits::NAMED_MESSAGES, "entries")?;
         let named: Vec<_> = request.message_ids.iter().filter_map(|id| id.parse().ok()).collect();
         let address = self.address(&request.conversation)?;
-        Ok(Response::new(
-            queries::messages::snapshot(&self.db, &caller, address, request.after_seq, &named).await?,
-        ))
+        let wanted =
+            queries::messages::Wanted { after_seq: request.after_seq, named, max_bytes: request.max_bytes };
+        Ok(Response::new(queries::messages::snapshot(&self.db, &caller, address, wanted).await?))
     }
 }
 

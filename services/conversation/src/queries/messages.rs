@@ -1,10 +1,7 @@
 //! Reading messages: pages for clients, and snapshots from which a stream resumes.
 
 use liaison_auth::Caller;
-use liaison_platform::{
-    db::{Conn, Db},
-    log,
-};
+use liaison_platform::{db::Db, log};
 use liaison_proto::conversation::{ListMessagesResponse, Role, SnapshotMessagesResponse};
 use liaison_types::Id;
 
@@ -13,10 +10,13 @@ use crate::{
     domain::conversation::Address,
     error::{Error, Result},
     limits,
-    store::{self, messages::Range},
+    store::{self, message_sizes::MessageSize, messages::Range},
 };
 
 const SNAPSHOT_PAGE: i64 = 100;
+const MAX_SNAPSHOT_BYTES: i64 = 32 << 20;
+/// About what a message holds beside its blocks.
+const HEADER_BYTES: i64 = 512;
 
 pub async fn list(
     db: &Db,
@@ -26,57 +26,100 @@ pub async fn list(
 ) -> Result<ListMessagesResponse> {
     db.snapshot(async |conn| {
         authorize(conn, caller, address, Role::Member).await?;
-        page(conn, address.id, range).await
+        let (messages, has_more) = store::messages::page(conn, address.id, range, limits::PAGE_BYTES).await?;
+        Ok(ListMessagesResponse { messages, has_more })
     })
     .await
 }
 
+/// The messages that a snapshot is asked for.
+pub struct Wanted {
+    pub after_seq: Option<i64>,
+    pub named: Vec<Id>,
+    pub max_bytes: Option<i64>,
+}
+
+/// Reads the sizes first, and then only the messages that fit: the named ones, and after them the later ones.
 pub async fn snapshot(
     db: &Db,
     caller: &Caller,
     address: Address<'_>,
-    after_seq: Option<i64>,
-    named: &[Id],
+    wanted: Wanted,
 ) -> Result<SnapshotMessagesResponse> {
+    let id = address.id;
     db.snapshot(async |conn| {
         authorize(conn, caller, address, Role::Member).await?;
-        let head = log::head(conn, &liaison_proto::streams::conversation(address.id))
-            .await?
-            .ok_or(Error::NoAccess)?;
-        let mut snapshot = SnapshotMessagesResponse { position: head.position, ..Default::default() };
-        if let Some(after) = after_seq {
-            let later = later_messages(conn, address.id, after).await?;
-            (snapshot.later, snapshot.has_more) = (later.messages, later.has_more);
+        let head =
+            log::head(conn, &liaison_proto::streams::conversation(id)).await?.ok_or(Error::NoAccess)?;
+        let (header, run) = store::conversations::find(conn, id).await?.ok_or(Error::NoAccess)?;
+        if wanted.after_seq > Some(header.last_seq) {
+            return Err(Error::SeqNotReached);
         }
-        for id in named {
-            if let Some(seq) = store::messages::seq_of(conn, address.id, *id).await? {
-                snapshot.named.push(store::messages::get(conn, address.id, seq).await?);
+        let mut sizes = Vec::new();
+        for message in &wanted.named {
+            sizes.extend(store::message_sizes::of(conn, id, *message).await?);
+        }
+        sizes.sort_by_key(|size| size.seq);
+        let named = sizes.len();
+        if let Some(after) = wanted.after_seq {
+            sizes.extend(store::message_sizes::after(conn, id, after, SNAPSHOT_PAGE + 1).await?);
+        }
+        if let Some(open) = run.and_then(|run| run.reply) {
+            sizes.iter_mut().filter(|size| size.seq == open.seq).for_each(|size| size.bytes = open.bytes);
+        }
+
+        let mut snapshot = SnapshotMessagesResponse {
+            position: head.position,
+            last_seq: header.last_seq,
+            ..Default::default()
+        };
+        let count = match fitting(&sizes, wanted.max_bytes) {
+            Ok(count) => count.min(named + SNAPSHOT_PAGE as usize),
+            Err(needed_bytes) => {
+                return Ok(SnapshotMessagesResponse { needed_bytes, has_more: true, ..snapshot });
             }
+        };
+        snapshot.has_more = count < sizes.len();
+        let (fit, deferred) = sizes[..named].split_at(count.min(named));
+        snapshot.deferred_ids = deferred.iter().map(|size| size.id.clone()).collect();
+        for size in fit {
+            snapshot.named.push(store::messages::get(conn, id, size.seq).await?);
         }
-        snapshot.named.sort_by_key(|message| message.seq);
+        if let Some(after) = wanted.after_seq.filter(|_| count > named) {
+            let range = Range { after, before: i64::MAX, limit: (count - named) as i64, newest_first: false };
+            snapshot.later = store::messages::page(conn, id, range, i64::MAX).await?.0;
+        }
         Ok(snapshot)
     })
     .await
 }
 
-async fn page(conn: &mut Conn, conversation: Id, range: Range) -> Result<ListMessagesResponse> {
-    let (messages, has_more) = store::messages::page(conn, conversation, range, limits::PAGE_BYTES).await?;
-    Ok(ListMessagesResponse { messages, has_more })
+/// How many of the messages fit. If not even the first does, the bytes that it needs.
+fn fitting(sizes: &[MessageSize], max_bytes: Option<i64>) -> Result<usize, i64> {
+    let mut left = max_bytes.map_or(limits::PAGE_BYTES, |bytes| bytes.clamp(0, MAX_SNAPSHOT_BYTES));
+    let fits = |size: &&MessageSize| {
+        left -= size.bytes + HEADER_BYTES;
+        left >= 0
+    };
+    match (sizes.iter().take_while(fits).count(), sizes.first().map(|first| first.bytes + HEADER_BYTES)) {
+        (0, Some(needed)) if max_bytes.is_some_and(|max| max < needed) => Err(needed),
+        (0, Some(_)) => Ok(1),
+        (count, _) => Ok(count),
+    }
 }
 
-/// An open message goes on in the log from this snapshot's position, so no later page may follow it.
-async fn later_messages(conn: &mut Conn, id: Id, after: i64) -> Result<ListMessagesResponse> {
-    let (header, run) = store::conversations::find(conn, id).await?.ok_or(Error::NoAccess)?;
-    if after > header.last_seq {
-        return Err(Error::SeqNotReached);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_snapshot_keeps_to_its_bytes_or_says_what_it_needs() {
+        let sizes = |bytes| [1, 2, 3].map(|seq| MessageSize { seq, id: String::new(), bytes });
+        let one = 1000 + HEADER_BYTES;
+        assert_eq!(fitting(&sizes(1000), Some(3 * one - 1)), Ok(2));
+        assert_eq!(fitting(&sizes(1000), Some(one - 1)), Err(one));
+        assert_eq!(fitting(&sizes(16 << 20), None), Ok(1));
+        assert_eq!(fitting(&sizes(16 << 20), Some(i64::MAX)), Ok(1));
+        assert_eq!(fitting(&[], Some(0)), Ok(0));
     }
-    let open = run.and_then(|run| run.reply).map_or(i64::MAX, |reply| reply.seq);
-    let range = |after| Range { after, before: i64::MAX, limit: SNAPSHOT_PAGE, newest_first: false };
-    let mut later = page(conn, id, range(after)).await?;
-    while let Some(last) = later.messages.last().filter(|last| later.has_more && open <= last.seq) {
-        let rest = page(conn, id, range(last.seq)).await?;
-        later.messages.extend(rest.messages);
-        later.has_more = rest.has_more;
-    }
-    Ok(later)
 }

@@ -12,6 +12,7 @@ pub mod erasure;
 pub mod files;
 pub mod jobs;
 mod load;
+pub mod message_sizes;
 pub mod messages;
 pub mod names;
 pub mod operations;
