@@ -90,9 +90,16 @@ pub async fn find(conn: &mut Conn, key: Key<'_>, request: &[impl AsRef<[u8]>]) -
 /// Makes a recorded key stand for another result, because its first one is gone.
 pub async fn reassign(tx: &mut Tx, key: Key<'_>, result: Id) -> Result<()> {
     let sql = "UPDATE idempotency_keys SET result = $3 WHERE scope = $1 AND key_hash = $2";
-    tx.execute(sql, args![key.scope, &hash::of_parts([key.caller, key.key]), result]).await.map(drop)
+    tx.defer(sql, args![key.scope, &hash::of_parts([key.caller, key.key]), result]).await
 }
 
 pub async fn forget(tx: &mut Tx, scope: &str) -> Result<()> {
-    tx.execute("DELETE FROM idempotency_keys WHERE scope = $1", args![scope]).await.map(drop)
+    tx.defer("DELETE FROM idempotency_keys WHERE scope = $1", args![scope]).await
+}
+
+/// Deletes some of a scope's keys. Returns false if there were none left.
+pub async fn forget_page(tx: &mut Tx, scope: &str) -> Result<bool> {
+    let sql = "DELETE FROM idempotency_keys
+               WHERE scope = $1 AND key_hash IN (SELECT key_hash FROM idempotency_keys WHERE scope = $1 LIMIT 500)";
+    Ok(tx.execute(sql, args![scope]).await? > 0)
 }

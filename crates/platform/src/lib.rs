@@ -24,5 +24,6 @@ pub const SCHEMA: db::Schema = db::Schema {
         include_str!("../migrations/0002_signing_keys.sql"),
         include_str!("../migrations/0003_database_identity.sql"),
         include_str!("../migrations/0004_write_probes.sql"),
+        include_str!("../migrations/0005_job_owners.sql"),
     ],
 };

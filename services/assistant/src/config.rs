@@ -10,7 +10,7 @@ pub struct WorkerConfig {
     pub agent: AgentConfig,
     pub tools: ToolsConfig,
     pub servers: Vec<McpServer>,
-    /// Turns that this process runs at once.
+    /// Turns that this process runs at once, not counting those that wait for a tool.
     pub concurrent_turns: usize,
 }
 

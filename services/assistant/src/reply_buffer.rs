@@ -1,7 +1,7 @@
-//! Buffers an agent's reply, and batches it into `WriteTurn` requests.
+//! Buffers an agent's reply, and batches it into writes and deltas.
 //!
-//! The agent never waits for the database. What it writes during one request goes out in the next, so a fast model
-//! costs few commits and a slow one adds no latency.
+//! The agent never waits for the database. A reply has one request under way at a time, and what the agent writes
+//! meanwhile goes out in the next, so a fast model costs few commits.
 
 use std::{collections::VecDeque, mem, time::Duration};
 
@@ -30,8 +30,8 @@ const EMBEDS_PER_WRITE: usize = 16;
 const MAX_EMBED_TAGS: usize = 200;
 /// The most Markdown in one reply.
 const MAX_TEXT_BYTES: usize = 2 << 20;
-/// The minimum time before a write that carries only a delta: about one screen refresh.
-const DELTA_INTERVAL: Duration = Duration::from_millis(25);
+/// The longest that text is held back, so that more can go with it.
+pub const HOLD: Duration = Duration::from_millis(45);
 
 /// The finish reason of a reply that ran into a limit: the model's, or one of those above.
 pub const LENGTH: &str = "length";
@@ -68,6 +68,10 @@ struct State {
     embed_tags: usize,
     wrote_artifacts: bool,
     deltas: Deltas,
+    /// Whether a write has begun the reply's message, so that deltas need none.
+    is_open: bool,
+    /// Whether a write or a delta is on its way.
+    is_sending: bool,
     usage: Usage,
     /// Why the reply is not whole.
     finish_reason: Option<String>,
@@ -218,22 +222,47 @@ impl ReplyBuffer {
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let result = change(&mut self.state.lock());
-        self.changed.notify_one();
+        let mut state = self.state.lock();
+        let result = change(&mut state);
+        if state.needs_write() {
+            self.changed.notify_one();
+        }
         result
     }
 
-    /// Waits for something to store. `previous` is when the last write ended.
-    pub async fn next_write(&self, previous: Option<Instant>) -> WriteTurnRequest {
-        if let Some(previous) = previous {
-            let _ = timeout_at(previous + DELTA_INTERVAL, self.until(|state| state.is_urgent())).await;
+    /// Waits for something to store, and then until `not_before`, unless the reply ends. Call [`Self::sent`] after it.
+    pub async fn next_write(&self, not_before: Option<Instant>) -> WriteTurnRequest {
+        if let Some(time) = not_before {
+            drop(self.when(State::needs_write).await);
+            let _ = timeout_at(time, self.when(|state| state.ended)).await;
         }
-        self.until(|state| state.is_urgent() || !state.unsent_text().is_empty()).await;
-        self.state.lock().take_write()
+        self.when(State::needs_write).await.take_write()
     }
 
-    async fn until(&self, ready: impl Fn(&mut State) -> bool) {
-        while !ready(&mut self.state.lock()) {
+    /// The open block's new text, and how many outputs came before it. Call [`Self::sent`] after it.
+    pub fn take_delta(&self) -> Option<(i64, Delta)> {
+        let mut state = self.state.lock();
+        if state.is_sending || !state.is_open || state.needs_write() {
+            return None;
+        }
+        let delta = state.take_delta()?;
+        state.is_sending = true;
+        Some((state.sent_outputs, delta))
+    }
+
+    /// Lets the next write or delta go.
+    pub fn sent(&self) {
+        self.change(|state| state.is_sending = false);
+    }
+
+    async fn when(&self, ready: impl Fn(&mut State) -> bool) -> MutexGuard<'_, State> {
+        loop {
+            {
+                let mut state = self.state.lock();
+                if ready(&mut state) {
+                    return state;
+                }
+            }
             self.changed.notified().await;
         }
     }
@@ -303,8 +332,16 @@ impl State {
         ending
     }
 
-    fn is_urgent(&self) -> bool {
-        !self.unsent.is_empty() || self.ending.is_some()
+    fn needs_write(&mut self) -> bool {
+        !self.is_sending
+            && (!self.unsent.is_empty() || self.ending.is_some() || (!self.is_open && !self.unsent_text().is_empty()))
+    }
+
+    fn take_delta(&mut self) -> Option<Delta> {
+        let delta = Delta { offset: self.deltas.sent_chars, text: self.unsent_text().into() };
+        self.deltas.sent_bytes += delta.text.len();
+        self.deltas.sent_chars += delta.text.chars().count() as i64;
+        Some(delta).filter(|delta| !delta.text.is_empty())
     }
 
     fn take_write(&mut self) -> WriteTurnRequest {
@@ -319,12 +356,10 @@ impl State {
         };
         self.sent_outputs += count as i64;
         if self.unsent.is_empty() {
-            let delta = Delta { offset: self.deltas.sent_chars, text: self.unsent_text().into() };
-            self.deltas.sent_bytes += delta.text.len();
-            self.deltas.sent_chars += delta.text.chars().count() as i64;
-            write.delta = Some(delta).filter(|delta| !delta.text.is_empty());
-            write.ending = self.ending.take();
+            (write.delta, write.ending) = (self.take_delta(), self.ending.take());
         }
+        self.is_open |= self.has_output || write.delta.is_some();
+        self.is_sending = true;
         write
     }
 }
@@ -334,7 +369,26 @@ mod tests {
     use super::*;
 
     fn take_write(reply: &ReplyBuffer) -> WriteTurnRequest {
-        reply.state.lock().take_write()
+        let write = reply.state.lock().take_write();
+        reply.sent();
+        write
+    }
+
+    #[test]
+    fn a_delta_follows_the_write_that_opens_the_reply_and_never_overtakes_a_block() {
+        let reply = ReplyBuffer::default();
+        let needs_write = || reply.state.lock().needs_write();
+        assert!(reply.push("One"));
+        assert_eq!((reply.take_delta(), needs_write()), (None, true));
+        take_write(&reply);
+
+        assert!(reply.push(" two"));
+        assert!(!needs_write());
+        assert_eq!(reply.take_delta(), Some((0, Delta { offset: 3, text: " two".into() })));
+        assert!(reply.push(".\n\nThree"));
+        assert_eq!((reply.take_delta(), needs_write()), (None, false));
+        reply.sent();
+        assert_eq!((reply.take_delta(), needs_write()), (None, true));
     }
 
     #[test]

@@ -1,18 +1,22 @@
 //! One attempt at a turn. It runs the agent, the writes and the lease renewal concurrently.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use liaison_platform::grpc::{self, Details};
-use liaison_proto::worker::{RenewLeaseRequest, Turn, WriteTurnRequest, write_turn_request::Ending};
+use liaison_platform::{
+    context::Context,
+    grpc::{self, Details},
+};
+use liaison_proto::worker::{RenewLeaseRequest, Turn, WriteTurnRequest, output, write_turn_request::Ending};
 use tokio::time::{Instant, sleep};
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tonic::Status;
 
 use crate::{
     Worker,
-    client::{retry_delay, retry_transient},
+    client::{WorkerClient, retry_delay, retry_transient},
     failure,
-    reply_buffer::{ReplyBuffer, TurnEnd},
+    reply_buffer::{HOLD, ReplyBuffer, TurnEnd},
+    slots::Slot,
     turn_context::TurnContext,
 };
 
@@ -35,13 +39,17 @@ pub enum TurnOutcome {
 }
 
 impl Worker {
-    pub(crate) async fn run_turn(&self, turn: &Turn, hand_over: &CancellationToken) -> TurnOutcome {
-        let reply = ReplyBuffer::default();
+    pub(crate) async fn run_turn(&self, turn: &Turn, slot: &Slot, hand_over: &CancellationToken) -> TurnOutcome {
+        let reply = Arc::<ReplyBuffer>::default();
+        self.deltas.add(turn.lease.clone(), &reply);
         let (stop, started_at) = (CancellationToken::new(), Instant::now());
-        let context = TurnContext::new(turn, &reply, self.client(), &self.in_flight);
+        let context = TurnContext::new(turn, &reply, self.client(), &self.in_flight, slot);
         let answer = async {
             // Boxed, since an in-process RPC runs on top of these frames, which are large in a debug build.
-            let agent = Box::pin(self.agent.answer(&context, &self.tools));
+            let agent = Box::pin(async {
+                slot.held().await;
+                self.agent.answer(&context, &self.tools).await
+            });
             reply.end(tokio::select! {
                 biased;
                 () = stop.cancelled() => TurnEnd::Stopped,
@@ -92,14 +100,18 @@ impl Worker {
         reply: &ReplyBuffer,
         stop: &CancellationToken,
     ) -> Result<WriteTurnRequest, Status> {
-        let mut previous = None;
+        let mut not_before = None;
         loop {
             let mut write = WriteTurnRequest {
                 lease: turn.lease.clone(),
                 assistant_version: self.version.assistant.clone(),
                 parameters_version: self.version.parameters.clone(),
-                ..reply.next_write(previous).await
+                ..reply.next_write(not_before).await
             };
+            // The first block goes at once, and later ones share their commits.
+            if write.outputs.iter().any(|output| matches!(output.kind, Some(output::Kind::Block(_)))) {
+                not_before = Some(Instant::now() + HOLD);
+            }
             let stop_requested = match self.write(&write).await {
                 Err(rejection) if !is_lease_lost(&rejection) && !grpc::is_transient(&rejection) => {
                     tracing::warn!(reason = Details::of(&rejection).reason, "a reply was refused");
@@ -116,7 +128,7 @@ impl Worker {
             if write.ending.is_some() {
                 return Ok(write);
             }
-            previous = Some(Instant::now());
+            reply.sent();
         }
     }
 
@@ -128,20 +140,27 @@ impl Worker {
     /// Returns only if the lease is lost.
     async fn keep_lease(&self, turn: &Turn, stop: &CancellationToken) -> Status {
         sleep(FIRST_RENEWAL).await;
-        while !stop.is_cancelled() {
-            let pause = retry_delay();
-            match self.client().renew_lease(RenewLeaseRequest { lease: turn.lease.clone() }).await {
-                Ok(renewed) if renewed.get_ref().stop_requested => stop.cancel(),
-                Err(status) if is_lease_lost(&status) => {
-                    // The final write also ends the lease. Give its response time to arrive first.
-                    retry_delay().await;
-                    return status;
-                }
-                _ => pause.await,
-            }
-        }
-        std::future::pending().await
+        // In a task of its own, so that it is not polled for each token.
+        let renewing = renew(self.client(), turn.lease.clone(), stop.clone());
+        let lost = AbortOnDropHandle::new(tokio::spawn(Context::current().scope(renewing))).await;
+        lost.unwrap_or_else(|_| Status::internal("the lease's renewal failed"))
     }
+}
+
+async fn renew(mut client: WorkerClient, lease: String, stop: CancellationToken) -> Status {
+    while !stop.is_cancelled() {
+        let pause = retry_delay();
+        match client.renew_lease(RenewLeaseRequest { lease: lease.clone() }).await {
+            Ok(renewed) if renewed.get_ref().stop_requested => stop.cancel(),
+            Err(status) if is_lease_lost(&status) => {
+                // The final write also ends the lease. Give its response time to arrive first.
+                retry_delay().await;
+                return status;
+            }
+            _ => pause.await,
+        }
+    }
+    std::future::pending().await
 }
 
 fn is_lease_lost(status: &Status) -> bool {

@@ -14,6 +14,7 @@ use crate::{
     dispatch::{Dispatch, DispatchedCall},
     in_flight::{CallGuard, InFlight},
     reply_buffer::{ReplyBuffer, TurnEnd},
+    slots::Slot,
 };
 
 pub struct TurnContext<'a> {
@@ -21,6 +22,7 @@ pub struct TurnContext<'a> {
     pub reply: &'a ReplyBuffer,
     client: WorkerClient,
     in_flight: &'a InFlight,
+    slot: &'a Slot,
 }
 
 impl<'a> TurnContext<'a> {
@@ -29,8 +31,14 @@ impl<'a> TurnContext<'a> {
         reply: &'a ReplyBuffer,
         client: WorkerClient,
         in_flight: &'a InFlight,
+        slot: &'a Slot,
     ) -> Self {
-        Self { turn, reply, client, in_flight }
+        Self { turn, reply, client, in_flight, slot }
+    }
+
+    /// Awaits a tool's call. If that takes long, the worker runs another turn meanwhile.
+    pub fn wait_for_tool<F: Future>(&self, call: F) -> impl Future<Output = F::Output> + use<'a, F> {
+        self.slot.released_during(call)
     }
 
     /// The message to answer.

@@ -12,22 +12,26 @@ use liaison_proto::worker::{LeaseTurnsRequest, Turn};
 use liaison_types::Id;
 use tokio::{
     task::JoinSet,
-    time::{Instant, timeout, timeout_at},
+    time::{Instant, sleep, timeout, timeout_at},
 };
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tracing::Instrument;
 
 use crate::{
     WorkerConfig,
     agent::{Agent, AgentVersion},
     client::{self, WorkerClient, retry_delay},
+    deltas::DeltaSender,
     in_flight::InFlight,
+    slots::{Room, Slot, Slots},
     tools::Tools,
     turn::TurnOutcome,
 };
 
 const LEASE_WAIT: Duration = Duration::from_secs(20);
-const TURNS_PER_LEASE: usize = 32;
+const TURNS_PER_LEASE: usize = 64;
+/// How often a worker that has only reserved slots left looks for turns. Each look ranks the whole queue.
+const RESERVED_POLL: Duration = Duration::from_millis(100);
 /// An estimate that needs no tokeniser. If the model rejects a prompt as too long, the history is shortened.
 pub const BYTES_PER_TOKEN: i64 = 4;
 /// How long a shutdown waits for tool calls: an MCP call's default timeout. The files in `deploy` and `k8s` allow for it.
@@ -41,9 +45,10 @@ pub struct Worker {
     pub(crate) version: AgentVersion,
     pub(crate) tools: Tools,
     pub(crate) in_flight: InFlight,
+    pub(crate) deltas: DeltaSender,
     conversation: Peer,
     pub(crate) history_bytes: i64,
-    capacity: usize,
+    slots: Arc<Slots>,
     declared: CancellationToken,
 }
 
@@ -62,11 +67,12 @@ impl Worker {
         Ok(Self {
             kind: kind.into(),
             history_bytes: i64::from(agent.history_tokens()) * BYTES_PER_TOKEN,
-            capacity: config.concurrent_turns,
+            slots: Slots::new(config.concurrent_turns),
             version: agent.version(),
             agent,
             tools: Tools::new(config.tools, config.servers),
             in_flight: InFlight::default(),
+            deltas: DeltaSender::default(),
             conversation,
             declared: CancellationToken::new(),
         })
@@ -81,8 +87,12 @@ impl Worker {
     /// with a tool call under way is kept until the call's result is recorded, for up to `SHUTDOWN_CALL_LIMIT`.
     pub async fn run(self, draining: CancellationToken, grace: Duration) {
         let worker = Arc::new(self);
+        // In a task of its own, so that a tick polls nothing else.
+        let sender = worker.clone();
+        let deltas = AbortOnDropHandle::new(tokio::spawn(async move { sender.deltas.run(sender.client()).await }));
         tokio::select! {
             never = worker.tools.supervise(&worker.kind, worker.client(), &worker.declared) => match never {},
+            Err(failure) = deltas => std::panic::resume_unwind(failure.into_panic()),
             () = Self::take_turns(&worker, draining, grace) => {}
         }
     }
@@ -93,11 +103,8 @@ impl Worker {
             worker.declared.cancelled().await;
             loop {
                 while turns.try_join_next().is_some() {}
-                if turns.len() >= worker.capacity {
-                    turns.join_next().await;
-                }
-                for turn in worker.lease(worker.capacity - turns.len()).await {
-                    let (worker, deadlines) = (worker.clone(), deadlines.clone());
+                for turn in worker.lease().await {
+                    let (worker, slot, deadlines) = (worker.clone(), worker.slots.take(), deadlines.clone());
                     // The input's id names the turn in the logs of every service.
                     let id = turn
                         .input
@@ -105,7 +112,7 @@ impl Worker {
                         .and_then(|input| input.id.parse().ok())
                         .unwrap_or_else(Id::sorted);
                     let context = Context::named(id).continuing(turn.traceparent.as_deref());
-                    turns.spawn(context.scope(async move { worker.run_traced(&turn, &deadlines).await }));
+                    turns.spawn(context.scope(async move { worker.run_traced(&turn, &slot, &deadlines).await }));
                 }
             }
         };
@@ -137,10 +144,10 @@ impl Worker {
         let _ = timeout(HANDOVER_TIMEOUT, finished()).await;
     }
 
-    async fn run_traced(&self, turn: &Turn, deadlines: &Deadlines) {
+    async fn run_traced(&self, turn: &Turn, slot: &Slot, deadlines: &Deadlines) {
         let span =
             span!("consumer", "turn", liaison.assistant = self.kind, liaison.turn.attempt = turn.attempt);
-        let outcome = self.run_or_hand_over(turn, deadlines).instrument(span.clone()).await;
+        let outcome = self.run_or_hand_over(turn, slot, deadlines).instrument(span.clone()).await;
         let name: &str = outcome.into();
         span.set_attribute("liaison.turn.outcome", name);
         if matches!(outcome, TurnOutcome::Failed | TurnOutcome::GivenUp) {
@@ -149,7 +156,7 @@ impl Worker {
     }
 
     /// Both run in one task, so the turn cannot begin a call between being found idle and being handed over.
-    async fn run_or_hand_over(&self, turn: &Turn, deadlines: &Deadlines) -> TurnOutcome {
+    async fn run_or_hand_over(&self, turn: &Turn, slot: &Slot, deadlines: &Deadlines) -> TurnOutcome {
         let hand_over = CancellationToken::new();
         let watch_deadlines = async {
             deadlines.grace.cancelled().await;
@@ -160,24 +167,24 @@ impl Worker {
         tokio::select! {
             biased;
             never = watch_deadlines => never,
-            outcome = self.run_turn(turn, &hand_over) => outcome,
+            outcome = self.run_turn(turn, slot, &hand_over) => outcome,
         }
     }
 
     /// Waits until it has at least one turn.
-    async fn lease(&self, free_slots: usize) -> Vec<Turn> {
-        let request = LeaseTurnsRequest {
-            kind: self.kind.clone(),
-            max_turns: free_slots.min(TURNS_PER_LEASE) as i64,
-            wait: LEASE_WAIT.try_into().ok(),
-            history_bytes: self.history_bytes,
-        };
+    async fn lease(&self) -> Vec<Turn> {
         let mut client = client::connect(self.conversation.clone().long_polling(LEASE_WAIT));
         let mut reported = false;
         loop {
+            let mut room = self.slots.room().await;
+            if room.is_reserved() {
+                sleep(RESERVED_POLL).await;
+                room = self.slots.room().await;
+            }
             let pause = retry_delay();
-            match client.lease_turns(request.clone()).await.map(|leased| leased.into_inner().turns) {
+            match client.lease_turns(self.lease_request(&room)).await.map(|leased| leased.into_inner().turns) {
                 Ok(turns) if !turns.is_empty() => return turns,
+                Ok(_) if room.is_reserved() => continue,
                 Ok(_) => reported = false,
                 Err(_) if reported => {}
                 Err(status) => {
@@ -190,6 +197,18 @@ impl Worker {
                 }
             }
             pause.await;
+        }
+    }
+
+    fn lease_request(&self, room: &Room) -> LeaseTurnsRequest {
+        LeaseTurnsRequest {
+            kind: self.kind.clone(),
+            max_turns: room.turns.min(TURNS_PER_LEASE) as i64,
+            // A ceiling is out of date as soon as a turn ends.
+            wait: LEASE_WAIT.try_into().ok().filter(|_| !room.is_reserved()),
+            history_bytes: self.history_bytes,
+            max_per_member: room.per_member.map(|turns| turns as i64),
+            max_per_org: room.per_org.map(|turns| turns as i64),
         }
     }
 

@@ -12,7 +12,9 @@ pub mod erasure;
 mod error;
 mod files;
 mod grpc;
+mod idle_workers;
 mod limits;
+mod open_replies;
 pub mod operator;
 mod party;
 mod peers;
@@ -39,6 +41,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0004_deleted_conversations.sql"),
         include_str!("../migrations/0005_shared_files.sql"),
         include_str!("../migrations/0006_turn_ids.sql"),
+        include_str!("../migrations/0007_listing_and_waiting.sql"),
     ],
 };
 
@@ -48,12 +51,15 @@ pub struct Conversations {
     db: Db,
     config: Arc<Config>,
     peers: Peers,
+    idle_workers: Arc<idle_workers::IdleWorkers>,
+    open_replies: Arc<open_replies::OpenReplies>,
     /// Ends long polls.
     stopping: CancellationToken,
 }
 
 impl Conversations {
     pub fn new(db: Db, config: Config, peers: Peers, stopping: CancellationToken) -> Self {
-        Self { db, config: Arc::new(config), peers, stopping }
+        let open_replies = open_replies::OpenReplies::new(config.lease).into();
+        Self { db, config: Arc::new(config), peers, idle_workers: Arc::default(), open_replies, stopping }
     }
 }

@@ -19,6 +19,11 @@ pub const REPLY_BLOCKS: i64 = 50_000;
 pub const REPLY_BYTES: i64 = 16 << 20;
 /// Each costs a call to the artifact service, and a write must fit in its deadline.
 pub const EMBEDS_PER_WRITE: usize = 16;
+/// A write with more outputs, or more bytes of them, is stored in several transactions.
+pub const OUTPUTS_PER_COMMIT: usize = 256;
+pub const BYTES_PER_COMMIT: usize = 1 << 20;
+/// More than the turns that one worker can be set to run.
+pub const DELTAS_PER_WRITE: usize = 16_384;
 pub const TRANSCRIPT_BYTES: usize = 16 << 20;
 /// Tokens that one run can report, so that no sum overflows.
 pub const TOKENS_PER_RUN: i64 = 1 << 32;
@@ -58,6 +63,8 @@ pub const BATCH_BYTES: usize = 8 << 20;
 pub const RESUMED_BYTES: i64 = 24 << 20;
 /// Operations of one conversation that may wait for somebody at once.
 pub const BLOCKED_OPERATIONS: usize = 100;
+/// The arguments of one conversation's unfinished operations, which each of its commands loads under the lock.
+pub const UNFINISHED_ARGUMENT_BYTES: usize = BATCH_BYTES;
 /// After this many changes an operation may raise nothing but confirmations. A request takes three or so.
 pub const OPERATION_CHANGES: i64 = 150;
 /// Characters in an operator's note.

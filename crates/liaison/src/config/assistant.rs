@@ -95,7 +95,7 @@ impl Default for Assistant {
             idle_timeout_seconds: 120,
             timeout_seconds: 900,
             retries: 2,
-            concurrent_turns: 64,
+            concurrent_turns: 2000,
             consent: Consent::default(),
             mcp: BTreeMap::new(),
             limits: Limits::default(),

@@ -44,12 +44,10 @@ impl JobKind {
             return Ok(Vec::new());
         }
         db.write(async |tx| {
-            let mut claimed = Vec::new();
-            for (subject, queue) in &chosen {
-                let claim = self.claim(tx, *subject, lease).await?;
-                claimed.extend(claim.map(|job| Due { subject: *subject, queue: queue.clone(), job }));
-            }
-            Ok(claimed)
+            let subjects = Vec::from_iter(chosen.iter().map(|(subject, _)| *subject));
+            let claims = self.claim_all(tx, &subjects, lease).await?;
+            let due = |((subject, queue), claim): ((Id, String), Option<Claim>)| Some(Due { subject, queue, job: claim? });
+            Ok(chosen.iter().cloned().zip(claims).filter_map(due).collect())
         })
         .await
     }

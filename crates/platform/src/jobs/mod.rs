@@ -4,6 +4,7 @@
 //! compare-and-set, so it meets its other transactions in one lock order.
 
 mod claim;
+mod fair;
 mod runner;
 mod sweep;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod tests;
 
 use std::time::Duration;
 
+pub use fair::{Ceiling, FairJob};
 use liaison_types::{Id, Time};
 pub use runner::Timing;
 pub use sweep::{Backlog, sweep};
@@ -18,7 +20,7 @@ pub use sweep::{Backlog, sweep};
 use crate::{
     args,
     bus::{Bus, Listener},
-    db::{Conn, Db, Result, Tx},
+    db::{Conn, Db, Result, Row, Tx},
     metrics::METRICS,
 };
 
@@ -31,7 +33,7 @@ const ANY_QUEUE: &str = "*";
 #[derive(Debug, Clone, Copy)]
 pub struct JobKind(pub &'static str);
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Claim {
     pub lease: Id,
     /// Which attempt this is, from 1.
@@ -53,7 +55,7 @@ impl JobKind {
         let sql = "INSERT INTO jobs (family, subject, queue, attempts, due_at) VALUES ($1, $2, $3, $4, $5)
                    ON CONFLICT (family, subject) DO UPDATE SET queue = $3, attempts = $4, due_at = $5, lease = NULL";
         let now = tx.now();
-        tx.execute(sql, args![self.0, subject, queue, attempts, now]).await?;
+        tx.defer(sql, args![self.0, subject, queue, attempts, now]).await?;
         tx.wake(self.topic(queue));
         tx.wake(self.topic(ANY_QUEUE));
         Ok(())
@@ -66,7 +68,7 @@ impl JobKind {
                    ON CONFLICT (family, subject) DO UPDATE SET attempts = 0, due_at = $4, lease = NULL
                    WHERE jobs.lease = $5";
         let now = tx.now();
-        tx.execute(sql, args![self.0, subject, queue, now, POSTPONED]).await?;
+        tx.defer(sql, args![self.0, subject, queue, now, POSTPONED]).await?;
         tx.wake(self.topic(ANY_QUEUE));
         Ok(())
     }
@@ -75,7 +77,7 @@ impl JobKind {
     pub async fn postpone(self, tx: &mut Tx, subject: Id, pause: Duration) -> Result<()> {
         let sql = "UPDATE jobs SET lease = $3, due_at = $4 WHERE family = $1 AND subject = $2";
         let until = tx.now() + pause;
-        tx.execute(sql, args![self.0, subject, POSTPONED, until]).await.map(drop)
+        tx.defer(sql, args![self.0, subject, POSTPONED, until]).await
     }
 
     /// The subjects of jobs that nobody holds, longest waiting first.
@@ -93,11 +95,18 @@ impl JobKind {
 
     /// Takes a ready job for `duration`. `None` if another worker was quicker.
     pub async fn claim(self, tx: &mut Tx, subject: Id, duration: Duration) -> Result<Option<Claim>> {
+        Ok(self.claim_all(tx, &[subject], duration).await?.pop().flatten())
+    }
+
+    /// Like [`Self::claim`] for each subject, in one round trip.
+    pub async fn claim_all(self, tx: &mut Tx, subjects: &[Id], duration: Duration) -> Result<Vec<Option<Claim>>> {
         let sql = "UPDATE jobs SET lease = $3, due_at = $4, attempts = attempts + 1
-                   WHERE family = $1 AND subject = $2 AND lease IS NULL RETURNING attempts";
-        let lease = Id::random();
-        let row = tx.optional(sql, args![self.0, subject, lease, Time::now() + duration]).await?;
-        row.map(|row| Ok(Claim { lease, attempt: row.get("attempts")? })).transpose()
+                   WHERE family = $1 AND subject = $2 AND lease IS NULL RETURNING lease, attempts";
+        let until = Time::now() + duration;
+        let args = |subject: &Id| [self.0.into(), (*subject).into(), Id::random().into(), until.into()];
+        let claim = |row: &Row| Ok(Claim { lease: row.get("lease")?, attempt: row.get("attempts")? });
+        let found = tx.all_for_each(sql, &Vec::from_iter(subjects.iter().map(args))).await?;
+        found.iter().map(|rows| rows.first().map(claim).transpose()).collect()
     }
 
     /// Makes a job that is leased from the start, and so comes up as overdue after `duration`.
@@ -110,7 +119,7 @@ impl JobKind {
     ) -> Result<()> {
         let sql = "INSERT INTO jobs (family, subject, queue, attempts, lease, due_at) VALUES ($1, $2, $3, 0, $4, $5)
                    ON CONFLICT (family, subject) DO UPDATE SET queue = $3, lease = $4, due_at = $5";
-        tx.execute(sql, args![self.0, subject, queue, Id::random(), Time::now() + duration]).await.map(drop)
+        tx.defer(sql, args![self.0, subject, queue, Id::random(), Time::now() + duration]).await
     }
 
     /// Extends a lease, also one that has run out but was not yet revoked. False if it is gone.
@@ -155,14 +164,12 @@ impl JobKind {
     }
 
     pub async fn remove(self, tx: &mut Tx, subject: Id) -> Result<()> {
-        tx.execute("DELETE FROM jobs WHERE family = $1 AND subject = $2", args![self.0, subject])
-            .await
-            .map(drop)
+        tx.defer("DELETE FROM jobs WHERE family = $1 AND subject = $2", args![self.0, subject]).await
     }
 
     /// Removes a job, unless it has lost this lease: one that was queued again meanwhile must run again.
     pub async fn complete(self, tx: &mut Tx, subject: Id, claim: Claim) -> Result<()> {
         let sql = "DELETE FROM jobs WHERE family = $1 AND subject = $2 AND lease = $3";
-        tx.execute(sql, args![self.0, subject, claim.lease]).await.map(drop)
+        tx.defer(sql, args![self.0, subject, claim.lease]).await
     }
 }

@@ -170,11 +170,11 @@ impl JobKind {
     }
 
     async fn expire<E: Display>(self, subject: Id, work: impl Future<Output = Result<(), E>>) -> Id {
-        if let Err(cause) = work.await {
+        let failure = work.await.err().map(|cause| {
             tracing::warn!(job = self.0, %subject, %cause, "could not handle an expired lease");
-        }
+        });
         // A job that is still overdue would otherwise be retried in a busy loop.
-        sleep(EXPIRY_POLL_INTERVAL).await;
+        sleep(if failure.is_some() { EXPIRY_POLL_INTERVAL } else { EXPIRY_POLL_INTERVAL / 10 }).await;
         subject
     }
 }

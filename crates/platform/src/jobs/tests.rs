@@ -1,6 +1,6 @@
 //! The runner, on a real database.
 
-use std::{convert::Infallible, time::Duration};
+use std::{collections::HashMap, convert::Infallible, time::Duration};
 
 use liaison_types::Id;
 use tempfile::TempDir;
@@ -9,7 +9,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{JobKind, Timing};
+use super::{Ceiling, FairJob, JobKind, Timing};
 use crate::{db::Db, testing};
 
 const KIND: JobKind = JobKind("test");
@@ -110,4 +110,27 @@ async fn only_a_lease_that_has_expired_is_handled() {
     }
     let remove = |subject| db.write(async move |tx| KIND.remove(tx, subject).await);
     while_running(KIND.run_expired(db, Duration::ZERO, remove), until_jobs_are(db, &[held])).await;
+}
+
+#[tokio::test]
+async fn a_fair_queue_serves_the_tenant_and_then_the_owner_with_the_fewest_leased() {
+    let folder = TempDir::new().unwrap();
+    let (db, mut names) = (testing::open(&folder).await, HashMap::new());
+    // In the order of their arrival. Ana's first is leased.
+    for name in ["a/ana", "a/ana", "a/ana", "a/bo", "b/ana", "b/ana"] {
+        let (tenant, owner) = name.split_once('/').unwrap();
+        let job = FairJob { queue: "q", subject: Id::random(), tenant, owner };
+        db.write(async |tx| KIND.offer(tx, job, 0).await).await.unwrap();
+        if names.is_empty() {
+            db.write(async |tx| KIND.claim(tx, job.subject, NEVER).await).await.unwrap().unwrap();
+        }
+        names.insert(job.subject, name);
+    }
+    let order = async |ceiling| {
+        let subjects = db.read(async |conn| KIND.candidates(conn, "q", 2, ceiling).await).await.unwrap();
+        Vec::from_iter(subjects.iter().map(|subject| names[subject]))
+    };
+    assert_eq!(order(Ceiling::NONE).await, ["b/ana", "a/bo", "b/ana", "a/ana", "a/ana"]);
+    assert_eq!(order(Ceiling { per_owner: 1, ..Ceiling::NONE }).await, ["b/ana", "a/bo"]);
+    assert_eq!(order(Ceiling { per_owner: 1, per_tenant: 1 }).await, ["b/ana"]);
 }

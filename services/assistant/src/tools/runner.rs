@@ -116,7 +116,7 @@ impl<'a> ToolRunner<'a> {
             let later_shown = self.context.turn.shown_steps - self.steps_done as i64;
             let had_ended = !operation.ready && operation.request_id.is_none();
             let was_shown = later_shown > 0 || (later_shown == 0 && had_ended);
-            let advanced = Box::pin(self.advance(operation)).await;
+            let advanced = self.context.wait_for_tool(Box::pin(self.advance(operation))).await;
             let operation = self.or_fail_turn(advanced).await;
             parks |= operation.result.is_none();
             if !was_shown {

@@ -1,4 +1,4 @@
-//! Has other services delete what they hold of a deleted conversation.
+//! Deletes a deleted conversation's content, and has other services delete what they hold of it.
 
 use std::{convert::Infallible, time::Duration};
 
@@ -8,6 +8,7 @@ use liaison_types::Id;
 
 use crate::{
     Conversations,
+    commands::delete::delete_content,
     error::Result,
     store::{self, jobs::PURGES},
 };
@@ -22,6 +23,7 @@ pub async fn run(service: &Conversations) -> Infallible {
 
 async fn purge(service: &Conversations, conversation: Id) -> Result<()> {
     let (db, conversation_id) = (&service.db, conversation.to_string());
+    delete_content(db, conversation, usize::MAX).await?;
     let request = PurgeConversationRequest { conversation_id: conversation_id.clone() };
     service.peers.artifacts().purge_conversation(request).await?;
 

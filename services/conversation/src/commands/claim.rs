@@ -1,175 +1,114 @@
-//! Leases turns to a worker.
+//! Starts runs of turns that are offered, and takes back those that reach no worker.
 
-use std::{
-    sync::atomic::{AtomicI64, Ordering},
-    time::Duration,
+use liaison_platform::{
+    db::{Db, Tx},
+    jobs::Claim,
 };
-
-use futures_util::future::join_all;
-use liaison_auth::Client;
-use liaison_platform::db::Conn;
-use liaison_proto::worker;
 use liaison_types::Id;
-use tokio::time::{Instant, timeout_at};
 
 use crate::{
-    Conversations, Policy,
+    Conversations,
     domain::{
-        conversation::Header,
+        conversation::{Conversation, Header},
         run::Lease,
         turn::{Failure, RunEnd, Turn},
     },
     error::{Error, Result},
     limits,
-    queries::{
-        self,
-        history::{History, history},
-    },
     store::{self, jobs::TURNS},
 };
 
-/// How often a waiting worker looks for a turn whose wake-up was lost.
-const POLL: Duration = Duration::from_secs(1);
-
-/// Takes up to `most` turns, waiting up to `wait` for the first.
-pub async fn lease_turns(
-    service: &Conversations,
-    client: &Client,
-    kind: &str,
-    most: i64,
-    wait: Duration,
-    history_bytes: i64,
-) -> Result<Vec<worker::Turn>> {
-    queries::access::check_kind(client, kind)?;
-    let policy = service.config.policy(kind)?;
-    // Few enough that their histories fit in one response.
-    let most = most.min(4 * limits::HISTORY_BYTES / history_bytes.max(1));
-    let deadline = Instant::now() + wait;
-    let mut queue = TURNS.listen(service.db.bus(), kind);
-    loop {
-        let ready = service.db.read(async |conn| TURNS.ready(conn, kind, most).await).await?;
-        let room = AtomicI64::new(limits::RESUMED_BYTES);
-        let leased =
-            join_all(ready.iter().map(|id| lease_turn(service, *id, policy, history_bytes, &room))).await;
-        let (turns, errors): (Vec<_>, Vec<_>) =
-            leased.into_iter().filter_map(Result::transpose).partition(Result::is_ok);
-        // Turns that were won are handed over even if another claim failed.
-        if !turns.is_empty() || !errors.is_empty() {
-            return if turns.is_empty() { errors } else { turns }.into_iter().collect();
-        }
-        if Instant::now() >= deadline {
-            return Ok(Vec::new());
-        }
-        // If other workers won a full page, more may be waiting behind it.
-        if ready.len() as i64 == most {
-            continue;
-        }
-        let woken = timeout_at(deadline.min(Instant::now() + POLL), queue.woken());
-        if service.stopping.run_until_cancelled(woken).await.is_none() {
-            return Ok(Vec::new());
-        }
-    }
+/// A run on its way to a worker. Dropped before it is [delivered](Self::delivered), as when a caller goes away, it is
+/// offered again at once, and spends no attempt.
+pub struct Claimed {
+    pub header: Header,
+    pub turn: Turn,
+    pub lease: Lease,
+    /// `None` once it is delivered.
+    db: Option<Db>,
 }
 
-async fn lease_turn(
-    service: &Conversations,
-    id: Id,
-    policy: &Policy,
-    history_bytes: i64,
-    room: &AtomicI64,
-) -> Result<Option<worker::Turn>> {
-    let (header, turn) = match claim(service, id, room).await {
-        Ok(Some(claimed)) => claimed,
-        Ok(None) | Err(Error::LeaseLost) => return Ok(None),
-        Err(error) => return Err(error),
-    };
-    let assigned = service
-        .db
-        .snapshot(async |conn| assignment(conn, service, policy, &header, &turn, history_bytes).await);
-    match assigned.await {
-        Err(error @ Error::StateIsNotText) => {
-            fail(service, id, &turn, &error.to_string()).await.map(|()| None)
-        }
-        assigned => assigned,
+impl Claimed {
+    pub fn new(db: &Db, conversation: &Conversation, turn: Turn, fence: Id) -> Self {
+        let header = conversation.header().clone();
+        Self { lease: Lease { conversation: header.id, fence }, header, turn, db: Some(db.clone()) }
     }
-}
 
-/// Fails a turn that was claimed, and that no worker can be given.
-async fn fail(service: &Conversations, id: Id, turn: &Turn, reason: &str) -> Result<()> {
-    let failed = service.db.write(async |tx| {
-        let mut conversation = store::lock(tx, id).await?.ok_or(Error::LeaseLost)?;
-        conversation.leased(turn.run().ok_or(Error::LeaseLost)?.lease)?;
-        let took_effect = store::operations::took_effect(tx, turn.id).await?;
+    pub fn delivered(mut self) {
+        self.db = None;
+    }
+
+    /// For a turn that no worker can be given.
+    pub async fn fail(mut self, reason: &str) -> Result<()> {
         let failure = Failure { reason: reason.into(), ..Failure::default() };
-        conversation.end_run(RunEnd::Failed(failure), &took_effect)?;
+        let Some(db) = self.db.take() else { return Ok(()) };
+        end_run(&db, self.lease, RunEnd::Failed(failure)).await
+    }
+}
+
+impl Drop for Claimed {
+    fn drop(&mut self) {
+        if let (Some(db), lease, Ok(runtime)) = (self.db.take(), self.lease, tokio::runtime::Handle::try_current()) {
+            // If this fails, the lease runs out.
+            runtime.spawn(async move { end_run(&db, lease, RunEnd::HandedOver).await });
+        }
+    }
+}
+
+async fn end_run(db: &Db, lease: Lease, end: RunEnd) -> Result<()> {
+    let ended = db.write(async |tx| {
+        let mut conversation = store::lock(tx, lease.conversation).await?.ok_or(Error::LeaseLost)?;
+        let took_effect = store::operations::took_effect(tx, conversation.leased(lease.fence)?.0.id).await?;
+        conversation.end_run(end.clone(), &took_effect)?;
         Ok(store::commit(tx, conversation).await.map(drop)?)
     });
-    failed.await
+    ended.await
 }
 
-/// `room` is what the response has left for recorded steps. A turn that does not fit waits for the next response.
-/// Losing the race for the turn is `LeaseLost`, so that nothing is committed.
-async fn claim(service: &Conversations, id: Id, room: &AtomicI64) -> Result<Option<(Header, Turn)>> {
+/// Claims the offered turns of these conversations in one transaction. It passes over those that another has locked.
+pub async fn claim(service: &Conversations, conversations: &[Id]) -> Result<Vec<Claimed>> {
     let claimed = service.db.write(async |tx| {
-        let mut conversation = store::lock(tx, id).await?.ok_or(Error::LeaseLost)?;
-        let turn = conversation.active_turn().ok_or(Error::LeaseLost)?;
-        let size = if turn.steps == 0 { 0 } else { store::steps::size(tx, turn.id).await? };
-        let is_too_large = size > limits::RESUMED_BYTES;
-        if size > 0 && !is_too_large && room.fetch_sub(size, Ordering::Relaxed) < size {
-            return Ok(None);
+        let locked = store::lock_free(tx, conversations).await?;
+        let chosen = fitting(tx, locked).await?;
+        let ids = Vec::from_iter(chosen.iter().map(|(conversation, _)| conversation.header().id));
+        let (jobs, mut claimed) = (TURNS.claim_all(tx, &ids, service.config.lease).await?, Vec::new());
+        if jobs.iter().all(Option::is_none) {
+            // As an error, so that nothing is committed.
+            return Err(Error::LeaseLost);
         }
-        let took_effect =
-            if is_too_large { store::operations::took_effect(tx, turn.id).await? } else { Vec::new() };
-        let job = TURNS.claim(tx, id, service.config.lease).await?.ok_or(Error::LeaseLost)?;
-
-        let turn = conversation.claim(job.lease, job.attempt)?;
-        if is_too_large {
-            let reason = "Its tool calls are too large to go on from.".into();
-            conversation.end_run(RunEnd::Failed(Failure { reason, ..Failure::default() }), &took_effect)?;
+        for ((mut conversation, size), job) in chosen.into_iter().zip(jobs) {
+            let Some(Claim { lease, attempt }) = job else { continue };
+            let turn = conversation.claim(lease, attempt)?;
+            if size > limits::RESUMED_BYTES {
+                let reason = "Its tool calls are too large to go on from.".into();
+                let took_effect = store::operations::took_effect(tx, turn.id).await?;
+                conversation.end_run(RunEnd::Failed(Failure { reason, ..Failure::default() }), &took_effect)?;
+            } else {
+                claimed.push(Claimed::new(&service.db, &conversation, turn, lease));
+            }
+            store::commit(tx, conversation).await?;
         }
-        let claimed = (!is_too_large).then(|| (conversation.header().clone(), turn));
-        store::commit(tx, conversation).await?;
         Ok(claimed)
     });
-    claimed.await
+    match claimed.await {
+        Err(Error::LeaseLost) => Ok(Vec::new()),
+        claimed => claimed,
+    }
 }
 
-/// All that the worker needs for a turn. `None` if the conversation has been deleted since the claim.
-async fn assignment(
-    conn: &mut Conn,
-    service: &Conversations,
-    policy: &Policy,
-    header: &Header,
-    turn: &Turn,
-    history_bytes: i64,
-) -> Result<Option<worker::Turn>> {
-    let (Some(run), Some(input)) =
-        (turn.run(), store::messages::find(conn, header.id, turn.input_seq).await?)
-    else {
-        return Ok(None);
-    };
-    let history = match turn.input_seq {
-        seq if seq == 1 || turn.is_direct() => History::default(),
-        seq => history(conn, header.id, seq, history_bytes as usize).await?,
-    };
-    Ok(Some(worker::Turn {
-        max_tool_calls: policy.limits.tool_calls_per_turn,
-        max_tasks: policy.limits.tasks_per_input,
-        lease: Lease { conversation: header.id, fence: run.lease }.to_string(),
-        lease_duration: service.config.lease.try_into().ok(),
-        attempt: run.attempt,
-        org: header.org.clone(),
-        input: Some(input),
-        history: history.exchanges,
-        history_truncated: history.truncated,
-        withheld_tools: queries::capabilities::withheld(conn, policy, &header.kind).await?,
-        steps: if turn.steps == 0 {
-            Vec::new()
-        } else {
-            queries::operations::steps(conn, turn.id, 0).await?
-        },
-        shown_steps: turn.shown_steps,
-        direct: turn.is_direct(),
-        traceparent: store::turns::traceparent(conn, turn.id).await?,
-    }))
+/// Those with an offered turn, each with the bytes of its steps. A turn whose steps have no room beside the others'
+/// waits for the next response.
+async fn fitting(tx: &mut Tx, conversations: Vec<Conversation>) -> Result<Vec<(Conversation, i64)>> {
+    let (mut fitting, mut room) = (Vec::new(), limits::RESUMED_BYTES);
+    for conversation in conversations {
+        let Some(turn) = conversation.active_turn().filter(|turn| turn.run().is_none()) else { continue };
+        let size = if turn.steps == 0 { 0 } else { store::steps::size(tx, turn.id).await? };
+        if size <= room {
+            room -= size;
+        } else if size <= limits::RESUMED_BYTES {
+            continue;
+        }
+        fitting.push((conversation, size));
+    }
+    Ok(fitting)
 }

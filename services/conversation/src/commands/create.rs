@@ -1,6 +1,6 @@
 //! Starts a conversation.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use liaison_auth::Caller;
 use liaison_platform::{db::Tx, log};
@@ -96,8 +96,9 @@ pub(super) async fn insert(
     participants.extend(new.invitees.iter().map(|member| participant(member, Role::Invited, None)));
 
     store::conversations::insert(tx, &header).await?;
-    for participant in &participants {
-        store::participants::set(tx, header.id, participant).await?;
+    // In one order, since each locks its member's count.
+    for participant in BTreeMap::from_iter(participants.iter().map(|it| (&it.member, it))).into_values() {
+        store::participants::set(tx, &header, participant).await?;
     }
     log::create(tx, &liaison_proto::streams::conversation(header.id)).await?;
     Ok(view::conversation(header, participants))

@@ -1,65 +1,89 @@
 //! Deletes a conversation. The operations that were dispatched stay for the audit, with their asks.
+//!
+//! One small transaction puts it out of everybody's reach. Its content then goes in pages, under a job.
 
 use liaison_auth::Caller;
 use liaison_platform::{
     db::{Db, Tx},
     idempotency,
 };
-use liaison_proto::{BUILT_IN, conversation::Role};
+use liaison_proto::{BUILT_IN, conversation::Role, streams};
 use liaison_types::Id;
 
 use super::lock_as;
 use crate::{
-    domain::{
-        changes::JobChange,
-        conversation::{Address, Conversation},
-    },
+    domain::conversation::{Address, Conversation},
     erasure,
-    error::Result,
-    store,
+    error::{Error, Result},
+    store::{self, jobs::*, records::OperationRow},
 };
 
-const PAGE: i64 = 500;
+/// Pages that a deletion waits for. They hold all of an ordinary conversation.
+const FIRST_PAGES: usize = 2;
+/// Operations in one page. Each can hold megabytes.
+const OPERATIONS_PER_PAGE: i64 = 16;
 
 pub async fn delete(db: &Db, caller: &Caller, address: Address<'_>) -> Result<()> {
     db.write(async |tx| {
         let conversation = lock_as(tx, caller, address, Role::Owner).await?;
         delete_locked(tx, conversation).await
     })
-    .await
+    .await?;
+    // The conversation is gone whatever comes of this.
+    if let Err(error) = delete_content(db, address.id, FIRST_PAGES).await {
+        tracing::debug!(%error, "a deleted conversation's content is left to its job");
+    }
+    Ok(())
 }
 
 pub async fn delete_locked(tx: &mut Tx, mut conversation: Conversation) -> Result<()> {
-    let (id, kind) = (conversation.header().id, conversation.header().kind.clone());
-    let has_media = !store::files::assets(tx, id).await?.is_empty();
     conversation.delete()?;
-    conversation.changes.jobs.extend(has_media.then_some(JobChange::HoldMedia));
+    let header = conversation.header().clone();
     store::commit(tx, conversation).await?;
-
-    prune_operations(tx, id, &kind).await?;
-    let stream = liaison_proto::streams::conversation(id);
-    idempotency::forget(tx, &stream).await?;
-    tx.stream(stream).close();
-    Ok(store::conversations::delete(tx, id).await?)
+    tx.stream(streams::conversation(header.id)).close();
+    Ok(store::conversations::delete(tx, &header).await?)
 }
 
-/// A page at a time, since a conversation can have any number.
-async fn prune_operations(tx: &mut Tx, conversation: Id, kind: &str) -> Result<()> {
-    let mut built_in = store::capabilities::names(tx, kind).await?;
-    built_in.retain(|tool| tool.source == BUILT_IN);
-    let mut page = store::operations::outlines(tx, conversation, None, PAGE).await?;
-    while !page.is_empty() {
-        for row in &mut page {
-            let is_built_in = built_in.iter().any(|tool| tool.name == row.fields.capability);
-            if !row.record.dispatched {
-                store::operations::delete(tx, row.id).await?;
-            } else if is_built_in && row.fields.receipt.is_none() {
-                // It reached nothing outside, and its arguments are the conversation's own documents and questions.
-                erasure::blank_content(row);
-                store::operations::save(tx, row).await?;
+/// Deletes up to `pages` pages of a deleted conversation's content. Any number of callers may do so at once.
+pub async fn delete_content(db: &Db, conversation: Id, pages: usize) -> Result<()> {
+    let (stream, mut last_operation) = (streams::conversation(conversation), None);
+    for _ in 0..pages {
+        let deleted = db.write_throttled(async |tx| {
+            let pruned = prune_operations(tx, conversation, last_operation.as_ref()).await?;
+            let had_media = store::files::has_assets(tx, conversation).await?;
+            let had_rows = store::remains::delete_page(tx, conversation).await?;
+            let had_keys = idempotency::forget_page(tx, &stream).await?;
+            if had_media {
+                MEDIA_HOLDS.enqueue(tx, MEDIA_HOLD_QUEUE, conversation, 0).await?;
             }
+            Ok::<_, Error>((pruned, had_rows || had_keys))
+        });
+        match deleted.await? {
+            (None, false) => break,
+            (pruned, _) => last_operation = pruned.or(last_operation),
         }
-        page = store::operations::outlines(tx, conversation, page.last(), PAGE).await?;
     }
     Ok(())
+}
+
+/// Prunes the page of operations that follows `after`, and returns the last of them.
+async fn prune_operations(tx: &mut Tx, conversation: Id, after: Option<&OperationRow>) -> Result<Option<OperationRow>> {
+    let mut page = store::operations::outlines(tx, conversation, after, OPERATIONS_PER_PAGE).await?;
+    let Some(first) = page.first() else { return Ok(None) };
+    let mut built_in = store::capabilities::names(tx, &first.record.kind).await?;
+    built_in.retain(|tool| tool.source == BUILT_IN);
+    for row in &page {
+        let is_built_in = built_in.iter().any(|tool| tool.name == row.fields.capability);
+        if !row.record.dispatched {
+            store::operations::delete(tx, row.id).await?;
+        } else if is_built_in
+            && row.fields.receipt.is_none()
+            && let Some(mut row) = store::operations::lock(tx, row.id).await?
+        {
+            // It reached nothing outside, and its arguments are the conversation's own documents and questions.
+            erasure::blank_content(&mut row);
+            store::operations::save(tx, &row).await?;
+        }
+    }
+    Ok(page.pop())
 }

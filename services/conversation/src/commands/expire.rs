@@ -4,7 +4,7 @@ use liaison_platform::db::Db;
 use liaison_types::Id;
 
 use crate::{
-    domain::turn::{Failure, RunEnd},
+    domain::{changes::Wakeup, turn::{Failure, RunEnd}},
     error::{Error, Result},
     store::{
         self,
@@ -26,6 +26,7 @@ pub async fn expire_lease(db: &Db, id: Id) -> Result<()> {
         let failure =
             Failure { reason: "It stopped responding.".into(), retryable: true, ..Failure::default() };
         conversation.end_run(RunEnd::Failed(failure), &took_effect)?;
+        conversation.changes.wakeups.insert(Wakeup::Worker);
         store::commit(tx, conversation).await?;
         Ok::<_, Error>(true)
     });

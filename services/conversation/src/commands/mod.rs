@@ -7,9 +7,11 @@ pub mod confirm;
 pub mod create;
 pub mod declare;
 pub mod delete;
+pub mod delta;
 pub mod dispatch;
 pub mod expire;
 pub mod finish;
+pub mod lease;
 pub mod raise;
 pub mod readdress;
 pub mod record_step;
@@ -28,6 +30,7 @@ use liaison_proto::conversation::Role;
 use crate::{
     domain::{
         conversation::{Address, Conversation},
+        roles,
         run::Lease,
     },
     error::{Error, Result},
@@ -37,8 +40,9 @@ use crate::{
 
 /// The role is read after the lock is won, so a removal that came first is seen.
 async fn lock_as(tx: &mut Tx, caller: &Caller, address: Address<'_>, needed: Role) -> Result<Conversation> {
-    let conversation = store::lock(tx, address.id).await?.ok_or(Error::NoAccess)?;
-    access::authorize(tx, caller, address, needed).await.map(|()| conversation)
+    let (conversation, role) = store::lock_with_role(tx, caller, address).await?;
+    roles::require(role, needed)?;
+    conversation.ok_or(Error::NoAccess)
 }
 
 /// The domain checks that the lease is still held.

@@ -27,6 +27,7 @@ pub async fn renew(service: &Conversations, client: &Client, lease: Lease) -> Re
     if !db.write(async |tx| TURNS.renew(tx, lease.conversation, lease.fence, duration).await).await? {
         return Err(Error::LeaseLost);
     }
+    service.open_replies.renew(lease);
     let stop = async {
         loop {
             stops.woken().await;

@@ -8,16 +8,17 @@ use liaison_platform::{
 use liaison_proto::conversation::{OnBusy, Role};
 use liaison_types::Id;
 
-use super::lock_as;
+use super::{claim::Claimed, lock_as};
 use crate::{
     Conversations, Limits,
     domain::{
-        conversation::{Address, Admission, Header, Submission},
+        conversation::{Address, Admission, Conversation, Header, Submission},
         input::{self, Input},
         turn::TurnSource,
     },
     error::{Error, Result},
     files,
+    idle_workers::Seat,
     queries::access,
     store,
 };
@@ -53,7 +54,7 @@ pub async fn send(
                 KeyUse::First => {}
                 KeyUse::Replay(first) => {
                     let seq = store::messages::seq_of(tx, address.id, first).await?;
-                    return Ok(if seq.is_some() { Sent::Stored(first) } else { Sent::Rejected(first) });
+                    return Ok((if seq.is_some() { Sent::Stored(first) } else { Sent::Rejected(first) }, None));
                 }
                 KeyUse::Conflict(first) => {
                     return Err(Error::Unsent(first, Error::IdempotencyConflict.into()));
@@ -76,15 +77,31 @@ pub async fn send(
                 Sent::Stored(id)
             }
         };
+        let handoff = hand_off(service, &mut conversation)?;
         store::commit(tx, conversation).await?;
-        Ok(sent)
+        Ok((sent, handoff))
     });
-    match sent.await? {
+    let (sent, handoff) = sent.await?;
+    if let Some((seat, claimed)) = handoff {
+        seat.send(claimed);
+    }
+    match sent {
         Sent::Stored(id) => Ok(id),
         Sent::Rejected(id) => {
             Err(Error::Unsent(id, Box::new(rejection.unwrap_or(policy.safety.default_rejection()).into())))
         }
     }
+}
+
+/// Starts the turn that was just offered, if a worker waits in this process. The seat is for after the commit.
+fn hand_off(service: &Conversations, conversation: &mut Conversation) -> Result<Option<(Seat, Claimed)>> {
+    let kind = &conversation.header().kind;
+    let Some(seat) = conversation.offers_new_turn().then(|| service.idle_workers.reserve(kind)).flatten() else {
+        return Ok(None);
+    };
+    let lease = Id::random();
+    let turn = conversation.claim_at_once(lease, service.config.lease)?;
+    Ok(Some((seat, Claimed::new(&service.db, conversation, turn, lease))))
 }
 
 pub(super) async fn admission(

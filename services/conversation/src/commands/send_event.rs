@@ -1,5 +1,7 @@
 //! Appends a caller's event to a thread, which it may start.
 
+use std::collections::HashMap;
+
 use liaison_platform::{
     db::{Db, Tx},
     idempotency::{self, Key, KeyUse},
@@ -12,7 +14,7 @@ use super::{
     confirm,
     create::{self, NewConversation},
     lock_as,
-    record_step::proposal_context,
+    record_step::{digest_reconciling, proposal_context},
     send::admission,
     sync_ask,
 };
@@ -23,7 +25,7 @@ use crate::{
         input::{self, Input},
         operation::{Call, Operation},
         policy::Approvers,
-        proposal::{CheckedCall, ProposedCall},
+        proposal::{CallDigest, CheckedCall, ProposedCall},
         reply,
         request::Confirmation,
         turn::TurnSource,
@@ -52,8 +54,8 @@ pub enum CallerEvent {
 /// The same, after the checks and calls that come before the lock.
 enum Prepared {
     Message(Input),
-    /// With the message that shows it in the chat.
-    Action(Input, Box<CheckedCall>),
+    /// With the message that shows it in the chat, and the digests of the thread's `reconciling` calls.
+    Action(Input, Box<CheckedCall>, HashMap<Id, CallDigest>),
     Confirmation(Confirmation, Approvers),
     Cancellation(Id),
 }
@@ -177,7 +179,11 @@ async fn prepare(
             let input = Input::parse(&[reply::text_block(&format!("Run {}", call.capability))])?;
             let call = ProposedCall { call, interruption: None };
             let checked = queries::capabilities::check_call(service, kind, &call, TurnSource::Direct).await?;
-            Ok(Prepared::Action(input, checked.into()))
+            let digests = match target {
+                Target::Thread(thread) => digest_reconciling(&service.db, thread).await?,
+                Target::New(_) => HashMap::new(),
+            };
+            Ok(Prepared::Action(input, checked.into(), digests))
         }
         (CallerEvent::Confirmation(confirmation), Target::Thread(thread)) => {
             let approvers = confirm::prepare(service, party, policy, thread, confirmation, key).await?;
@@ -212,9 +218,9 @@ async fn decide(
             let admission = admission(tx, conversation.header(), author, policy.limits).await?;
             conversation.send(&submission(input, TurnSource::Thread), &admission).map(|()| id)
         }
-        Prepared::Action(input, call) => {
+        Prepared::Action(input, call, digests) => {
             let admission = admission(tx, conversation.header(), author, policy.limits).await?;
-            let context = proposal_context(tx, thread, policy, &author.member, 0).await?;
+            let context = proposal_context(tx, thread, policy, &author.member, 0, digests).await?;
             conversation.request_action(&submission(input, TurnSource::Direct), &admission, call, &context)
         }
         Prepared::Confirmation(confirmation, approvers) => {

@@ -87,6 +87,9 @@ fn sync(service: &Conversations, id: Id) -> BoxFuture<'_, Result<Vec<Id>>> {
 /// `None` if the conversation was deleted.
 async fn load(conn: &mut Conn, id: Id) -> Result<Option<Subject>> {
     let Some(request) = store::requests::find(conn, id).await? else { return Ok(None) };
+    if store::conversations::find(conn, request.conversation).await?.is_none() {
+        return Ok(None);
+    }
     let Some(operation) = store::operations::outline(conn, request.operation).await? else { return Ok(None) };
     let traceparent = store::turns::traceparent(conn, operation.turn).await?;
     Ok(Some(Subject { request, operation, traceparent }))

@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use liaison_auth::Client;
-use liaison_platform::{bus::Publication, db::Db, log, metrics};
-use liaison_proto::conversation::{Event, TextDelta, Usage, event::Kind};
+use liaison_platform::metrics;
+use liaison_proto::conversation::Usage;
 use liaison_types::Id;
 
-use super::lock_leased;
+use super::{delta, lock_leased};
 use crate::{
     Conversations,
     domain::{
@@ -15,8 +15,7 @@ use crate::{
         turn::RunEnd,
     },
     error::{Error, Result},
-    queries::access,
-    store,
+    limits, store,
 };
 
 static FIRST_BLOCK: LazyLock<metrics::Histograms<1>> =
@@ -29,23 +28,35 @@ pub async fn write(
     service: &Conversations,
     client: &Client,
     lease: Lease,
+    mut write: Write<'_>,
+    end: Option<&RunEnd>,
+    usage: Usage,
+) -> Result<bool> {
+    if let (Some(text), [], None) = (&write.delta, write.outputs.as_slice(), end)
+        && let Some(block) = delta::open_block(service, client, lease, write.output_offset).await?
+    {
+        let stop_requested = block.stop_requested;
+        delta::publish(service, lease, block, text.clone());
+        return Ok(stop_requested);
+    }
+    while let Some(first) = write.split_off_first(limits::OUTPUTS_PER_COMMIT, limits::BYTES_PER_COMMIT) {
+        commit(service, client, lease, &first, None, usage).await?;
+    }
+    commit(service, client, lease, &write, end, usage).await
+}
+
+async fn commit(
+    service: &Conversations,
+    client: &Client,
+    lease: Lease,
     write: &Write<'_>,
     end: Option<&RunEnd>,
     usage: Usage,
 ) -> Result<bool> {
-    if let (Some(delta), [], None) = (&write.delta, write.outputs.as_slice(), end) {
-        let (_, run) = access::leased(&service.db, client, lease).await?;
-        if let Some(reply) = &run.reply {
-            publish_delta(&service.db, lease, reply.text_delta(delta)).await?;
-            return Ok(run.stop_requested);
-        }
-    }
-
     let written = service.db.write(async |tx| {
         let mut conversation = lock_leased(tx, client, lease).await?;
         let kind = conversation.header().kind.clone();
         let (turn, run) = conversation.leased(lease.fence)?;
-        let stop_requested = run.stop_requested;
         let unanswered = (turn.shown_steps == 0 && !run.shows_blocks()).then_some(turn.input_id);
         let took_effect = match end {
             Some(RunEnd::Failed(_)) => store::operations::took_effect(tx, turn.id).await?,
@@ -53,32 +64,25 @@ pub async fn write(
         };
 
         conversation.write(lease.fence, write, service.config.policy(&kind)?.limits.tasks_per_input)?;
-        let shows_blocks = conversation.leased(lease.fence)?.1.shows_blocks();
+        let run = conversation.leased(lease.fence)?.1.clone();
         if let Some(end) = end {
             conversation.charge(usage);
             conversation.end_run(end.clone(), &took_effect)?;
         }
 
-        tx.stream(liaison_proto::streams::conversation(lease.conversation)).require_fence(lease.fence);
+        let stream = tx.stream(liaison_proto::streams::conversation(lease.conversation));
+        stream.require_fence(lease.fence);
+        let position = stream.position();
         store::commit(tx, conversation).await?;
-        Ok::<_, Error>((kind, unanswered.filter(|_| shows_blocks), stop_requested))
+        Ok::<_, Error>((kind, unanswered, run, position))
     });
-    let (kind, first_block_of, stop_requested) = written.await?;
-    measure(kind, first_block_of, end.map(|_| usage));
-    Ok(stop_requested)
-}
-
-/// A delta is never stored, so on its own it needs no commit.
-async fn publish_delta(db: &Db, lease: Lease, delta: TextDelta) -> Result<()> {
-    let stream = liaison_proto::streams::conversation(lease.conversation);
-    let head = db.read(async |conn| log::head(conn, &stream).await).await?;
-    let head = head.filter(|head| head.fence == Some(lease.fence)).ok_or(Error::LeaseLost)?;
-    db.bus().publish(Publication::transient(
-        stream,
-        head.position,
-        &Event { kind: Some(Kind::TextDelta(delta)) },
-    ));
-    Ok(())
+    let (kind, unanswered, run, position) = written.await?;
+    match position.get().filter(|_| end.is_none()) {
+        Some(after) => drop(delta::remember(service, lease, kind.clone(), &run, *after)),
+        None => service.open_replies.remove(lease.conversation),
+    }
+    measure(kind, unanswered.filter(|_| run.shows_blocks()), end.map(|_| usage));
+    Ok(run.stop_requested)
 }
 
 /// Here and not in the worker, so that an external agent is measured too.

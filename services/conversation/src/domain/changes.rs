@@ -24,6 +24,8 @@ pub struct Changes {
     pub now: Time,
     /// The conversation's row, as it is to be saved.
     pub header: Header,
+    /// Its `updated_at` and `archived`, as they were loaded.
+    listed_as: (Time, bool),
     /// In the order in which they must be written.
     pub rows: Vec<RowChange>,
     /// The last state of each that changed.
@@ -111,6 +113,11 @@ pub enum JobChange {
     OfferTurn {
         attempts_spent: i64,
     },
+    /// Gives the active turn to a worker, without offering it first.
+    GrantTurn {
+        lease: Id,
+        duration: Duration,
+    },
     RemoveTurn,
     /// Has a request's ask brought up to date with it.
     SyncAsk(Id),
@@ -143,6 +150,7 @@ impl Changes {
     pub fn new(header: Header, now: Time) -> Self {
         Self {
             now,
+            listed_as: (header.updated_at, header.archived),
             header,
             rows: Vec::new(),
             operations: BTreeMap::new(),
@@ -154,6 +162,11 @@ impl Changes {
             fence: None,
             asks: Vec::new(),
         }
+    }
+
+    /// Whether the conversation has another place in its participants' lists.
+    pub fn moves_in_lists(&self) -> bool {
+        self.listed_as != (self.header.updated_at, self.header.archived)
     }
 
     /// Counts a new message, and returns its seq.

@@ -20,7 +20,7 @@ use super::{
     request::{Confirmation, ConfirmationRoute, Confirmer, Request},
     roles,
     settlement::{ReportedAsk, Settlement},
-    turn::{Sender, Turn, TurnId, TurnSource},
+    turn::{Sender, Turn, TurnId, TurnSource, Wait},
 };
 use crate::error::{Error, Result};
 
@@ -49,6 +49,8 @@ pub struct Header {
     pub usage: Usage,
     pub last_turn_failed: bool,
     pub active_turn: Option<TurnId>,
+    /// Set while the active turn waits for a worker.
+    pub wait: Option<Wait>,
     pub created_at: Time,
     pub updated_at: Time,
     pub last_message_at: Option<Time>,
@@ -71,6 +73,7 @@ impl Header {
             usage: Usage::default(),
             last_turn_failed: false,
             active_turn: None,
+            wait: None,
             created_at: now,
             updated_at: now,
             last_message_at: None,

@@ -5,7 +5,7 @@ use liaison_proto::{
     conversation::{Capability, Role},
     worker::Interruption,
 };
-use liaison_types::{Id, text};
+use liaison_types::{Id, hash, text};
 
 use super::{
     conversation::Conversation,
@@ -30,9 +30,14 @@ pub struct ProposedCall {
 /// A call after the checks that need no lock.
 pub struct CheckedCall {
     call: Call,
+    digest: CallDigest,
     /// The error is the reason to give the model.
     verdict: Result<(Tool, Terms), String>,
 }
+
+/// Equal for calls of one tool whose arguments are the same JSON, however it is written.
+#[derive(Clone, PartialEq)]
+pub struct CallDigest(Vec<u8>);
 
 /// What the store knows of a turn's calls, besides the aggregate.
 pub struct ProposalContext {
@@ -41,7 +46,7 @@ pub struct ProposalContext {
     /// The role that the turn's sender has now.
     pub sender_role: Option<Role>,
     /// The conversation's calls whose outcome nobody knows.
-    pub reconciling: Vec<Call>,
+    pub reconciling: Vec<CallDigest>,
 }
 
 impl ProposedCall {
@@ -63,7 +68,7 @@ impl ProposedCall {
             }
             _ => Err("There is no such tool.".into()),
         };
-        CheckedCall { call: self.call.clone(), verdict }
+        CheckedCall { call: self.call.clone(), digest: CallDigest::of(&self.call), verdict }
     }
 
     fn check_arguments(&self, capability: &Capability, terms: &Terms) -> Result<(), String> {
@@ -127,7 +132,7 @@ impl Conversation {
         &self,
         turn: &Turn,
         position: i64,
-        CheckedCall { call, verdict }: &'a CheckedCall,
+        CheckedCall { call, digest, verdict }: &'a CheckedCall,
         context: &ProposalContext,
     ) -> Result<&'a (Tool, Terms), &'a str> {
         if turn.run().is_some_and(|run| run.stop_requested) {
@@ -143,9 +148,10 @@ impl Conversation {
 
         let is_write = tool.effect == ToolEffect::Write;
         // An interrupt in this same command may have cut a call off.
-        let just_cut_off = self.operations.iter().filter(|it| it.status() == Status::Reconciling);
-        let mut unknown = context.reconciling.iter().chain(just_cut_off.map(|it| &it.call));
-        if is_write && unknown.any(|earlier| is_same_call(earlier, call)) {
+        let mut just_cut_off = self.operations.iter().filter(|it| it.status() == Status::Reconciling);
+        if is_write
+            && (context.reconciling.contains(digest) || just_cut_off.any(|it| CallDigest::of(&it.call) == *digest))
+        {
             return Err(
                 "The same call was made before, and may have taken effect. An operator must check that first.",
             );
@@ -154,11 +160,21 @@ impl Conversation {
         if (is_write || terms.needs_consent) && blocked >= limits::BLOCKED_OPERATIONS {
             return Err("Too many requests in this conversation are waiting for an answer.");
         }
+        let unfinished = self.operations.iter().filter(|it| it.is_under_way()).map(|it| it.call.arguments.len());
+        if unfinished.sum::<usize>() + call.arguments.len() > limits::UNFINISHED_ARGUMENT_BYTES {
+            return Err("The calls that have not ended in this conversation are too large to add another.");
+        }
         Ok(allowed)
     }
 }
 
-fn is_same_call(one: &Call, other: &Call) -> bool {
-    let json = |call: &Call| serde_json::from_str::<serde_json::Value>(&call.arguments).ok();
-    one.capability == other.capability && json(one) == json(other)
+impl CallDigest {
+    /// This parses the arguments, so it is best done before the lock.
+    pub fn of(call: &Call) -> Self {
+        let sorted = serde_json::from_str(&call.arguments).map(|mut json: serde_json::Value| {
+            json.sort_all_objects();
+            json.to_string()
+        });
+        Self(hash::of_parts([&call.capability, sorted.as_ref().unwrap_or(&call.arguments)]))
+    }
 }

@@ -52,6 +52,32 @@ pub enum TaskChange {
     End,
 }
 
+impl Write<'_> {
+    /// Takes the first outputs as a write of their own, if there are more than `count`, or they pass `bytes`.
+    pub fn split_off_first(&mut self, count: usize, bytes: usize) -> Option<Self> {
+        let mut size = 0;
+        let rest = self.outputs.iter().take(count).position(|output| {
+            let is_full = size >= bytes;
+            size += output.size();
+            is_full
+        });
+        let rest = Some(rest.unwrap_or(count)).filter(|rest| *rest < self.outputs.len())?;
+        let first = Self { outputs: self.outputs.drain(..rest).collect(), delta: None, ..*self };
+        self.output_offset = self.output_offset.saturating_add(rest as i64);
+        Some(first)
+    }
+}
+
+impl Output {
+    fn size(&self) -> usize {
+        match self {
+            Self::Block(json) => json.len(),
+            Self::Embed(embed) => embed.blocks.iter().map(String::len).sum(),
+            Self::Task { .. } => 0,
+        }
+    }
+}
+
 impl Run {
     pub(super) fn start(lease: Id, attempt: i64, changes: &mut Changes) -> Self {
         changes.fence = Some(FenceChange::Set(lease));

@@ -6,9 +6,11 @@
 //!    └────── Parked ◀────┘                   A parked turn holds no worker and blocks no later turn.
 //! ```
 
-use liaison_proto::conversation::{OnBusy, Usage};
+use std::time::Duration;
+
+use liaison_proto::conversation::{OnBusy, TaskEnded, TaskStarted, Usage, event::Kind};
 use liaison_threads_api::RequestType;
-use liaison_types::Id;
+use liaison_types::{Id, Time};
 
 use super::{
     changes::{Changes, ErrorCode, JobChange, RowChange, Wakeup},
@@ -26,6 +28,9 @@ use crate::{
 
 const RESTORED_NOTICE: &str = "The server was restored from a backup while this was being answered. \
                                What you asked for may have been done, so check before you ask again.";
+
+/// The id and the title of the task that clients see while a turn waits for a worker.
+const QUEUED_TASK: (&str, &str) = ("queued", "Waiting in line");
 
 liaison_types::prefixed_ids! {
     TurnId = "turn_";
@@ -84,6 +89,14 @@ pub enum TurnState {
     /// Its operations wait for somebody.
     Parked,
     Ended(TurnOutcome),
+}
+
+/// An offered turn's wait for a worker.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Wait {
+    Since(Time),
+    /// Clients have been told of it.
+    Shown,
 }
 
 /// Why a run is over.
@@ -195,7 +208,23 @@ impl Conversation {
     fn offer(&mut self, at: usize, attempts_spent: i64) {
         self.turns[at].state = TurnState::Offered;
         self.changes.header.active_turn = Some(self.turns[at].id);
+        self.changes.header.wait = Some(Wait::Since(self.changes.now));
         self.changes.jobs.push(JobChange::OfferTurn { attempts_spent });
+    }
+
+    /// Tells clients that the turn is in line, if it was offered before `time`.
+    pub fn show_wait(&mut self, time: Time) {
+        if matches!(self.changes.header.wait, Some(Wait::Since(offered)) if offered < time) {
+            self.changes.header.wait = Some(Wait::Shown);
+            let (task_id, title) = (QUEUED_TASK.0.into(), QUEUED_TASK.1.into());
+            self.changes.events.push(Kind::TaskStarted(TaskStarted { task_id, title }));
+        }
+    }
+
+    fn end_wait(&mut self) {
+        if self.changes.header.wait.take() == Some(Wait::Shown) {
+            self.changes.events.push(Kind::TaskEnded(TaskEnded { task_id: QUEUED_TASK.0.into() }));
+        }
     }
 
     /// Takes the active turn out of the queue, and offers the next.
@@ -300,10 +329,24 @@ impl Conversation {
 impl Conversation {
     /// Starts a run of the offered turn.
     pub fn claim(&mut self, lease: Id, attempt: i64) -> Result<Turn> {
-        let offered = self.turns.iter_mut().find(|turn| matches!(turn.state, TurnState::Offered));
-        let turn = offered.ok_or(Error::LeaseLost)?;
-        turn.state = TurnState::Running(Run::start(lease, attempt, &mut self.changes));
-        Ok(turn.clone())
+        let offered = self.turns.iter().position(|turn| matches!(turn.state, TurnState::Offered));
+        let at = offered.ok_or(Error::LeaseLost)?;
+        self.end_wait();
+        self.turns[at].state = TurnState::Running(Run::start(lease, attempt, &mut self.changes));
+        Ok(self.turns[at].clone())
+    }
+
+    /// Whether this command has offered a turn that has never run.
+    pub fn offers_new_turn(&self) -> bool {
+        self.changes.jobs.contains(&JobChange::OfferTurn { attempts_spent: 0 })
+            && self.active_turn().is_some_and(|turn| turn.steps == 0)
+    }
+
+    /// Starts the first run of such a turn, which then never joins the workers' queue.
+    pub fn claim_at_once(&mut self, lease: Id, duration: Duration) -> Result<Turn> {
+        self.changes.jobs.retain(|job| !matches!(job, JobChange::OfferTurn { .. }));
+        self.changes.jobs.push(JobChange::GrantTurn { lease, duration });
+        self.claim(lease, 1)
     }
 
     /// The active turn and its run, if `lease` is still the right to work on it.
@@ -436,6 +479,7 @@ impl Conversation {
         finish: Finish,
         transcript: String,
     ) -> Result<()> {
+        self.end_wait();
         let (turn, changes) = (&self.turns[at], &mut self.changes);
         let outcome = if finish.stopped { TurnOutcome::Stopped } else { TurnOutcome::Answered };
         if let Some(reply) =
@@ -447,6 +491,7 @@ impl Conversation {
     }
 
     fn fail(&mut self, at: usize, notice: &str, code: ErrorCode, transcript: String) -> Result<()> {
+        self.end_wait();
         reply::post_notice(self.turns[at].input_id, notice, Audience::All, &mut self.changes);
         self.changes.append_thread_error(code, None)?;
         self.advance(at, TurnState::Ended(TurnOutcome::Failed), transcript)

@@ -18,7 +18,7 @@ use liaison_types::Id;
 use self::answers::Quote;
 
 use crate::{
-    commands::delete::delete_locked,
+    commands::delete::{delete_content, delete_locked},
     domain::roles,
     error::{Error, Result},
     store::{self, erasure::TurnRef},
@@ -198,8 +198,11 @@ impl Erasure<'_> {
         Ok(turns.len())
     }
 
-    /// What is the member's and in no conversation: their quotas, and operations that outlived theirs.
+    /// What is the member's and in no conversation: their counts, and what outlived the conversations that were deleted.
     pub async fn finish(&self) -> Result<()> {
+        for deleted in awaiting_purge(self.db).await? {
+            delete_content(self.db, deleted, usize::MAX).await?;
+        }
         let mut after = None;
         loop {
             let page = self
@@ -213,7 +216,11 @@ impl Erasure<'_> {
                 self.blank_operation(it.conversation, it.id).await?;
             }
         }
-        Ok(self.db.write(async |tx| store::quotas::forget(tx, self.org, self.member).await).await?)
+        let forgotten = self.db.write(async |tx| {
+            store::participants::forget(tx, self.org, self.member).await?;
+            store::quotas::forget(tx, self.org, self.member).await
+        });
+        Ok(forgotten.await?)
     }
 
     async fn blank_operation(&self, conversation: Id, id: Id) -> Result<()> {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use liaison_auth::Client;
 use liaison_blocks::Block;
+use liaison_platform::jobs::Ceiling;
 use liaison_proto::{
     conversation::Usage,
     worker::{self as pb, output, task, worker_service_server::WorkerService, write_turn_request},
@@ -16,7 +17,7 @@ use crate::{
     Conversations,
     artifacts::TurnArtifacts,
     commands::{
-        claim::lease_turns, declare::declare, dispatch::dispatch, finish::finish, raise::raise,
+        declare::declare, delta::write_delta, lease::{Demand, lease_turns}, dispatch::dispatch, finish::finish, raise::raise,
         record_step::record_step, renew::renew, write::write,
     },
     domain::{
@@ -34,10 +35,17 @@ const MAX_WAIT: Duration = Duration::from_secs(30);
 impl WorkerService for Conversations {
     async fn lease_turns(&self, request: Request<pb::LeaseTurnsRequest>) -> Reply<pb::LeaseTurnsResponse> {
         let (client, request) = Client::split(request)?;
-        let kind = self.kind(&request.kind)?;
-        let most = within("max_turns", request.max_turns, 1..=limits::TURNS_PER_LEASE)?;
-        let history_bytes = within("history_bytes", request.history_bytes, 0..=limits::HISTORY_BYTES)?;
-        let turns = lease_turns(self, &client, kind, most, wait(request.wait), history_bytes).await?;
+        let ceiling = |field, most: Option<i64>| within(field, most.unwrap_or(i64::MAX), 1..=i64::MAX);
+        let demand = Demand {
+            kind: self.kind(&request.kind)?,
+            turns: within("max_turns", request.max_turns, 1..=limits::TURNS_PER_LEASE)?,
+            ceiling: Ceiling {
+                per_tenant: ceiling("max_per_org", request.max_per_org)?,
+                per_owner: ceiling("max_per_member", request.max_per_member)?,
+            },
+            history_bytes: within("history_bytes", request.history_bytes, 0..=limits::HISTORY_BYTES)?,
+        };
+        let turns = lease_turns(self, &client, demand, wait(request.wait)).await?;
         Ok(Response::new(pb::LeaseTurnsResponse { turns }))
     }
 
@@ -59,15 +67,24 @@ impl WorkerService for Conversations {
             },
             output_offset: within("output_offset", request.output_offset, 0..=i64::MAX)?,
             delta: request.delta,
-
             outputs: outputs(self, &client, lease, request.outputs).await?,
         };
         if settles_artifacts {
             TurnArtifacts::new(self, &client, lease).await?.settle().await?;
         }
         let usage = request.usage.unwrap_or(Usage { input_tokens: 0, output_tokens: 0 });
-        let stop_requested = write(self, &client, lease, &written, end.as_ref(), usage).await?;
+        let stop_requested = write(self, &client, lease, written, end.as_ref(), usage).await?;
         Ok(Response::new(pb::WriteTurnResponse { stop_requested }))
+    }
+
+    async fn write_deltas(&self, request: Request<pb::WriteDeltasRequest>) -> Reply<pb::WriteDeltasResponse> {
+        let (client, request) = Client::split(request)?;
+        at_most("deltas", request.deltas.len(), limits::DELTAS_PER_WRITE, "entries")?;
+        for pb::TurnDelta { lease, output_offset, delta } in request.deltas {
+            let delta = delta.ok_or_else(|| Error::invalid("deltas", "must each have a delta"))?;
+            write_delta(self, &client, lease.parse()?, output_offset, delta).await?;
+        }
+        Ok(Response::new(pb::WriteDeltasResponse {}))
     }
 
     async fn declare_capabilities(

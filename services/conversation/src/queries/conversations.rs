@@ -33,12 +33,12 @@ pub async fn list(
     limit: i64,
 ) -> Result<pb::ListConversationsResponse> {
     db.snapshot(async |conn| {
-        let page = store::conversations::page(conn, caller, kind, offset, limit).await?;
+        let (page, total) = store::conversations::page(conn, caller, kind, offset, limit).await?;
         let conversations =
             page.into_iter().map(|(header, participants)| view::conversation(header, participants));
         Ok(pb::ListConversationsResponse {
             conversations: conversations.collect(),
-            total: store::conversations::count(conn, caller, kind).await?,
+            total,
         })
     })
     .await

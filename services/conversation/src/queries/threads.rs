@@ -86,7 +86,7 @@ pub async fn list(
     before: Id,
 ) -> Result<pb::ListThreadsResponse> {
     let mut threads =
-        db.read(async |conn| store::threads::list(conn, &party.caller, filter, before).await).await?;
+        db.snapshot(async |conn| store::threads::list(conn, &party.caller, filter, before).await).await?;
     let has_more = threads.len() as i64 > filter.limit;
     threads.truncate(filter.limit as usize);
     Ok(pb::ListThreadsResponse {

@@ -61,15 +61,22 @@ pub(super) async fn adopt(
 ) -> Result<()> {
     let sql = "UPDATE message_blocks SET adopted_seq = $4
                WHERE conversation_id = $1 AND message_seq = $2 AND shown_seq = $3";
-    tx.execute(sql, args![conversation, seq, shown_seq, block_seq]).await.map(drop)
+    tx.defer(sql, args![conversation, seq, shown_seq, block_seq]).await
 }
+
+/// The blocks of conversation `$1`, from message `$2` to message `$3`.
+pub(super) const OF_MESSAGES: &str = "SELECT message_seq, block, provisional, adopted_seq FROM message_blocks
+    WHERE conversation_id = $1 AND message_seq BETWEEN $2 AND $3 ORDER BY message_seq, shown_seq";
 
 /// Fills in the blocks of `messages`, which are in order.
 pub async fn load(conn: &mut Conn, conversation: Id, messages: &mut [Message]) -> Result<()> {
     let (Some(first), Some(last)) = (messages.first(), messages.last()) else { return Ok(()) };
-    let sql = "SELECT message_seq, block, provisional, adopted_seq FROM message_blocks
-               WHERE conversation_id = $1 AND message_seq BETWEEN $2 AND $3 ORDER BY message_seq, shown_seq";
-    for row in conn.all(sql, args![conversation, first.seq, last.seq]).await? {
+    let rows = conn.all(OF_MESSAGES, args![conversation, first.seq, last.seq]).await?;
+    fill(messages, &rows)
+}
+
+pub(super) fn fill(messages: &mut [Message], rows: &[Row]) -> Result<()> {
+    for row in rows {
         let seq: i64 = row.get("message_seq")?;
         let Ok(at) = messages.binary_search_by_key(&seq, |message| message.seq) else { continue };
         messages[at].blocks.push(row.utf8("block")?);

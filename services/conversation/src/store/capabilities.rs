@@ -56,5 +56,5 @@ pub async fn set(tx: &mut Tx, kind: &str, source: &str, capability: &Capability)
 }
 
 pub async fn delete(tx: &mut Tx, kind: &str, name: &str) -> Result<()> {
-    tx.execute("DELETE FROM capabilities WHERE kind = $1 AND name = $2", args![kind, name]).await.map(drop)
+    tx.defer("DELETE FROM capabilities WHERE kind = $1 AND name = $2", args![kind, name]).await
 }

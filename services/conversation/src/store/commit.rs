@@ -1,6 +1,9 @@
 //! Writes what a command decided: rows, then jobs, then the stream, which is the order of their locks.
 
-use liaison_platform::db::{Result, Tx};
+use liaison_platform::{
+    db::{Result, Tx},
+    jobs::{Claim, FairJob},
+};
 use liaison_proto::conversation::{Event, event::Kind};
 use liaison_types::Id;
 
@@ -15,7 +18,11 @@ use crate::domain::{
 /// Returns the requests whose asks are out of date. Each has a job too, so the command need not see to them.
 pub async fn commit(tx: &mut Tx, conversation: Conversation) -> Result<Vec<Id>> {
     conversations::save(tx, conversation.header(), conversation.active_turn().and_then(Turn::run)).await?;
-    let Changes { header, rows, operations, requests, mut jobs, wakeups, events, delta, fence, asks, now: _ } =
+    if conversation.changes.moves_in_lists() {
+        participants::copy_header(tx, conversation.header()).await?;
+    }
+    let sender = conversation.active_turn().map_or(String::new(), |turn| turn.sender.member.clone());
+    let Changes { header, rows, operations, requests, mut jobs, wakeups, events, delta, fence, asks, .. } =
         conversation.changes;
     for row in rows {
         write_row(tx, &header, row).await?;
@@ -26,10 +33,13 @@ pub async fn commit(tx: &mut Tx, conversation: Conversation) -> Result<Vec<Id>> 
     for request in requests.values() {
         requests::save(tx, request).await?;
     }
+    if !requests.is_empty() {
+        participants::copy_attention(tx, header.id).await?;
+    }
     // The job runner locks syncs in the order of their ids. The sort is stable, so other jobs keep their order.
     jobs.sort_by_key(|job| if let JobChange::SyncAsk(id) = job { Some(*id) } else { None });
     for job in jobs {
-        write_job(tx, &header, job).await?;
+        write_job(tx, &header, &sender, job).await?;
     }
     for wakeup in wakeups {
         tx.wake(topics::of(header.id, wakeup));
@@ -55,8 +65,8 @@ pub async fn commit(tx: &mut Tx, conversation: Conversation) -> Result<Vec<Id>> 
 async fn write_row(tx: &mut Tx, header: &Header, row: RowChange) -> Result<()> {
     let conversation = header.id;
     match row {
-        RowChange::SetParticipant(participant) => participants::set(tx, conversation, &participant).await,
-        RowChange::RemoveParticipant(member) => participants::remove(tx, conversation, &member).await,
+        RowChange::SetParticipant(participant) => participants::set(tx, header, &participant).await,
+        RowChange::RemoveParticipant(member) => participants::remove(tx, header, Some(&member)).await,
         RowChange::InsertMessage { message, thread_number } => {
             messages::insert(tx, conversation, &message, thread_number).await?;
             blocks::insert(tx, conversation, message.seq, 0, &message.blocks, BlockOrigin::WRITTEN).await
@@ -90,11 +100,12 @@ async fn write_row(tx: &mut Tx, header: &Header, row: RowChange) -> Result<()> {
     }
 }
 
-async fn write_job(tx: &mut Tx, header: &Header, job: JobChange) -> Result<()> {
+/// `sender` is the member whose turn is active.
+async fn write_job(tx: &mut Tx, header: &Header, sender: &str, job: JobChange) -> Result<()> {
+    let turn = FairJob { queue: &header.kind, subject: header.id, tenant: &header.org, owner: sender };
     match job {
-        JobChange::OfferTurn { attempts_spent } => {
-            TURNS.enqueue(tx, &header.kind, header.id, attempts_spent).await
-        }
+        JobChange::OfferTurn { attempts_spent } => TURNS.offer(tx, turn, attempts_spent).await,
+        JobChange::GrantTurn { lease, duration } => TURNS.grant(tx, turn, Claim { lease, attempt: 1 }, duration).await,
         JobChange::RemoveTurn => TURNS.remove(tx, header.id).await,
         JobChange::SyncAsk(request) => ASK_SYNCS.enqueue(tx, ASK_SYNC_QUEUE, request, 0).await,
         JobChange::SetTimer { request, after } => {

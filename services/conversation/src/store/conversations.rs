@@ -1,32 +1,39 @@
 //! The `conversations` table.
 
+use std::collections::HashMap;
+
 use liaison_auth::Caller;
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
 };
 use liaison_proto::conversation::{Participant, Usage};
-use liaison_types::Id;
+use liaison_types::{Id, Time};
 
-use super::{blocks, participants, tasks};
-use crate::domain::{conversation::Header, reply::Reply, run::Run};
+use super::{blocks, participants, required, tasks};
+use crate::domain::{conversation::Header, reply::Reply, run::Run, turn::Wait};
 
 /// Named, because `*` would break prepared statements when a later release adds a column.
 macro_rules! columns {
     () => {
         "id, org, kind, title, referrer, in_staff_group, served_model, last_seq, message_count, input_tokens,
          output_tokens, failed, created_at, updated_at, last_message_at, last_event, archived, turn_id,
+         offered_at, wait_is_shown,
          lease, attempt, stop_requested, outputs, tasks, reply_id, reply_seq, reply_blocks, reply_bytes, reply_has_embeds"
     };
 }
 
-/// The conversations of member `$1`, in org `$2`, of kind `$3`.
-macro_rules! of_member {
+/// The ids of a page of the conversations of member `$1`, in org `$2`, of kind `$3`.
+macro_rules! page_ids {
     () => {
-        " FROM participants JOIN conversations ON id = conversation_id
-          WHERE member = $1 AND org = $2 AND kind = $3 "
+        "SELECT conversation_id FROM participants WHERE member = $1 AND org = $2 AND kind = $3
+         ORDER BY updated_at DESC, conversation_id DESC LIMIT $4 OFFSET $5"
     };
 }
+
+pub(super) const LOCK: &str = concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1 FOR UPDATE");
+pub(super) const LOCK_IF_FREE: &str =
+    concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1 FOR UPDATE SKIP LOCKED");
 
 pub async fn insert(tx: &mut Tx, new: &Header) -> Result<()> {
     let sql = "INSERT INTO conversations (id, org, kind, title, referrer, in_staff_group, served_model,
@@ -42,17 +49,24 @@ pub async fn insert(tx: &mut Tx, new: &Header) -> Result<()> {
         new.served_model.as_ref(),
         new.created_at
     ];
-    tx.execute(sql, args).await.map(drop)
+    tx.defer(sql, args).await
 }
 
 /// With the run of its active turn, if a worker has that.
 pub async fn find(conn: &mut Conn, id: Id) -> Result<Option<(Header, Option<Run>)>> {
-    read_with_run(conn, concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1"), id).await
+    let row = conn.all(concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1"), args![id]).await?;
+    read_with_run(conn, row).await
 }
 
 pub async fn lock(tx: &mut Tx, id: Id) -> Result<Option<(Header, Option<Run>)>> {
-    read_with_run(tx, concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1 FOR UPDATE"), id)
-        .await
+    let row = tx.all(LOCK, args![id]).await?;
+    read_with_run(tx, row).await
+}
+
+/// Those whose turns have waited for a worker since before `time`, and whose clients have not been told so.
+pub async fn offered_before(conn: &mut Conn, time: Time, limit: i64) -> Result<Vec<Id>> {
+    let sql = "SELECT id FROM conversations WHERE offered_at < $1 ORDER BY offered_at LIMIT $2";
+    conn.all(sql, args![time, limit]).await?.iter().map(|row| row.get("id")).collect()
 }
 
 pub(super) async fn save(tx: &mut Tx, header: &Header, run: Option<&Run>) -> Result<()> {
@@ -60,7 +74,8 @@ pub(super) async fn save(tx: &mut Tx, header: &Header, run: Option<&Run>) -> Res
                    last_event = $6, archived = $7, input_tokens = $8, output_tokens = $9, failed = $10,
                    updated_at = $11, last_message_at = $12, turn_id = $13,
                    lease = $14, attempt = $15, stop_requested = $16, outputs = $17, tasks = $18,
-                   reply_id = $19, reply_seq = $20, reply_blocks = $21, reply_bytes = $22, reply_has_embeds = $23
+                   reply_id = $19, reply_seq = $20, reply_blocks = $21, reply_bytes = $22, reply_has_embeds = $23,
+                   offered_at = $24, wait_is_shown = $25
                WHERE id = $1";
     let reply = run.and_then(|run| run.reply.as_ref());
     let args = args![
@@ -86,62 +101,56 @@ pub(super) async fn save(tx: &mut Tx, header: &Header, run: Option<&Run>) -> Res
         reply.map(|reply| reply.seq),
         reply.map(|reply| reply.blocks),
         reply.map(|reply| reply.bytes),
-        reply.map(|reply| !reply.embedded.is_empty())
+        reply.map(|reply| !reply.embedded.is_empty()),
+        if let Some(Wait::Since(time)) = header.wait { Some(time) } else { None },
+        header.wait == Some(Wait::Shown)
     ];
-    tx.execute(sql, args).await.map(drop)
+    tx.defer(sql, args).await
 }
 
-/// A page of the caller's conversations, each with its participants.
+/// A page of the caller's conversations, each with its participants, and how many there are in all.
 pub async fn page(
     conn: &mut Conn,
     caller: &Caller,
     kind: &str,
     offset: i64,
     limit: i64,
-) -> Result<Vec<(Header, Vec<Participant>)>> {
-    let sql = concat!(
+) -> Result<(Vec<(Header, Vec<Participant>)>, i64)> {
+    let headers = concat!(
         "SELECT ",
         columns!(),
-        ", member, role, display_name FROM (SELECT id AS listed",
-        of_member!(),
-        "ORDER BY updated_at DESC, id DESC LIMIT $4 OFFSET $5) AS page
-         JOIN conversations ON id = listed JOIN participants ON conversation_id = listed
-         ORDER BY updated_at DESC, id DESC, added_at, role DESC, member"
+        " FROM conversations WHERE id IN (",
+        page_ids!(),
+        ") ORDER BY updated_at DESC, id DESC"
     );
-    let mut page: Vec<(Header, Vec<Participant>)> = Vec::new();
-    for row in conn.all(sql, args![&caller.member, &caller.org, kind, limit, offset]).await? {
-        let (id, participant) = (row.get("id")?, participants::read(&row)?);
-        match page.last_mut() {
-            Some((conversation, participants)) if conversation.id == id => participants.push(participant),
-            _ => page.push((read(&row)?, vec![participant])),
-        }
+    let members = concat!(
+        "SELECT conversation_id, member, role, display_name FROM participants WHERE conversation_id IN (",
+        page_ids!(),
+        ") ORDER BY added_at, role DESC, member"
+    );
+    let total = "SELECT total FROM conversation_counts WHERE member = $1 AND org = $2 AND kind = $3";
+    let args: &[_] = args![&caller.member, &caller.org, kind, limit, offset];
+    let [headers, members, total] = conn.batch([(headers, args), (members, args), (total, &args[..3])]).await?;
+
+    let mut by_conversation = HashMap::<Id, Vec<Participant>>::new();
+    for row in &members {
+        by_conversation.entry(row.get("conversation_id")?).or_default().push(participants::read(row)?);
     }
-    Ok(page)
+    let listed = |row: &Row| Ok((read(row)?, required(by_conversation.remove(&row.get("id")?), "participant")?));
+    Ok((headers.iter().map(listed).collect::<Result<_>>()?, total.first().map_or(Ok(0), |row| row.get("total"))?))
 }
 
-pub async fn count(conn: &mut Conn, caller: &Caller, kind: &str) -> Result<i64> {
-    let sql = concat!("SELECT COUNT(*) AS total", of_member!());
-    conn.one(sql, args![&caller.member, &caller.org, kind]).await?.get("total")
-}
-
-/// Deletes a conversation from all of this service's tables.
-pub async fn delete(tx: &mut Tx, id: Id) -> Result<()> {
+/// Deletes the rows through which a conversation is reached. [`super::remains`] has the others.
+pub async fn delete(tx: &mut Tx, header: &Header) -> Result<()> {
+    participants::remove(tx, header, None).await?;
     for sql in [
         "INSERT INTO deleted_conversations (id, org) SELECT id, org FROM conversations
          WHERE id = $1 AND EXISTS (SELECT 1 FROM operation_requests WHERE conversation_id = $1)",
-        "DELETE FROM thread_events WHERE conversation_id = $1",
-        "DELETE FROM operation_requests WHERE conversation_id = $1",
-        "DELETE FROM turn_steps WHERE turn_id IN (SELECT id FROM turns WHERE conversation_id = $1)",
-        "DELETE FROM shared_files WHERE conversation_id = $1",
         "DELETE FROM tasks WHERE conversation_id = $1",
-        "DELETE FROM turns WHERE conversation_id = $1",
-        "DELETE FROM message_blocks WHERE conversation_id = $1",
-        "DELETE FROM messages WHERE conversation_id = $1",
-        "DELETE FROM participants WHERE conversation_id = $1",
         "DELETE FROM conversation_names WHERE conversation_id = $1",
         "DELETE FROM conversations WHERE id = $1",
     ] {
-        tx.execute(sql, args![id]).await?;
+        tx.defer(sql, args![header.id]).await?;
     }
     Ok(())
 }
@@ -168,15 +177,17 @@ fn read(row: &Row) -> Result<Header> {
         usage: Usage { input_tokens: row.get("input_tokens")?, output_tokens: row.get("output_tokens")? },
         last_turn_failed: row.get("failed")?,
         active_turn: row.get_optional("turn_id")?,
+        wait: if row.get("wait_is_shown")? { Some(Wait::Shown) } else { row.get_optional("offered_at")?.map(Wait::Since) },
         created_at: row.get("created_at")?,
         updated_at: row.get("updated_at")?,
         last_message_at: row.get_optional("last_message_at")?,
     })
 }
 
-async fn read_with_run(conn: &mut Conn, sql: &'static str, id: Id) -> Result<Option<(Header, Option<Run>)>> {
-    let Some(row) = conn.optional(sql, args![id]).await? else { return Ok(None) };
+pub(super) async fn read_with_run(conn: &mut Conn, mut rows: Vec<Row>) -> Result<Option<(Header, Option<Run>)>> {
+    let Some(row) = rows.pop() else { return Ok(None) };
     let (header, mut run) = (read(&row)?, read_run(&row)?);
+    let id = header.id;
     if let Some(run) = &mut run {
         if run.tasks_started > 0 {
             run.open_tasks = tasks::all(conn, id).await?;

@@ -14,5 +14,5 @@ pub async fn position(conn: &mut Conn, stream: &str) -> Result<i64> {
 pub async fn advance(tx: &mut Tx, stream: &str, to: i64) -> Result<()> {
     let sql = "INSERT INTO stream_cursors (stream, position) VALUES ($1, $2)
                ON CONFLICT (stream) DO UPDATE SET position = $2 WHERE stream_cursors.position < $2";
-    tx.execute(sql, args![stream, to]).await.map(drop)
+    tx.defer(sql, args![stream, to]).await
 }

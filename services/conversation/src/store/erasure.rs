@@ -72,22 +72,22 @@ pub async fn thread_events(
 
 pub async fn set_thread_event(tx: &mut Tx, conversation: Id, number: i64, event: &[u8]) -> Result<()> {
     let sql = "UPDATE thread_events SET event = $3 WHERE conversation_id = $1 AND number = $2";
-    tx.execute(sql, args![conversation, number, event]).await.map(drop)
+    tx.defer(sql, args![conversation, number, event]).await
 }
 
 pub async fn forget_referrer(tx: &mut Tx, conversation: Id) -> Result<()> {
-    tx.execute("UPDATE conversations SET referrer = NULL WHERE id = $1", args![conversation]).await.map(drop)
+    tx.defer("UPDATE conversations SET referrer = NULL WHERE id = $1", args![conversation]).await
 }
 
 pub async fn unshare(tx: &mut Tx, conversation: Id, file: Id) -> Result<()> {
     let sql = "DELETE FROM shared_files WHERE conversation_id = $1 AND file_id = $2";
-    tx.execute(sql, args![conversation, file]).await.map(drop)
+    tx.defer(sql, args![conversation, file]).await
 }
 
 pub async fn forget_transcript(tx: &mut Tx, turn: TurnId) -> Result<()> {
     let sql =
         "UPDATE turns SET size = size - COALESCE(LENGTH(transcript), 0), transcript = NULL WHERE id = $1";
-    tx.execute(sql, args![turn]).await.map(drop)
+    tx.defer(sql, args![turn]).await
 }
 
 /// Leaves `block` alone in each of a turn's replies, and drops its transcript. If the turn is the member's own,

@@ -9,7 +9,7 @@ use liaison_types::Id;
 
 pub async fn share(tx: &mut Tx, conversation: Id, file: Id) -> Result<()> {
     let sql = "INSERT INTO shared_files (conversation_id, file_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-    tx.execute(sql, args![conversation, file]).await.map(drop)
+    tx.defer(sql, args![conversation, file]).await
 }
 
 pub async fn is_shared(conn: &mut Conn, conversation: Id, file: Id) -> Result<bool> {
@@ -26,13 +26,18 @@ pub async fn is_shared_anywhere(conn: &mut Conn, file: Id) -> Result<bool> {
 pub async fn name_asset(tx: &mut Tx, conversation: Id, file: Id, kind: AssetType, name: &str) -> Result<()> {
     let sql =
         "UPDATE shared_files SET asset_type = $3, asset_id = $4 WHERE conversation_id = $1 AND file_id = $2";
-    tx.execute(sql, args![conversation, file, kind, name]).await.map(drop)
+    tx.defer(sql, args![conversation, file, kind, name]).await
 }
 
 /// The files that were sent through a conversation's thread.
 pub async fn assets(conn: &mut Conn, conversation: Id) -> Result<Vec<Id>> {
     let sql = "SELECT file_id FROM shared_files WHERE conversation_id = $1 AND asset_id IS NOT NULL";
     conn.all(sql, args![conversation]).await?.iter().map(|row| row.get("file_id")).collect()
+}
+
+pub async fn has_assets(conn: &mut Conn, conversation: Id) -> Result<bool> {
+    let sql = "SELECT 1 FROM shared_files WHERE conversation_id = $1 AND asset_id IS NOT NULL LIMIT 1";
+    Ok(conn.optional(sql, args![conversation]).await?.is_some())
 }
 
 pub async fn asset(conn: &mut Conn, conversation: Id, file: Id) -> Result<Option<(AssetType, String)>> {

@@ -1,14 +1,58 @@
 //! Loads the aggregate under its row lock, which every change to a conversation takes first.
 
-use liaison_platform::db::{Result, Tx};
+use liaison_auth::Caller;
+use liaison_platform::{
+    args,
+    db::{Error, Result, Row, Tx},
+};
+use liaison_proto::conversation::Role;
 use liaison_types::Id;
 
-use super::{conversations, operations, requests, required, turns};
-use crate::domain::{changes::Changes, conversation::Conversation, request::Request, turn::TurnState};
+use super::{conversations, operations, participants, requests, required, turns};
+use crate::domain::{
+    changes::Changes,
+    conversation::{Address, Conversation},
+    request::Request,
+    turn::TurnState,
+};
 
 pub async fn lock(tx: &mut Tx, id: Id) -> Result<Option<Conversation>> {
-    let Some((header, run)) = conversations::lock(tx, id).await? else { return Ok(None) };
-    let mut turns = turns::unfinished(tx, id).await?;
+    let [row, turns] = tx.batch([(conversations::LOCK, args![id]), (turns::UNFINISHED, args![id])]).await?;
+    load(tx, row, turns).await
+}
+
+/// With the caller's role in it, which is read once the lock is won.
+pub async fn lock_with_role(
+    tx: &mut Tx,
+    caller: &Caller,
+    Address { kind, id }: Address<'_>,
+) -> Result<(Option<Conversation>, Option<Role>)> {
+    let of_caller = args![id, &caller.member, &caller.org, kind];
+    let queries: [(_, &[_]); _] =
+        [(conversations::LOCK, args![id]), (turns::UNFINISHED, args![id]), (participants::ROLE, of_caller)];
+    let [row, turns, role] = tx.batch(queries).await?;
+    let role = participants::read_role(&role)?;
+    Ok((if role.is_some() { load(tx, row, turns).await? } else { None }, role))
+}
+
+/// Locks those of the conversations that no other transaction has locked. One that is damaged is left out, so that it
+/// cannot hold up the others.
+pub async fn lock_free(tx: &mut Tx, ids: &[Id]) -> Result<Vec<Conversation>> {
+    let args = Vec::from_iter(ids.iter().map(|id| [(*id).into()]));
+    let rows = tx.all_for_each(conversations::LOCK_IF_FREE, &args).await?;
+    let (turns, mut locked) = (tx.all_for_each(turns::UNFINISHED, &args).await?, Vec::new());
+    for ((row, turns), id) in rows.into_iter().zip(turns).zip(ids) {
+        match load(tx, row, turns).await {
+            Err(Error::Internal(cause)) => tracing::error!(conversation = %id, cause, "a conversation cannot be read"),
+            loaded => locked.extend(loaded?),
+        }
+    }
+    Ok(locked)
+}
+
+async fn load(tx: &mut Tx, row: Vec<Row>, turns: Vec<Row>) -> Result<Option<Conversation>> {
+    let Some((header, run)) = conversations::read_with_run(tx, row).await? else { return Ok(None) };
+    let (id, mut turns) = (header.id, turns.into_iter().map(turns::read).collect::<Result<Vec<_>>>()?);
     if let Some(active) = header.active_turn {
         let turn = required(turns.iter_mut().find(|turn| turn.id == active), "active turn")?;
         turn.state = run.map_or(TurnState::Offered, TurnState::Running);

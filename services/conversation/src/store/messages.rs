@@ -65,7 +65,7 @@ pub(super) async fn insert(
         message.complete_time.map(Time::from),
         event,
     ];
-    tx.execute(sql, args).await.map(drop)
+    tx.defer(sql, args).await
 }
 
 pub(super) async fn complete(
@@ -79,13 +79,13 @@ pub(super) async fn complete(
     let sql = "UPDATE messages SET size = $3, stopped = $4, completed_at = $5, event_number = $6, finish_reason = $7
                WHERE conversation_id = $1 AND seq = $2";
     let (now, reason) = (tx.now(), finish.reason.as_ref().map(FinishReason::as_str));
-    tx.execute(sql, args![conversation, seq, bytes, finish.stopped, now, event, reason]).await.map(drop)
+    tx.defer(sql, args![conversation, seq, bytes, finish.stopped, now, event, reason]).await
 }
 
 pub async fn delete(tx: &mut Tx, conversation: Id, seq: i64) -> Result<()> {
     let args = args![conversation, seq];
-    tx.execute("DELETE FROM message_blocks WHERE conversation_id = $1 AND message_seq = $2", args).await?;
-    tx.execute("DELETE FROM messages WHERE conversation_id = $1 AND seq = $2", args).await.map(drop)
+    tx.defer("DELETE FROM message_blocks WHERE conversation_id = $1 AND message_seq = $2", args).await?;
+    tx.defer("DELETE FROM messages WHERE conversation_id = $1 AND seq = $2", args).await
 }
 
 pub async fn seq_of(conn: &mut Conn, conversation: Id, id: Id) -> Result<Option<i64>> {
@@ -100,8 +100,13 @@ pub async fn last_reply(conn: &mut Conn, conversation: Id, input: Id, input_seq:
 }
 
 pub async fn find(conn: &mut Conn, conversation: Id, seq: i64) -> Result<Option<Message>> {
-    let range = Range { after: seq - 1, before: seq + 1, limit: 1, newest_first: false };
-    Ok(page(conn, conversation, range, i64::MAX).await?.0.pop())
+    let queries: [(_, &[_]); _] = [
+        (in_range!("ASC"), args![conversation, seq - 1, seq + 1, 1_i64]),
+        (blocks::OF_MESSAGES, args![conversation, seq, seq]),
+    ];
+    let [found, rows] = conn.batch(queries).await?;
+    let mut message = found.first().map(read).transpose()?;
+    blocks::fill(message.as_mut_slice(), &rows).map(|()| message)
 }
 
 pub async fn get(conn: &mut Conn, conversation: Id, seq: i64) -> Result<Message> {

@@ -19,6 +19,7 @@ pub mod operations;
 pub mod participants;
 pub mod quotas;
 pub mod records;
+pub mod remains;
 pub mod requests;
 pub mod steps;
 mod tasks;
@@ -31,7 +32,7 @@ pub mod turns;
 pub use commit::commit;
 use liaison_platform::db::{Error, Result};
 use liaison_types::Id;
-pub use load::{include_operation, lock, lock_request};
+pub use load::{include_operation, lock, lock_free, lock_request, lock_with_role};
 
 /// Sorts before every id, so a scan starts after it.
 pub fn first_id() -> Id {

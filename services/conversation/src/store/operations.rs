@@ -103,12 +103,9 @@ pub(super) async fn under_way(conn: &mut Conn, conversation: Id) -> Result<Vec<O
     read_all(conn.all(sql, args![conversation]).await?)
 }
 
-pub async fn reconciling(conn: &mut Conn, conversation: Id) -> Result<Vec<OperationRow>> {
-    let sql = select!(
-        content!(),
-        concat!("WHERE conversation_id = $1 AND ", is_open!(), " AND status = 'reconciling'")
-    );
-    read_all(conn.all(sql, args![conversation]).await?)
+pub async fn reconciling(conn: &mut Conn, conversation: Id) -> Result<Vec<Id>> {
+    let sql = concat!("SELECT id FROM operations WHERE conversation_id = $1 AND ", is_open!(), " AND status = 'reconciling'");
+    conn.all(sql, args![conversation]).await?.iter().map(|row| row.get("id")).collect()
 }
 
 /// Those that are under way or reconciling in any conversation, or those of them with one status. Oldest first.
@@ -191,9 +188,9 @@ pub async fn save(tx: &mut Tx, row: &OperationRow) -> Result<()> {
     let result = row.result.as_ref().map(Message::encode_to_vec);
     let args =
         args![id, conversation, turn, input_seq, step, position, status, &record, arguments, result.as_ref()];
-    tx.execute(sql, args).await.map(drop)
+    tx.defer(sql, args).await
 }
 
 pub async fn delete(tx: &mut Tx, id: Id) -> Result<()> {
-    tx.execute("DELETE FROM operations WHERE id = $1", args![id]).await.map(drop)
+    tx.defer("DELETE FROM operations WHERE id = $1", args![id]).await
 }

@@ -1,4 +1,4 @@
-//! The `participants` table.
+//! The `participants` table, and each member's count of rows in it.
 
 use liaison_auth::Caller;
 use liaison_platform::{
@@ -8,14 +8,26 @@ use liaison_platform::{
 use liaison_proto::conversation::{Participant, Role};
 use liaison_types::Id;
 
-use crate::domain::conversation::Address;
+use crate::domain::conversation::{Address, Header};
+
+/// Whether conversation `$1` has a request that its thread shows as open.
+macro_rules! needs_attention {
+    () => {
+        "EXISTS (SELECT 1 FROM operation_requests WHERE conversation_id = $1 AND status = 'pending' AND type <> 'question')"
+    };
+}
+
+/// Takes a conversation, a member, an org and a kind.
+pub(super) const ROLE: &str =
+    "SELECT role FROM participants WHERE conversation_id = $1 AND member = $2 AND org = $3 AND kind = $4";
 
 /// The caller's role, if the conversation is in their org and of the kind that they named.
 pub async fn role(conn: &mut Conn, caller: &Caller, address: Address<'_>) -> Result<Option<Role>> {
-    let sql = "SELECT role FROM participants JOIN conversations ON id = conversation_id
-               WHERE conversation_id = $1 AND member = $2 AND org = $3 AND kind = $4";
-    let row = conn.optional(sql, args![address.id, &caller.member, &caller.org, address.kind]).await?;
-    row.map(|row| row.parse("role", Role::from_str_name)).transpose()
+    read_role(&conn.all(ROLE, args![address.id, &caller.member, &caller.org, address.kind]).await?)
+}
+
+pub(super) fn read_role(rows: &[Row]) -> Result<Option<Role>> {
+    rows.first().map(|row| row.parse("role", Role::from_str_name)).transpose()
 }
 
 /// Oldest first. Of those added together, the owner leads.
@@ -26,18 +38,57 @@ pub async fn all(conn: &mut Conn, conversation: Id) -> Result<Vec<Participant>> 
 }
 
 /// Adds a participant or changes their role. A name that is already known is not forgotten.
-pub async fn set(tx: &mut Tx, conversation: Id, participant: &Participant) -> Result<()> {
-    let sql = "INSERT INTO participants (conversation_id, member, role, display_name, added_at)
-               VALUES ($1, $2, $3, $4, $5)
-               ON CONFLICT (conversation_id, member)
-               DO UPDATE SET role = $3, display_name = COALESCE($4, participants.display_name)";
-    let (role, name, now) = (participant.role().as_str_name(), participant.display_name.as_ref(), tx.now());
-    tx.execute(sql, args![conversation, &participant.member, role, name, now]).await.map(drop)
+pub async fn set(tx: &mut Tx, of: &Header, participant: &Participant) -> Result<()> {
+    let Participant { member, display_name, .. } = participant;
+    let sql = "INSERT INTO conversation_counts (org, member, kind, total) SELECT $3, $2, $4, 1
+               WHERE NOT EXISTS (SELECT 1 FROM participants WHERE conversation_id = $1 AND member = $2)
+               ON CONFLICT (org, member, kind) DO UPDATE SET total = conversation_counts.total + 1";
+    tx.defer(sql, args![of.id, member, &of.org, &of.kind]).await?;
+    let sql = concat!(
+        "INSERT INTO participants (conversation_id, member, role, display_name, added_at, org, kind, updated_at,
+                                   archived, needs_attention)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, ",
+        needs_attention!(),
+        ") ON CONFLICT (conversation_id, member)
+           DO UPDATE SET role = $3, display_name = COALESCE($4, participants.display_name)"
+    );
+    let (role, name, now) = (participant.role().as_str_name(), display_name.as_ref(), tx.now());
+    tx.defer(sql, args![of.id, member, role, name, now, &of.org, &of.kind, of.updated_at, of.archived]).await
 }
 
-pub async fn remove(tx: &mut Tx, conversation: Id, member: &str) -> Result<()> {
-    let sql = "DELETE FROM participants WHERE conversation_id = $1 AND member = $2";
-    tx.execute(sql, args![conversation, member]).await.map(drop)
+/// Removes one member, or all.
+pub async fn remove(tx: &mut Tx, of: &Header, member: Option<&str>) -> Result<()> {
+    let sql = "UPDATE conversation_counts SET total = total - 1 WHERE org = $3 AND kind = $4
+               AND member IN (SELECT member FROM participants WHERE conversation_id = $1 AND member = COALESCE($2, member))";
+    tx.defer(sql, args![of.id, member, &of.org, &of.kind]).await?;
+    let sql = "DELETE FROM participants WHERE conversation_id = $1 AND member = COALESCE($2, member)";
+    tx.defer(sql, args![of.id, member]).await
+}
+
+pub(super) async fn copy_header(tx: &mut Tx, of: &Header) -> Result<()> {
+    let sql = "UPDATE participants SET updated_at = $2, archived = $3 WHERE conversation_id = $1";
+    tx.defer(sql, args![of.id, of.updated_at, of.archived]).await
+}
+
+/// To follow any change to the conversation's requests.
+pub(super) async fn copy_attention(tx: &mut Tx, conversation: Id) -> Result<()> {
+    let sql = concat!(
+        "UPDATE participants SET needs_attention = NOT needs_attention WHERE conversation_id = $1 AND needs_attention <> ",
+        needs_attention!()
+    );
+    tx.defer(sql, args![conversation]).await
+}
+
+/// The kinds of assistant with which the caller has conversations.
+pub(super) async fn kinds(conn: &mut Conn, caller: &Caller) -> Result<Vec<String>> {
+    let sql = "SELECT kind FROM conversation_counts WHERE org = $1 AND member = $2 AND total > 0";
+    conn.all(sql, args![&caller.org, &caller.member]).await?.iter().map(|row| row.get("kind")).collect()
+}
+
+/// For a member who has left every conversation.
+pub async fn forget(tx: &mut Tx, org: &str, member: &str) -> Result<()> {
+    let sql = "DELETE FROM conversation_counts WHERE org = $1 AND member = $2 AND total = 0";
+    tx.defer(sql, args![org, member]).await
 }
 
 pub(super) fn read(row: &Row) -> Result<Participant> {

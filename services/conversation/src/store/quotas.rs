@@ -6,7 +6,7 @@ use liaison_platform::{
 };
 use liaison_types::Time;
 
-use super::turns;
+use super::required;
 use crate::domain::{
     conversation::Header,
     quota::{Limits, Quota},
@@ -25,20 +25,29 @@ pub async fn reserve_turn(tx: &mut Tx, of: &Header, member: &str, limits: Limits
     let now = tx.now();
     // On a whole second, so that the time that a client is told is exact.
     let closes = Time::from_unix_seconds((now + limits.quota_window).unix_seconds() + 1);
-    let row = tx.one(sql, args![&of.org, member, &of.kind, now, closes]).await?;
+    // The other conversations of the same assistant in which a message of the member's waits for its answer.
+    let elsewhere = "SELECT COUNT(*) AS others
+                     FROM (SELECT DISTINCT conversation_id FROM turns WHERE member = $2 AND outcome IS NULL AND $5) AS busy
+                     WHERE conversation_id <> $4
+                       AND (SELECT org = $1 AND kind = $3 FROM conversations WHERE id = conversation_id)";
+    let is_limited = limits.concurrent_conversations.is_some();
+    let [row, busy] = tx
+        .batch([
+            (sql, args![&of.org, member, &of.kind, now, closes]),
+            (elsewhere, args![&of.org, member, &of.kind, of.id, is_limited]),
+        ])
+        .await?;
+    let row = required(row.first(), "quota")?;
     let (turns, tokens, reset_at) = (row.get("turns")?, row.get("tokens")?, row.get("reset_at")?);
-    let busy_conversations = match limits.concurrent_conversations {
-        Some(_) => turns::under_way_elsewhere(tx, member, of).await?,
-        None => 0,
-    };
+    let busy_conversations = required(busy.first(), "quota")?.get("others")?;
     Ok(Quota { limits, turns, tokens, reset_at, busy_conversations })
 }
 
 pub(super) async fn add_tokens(tx: &mut Tx, of: &Header, member: &str, tokens: i64) -> Result<()> {
     let sql = "UPDATE quotas SET tokens = tokens + $4 WHERE org = $1 AND kind = $2 AND member = $3";
-    tx.execute(sql, args![&of.org, &of.kind, member, tokens]).await.map(drop)
+    tx.defer(sql, args![&of.org, &of.kind, member, tokens]).await
 }
 
 pub async fn forget(tx: &mut Tx, org: &str, member: &str) -> Result<()> {
-    tx.execute("DELETE FROM quotas WHERE org = $1 AND member = $2", args![org, member]).await.map(drop)
+    tx.defer("DELETE FROM quotas WHERE org = $1 AND member = $2", args![org, member]).await
 }

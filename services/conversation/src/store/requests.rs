@@ -106,5 +106,5 @@ pub async fn save(tx: &mut Tx, request: &Request) -> Result<()> {
         provider_id: request.provider_id.clone(),
         settled_by: request.settled_by.map(|id| id.to_string()),
     };
-    tx.execute(sql, args![id, conversation, operation, kind, status, &record.encode_to_vec()]).await.map(drop)
+    tx.defer(sql, args![id, conversation, operation, kind, status, &record.encode_to_vec()]).await
 }

@@ -9,7 +9,7 @@ use crate::domain::turn::TurnId;
 
 pub(super) async fn insert(tx: &mut Tx, turn: TurnId, step: i64, state: &str) -> Result<()> {
     let sql = "INSERT INTO turn_steps (turn_id, step, state) VALUES ($1, $2, $3)";
-    tx.execute(sql, args![turn, step, state.as_bytes()]).await.map(drop)
+    tx.defer(sql, args![turn, step, state.as_bytes()]).await
 }
 
 /// The states of the steps from `first` on, in order.
@@ -30,5 +30,5 @@ pub async fn size(conn: &mut Conn, turn: TurnId) -> Result<i64> {
 }
 
 pub(super) async fn delete(tx: &mut Tx, turn: TurnId) -> Result<()> {
-    tx.execute("DELETE FROM turn_steps WHERE turn_id = $1", args![turn]).await.map(drop)
+    tx.defer("DELETE FROM turn_steps WHERE turn_id = $1", args![turn]).await
 }

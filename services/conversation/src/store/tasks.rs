@@ -10,7 +10,7 @@ use liaison_types::Id;
 
 pub async fn insert(tx: &mut Tx, conversation: Id, id: &str, title: &str) -> Result<()> {
     let sql = "INSERT INTO tasks (conversation_id, id, title) VALUES ($1, $2, $3)";
-    tx.execute(sql, args![conversation, id, title]).await.map(drop)
+    tx.defer(sql, args![conversation, id, title]).await
 }
 
 /// Their titles, by id.
@@ -21,7 +21,5 @@ pub async fn all(conn: &mut Conn, conversation: Id) -> Result<BTreeMap<String, S
 }
 
 pub async fn delete(tx: &mut Tx, conversation: Id, id: &str) -> Result<()> {
-    tx.execute("DELETE FROM tasks WHERE conversation_id = $1 AND id = $2", args![conversation, id])
-        .await
-        .map(drop)
+    tx.defer("DELETE FROM tasks WHERE conversation_id = $1 AND id = $2", args![conversation, id]).await
 }

@@ -12,20 +12,16 @@ use liaison_proto::{
 use liaison_threads_api::Event;
 use liaison_types::{Id, Time};
 
-use super::required;
+use super::{participants, required};
 
 /// The threads in which member `$1` of org `$2` is more than invited.
 macro_rules! select {
-    ($($rest:literal)*) => {
+    ($rest:literal) => {
         concat!(
-            "SELECT id, kind, archived, created_at, last_event, needs_attention FROM (
-                 SELECT p.conversation_id AS id, kind, archived, created_at, last_event,
-                        EXISTS (SELECT 1 FROM operation_requests r WHERE r.conversation_id = p.conversation_id
-                                AND r.status = 'pending' AND r.type <> 'question') AS needs_attention
-                 FROM participants p CROSS JOIN conversations c
-                 WHERE p.member = $1 AND p.role <> 'ROLE_INVITED' AND c.id = p.conversation_id AND c.org = $2
-             ) AS threads ",
-            $($rest),*
+            "SELECT id, p.kind, p.archived, created_at, last_event, needs_attention
+             FROM participants p CROSS JOIN conversations
+             WHERE member = $1 AND p.org = $2 AND role <> 'ROLE_INVITED' AND id = conversation_id ",
+            $rest
         )
     };
 }
@@ -42,7 +38,7 @@ fn read(row: &Row) -> Result<Thread> {
 
 /// The caller's thread, and the number of its last event.
 pub async fn find(conn: &mut Conn, caller: &Caller, id: Id) -> Result<Option<(Thread, i64)>> {
-    let row = conn.optional(select!("WHERE id = $3"), args![&caller.member, &caller.org, id]).await?;
+    let row = conn.optional(select!("AND conversation_id = $3"), args![&caller.member, &caller.org, id]).await?;
     row.map(|row| Ok((read(&row)?, row.get("last_event")?))).transpose()
 }
 
@@ -53,29 +49,33 @@ pub async fn list(
     filter: &ListThreadsRequest,
     before: Id,
 ) -> Result<Vec<Thread>> {
+    // The index has a sorted run for each value of a filter. So a filter that is left open takes a query for each.
     let sql = select!(
-        "WHERE id < $3 AND archived = $4 AND ($5 IS NULL OR kind = $5) AND ($6 IS NULL OR needs_attention = $6) "
-        "ORDER BY id DESC LIMIT $7"
+        "AND p.kind = $3 AND p.archived = $4 AND needs_attention = $5 AND conversation_id < $6
+         ORDER BY conversation_id DESC LIMIT $7"
     );
-    let args = args![
-        &caller.member,
-        &caller.org,
-        before,
-        filter.archived,
-        filter.kind.as_ref(),
-        filter.needs_attention,
-        filter.limit + 1
-    ];
-    conn.all(sql, args).await?.iter().map(read).collect()
+    let kinds = match &filter.kind {
+        Some(kind) => vec![kind.clone()],
+        None => participants::kinds(conn, caller).await?,
+    };
+    let (limit, mut queries) = (filter.limit + 1, Vec::new());
+    for attention in [false, true].into_iter().filter(|it| filter.needs_attention.is_none_or(|only| only == *it)) {
+        for kind in &kinds {
+            let (member, org) = (&caller.member, &caller.org);
+            queries.push([member.into(), org.into(), kind.into(), filter.archived.into(), attention.into(), before.into(), limit.into()]);
+        }
+    }
+    let mut threads = conn.all_for_each(sql, &queries).await?.iter().flatten().map(read).collect::<Result<Vec<_>>>()?;
+    threads.sort_by(|one, other| other.id.cmp(&one.id));
+    threads.truncate(limit as usize);
+    Ok(threads)
 }
 
 pub async fn insert_event(tx: &mut Tx, conversation: Id, number: i64, id: Id, event: &Event) -> Result<()> {
     let sql = "INSERT INTO thread_events (conversation_id, number, id, from_caller, event, created_at)
                VALUES ($1, $2, $3, $4, $5, $6)";
     let now = tx.now();
-    tx.execute(sql, args![conversation, number, id, event.is_from_caller(), event.to_json().as_slice(), now])
-        .await
-        .map(drop)
+    tx.defer(sql, args![conversation, number, id, event.is_from_caller(), event.to_json().as_slice(), now]).await
 }
 
 /// The thread and the number of an event, which may be a message.

@@ -9,10 +9,7 @@ use liaison_platform::{
 use liaison_types::Id;
 
 use super::required;
-use crate::domain::{
-    conversation::Header,
-    turn::{Sender, Turn, TurnId, TurnState},
-};
+use crate::domain::turn::{Sender, Turn, TurnId, TurnState};
 
 /// Stands in the `outcome` column, although a parked turn has not ended.
 const PARKED: &str = "parked";
@@ -27,7 +24,7 @@ macro_rules! select {
 }
 
 /// An active turn reads as queued.
-fn read(row: Row) -> Result<Turn> {
+pub(super) fn read(row: Row) -> Result<Turn> {
     Ok(Turn {
         id: row.get("id")?,
         input_id: row.get("input_id")?,
@@ -78,7 +75,7 @@ pub(super) async fn insert(tx: &mut Tx, conversation: Id, turn: &Turn, size: i64
         outcome(&turn.state),
         traceparent.as_ref()
     ];
-    tx.execute(sql, args).await.map(drop)
+    tx.defer(sql, args).await
 }
 
 pub(super) async fn update(tx: &mut Tx, turn: &Turn, transcript: &str) -> Result<()> {
@@ -87,17 +84,12 @@ pub(super) async fn update(tx: &mut Tx, turn: &Turn, transcript: &str) -> Result
                    size = size - COALESCE(LENGTH(transcript), 0) + COALESCE(LENGTH($5), LENGTH(transcript), 0)
                WHERE id = $1";
     let transcript = Some(transcript.as_bytes()).filter(|it| !it.is_empty());
-    tx.execute(sql, args![turn.id, outcome(&turn.state), turn.steps, turn.shown_steps, transcript])
-        .await
-        .map(drop)
+    tx.defer(sql, args![turn.id, outcome(&turn.state), turn.steps, turn.shown_steps, transcript]).await
 }
 
-/// Oldest first.
-pub(super) async fn unfinished(conn: &mut Conn, conversation: Id) -> Result<Vec<Turn>> {
-    let sql =
-        select!("WHERE conversation_id = $1 AND (outcome IS NULL OR outcome = 'parked') ORDER BY input_seq");
-    conn.all(sql, args![conversation]).await?.into_iter().map(read).collect()
-}
+/// Those of conversation `$1`, oldest first.
+pub(super) const UNFINISHED: &str =
+    select!("WHERE conversation_id = $1 AND (outcome IS NULL OR outcome = 'parked') ORDER BY input_seq");
 
 pub async fn get(conn: &mut Conn, id: TurnId) -> Result<Option<Turn>> {
     conn.optional(select!("WHERE id = $1"), args![id]).await?.map(read).transpose()
@@ -126,10 +118,3 @@ pub async fn any(conn: &mut Conn, conversation: Id) -> Result<bool> {
     Ok(conn.optional(sql, args![conversation]).await?.is_some())
 }
 
-/// In how many other conversations of the same assistant a message of the member's waits for its answer.
-pub(super) async fn under_way_elsewhere(conn: &mut Conn, member: &str, this: &Header) -> Result<i64> {
-    let sql =
-        "SELECT COUNT(DISTINCT c.id) AS others FROM turns JOIN conversations AS c ON c.id = conversation_id
-               WHERE member = $1 AND outcome IS NULL AND org = $2 AND kind = $3 AND c.id <> $4";
-    conn.one(sql, args![member, &this.org, &this.kind, this.id]).await?.get("others")
-}

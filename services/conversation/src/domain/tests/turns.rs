@@ -4,7 +4,7 @@ use liaison_proto::conversation::{AssistantStatus, OnBusy, event::Kind};
 
 use super::world::*;
 use crate::{
-    domain::{operation::ToolEffect, turn::RunEnd},
+    domain::{conversation::Conversation, operation::ToolEffect, turn::RunEnd},
     error::Error,
     limits,
 };
@@ -200,4 +200,27 @@ fn a_restore_fails_every_unfinished_turn_and_an_erasure_stops_them() {
 
     erased.command(|it| it.cancel_turns_of(REQUESTER)).unwrap();
     assert_eq!([erased.turn_states(), erased.state_of(operation)], ["Stopped Stopped Stopped", "Withdrawn"]);
+}
+
+#[test]
+fn a_wait_for_a_worker_is_shown_once_and_ends_with_a_claim_or_a_stop() {
+    for ends_by_claim in [true, false] {
+        let mut world = World::new();
+        world.send(OnBusy::Enqueue).unwrap();
+        let offered_at = world.header.created_at;
+        for after in [0, 1, 2].map(std::time::Duration::from_secs) {
+            let show_wait = |it: &mut Conversation| {
+                it.show_wait(offered_at + after);
+                Ok(it.changes.events.len())
+            };
+            assert_eq!(world.command(show_wait).unwrap(), usize::from(after.as_secs() == 1));
+        }
+        if ends_by_claim {
+            world.claim().unwrap();
+        } else {
+            cancel(&mut world, 0);
+        }
+        assert!(matches!(world.events[1..3], [Kind::TaskStarted(_), Kind::TaskEnded(_)]), "{:?}", world.events);
+        assert_eq!(world.header.wait, None);
+    }
 }
