@@ -241,7 +241,8 @@ impl ReplyBuffer {
 
     /// The open block's new text, and how many outputs came before it. Call [`Self::sent`] after it.
     pub fn take_delta(&self) -> Option<(i64, Delta)> {
-        let mut state = self.state.lock();
+        // The caller serves every reply, and must not wait while this one converts a large block.
+        let mut state = self.state.try_lock()?;
         if state.is_sending || !state.is_open || state.needs_write() {
             return None;
         }

@@ -175,7 +175,7 @@ async fn prepare(
             if files_are_usable { Ok(Prepared::Message(input)) } else { Err(input::unknown_file()) }
         }
         (CallerEvent::Action(call), _) => {
-            policy.safety.screen_arguments(&call.arguments)?;
+            policy.safety.screen_arguments(&call.arguments).await?;
             let input = Input::parse(&[reply::text_block(&format!("Run {}", call.capability))])?;
             let call = ProposedCall { call, interruption: None };
             let checked = queries::capabilities::check_call(service, kind, &call, TurnSource::Direct).await?;

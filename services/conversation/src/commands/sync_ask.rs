@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use futures_util::future::BoxFuture;
 
 use liaison_asks_api::{Decision, Draft, MessageId, SessionId};
-use liaison_platform::{context::Context, db::Conn, trace};
+use liaison_platform::{cpu, context::Context, db::Conn, trace};
 use liaison_proto::{
     ask::{self, OpenConsentRequest, WithdrawConsentRequest},
     conversation::AskUpdated,
@@ -166,8 +166,12 @@ async fn settled_state(
     subject: Option<&Subject>,
 ) -> Result<Option<ReportedAsk>> {
     let operation = subject.map(|subject| &subject.operation);
-    let input_schema = operation.map_or("", |row| &row.record.input_schema);
-    let Some(settlement) = Settlement::of_ask(ask, responder, input_schema) else { return Ok(None) };
+    if matches!(liaison_asks_api::Status::from_proto(ask.status), Ok(liaison_asks_api::Status::Pending)) {
+        return Ok(None);
+    }
+    let (settled, input_schema) = (ask.clone(), operation.map_or(String::new(), |row| row.record.input_schema.clone()));
+    let settlement = cpu::run(move || Settlement::of_ask(&settled, responder, &input_schema)).await;
+    let Some(settlement) = settlement else { return Ok(None) };
     if let Settlement::Unreadable = settlement {
         tracing::error!(
             ask = ask.id,

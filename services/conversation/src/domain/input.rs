@@ -16,6 +16,7 @@ use crate::{
 const DERIVED_TITLE: usize = 60;
 
 /// The blocks of a member's message, checked.
+#[derive(Default)]
 pub struct Input {
     blocks: Vec<Block>,
     pub redacted: bool,
@@ -48,6 +49,14 @@ impl Input {
             Block::UserFileRef(file) => Some(&mut file.alt),
             _ => None,
         })
+    }
+
+    pub fn joined_texts(&mut self) -> String {
+        self.texts().map(|text| text.as_str()).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn text_bytes(&mut self) -> usize {
+        self.texts().map(|text| text.len()).sum()
     }
 
     /// A mask can be longer than what it hides.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use liaison_auth::Caller;
+use liaison_platform::cpu;
 use liaison_proto::conversation::{self as pb, conversation_service_server::ConversationService};
 use liaison_types::{Id, text};
 use tonic::{Request, Response};
@@ -143,10 +144,12 @@ impl ConversationService for Conversations {
     }
 
     async fn send_message(&self, request: Request<pb::SendMessageRequest>) -> Reply<pb::SendMessageResponse> {
-        let (caller, request) = Caller::split(request)?;
+        let (caller, mut request) = Caller::split(request)?;
+        let blocks = std::mem::take(&mut request.blocks);
         let address = self.address(&request.conversation)?;
         let key = request.idempotency_key.as_deref().map(|key| name("idempotency_key", key)).transpose()?;
-        let id = send(self, &caller, address, Input::parse(&request.blocks)?, key, request.on_busy()).await?;
+        let input = cpu::offload(blocks.iter().map(String::len).sum(), move || Input::parse(&blocks)).await?;
+        let id = send(self, &caller, address, input, key, request.on_busy()).await?;
         Ok(Response::new(pb::SendMessageResponse { message_id: id.to_string() }))
     }
 

@@ -93,8 +93,8 @@ pub fn report(status: OperationStatus, result: OperationResult) -> Result<Report
     Ok(Report::Worker { outcome, result })
 }
 
-pub fn raised(kind: Option<Kind>, continuation: Option<&str>) -> Result<Raised> {
-    at_most("suspend_with", continuation.map_or(0, str::len), limits::ARGUMENT_BYTES, "bytes")?;
+pub fn raised(kind: Option<Kind>, suspended_bytes: usize) -> Result<Raised> {
+    at_most("suspend_with", suspended_bytes, limits::ARGUMENT_BYTES, "bytes")?;
     match kind.ok_or_else(|| Error::invalid("kind", "is required"))? {
         Kind::Event(event) => {
             at_most("event", event.encoded_len(), limits::ARGUMENT_BYTES, "bytes")?;

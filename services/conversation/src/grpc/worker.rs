@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use liaison_auth::Client;
 use liaison_blocks::Block;
-use liaison_platform::jobs::Ceiling;
+use liaison_platform::{cpu, jobs::Ceiling};
 use liaison_proto::{
     conversation::Usage,
     worker::{self as pb, output, task, worker_service_server::WorkerService, write_turn_request},
 };
 use liaison_types::text;
+use prost::Message;
 use tonic::{Request, Response};
 
 use super::{Reply, at_most, free_text, name, operations, within};
@@ -92,7 +93,7 @@ impl WorkerService for Conversations {
         request: Request<pb::DeclareCapabilitiesRequest>,
     ) -> Reply<pb::DeclareCapabilitiesResponse> {
         let (client, request) = Client::split(request)?;
-        operations::capabilities(&request.capabilities)?;
+        let request = cpu::run(move || operations::capabilities(&request.capabilities).map(|()| request)).await?;
         let clashes =
             declare(self, &client, self.kind(&request.kind)?, &request.source, &request.capabilities).await?;
         Ok(Response::new(pb::DeclareCapabilitiesResponse { clashes }))
@@ -123,18 +124,20 @@ impl WorkerService for Conversations {
         let (client, request) = Client::split(request)?;
         let (id, status) = (operations::operation(&request.operation_id)?, request.status());
         // A result may be left out, which makes it empty.
-        let report = operations::report(status, request.result.unwrap_or_default())?;
+        let result = request.result.unwrap_or_default();
+        let report = cpu::offload(result.data.len(), move || operations::report(status, result)).await?;
         let operation = finish(&self.db, &client, id, &report).await?;
         Ok(Response::new(pb::FinishOperationResponse { operation: Some(operation) }))
     }
 
     async fn raise_event(&self, request: Request<pb::RaiseEventRequest>) -> Reply<pb::RaiseEventResponse> {
         let (client, request) = Client::split(request)?;
+        let (bytes, suspended_bytes) = (request.encoded_len(), request.suspend_with.as_ref().map_or(0, String::len));
         let (id, key) = (
             operations::operation(&request.operation_id)?,
             name("idempotency_key", &request.idempotency_key)?,
         );
-        let raised = operations::raised(request.kind, request.suspend_with.as_deref())?;
+        let raised = cpu::offload(bytes, move || operations::raised(request.kind, suspended_bytes)).await?;
         let operation = raise(self, &client, id, key, &raised, request.suspend_with.as_deref()).await?;
         Ok(Response::new(pb::RaiseEventResponse { operation: Some(operation) }))
     }
@@ -202,11 +205,12 @@ async fn outputs(
 ) -> Result<Vec<Output>> {
     let embeds = sent.iter().filter(|output| matches!(output.kind, Some(output::Kind::Embed(_))));
     at_most("outputs", embeds.count(), limits::EMBEDS_PER_WRITE, "embeds")?;
+    let sent = cpu::offload(sent.iter().map(Message::encoded_len).sum(), move || with_checked_blocks(sent)).await?;
     let mut outputs = Vec::with_capacity(sent.len());
     for output in sent {
         outputs.push(
             match output.kind.ok_or_else(|| Error::invalid("outputs", "must each have a kind"))? {
-                output::Kind::Block(json) => Output::Block(block(&json)?),
+                output::Kind::Block(json) => Output::Block(json),
                 output::Kind::Embed(embed) => {
                     Output::Embed(TurnArtifacts::new(service, client, lease).await?.embed(embed).await?)
                 }
@@ -229,6 +233,15 @@ fn task(task: pb::Task) -> Result<Output> {
         task::Change::End(_) => TaskChange::End,
     };
     Ok(Output::Task { id: name("task.id", &task.id)?.into(), change })
+}
+
+fn with_checked_blocks(mut outputs: Vec<pb::Output>) -> Result<Vec<pb::Output>> {
+    for output in &mut outputs {
+        if let Some(output::Kind::Block(json)) = &mut output.kind {
+            *json = block(json)?;
+        }
+    }
+    Ok(outputs)
 }
 
 /// Encoded anew, so that readers can trust what is stored and pass it on unparsed.

@@ -1,6 +1,6 @@
 //! The tools that workers have declared, under the operator's rules.
 
-use liaison_platform::db::Conn;
+use liaison_platform::{cpu, db::Conn};
 use liaison_proto::{
     conversation::{Capability, list_capabilities_response::Offer},
     worker::Interruption,
@@ -65,7 +65,8 @@ pub async fn check_call(
     let found =
         service.db.read(async |conn| find(conn, policy, kind, &proposed.call.capability, interruption).await);
     let (capability, availability) = found.await?;
-    Ok(proposed.check(capability, availability, source))
+    let proposed = proposed.clone();
+    Ok(cpu::run(move || proposed.check(capability, availability, source)).await)
 }
 
 /// Who may approve an operation under the present rules, which may have changed since its ask was sent.

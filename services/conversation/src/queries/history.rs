@@ -1,7 +1,7 @@
 //! The earlier turns that a worker is sent with a turn, within the bytes that it asked for.
 
 use liaison_blocks::Block;
-use liaison_platform::db::Conn;
+use liaison_platform::{cpu, db::Conn};
 use liaison_proto::{conversation as pb, worker::Exchange};
 use liaison_types::{
     Id,
@@ -152,9 +152,12 @@ fn cut_input(blocks: &mut [String], max_bytes: usize) -> Result<()> {
 async fn reply(conn: &mut Conn, conversation: Id, turn: &EarlierTurn, max_bytes: usize) -> Result<String> {
     let json_bytes = (max_bytes * JSON_PER_BYTE) as i64;
     let (blocks, has_more) = earlier_turns::reply_blocks(conn, conversation, turn, json_bytes).await?;
-    let texts = blocks.iter().map(|json| Ok(block(json)?.to_markdown())).collect::<Result<Vec<_>>>()?;
-    let markdown = texts.join("\n\n") + if has_more { CUT_MARK } else { "" };
-    Ok(abridge(&markdown, max_bytes).into_owned())
+    let converting = cpu::offload(blocks.iter().map(String::len).sum(), move || {
+        let texts = blocks.iter().map(|json| Ok(block(json)?.to_markdown())).collect::<Result<Vec<_>>>()?;
+        let markdown = texts.join("\n\n") + if has_more { CUT_MARK } else { "" };
+        Ok(abridge(&markdown, max_bytes).into_owned())
+    });
+    converting.await
 }
 
 async fn cut_operations(conn: &mut Conn, turn: TurnId, max_bytes: usize) -> Result<Vec<pb::Operation>> {
@@ -163,9 +166,9 @@ async fn cut_operations(conn: &mut Conn, turn: TurnId, max_bytes: usize) -> Resu
     let cap = fair_cap(sizes.iter().map(|(_, size)| *size), room);
     let mut operations = Vec::new();
     // One at a time, since each can hold megabytes until it is cut.
-    for (id, _) in sizes {
+    for (id, size) in sizes {
         let operation = required(store::operations::find(conn, id).await?, "operation")?;
-        operations.push(cut_operation(outline(operation)?, cap));
+        operations.push(cpu::offload(size, move || outline(operation).map(|it| cut_operation(it, cap))).await?);
     }
     Ok(operations)
 }

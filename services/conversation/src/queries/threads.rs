@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use liaison_blocks::Block;
-use liaison_platform::{
+use liaison_platform::{cpu, 
     db::{Conn, Db},
     log,
 };
@@ -107,8 +107,8 @@ async fn page(conn: &mut Conn, conversation: Id, after: i64, last: i64) -> Resul
             Stored::Event(event) => *event,
             Stored::Message { number, seq } => {
                 let message = store::messages::get(conn, conversation, seq).await?;
-                let event = Event::Message { parts: parts(conn, conversation, &message).await? }.to_proto();
                 let from_caller = message.kind() == MessageKind::User;
+                let event = Event::Message { parts: parts(conn, conversation, message.blocks).await? }.to_proto();
                 pb::ThreadEvent {
                     id: message.id,
                     number,
@@ -125,17 +125,24 @@ async fn page(conn: &mut Conn, conversation: Id, after: i64, last: i64) -> Resul
 }
 
 /// A message's blocks as Markdown, and then its files.
-async fn parts(conn: &mut Conn, conversation: Id, message: &pb::Message) -> Result<Vec<Part>> {
-    let (mut texts, mut assets) = (Vec::new(), Vec::new());
-    for json in &message.blocks {
+async fn parts(conn: &mut Conn, conversation: Id, blocks: Vec<String>) -> Result<Vec<Part>> {
+    let (markdown, files) = cpu::offload(blocks.iter().map(String::len).sum(), move || text_and_files(&blocks)).await?;
+    let mut assets = Vec::new();
+    for id in files {
+        let known_as = store::files::asset(conn, conversation, id).await?;
+        let (kind, name) = known_as.unwrap_or_else(|| (AssetType::File, id.to_string()));
+        assets.push(Part::asset(kind, name));
+    }
+    Ok(Part::all(&markdown, assets))
+}
+
+fn text_and_files(blocks: &[String]) -> Result<(String, Vec<Id>)> {
+    let (mut texts, mut files) = (Vec::new(), Vec::new());
+    for json in blocks {
         match store::required(serde_json::from_str(json).ok(), "block")? {
-            Block::UserFileRef(file) if let Some(id) = file.file_id().and_then(|id| id.parse().ok()) => {
-                let known_as = store::files::asset(conn, conversation, id).await?;
-                let (kind, name) = known_as.unwrap_or_else(|| (AssetType::File, id.to_string()));
-                assets.push(Part::asset(kind, name));
-            }
+            Block::UserFileRef(file) if let Some(id) = file.file_id().and_then(|id| id.parse().ok()) => files.push(id),
             other => texts.push(other.to_markdown()),
         }
     }
-    Ok(Part::all(&texts.join("\n\n"), assets))
+    Ok((texts.join("\n\n"), files))
 }

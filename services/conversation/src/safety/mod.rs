@@ -4,36 +4,34 @@ mod cards;
 mod config;
 mod moderation;
 mod pattern;
+mod rules;
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{collections::HashMap, sync::Arc};
 
 pub use config::{ConfigError, ModerationConfig, SafetyConfig};
 use liaison_blocks::Block;
+use liaison_platform::cpu;
 use liaison_proto::conversation::RejectionKind;
-use regex::{NoExpand, Regex};
+use regex::Regex;
 use reqwest::header::HeaderValue;
-use serde_json::Value;
 
 use self::{
-    config::{Action, CardNumbers, DEFAULT_REFUSAL, RefusalConfig},
+    config::{Action, DEFAULT_REFUSAL, RefusalConfig},
     moderation::Moderation,
+    rules::{Finding, Rules},
 };
 use crate::{
     domain::input::Input,
     error::{Error, Result},
 };
 
-const MASK: &str = "[redacted]";
 const DEFAULT_MESSAGE: &str = "The assistant cannot help with that message.";
 const CARD_MESSAGE: &str =
     "The message holds a card number, so it was not sent. Take the number out and try again.";
 
 pub struct Safety {
-    card_numbers: CardNumbers,
+    rules: Arc<Rules>,
     card_refusal: Refusal,
-    redactions: Vec<Regex>,
-    /// Each with the name of its refusal.
-    rejections: Vec<(Regex, String)>,
     moderation: Option<Moderation>,
     refusals: HashMap<String, Refusal>,
     default_refusal: Refusal,
@@ -67,10 +65,8 @@ impl Safety {
             }
         }
         Ok(Self {
-            card_numbers: config.card_numbers,
+            rules: Rules { card_numbers: config.card_numbers, redactions, rejections }.into(),
             card_refusal: Refusal { message: CARD_MESSAGE.into(), reply: Vec::new() },
-            redactions,
-            rejections,
             moderation: config.moderation.map(|config| Moderation::new(config, authorization)).transpose()?,
             default_refusal: refusals
                 .remove(DEFAULT_REFUSAL)
@@ -86,43 +82,30 @@ impl Safety {
         input: &mut Input,
         may_send: impl Future<Output = Result<()>>,
     ) -> Result<Option<Rejection<'_>>> {
-        // Rules read the message as it was written, so that a redaction cannot hide a call for help.
-        let written = if self.rejections.is_empty() { String::new() } else { joined(input) };
-        let broken = self.rejections.iter().find(|(regex, _)| regex.is_match(&written));
-        // A rejected message is redacted too: its hash is kept with its idempotency key.
-        let had_card = self.card_numbers != CardNumbers::Allow && rewrite(input, cards::mask);
-        for regex in &self.redactions {
-            rewrite(input, |text| regex.replace_all(text, NoExpand(MASK)));
+        let (rules, mut text) = (self.rules.clone(), std::mem::take(input));
+        let finding;
+        (finding, *input) = cpu::offload(text.text_bytes(), move || (rules.redact(&mut text), text)).await;
+        match (finding, &self.moderation) {
+            (Some(Finding::Rejected(refusal)), _) => Ok(Some(self.rejection(&refusal))),
+            (Some(_), _) => Ok(Some(Rejection { kind: RejectionKind::PersonalData, refusal: &self.card_refusal })),
+            (None, None) => Ok(None),
+            (None, Some(moderation)) => {
+                may_send.await?;
+                Ok(moderation.check(&input.joined_texts()).await?.map(|refusal| self.rejection(refusal)))
+            }
         }
-        input.fit_alts();
-        if let Some((_, refusal)) = broken {
-            return Ok(Some(self.rejection(refusal)));
-        }
-        if had_card && self.card_numbers == CardNumbers::Reject {
-            return Ok(Some(Rejection { kind: RejectionKind::PersonalData, refusal: &self.card_refusal }));
-        }
-        let Some(moderation) = &self.moderation else { return Ok(None) };
-        may_send.await?;
-        Ok(moderation.check(&joined(input)).await?.map(|refusal| self.rejection(refusal)))
     }
 
     /// A tool must get the arguments that its caller wrote, so what would be redacted in a message is refused here.
-    pub(crate) fn screen_arguments(&self, json: &str) -> Result<()> {
-        // Those that are no JSON are refused with the tool's schema.
-        let Ok(arguments) = serde_json::from_str(json) else { return Ok(()) };
-        let mut texts = Vec::new();
-        strings(&arguments, &mut texts);
-        let matches = |regex: &Regex| texts.iter().any(|text| regex.is_match(text));
-        if let Some((_, refusal)) = self.rejections.iter().find(|(regex, _)| matches(regex)) {
-            return Err(self.rejection(refusal).into());
-        }
-        let has_card = || texts.iter().any(|text| matches!(cards::mask(text), Cow::Owned(_)));
-        let message = if self.card_numbers != CardNumbers::Allow && has_card() {
-            "The arguments hold a card number, so they were not sent."
-        } else if self.redactions.iter().any(matches) {
-            "The arguments hold something that a safety rule keeps out of conversations, so they were not sent."
-        } else {
-            return Ok(());
+    pub(crate) async fn screen_arguments(&self, json: &str) -> Result<()> {
+        let (rules, json) = (self.rules.clone(), json.to_owned());
+        let message = match cpu::offload(json.len(), move || rules.check_arguments(&json)).await {
+            None => return Ok(()),
+            Some(Finding::Rejected(refusal)) => return Err(self.rejection(&refusal).into()),
+            Some(Finding::CardNumber) => "The arguments hold a card number, so they were not sent.",
+            Some(Finding::Redactable) => {
+                "The arguments hold something that a safety rule keeps out of conversations, so they were not sent."
+            }
         };
         Err(Error::Rejected { kind: RejectionKind::PersonalData, message: message.into() })
     }
@@ -135,31 +118,6 @@ impl Safety {
         let refusal = self.refusals.get(refusal).unwrap_or(&self.default_refusal);
         Rejection { kind: RejectionKind::ContentPolicy, refusal }
     }
-}
-
-fn strings<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
-    match value {
-        Value::String(text) => found.push(text),
-        Value::Array(items) => items.iter().for_each(|item| strings(item, found)),
-        Value::Object(fields) => fields.values().for_each(|field| strings(field, found)),
-        _ => {}
-    }
-}
-
-fn joined(input: &mut Input) -> String {
-    input.texts().map(|text| text.as_str()).collect::<Vec<_>>().join("\n")
-}
-
-/// Returns whether anything changed.
-fn rewrite(input: &mut Input, change: impl Fn(&str) -> Cow<'_, str>) -> bool {
-    let mut changed = false;
-    for text in input.texts() {
-        if let Cow::Owned(new) = change(text) {
-            (*text, changed) = (new, true);
-        }
-    }
-    input.redacted |= changed;
-    changed
 }
 
 impl From<RefusalConfig> for Refusal {
