@@ -43,7 +43,7 @@ impl OwnAgent {
 
     async fn lease(&mut self) -> Result<Turn, Status> {
         let wait = Duration::from_secs(30).try_into().ok();
-        let request = LeaseTurnsRequest { kind: "default".into(), max_turns: 1, wait, history_bytes: 0 };
+        let request = LeaseTurnsRequest { kind: "default".into(), max_turns: 1, wait, ..Default::default() };
         Ok(self.client.lease_turns(with_token(&self.token, request)).await?.into_inner().turns.remove(0))
     }
 

@@ -177,7 +177,7 @@ async fn revoking_a_service_or_worker_token_ends_its_calls_and_streams() {
     let (service, worker) = (stack.token(&["--service"]).await, stack.token(&["--worker", "default"]).await);
     let lease = |token: &str, seconds| {
         let wait = Duration::from_secs(seconds).try_into().ok();
-        let request = LeaseTurnsRequest { kind: "default".into(), max_turns: 1, wait, history_bytes: 0 };
+        let request = LeaseTurnsRequest { kind: "default".into(), max_turns: 1, wait, ..Default::default() };
         let request = with_token(token, request);
         let mut client = WorkerServiceClient::new(channel(&stack.grpc("conversation")));
         tokio::spawn(async move { client.lease_turns(request).await.map(drop).map_err(|it| it.code()) })

@@ -55,7 +55,7 @@ impl Agent {
 
     pub async fn lease_within(&self, seconds: u64) -> Option<Turn> {
         let wait = Duration::from_secs(seconds).try_into().ok();
-        let request = pb::LeaseTurnsRequest { kind: "own".into(), max_turns: 1, wait, history_bytes: 0 };
+        let request = pb::LeaseTurnsRequest { kind: "own".into(), max_turns: 1, wait, ..Default::default() };
         self.client().lease_turns(with_token(&self.token, request)).await.unwrap().into_inner().turns.pop()
     }
 

@@ -28,6 +28,8 @@ impl Frame {
 pub struct Events {
     pub headers: HeaderMap,
     pub frames: Vec<Frame>,
+    /// The frames that say that a turn waits for a worker. They are kept apart, since a busy machine can cause them.
+    pub waits: Vec<Frame>,
     source: BoxStream<'static, Option<Event>>,
 }
 
@@ -39,12 +41,27 @@ impl Events {
         Self {
             headers,
             frames: Vec::new(),
+            waits: Vec::new(),
             source: response.bytes_stream().eventsource().map(Result::ok).boxed(),
         }
     }
 
     /// `None` once the stream has ended.
     pub async fn next(&mut self) -> Option<Frame> {
+        loop {
+            if let Some(frame) = self.read().await? {
+                return Some(frame);
+            }
+        }
+    }
+
+    pub async fn until_waiting(&mut self) {
+        while self.waits.is_empty() {
+            self.read().await.expect("the stream ended before its turn was said to wait");
+        }
+    }
+
+    async fn read(&mut self) -> Option<Option<Frame>> {
         let Event { event, data, id, .. } = in_time("a frame", self.source.next()).await??;
         let mut json: Value = serde_json::from_str(&data).unwrap();
         assert_eq!((event.as_str(), json["jsonrpc"].as_str()), ("message", Some("2.0")));
@@ -54,7 +71,11 @@ impl Events {
             params: json["params"].take(),
             data,
         };
-        Some(self.frames.push_mut(frame).clone())
+        if frame.params["taskId"] == "queued" {
+            self.waits.push(frame);
+            return Some(None);
+        }
+        Some(Some(self.frames.push_mut(frame).clone()))
     }
 
     pub async fn until(&mut self, method: &str) -> Frame {

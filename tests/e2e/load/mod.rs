@@ -8,6 +8,8 @@ mod database;
 
 mod gateway;
 
-mod lead;
+mod conversations;
+
+mod turns;
 
 mod streams;

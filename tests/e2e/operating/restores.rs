@@ -68,7 +68,7 @@ async fn a_restore_repeats_nothing(
     let worker = |stack: &Stack| WorkerServiceClient::new(channel(&stack.grpc("conversation")));
     let wish = |seconds| {
         let wait = Duration::from_secs(seconds).try_into().ok();
-        with_token(&token, LeaseTurnsRequest { kind: "own".into(), max_turns: 1, wait, history_bytes: 0 })
+        with_token(&token, LeaseTurnsRequest { kind: "own".into(), max_turns: 1, wait, ..Default::default() })
     };
     let lease = worker(stack).lease_turns(wish(30)).await.unwrap().into_inner().turns.remove(0).lease;
 

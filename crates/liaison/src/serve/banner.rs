@@ -1,6 +1,7 @@
 //! Prints the server's address at start-up, and commands to try next.
 
 use std::{
+    io::{Write, stdout},
     net::SocketAddr,
     path::{Path, absolute},
     time::Duration,
@@ -16,6 +17,11 @@ use crate::{
 };
 
 const LINK_LIFETIME: Duration = Duration::from_hours(1);
+
+/// Unlike `println!`, it goes on if standard output is a file on a full disk.
+macro_rules! say {
+    ($($format:tt)*) => { drop(writeln!(stdout(), $($format)*)) };
+}
 
 /// Only for a server that nobody else reaches: elsewhere, standard output is often collected with the logs.
 pub async fn sign_in_link(config: &Config, db: &Db, http: Option<SocketAddr>) -> Option<String> {
@@ -33,7 +39,7 @@ pub fn print(config: &Config, http: Option<SocketAddr>, grpc: SocketAddr, link: 
     let Some(http) = http.map(local_address) else { return };
 
     let store = if config.topology.needs_database() { config.store.name() } else { "no database".into() };
-    println!("\nLiaison is at http://{http} (gRPC on {grpc}), with {store}.");
+    say!("\nLiaison is at http://{http} (gRPC on {grpc}), with {store}.");
     for (kind, assistant) in &config.assistants {
         let what = match (assistant.agent(), &assistant.model) {
             (AgentKind::Model, Some(model)) => format!("answers with the model {model}"),
@@ -44,13 +50,13 @@ pub fn print(config: &Config, http: Option<SocketAddr>, grpc: SocketAddr, link: 
             }
             _ => format!("is a demo. For a real one, set url and model in [assistant.{kind}]"),
         };
-        println!("The assistant \"{kind}\" {what}.");
+        say!("The assistant \"{kind}\" {what}.");
     }
 
     if config.topology.needs_database() {
         print_next_steps(config, http, link);
     }
-    println!("  Read the API:  http://{http}/docs\n");
+    say!("  Read the API:  http://{http}/docs\n");
 }
 
 fn print_next_steps(config: &Config, http: SocketAddr, link: Option<String>) {
@@ -65,18 +71,18 @@ fn print_next_steps(config: &Config, http: SocketAddr, link: Option<String>) {
         chat += &format!(" --assistant {kind}");
     }
     if let Some(link) = link {
-        println!("\nOpen this to sign in. It works once, within an hour:\n\n  {link}");
+        say!("\nOpen this to sign in. It works once, within an hour:\n\n  {link}");
     }
     let mut pair = format!("{liaison} pair {LOCAL_MEMBER}{store}");
     let pages = config.gateway.public_url.clone().unwrap_or_else(|| local_pages(http));
     if config.gateway.public_url.is_some() || http.to_string() != DEFAULT_LISTEN {
         pair += &format!(" --public-url {pages}");
     }
-    println!("\nNext, in another terminal in this folder:\n");
-    println!("  Chat:          {chat}");
-    println!("  Pair a device: {pair}");
-    println!("  Get a token:   {liaison} token create YOUR-NAME{store}");
-    println!("  Get a key:     {liaison} key create --default-to YOUR-NAME{store}");
+    say!("\nNext, in another terminal in this folder:\n");
+    say!("  Chat:          {chat}");
+    say!("  Pair a device: {pair}");
+    say!("  Get a token:   {liaison} token create YOUR-NAME{store}");
+    say!("  Get a key:     {liaison} key create --default-to YOUR-NAME{store}");
 }
 
 /// This program, as it was called.

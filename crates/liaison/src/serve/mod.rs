@@ -32,6 +32,7 @@ const DECLARE_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub async fn run(config: Config) -> Result<(), Failure> {
     os::raise_open_file_limit();
+    os::survive_file_size_limit();
     let traces = config.otlp_url.as_ref().map(|url| Traces::start(url, &config.topology.local));
     let traces = traces.transpose().context("otlp_url").map_err(Failure::Usage)?;
     logging::start(config.log_format, config.log_level, traces.as_ref().map(Traces::tracer));

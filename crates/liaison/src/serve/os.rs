@@ -10,6 +10,12 @@ pub fn raise_open_file_limit() {
     }
 }
 
+/// Makes a write past the limit on a file's size fail as it would on a full disk. By default it ends the process.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    let _stays_once_dropped = tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into());
+}
+
 /// On Linux, a process can read the environment and memory of another of the same user, through `/proc`. This
 /// stops that, so that an MCP command cannot read the secrets that it was not passed. It also turns off core dumps.
 pub fn hide_from_children() {

@@ -103,7 +103,7 @@ async fn assign(
         let mut assignments = Vec::new();
         for claimed in &claimed {
             match assignment(conn, claimed, &common, history_bytes).await {
-                Err(outage @ Error::Db(liaison_platform::db::Error::Unavailable(_))) => return Err(outage),
+                Err(outage @ Error::Store(liaison_platform::db::Error::Unavailable(_))) => return Err(outage),
                 outcome => assignments.push(outcome),
             }
         }

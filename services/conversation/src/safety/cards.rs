@@ -6,7 +6,7 @@ use std::{
     ops::{Range, RangeInclusive},
 };
 
-use super::MASK;
+use super::rules::MASK;
 
 const MAX_DIGITS: usize = 19;
 const FROM_16: &[usize] = &[16, 17, 18, 19];

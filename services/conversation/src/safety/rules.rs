@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{cards, config::CardNumbers};
 use crate::domain::input::Input;
 
-const MASK: &str = "[redacted]";
+pub const MASK: &str = "[redacted]";
 
 pub struct Rules {
     pub card_numbers: CardNumbers,
