@@ -2,7 +2,7 @@
 
 FROM rust:1.95-slim-trixie AS build
 # The Tiltfile sets "dev", which compiles incrementally.
-ARG PROFILE=release
+ARG PROFILE=dist
 WORKDIR /src
 COPY . .
 # The caches outlive the step but are no part of the image, so the binary is copied out.

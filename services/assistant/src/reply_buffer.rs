@@ -335,7 +335,9 @@ impl State {
 
     fn needs_write(&mut self) -> bool {
         !self.is_sending
-            && (!self.unsent.is_empty() || self.ending.is_some() || (!self.is_open && !self.unsent_text().is_empty()))
+            && (!self.unsent.is_empty()
+                || self.ending.is_some()
+                || (!self.is_open && !self.unsent_text().is_empty()))
     }
 
     fn take_delta(&mut self) -> Option<Delta> {

@@ -55,7 +55,11 @@ impl Room {
 
 impl Slots {
     pub fn new(capacity: usize) -> Arc<Self> {
-        Arc::new(Self { capacity, free: Semaphore::new(capacity).into(), waiting: Semaphore::new(MAX_WAITING) })
+        Arc::new(Self {
+            capacity,
+            free: Semaphore::new(capacity).into(),
+            waiting: Semaphore::new(MAX_WAITING),
+        })
     }
 
     /// Waits for a free slot. Turns that come back from a tool get theirs first.

@@ -39,7 +39,12 @@ pub enum TurnOutcome {
 }
 
 impl Worker {
-    pub(crate) async fn run_turn(&self, turn: &Turn, slot: &Slot, hand_over: &CancellationToken) -> TurnOutcome {
+    pub(crate) async fn run_turn(
+        &self,
+        turn: &Turn,
+        slot: &Slot,
+        hand_over: &CancellationToken,
+    ) -> TurnOutcome {
         let reply = Arc::<ReplyBuffer>::default();
         self.deltas.add(turn.lease.clone(), &reply);
         let (stop, started_at) = (CancellationToken::new(), Instant::now());

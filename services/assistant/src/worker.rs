@@ -89,7 +89,8 @@ impl Worker {
         let worker = Arc::new(self);
         // In a task of its own, so that a tick polls nothing else.
         let sender = worker.clone();
-        let deltas = AbortOnDropHandle::new(tokio::spawn(async move { sender.deltas.run(sender.client()).await }));
+        let deltas =
+            AbortOnDropHandle::new(tokio::spawn(async move { sender.deltas.run(sender.client()).await }));
         tokio::select! {
             never = worker.tools.supervise(&worker.kind, worker.client(), &worker.declared) => match never {},
             Err(failure) = deltas => std::panic::resume_unwind(failure.into_panic()),
@@ -112,7 +113,9 @@ impl Worker {
                         .and_then(|input| input.id.parse().ok())
                         .unwrap_or_else(Id::sorted);
                     let context = Context::named(id).continuing(turn.traceparent.as_deref());
-                    turns.spawn(context.scope(async move { worker.run_traced(&turn, &slot, &deadlines).await }));
+                    turns.spawn(
+                        context.scope(async move { worker.run_traced(&turn, &slot, &deadlines).await }),
+                    );
                 }
             }
         };
@@ -182,7 +185,8 @@ impl Worker {
                 room = self.slots.room().await;
             }
             let pause = retry_delay();
-            match client.lease_turns(self.lease_request(&room)).await.map(|leased| leased.into_inner().turns) {
+            match client.lease_turns(self.lease_request(&room)).await.map(|leased| leased.into_inner().turns)
+            {
                 Ok(turns) if !turns.is_empty() => return turns,
                 Ok(_) if room.is_reserved() => continue,
                 Ok(_) => reported = false,

@@ -54,12 +54,15 @@ impl OpenReplies {
         if entry.stops.woken().now_or_never().is_some() {
             entry.expires = now;
         }
-        (entry.fence == lease.fence && entry.block.outputs == outputs && now < entry.expires).then(|| entry.block.clone())
+        (entry.fence == lease.fence && entry.block.outputs == outputs && now < entry.expires)
+            .then(|| entry.block.clone())
     }
 
     pub fn set(&self, bus: &Bus, Lease { conversation, fence }: Lease, block: OpenBlock) {
         let mut entries = self.entries.lock();
-        let stops = entries.remove(&conversation).map_or_else(|| bus.listen(topics::stop(conversation)), |it| it.stops);
+        let stops = entries
+            .remove(&conversation)
+            .map_or_else(|| bus.listen(topics::stop(conversation)), |it| it.stops);
         entries.insert(conversation, Entry { fence, block, expires: Instant::now() + self.lifetime, stops });
     }
 

@@ -10,7 +10,8 @@ use crate::{
 const HANG: &str = "hang";
 
 async fn with_slots(slots: usize, tables: &str) -> Stack {
-    let stack = Stack::with().embedded().assistant(&format!("concurrent_turns = {slots}\n{tables}")).start().await;
+    let stack =
+        Stack::with().embedded().assistant(&format!("concurrent_turns = {slots}\n{tables}")).start().await;
     stack.model.on(HANG, [Step::hang()]).on("hello", [Step::text("Hi."), Step::finish()]);
     stack
 }
@@ -53,7 +54,7 @@ async fn a_free_slot_goes_to_the_org_with_the_fewest_turns_and_a_client_is_told_
     let mut events = late.follow(PLAIN).await;
     late.send("hello").await;
     events.until_waiting().await;
-    assert_eq!(events.waits[0].params["title"], "Waiting in line");
+    assert_eq!(events.waits[0].params["name"], "Waiting in line");
 
     first.cancel(&running).await;
     events.until_complete().await;
@@ -105,7 +106,8 @@ async fn a_text_delta_takes_no_statement() {
 async fn a_turn_takes_few_round_trips_to_postgres() {
     const MAX_ROUND_TRIPS: f64 = 24.0;
     let postgres = Postgres::start().await;
-    let stack = Stack::with().embedded().settings(&format!("database_url = '{}'", postgres.url)).start().await;
+    let stack =
+        Stack::with().embedded().settings(&format!("database_url = '{}'", postgres.url)).start().await;
     stack.model.on("hello", [Step::text("One.\n\nTwo."), Step::finish()]);
     let chat = stack.chat_as("ana").await;
     let mut events = chat.follow(PLAIN).await;
@@ -119,5 +121,8 @@ async fn a_turn_takes_few_round_trips_to_postgres() {
         (alone, with_turn) = (alone.min(second - first), with_turn.min(round_trips().await - second));
     }
     println!("round trips: {}", with_turn - alone);
-    assert!((1.0..=MAX_ROUND_TRIPS).contains(&(with_turn - alone)), "{with_turn} with a turn, {alone} without");
+    assert!(
+        (1.0..=MAX_ROUND_TRIPS).contains(&(with_turn - alone)),
+        "{with_turn} with a turn, {alone} without"
+    );
 }

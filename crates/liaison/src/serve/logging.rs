@@ -20,7 +20,8 @@ pub fn start(format: Option<LogFormat>, level: LogLevel, tracer: Option<SdkTrace
     let filter = Targets::new().with_default(level.min(Level::WARN)).with_target("liaison", level);
     let terminal = stderr().is_terminal();
     // Reporting that the log's disk is full would panic.
-    let lines = fmt::layer().log_internal_errors(false).with_writer(stderr).with_target(false).with_ansi(terminal);
+    let lines =
+        fmt::layer().log_internal_errors(false).with_writer(stderr).with_target(false).with_ansi(terminal);
     let lines = match format.unwrap_or(if terminal { LogFormat::Text } else { LogFormat::Json }) {
         LogFormat::Text => lines.boxed(),
         LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),

@@ -46,7 +46,9 @@ impl JobKind {
         db.write(async |tx| {
             let subjects = Vec::from_iter(chosen.iter().map(|(subject, _)| *subject));
             let claims = self.claim_all(tx, &subjects, lease).await?;
-            let due = |((subject, queue), claim): ((Id, String), Option<Claim>)| Some(Due { subject, queue, job: claim? });
+            let due = |((subject, queue), claim): ((Id, String), Option<Claim>)| {
+                Some(Due { subject, queue, job: claim? })
+            };
             Ok(chosen.iter().cloned().zip(claims).filter_map(due).collect())
         })
         .await

@@ -43,17 +43,31 @@ impl JobKind {
         self.put(tx, job, claim.attempt, Some(claim.lease), Time::now() + duration).await
     }
 
-    async fn put(self, tx: &mut Tx, job: FairJob<'_>, attempts: i64, lease: Option<Id>, due: Time) -> Result<()> {
+    async fn put(
+        self,
+        tx: &mut Tx,
+        job: FairJob<'_>,
+        attempts: i64,
+        lease: Option<Id>,
+        due: Time,
+    ) -> Result<()> {
         let sql = "INSERT INTO jobs (family, subject, queue, attempts, lease, due_at, tenant, owner)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
                    ON CONFLICT (family, subject)
                    DO UPDATE SET queue = $3, attempts = $4, lease = $5, due_at = $6, tenant = $7, owner = $8";
-        tx.defer(sql, args![self.0, job.subject, job.queue, attempts, lease, due, job.tenant, job.owner]).await
+        tx.defer(sql, args![self.0, job.subject, job.queue, attempts, lease, due, job.tenant, job.owner])
+            .await
     }
 
     /// The subjects of ready jobs, for a worker that can take `wanted`. The tenant with the fewest leased jobs goes
     /// first, and within it the owner with the fewest. There may be more than `wanted`, in case others take some.
-    pub async fn candidates(self, conn: &mut Conn, queue: &str, wanted: i64, ceiling: Ceiling) -> Result<Vec<Id>> {
+    pub async fn candidates(
+        self,
+        conn: &mut Conn,
+        queue: &str,
+        wanted: i64,
+        ceiling: Ceiling,
+    ) -> Result<Vec<Id>> {
         // Ranking reads the whole queue, so it is left out while there is room for every job.
         let oldest = self.ready(conn, queue, wanted + 1).await?;
         if oldest.is_empty() || (oldest.len() as i64 <= wanted && ceiling == Ceiling::NONE) {

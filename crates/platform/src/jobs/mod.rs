@@ -99,7 +99,12 @@ impl JobKind {
     }
 
     /// Like [`Self::claim`] for each subject, in one round trip.
-    pub async fn claim_all(self, tx: &mut Tx, subjects: &[Id], duration: Duration) -> Result<Vec<Option<Claim>>> {
+    pub async fn claim_all(
+        self,
+        tx: &mut Tx,
+        subjects: &[Id],
+        duration: Duration,
+    ) -> Result<Vec<Option<Claim>>> {
         let sql = "UPDATE jobs SET lease = $3, due_at = $4, attempts = attempts + 1
                    WHERE family = $1 AND subject = $2 AND lease IS NULL RETURNING lease, attempts";
         let until = Time::now() + duration;

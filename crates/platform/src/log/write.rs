@@ -46,8 +46,8 @@ impl StreamWrite {
         self.new_fence = Some(fence);
     }
 
-    /// Erases the earlier events, and refuses later ones. This transaction's own events remain, so that
-    /// followers learn of the end.
+    /// Refuses later events, and hides all but the last, from which followers learn of the end. The owner must then
+    /// delete the others with [`super::erase_page`].
     pub fn close(&mut self) {
         self.close = true;
     }
@@ -64,9 +64,6 @@ impl StreamWrite {
         let last: i64 = conn.optional(sql, args).await?.ok_or(Error::Fenced)?.get("position")?;
         self.position.get_or_init(|| last);
 
-        if self.close {
-            conn.defer("DELETE FROM stream_events WHERE stream = $1", args![&stream]).await?;
-        }
         let first = last - count + 1;
         let numbered = (first..).zip(&self.events);
         let rows: Vec<_> =

@@ -24,7 +24,8 @@ async fn show_waits(service: &Conversations) -> Result<Backlog> {
     service.open_replies.prune();
     let since = Time::now() - NOTICEABLE;
     // The health check reports an outage.
-    let found = service.db.read(async |conn| store::conversations::offered_before(conn, since, BATCH).await).await;
+    let found =
+        service.db.read(async |conn| store::conversations::offered_before(conn, since, BATCH).await).await;
     let Some(ids) = found.ok().filter(|ids| !ids.is_empty()) else { return Ok(Backlog::Empty) };
     let shown = service.db.write(async |tx| {
         let conversations = store::lock_free(tx, &ids).await?;

@@ -48,7 +48,9 @@ impl Claimed {
 
 impl Drop for Claimed {
     fn drop(&mut self) {
-        if let (Some(db), lease, Ok(runtime)) = (self.db.take(), self.lease, tokio::runtime::Handle::try_current()) {
+        if let (Some(db), lease, Ok(runtime)) =
+            (self.db.take(), self.lease, tokio::runtime::Handle::try_current())
+        {
             // If this fails, the lease runs out.
             runtime.spawn(async move { end_run(&db, lease, RunEnd::HandedOver).await });
         }
@@ -82,7 +84,8 @@ pub async fn claim(service: &Conversations, conversations: &[Id]) -> Result<Vec<
             if size > limits::RESUMED_BYTES {
                 let reason = "Its tool calls are too large to go on from.".into();
                 let took_effect = store::operations::took_effect(tx, turn.id).await?;
-                conversation.end_run(RunEnd::Failed(Failure { reason, ..Failure::default() }), &took_effect)?;
+                conversation
+                    .end_run(RunEnd::Failed(Failure { reason, ..Failure::default() }), &took_effect)?;
             } else {
                 claimed.push(Claimed::new(&service.db, &conversation, turn, lease));
             }

@@ -6,6 +6,8 @@ use liaison_auth::Caller;
 use liaison_platform::{
     db::{Db, Tx},
     idempotency,
+    jobs::Backlog,
+    log,
 };
 use liaison_proto::{BUILT_IN, conversation::Role, streams};
 use liaison_types::Id;
@@ -53,10 +55,11 @@ pub async fn delete_content(db: &Db, conversation: Id, pages: usize) -> Result<(
             let had_media = store::files::has_assets(tx, conversation).await?;
             let had_rows = store::remains::delete_page(tx, conversation).await?;
             let had_keys = idempotency::forget_page(tx, &stream).await?;
+            let has_events = log::erase_page(tx, &stream).await? == Backlog::More;
             if had_media {
                 MEDIA_HOLDS.enqueue(tx, MEDIA_HOLD_QUEUE, conversation, 0).await?;
             }
-            Ok::<_, Error>((pruned, had_rows || had_keys))
+            Ok::<_, Error>((pruned, had_rows || had_keys || has_events))
         });
         match deleted.await? {
             (None, false) => break,
@@ -67,7 +70,11 @@ pub async fn delete_content(db: &Db, conversation: Id, pages: usize) -> Result<(
 }
 
 /// Prunes the page of operations that follows `after`, and returns the last of them.
-async fn prune_operations(tx: &mut Tx, conversation: Id, after: Option<&OperationRow>) -> Result<Option<OperationRow>> {
+async fn prune_operations(
+    tx: &mut Tx,
+    conversation: Id,
+    after: Option<&OperationRow>,
+) -> Result<Option<OperationRow>> {
     let mut page = store::operations::outlines(tx, conversation, after, OPERATIONS_PER_PAGE).await?;
     let Some(first) = page.first() else { return Ok(None) };
     let mut built_in = store::capabilities::names(tx, &first.record.kind).await?;

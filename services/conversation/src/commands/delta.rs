@@ -28,13 +28,22 @@ pub async fn open_block(
         return access::check_kind(client, &block.kind).map(|()| Some(block));
     }
     // The head first, so that it is never newer than the run.
-    let head = service.db.read(async |conn| log::head(conn, &streams::conversation(lease.conversation)).await).await?;
+    let head = service
+        .db
+        .read(async |conn| log::head(conn, &streams::conversation(lease.conversation)).await)
+        .await?;
     let (header, run) = access::leased(&service.db, client, lease).await?;
     Ok(remember(service, lease, header.kind, &run, head.ok_or(Error::LeaseLost)?.position))
 }
 
 /// Notes where the run's deltas go, now that its stream is at `after`.
-pub fn remember(service: &Conversations, lease: Lease, kind: String, run: &Run, after: i64) -> Option<OpenBlock> {
+pub fn remember(
+    service: &Conversations,
+    lease: Lease,
+    kind: String,
+    run: &Run,
+    after: i64,
+) -> Option<OpenBlock> {
     let delta = run.reply.as_ref()?.text_delta(&Delta::default());
     let block = OpenBlock { kind, outputs: run.outputs, stop_requested: run.stop_requested, delta, after };
     service.open_replies.set(service.db.bus(), lease, block.clone());
@@ -43,7 +52,11 @@ pub fn remember(service: &Conversations, lease: Lease, kind: String, run: &Run, 
 
 pub fn publish(service: &Conversations, lease: Lease, block: OpenBlock, Delta { offset, text }: Delta) {
     let event = Event { kind: Some(Kind::TextDelta(TextDelta { offset, text, ..block.delta })) };
-    service.db.bus().publish(Publication::transient(streams::conversation(lease.conversation), block.after, &event));
+    service.db.bus().publish(Publication::transient(
+        streams::conversation(lease.conversation),
+        block.after,
+        &event,
+    ));
 }
 
 /// Publishes a delta, unless its block is no longer open.

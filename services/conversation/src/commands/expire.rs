@@ -4,7 +4,10 @@ use liaison_platform::db::Db;
 use liaison_types::Id;
 
 use crate::{
-    domain::{changes::Wakeup, turn::{Failure, RunEnd}},
+    domain::{
+        changes::Wakeup,
+        turn::{Failure, RunEnd},
+    },
     error::{Error, Result},
     store::{
         self,

@@ -58,11 +58,16 @@ pub async fn lease_turns(
 }
 
 /// Empty if the deadline passes, or the service is stopping.
-async fn next_claims(service: &Conversations, demand: &Demand<'_>, deadline: Instant) -> Result<Vec<Claimed>> {
+async fn next_claims(
+    service: &Conversations,
+    demand: &Demand<'_>,
+    deadline: Instant,
+) -> Result<Vec<Claimed>> {
     let &Demand { kind, turns, ceiling, .. } = demand;
     let (mut queue, mut misses) = (TURNS.listen(service.db.bus(), kind), 0);
     loop {
-        let candidates = service.db.read(async |conn| TURNS.candidates(conn, kind, turns, ceiling).await).await?;
+        let candidates =
+            service.db.read(async |conn| TURNS.candidates(conn, kind, turns, ceiling).await).await?;
         for some in candidates.chunks(turns as usize) {
             let claimed = claim(service, some).await?;
             if !claimed.is_empty() {
@@ -74,7 +79,9 @@ async fn next_claims(service: &Conversations, demand: &Demand<'_>, deadline: Ins
         }
         misses = if candidates.is_empty() { 0 } else { misses + 1 };
         let pause = if misses == 0 { POLL } else { LOCKED.delay(misses) };
-        let woken = service.stopping.run_until_cancelled(timeout_at(deadline.min(Instant::now() + pause), queue.woken()));
+        let woken = service
+            .stopping
+            .run_until_cancelled(timeout_at(deadline.min(Instant::now() + pause), queue.woken()));
         // A new turn may skip the queue only while nothing waits in it, and the worker would take anybody's.
         let seats = if misses == 0 && ceiling == Ceiling::NONE { turns as usize } else { 0 };
         let claimed = service.idle_workers.wait(kind, seats, woken).await;
@@ -103,7 +110,9 @@ async fn assign(
         let mut assignments = Vec::new();
         for claimed in &claimed {
             match assignment(conn, claimed, &common, history_bytes).await {
-                Err(outage @ Error::Store(liaison_platform::db::Error::Unavailable(_))) => return Err(outage),
+                Err(outage @ Error::Store(liaison_platform::db::Error::Unavailable(_))) => {
+                    return Err(outage);
+                }
                 outcome => assignments.push(outcome),
             }
         }
@@ -134,7 +143,9 @@ async fn assignment(
     common: &worker::Turn,
     history_bytes: i64,
 ) -> Result<Option<worker::Turn>> {
-    let (Some(run), Some(input)) = (turn.run(), store::messages::find(conn, header.id, turn.input_seq).await?) else {
+    let (Some(run), Some(input)) =
+        (turn.run(), store::messages::find(conn, header.id, turn.input_seq).await?)
+    else {
         return Ok(None);
     };
     let history = match turn.input_seq {
@@ -148,7 +159,11 @@ async fn assignment(
         input: Some(input),
         history: history.exchanges,
         history_truncated: history.truncated,
-        steps: if turn.steps == 0 { Vec::new() } else { queries::operations::steps(conn, turn.id, 0).await? },
+        steps: if turn.steps == 0 {
+            Vec::new()
+        } else {
+            queries::operations::steps(conn, turn.id, 0).await?
+        },
         shown_steps: turn.shown_steps,
         direct: turn.is_direct(),
         traceparent: store::turns::traceparent(conn, turn.id).await?,

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use liaison_auth::Client;
-use liaison_platform::{cpu, db::{Db, Tx}};
+use liaison_platform::{
+    cpu,
+    db::{Db, Tx},
+};
 use liaison_proto::worker::Step;
 use liaison_types::Id;
 
@@ -17,8 +20,7 @@ use crate::{
         turn::TurnSource,
     },
     error::{Error, Result},
-    queries,
-    store,
+    queries, store,
 };
 
 pub async fn record_step(
@@ -42,7 +44,8 @@ pub async fn record_step(
         let (turn, _) = conversation.leased(lease.fence)?;
         let (turn_id, calls_made) = (turn.id, store::operations::count_in_turn(tx, turn.id).await?);
         let context =
-            proposal_context(tx, lease.conversation, policy, &turn.sender.member, calls_made, &digests).await?;
+            proposal_context(tx, lease.conversation, policy, &turn.sender.member, calls_made, &digests)
+                .await?;
         conversation.record_step(lease.fence, index, state, &checked, &context)?;
         Ok::<_, Error>((turn_id, store::commit(tx, conversation).await?))
     });

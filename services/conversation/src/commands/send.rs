@@ -54,7 +54,10 @@ pub async fn send(
                 KeyUse::First => {}
                 KeyUse::Replay(first) => {
                     let seq = store::messages::seq_of(tx, address.id, first).await?;
-                    return Ok((if seq.is_some() { Sent::Stored(first) } else { Sent::Rejected(first) }, None));
+                    return Ok((
+                        if seq.is_some() { Sent::Stored(first) } else { Sent::Rejected(first) },
+                        None,
+                    ));
                 }
                 KeyUse::Conflict(first) => {
                     return Err(Error::Unsent(first, Error::IdempotencyConflict.into()));
@@ -96,7 +99,8 @@ pub async fn send(
 /// Starts the turn that was just offered, if a worker waits in this process. The seat is for after the commit.
 fn hand_off(service: &Conversations, conversation: &mut Conversation) -> Result<Option<(Seat, Claimed)>> {
     let kind = &conversation.header().kind;
-    let Some(seat) = conversation.offers_new_turn().then(|| service.idle_workers.reserve(kind)).flatten() else {
+    let Some(seat) = conversation.offers_new_turn().then(|| service.idle_workers.reserve(kind)).flatten()
+    else {
         return Ok(None);
     };
     let lease = Id::random();

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use futures_util::future::BoxFuture;
 
 use liaison_asks_api::{Decision, Draft, MessageId, SessionId};
-use liaison_platform::{cpu, context::Context, db::Conn, trace};
+use liaison_platform::{context::Context, cpu, db::Conn, trace};
 use liaison_proto::{
     ask::{self, OpenConsentRequest, WithdrawConsentRequest},
     conversation::AskUpdated,
@@ -169,7 +169,8 @@ async fn settled_state(
     if matches!(liaison_asks_api::Status::from_proto(ask.status), Ok(liaison_asks_api::Status::Pending)) {
         return Ok(None);
     }
-    let (settled, input_schema) = (ask.clone(), operation.map_or(String::new(), |row| row.record.input_schema.clone()));
+    let (settled, input_schema) =
+        (ask.clone(), operation.map_or(String::new(), |row| row.record.input_schema.clone()));
     let settlement = cpu::run(move || Settlement::of_ask(&settled, responder, &input_schema)).await;
     let Some(settlement) = settlement else { return Ok(None) };
     if let Settlement::Unreadable = settlement {

@@ -150,7 +150,8 @@ impl Conversation {
         // An interrupt in this same command may have cut a call off.
         let mut just_cut_off = self.operations.iter().filter(|it| it.status() == Status::Reconciling);
         if is_write
-            && (context.reconciling.contains(digest) || just_cut_off.any(|it| CallDigest::of(&it.call) == *digest))
+            && (context.reconciling.contains(digest)
+                || just_cut_off.any(|it| CallDigest::of(&it.call) == *digest))
         {
             return Err(
                 "The same call was made before, and may have taken effect. An operator must check that first.",
@@ -160,7 +161,8 @@ impl Conversation {
         if (is_write || terms.needs_consent) && blocked >= limits::BLOCKED_OPERATIONS {
             return Err("Too many requests in this conversation are waiting for an answer.");
         }
-        let unfinished = self.operations.iter().filter(|it| it.is_under_way()).map(|it| it.call.arguments.len());
+        let unfinished =
+            self.operations.iter().filter(|it| it.is_under_way()).map(|it| it.call.arguments.len());
         if unfinished.sum::<usize>() + call.arguments.len() > limits::UNFINISHED_ARGUMENT_BYTES {
             return Err("The calls that have not ended in this conversation are too large to add another.");
         }

@@ -18,8 +18,15 @@ use crate::{
     Conversations,
     artifacts::TurnArtifacts,
     commands::{
-        declare::declare, delta::write_delta, lease::{Demand, lease_turns}, dispatch::dispatch, finish::finish, raise::raise,
-        record_step::record_step, renew::renew, write::write,
+        declare::declare,
+        delta::write_delta,
+        dispatch::dispatch,
+        finish::finish,
+        lease::{Demand, lease_turns},
+        raise::raise,
+        record_step::record_step,
+        renew::renew,
+        write::write,
     },
     domain::{
         reply::{FinishReason, Versions},
@@ -93,7 +100,8 @@ impl WorkerService for Conversations {
         request: Request<pb::DeclareCapabilitiesRequest>,
     ) -> Reply<pb::DeclareCapabilitiesResponse> {
         let (client, request) = Client::split(request)?;
-        let request = cpu::run(move || operations::capabilities(&request.capabilities).map(|()| request)).await?;
+        let request =
+            cpu::run(move || operations::capabilities(&request.capabilities).map(|()| request)).await?;
         let clashes =
             declare(self, &client, self.kind(&request.kind)?, &request.source, &request.capabilities).await?;
         Ok(Response::new(pb::DeclareCapabilitiesResponse { clashes }))
@@ -132,7 +140,8 @@ impl WorkerService for Conversations {
 
     async fn raise_event(&self, request: Request<pb::RaiseEventRequest>) -> Reply<pb::RaiseEventResponse> {
         let (client, request) = Client::split(request)?;
-        let (bytes, suspended_bytes) = (request.encoded_len(), request.suspend_with.as_ref().map_or(0, String::len));
+        let (bytes, suspended_bytes) =
+            (request.encoded_len(), request.suspend_with.as_ref().map_or(0, String::len));
         let (id, key) = (
             operations::operation(&request.operation_id)?,
             name("idempotency_key", &request.idempotency_key)?,
@@ -205,7 +214,8 @@ async fn outputs(
 ) -> Result<Vec<Output>> {
     let embeds = sent.iter().filter(|output| matches!(output.kind, Some(output::Kind::Embed(_))));
     at_most("outputs", embeds.count(), limits::EMBEDS_PER_WRITE, "embeds")?;
-    let sent = cpu::offload(sent.iter().map(Message::encoded_len).sum(), move || with_checked_blocks(sent)).await?;
+    let sent =
+        cpu::offload(sent.iter().map(Message::encoded_len).sum(), move || with_checked_blocks(sent)).await?;
     let mut outputs = Vec::with_capacity(sent.len());
     for output in sent {
         outputs.push(

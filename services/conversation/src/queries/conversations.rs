@@ -36,10 +36,7 @@ pub async fn list(
         let (page, total) = store::conversations::page(conn, caller, kind, offset, limit).await?;
         let conversations =
             page.into_iter().map(|(header, participants)| view::conversation(header, participants));
-        Ok(pb::ListConversationsResponse {
-            conversations: conversations.collect(),
-            total,
-        })
+        Ok(pb::ListConversationsResponse { conversations: conversations.collect(), total })
     })
     .await
 }

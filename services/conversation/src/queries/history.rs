@@ -168,7 +168,8 @@ async fn cut_operations(conn: &mut Conn, turn: TurnId, max_bytes: usize) -> Resu
     // One at a time, since each can hold megabytes until it is cut.
     for (id, size) in sizes {
         let operation = required(store::operations::find(conn, id).await?, "operation")?;
-        operations.push(cpu::offload(size, move || outline(operation).map(|it| cut_operation(it, cap))).await?);
+        operations
+            .push(cpu::offload(size, move || outline(operation).map(|it| cut_operation(it, cap))).await?);
     }
     Ok(operations)
 }

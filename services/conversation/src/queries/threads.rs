@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use liaison_blocks::Block;
-use liaison_platform::{cpu, 
+use liaison_platform::{
+    cpu,
     db::{Conn, Db},
     log,
 };
@@ -108,7 +109,8 @@ async fn page(conn: &mut Conn, conversation: Id, after: i64, last: i64) -> Resul
             Stored::Message { number, seq } => {
                 let message = store::messages::get(conn, conversation, seq).await?;
                 let from_caller = message.kind() == MessageKind::User;
-                let event = Event::Message { parts: parts(conn, conversation, message.blocks).await? }.to_proto();
+                let event =
+                    Event::Message { parts: parts(conn, conversation, message.blocks).await? }.to_proto();
                 pb::ThreadEvent {
                     id: message.id,
                     number,
@@ -126,7 +128,8 @@ async fn page(conn: &mut Conn, conversation: Id, after: i64, last: i64) -> Resul
 
 /// A message's blocks as Markdown, and then its files.
 async fn parts(conn: &mut Conn, conversation: Id, blocks: Vec<String>) -> Result<Vec<Part>> {
-    let (markdown, files) = cpu::offload(blocks.iter().map(String::len).sum(), move || text_and_files(&blocks)).await?;
+    let (markdown, files) =
+        cpu::offload(blocks.iter().map(String::len).sum(), move || text_and_files(&blocks)).await?;
     let mut assets = Vec::new();
     for id in files {
         let known_as = store::files::asset(conn, conversation, id).await?;
@@ -140,7 +143,9 @@ fn text_and_files(blocks: &[String]) -> Result<(String, Vec<Id>)> {
     let (mut texts, mut files) = (Vec::new(), Vec::new());
     for json in blocks {
         match store::required(serde_json::from_str(json).ok(), "block")? {
-            Block::UserFileRef(file) if let Some(id) = file.file_id().and_then(|id| id.parse().ok()) => files.push(id),
+            Block::UserFileRef(file) if let Some(id) = file.file_id().and_then(|id| id.parse().ok()) => {
+                files.push(id)
+            }
             other => texts.push(other.to_markdown()),
         }
     }

@@ -87,7 +87,9 @@ impl Safety {
         (finding, *input) = cpu::offload(text.text_bytes(), move || (rules.redact(&mut text), text)).await;
         match (finding, &self.moderation) {
             (Some(Finding::Rejected(refusal)), _) => Ok(Some(self.rejection(&refusal))),
-            (Some(_), _) => Ok(Some(Rejection { kind: RejectionKind::PersonalData, refusal: &self.card_refusal })),
+            (Some(_), _) => {
+                Ok(Some(Rejection { kind: RejectionKind::PersonalData, refusal: &self.card_refusal }))
+            }
             (None, None) => Ok(None),
             (None, Some(moderation)) => {
                 may_send.await?;

@@ -47,12 +47,17 @@ impl Rules {
         let matches = |regex: &Regex| texts.iter().any(|text| regex.is_match(text));
         let has_card = || texts.iter().any(|text| matches!(cards::mask(text), Cow::Owned(_)));
         self.rejected(matches)
-            .or_else(|| (self.card_numbers != CardNumbers::Allow && has_card()).then_some(Finding::CardNumber))
+            .or_else(|| {
+                (self.card_numbers != CardNumbers::Allow && has_card()).then_some(Finding::CardNumber)
+            })
             .or_else(|| self.redactions.iter().any(matches).then_some(Finding::Redactable))
     }
 
     fn rejected(&self, matches: impl Fn(&Regex) -> bool) -> Option<Finding> {
-        self.rejections.iter().find(|(regex, _)| matches(regex)).map(|(_, name)| Finding::Rejected(name.clone()))
+        self.rejections
+            .iter()
+            .find(|(regex, _)| matches(regex))
+            .map(|(_, name)| Finding::Rejected(name.clone()))
     }
 }
 

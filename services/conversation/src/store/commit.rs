@@ -105,7 +105,9 @@ async fn write_job(tx: &mut Tx, header: &Header, sender: &str, job: JobChange) -
     let turn = FairJob { queue: &header.kind, subject: header.id, tenant: &header.org, owner: sender };
     match job {
         JobChange::OfferTurn { attempts_spent } => TURNS.offer(tx, turn, attempts_spent).await,
-        JobChange::GrantTurn { lease, duration } => TURNS.grant(tx, turn, Claim { lease, attempt: 1 }, duration).await,
+        JobChange::GrantTurn { lease, duration } => {
+            TURNS.grant(tx, turn, Claim { lease, attempt: 1 }, duration).await
+        }
         JobChange::RemoveTurn => TURNS.remove(tx, header.id).await,
         JobChange::SyncAsk(request) => ASK_SYNCS.enqueue(tx, ASK_SYNC_QUEUE, request, 0).await,
         JobChange::SetTimer { request, after } => {

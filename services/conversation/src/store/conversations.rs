@@ -54,7 +54,8 @@ pub async fn insert(tx: &mut Tx, new: &Header) -> Result<()> {
 
 /// With the run of its active turn, if a worker has that.
 pub async fn find(conn: &mut Conn, id: Id) -> Result<Option<(Header, Option<Run>)>> {
-    let row = conn.all(concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1"), args![id]).await?;
+    let row =
+        conn.all(concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1"), args![id]).await?;
     read_with_run(conn, row).await
 }
 
@@ -130,14 +131,19 @@ pub async fn page(
     );
     let total = "SELECT total FROM conversation_counts WHERE member = $1 AND org = $2 AND kind = $3";
     let args: &[_] = args![&caller.member, &caller.org, kind, limit, offset];
-    let [headers, members, total] = conn.batch([(headers, args), (members, args), (total, &args[..3])]).await?;
+    let [headers, members, total] =
+        conn.batch([(headers, args), (members, args), (total, &args[..3])]).await?;
 
     let mut by_conversation = HashMap::<Id, Vec<Participant>>::new();
     for row in &members {
         by_conversation.entry(row.get("conversation_id")?).or_default().push(participants::read(row)?);
     }
-    let listed = |row: &Row| Ok((read(row)?, required(by_conversation.remove(&row.get("id")?), "participant")?));
-    Ok((headers.iter().map(listed).collect::<Result<_>>()?, total.first().map_or(Ok(0), |row| row.get("total"))?))
+    let listed =
+        |row: &Row| Ok((read(row)?, required(by_conversation.remove(&row.get("id")?), "participant")?));
+    Ok((
+        headers.iter().map(listed).collect::<Result<_>>()?,
+        total.first().map_or(Ok(0), |row| row.get("total"))?,
+    ))
 }
 
 /// Deletes the rows through which a conversation is reached. [`super::remains`] has the others.
@@ -177,14 +183,21 @@ fn read(row: &Row) -> Result<Header> {
         usage: Usage { input_tokens: row.get("input_tokens")?, output_tokens: row.get("output_tokens")? },
         last_turn_failed: row.get("failed")?,
         active_turn: row.get_optional("turn_id")?,
-        wait: if row.get("wait_is_shown")? { Some(Wait::Shown) } else { row.get_optional("offered_at")?.map(Wait::Since) },
+        wait: if row.get("wait_is_shown")? {
+            Some(Wait::Shown)
+        } else {
+            row.get_optional("offered_at")?.map(Wait::Since)
+        },
         created_at: row.get("created_at")?,
         updated_at: row.get("updated_at")?,
         last_message_at: row.get_optional("last_message_at")?,
     })
 }
 
-pub(super) async fn read_with_run(conn: &mut Conn, mut rows: Vec<Row>) -> Result<Option<(Header, Option<Run>)>> {
+pub(super) async fn read_with_run(
+    conn: &mut Conn,
+    mut rows: Vec<Row>,
+) -> Result<Option<(Header, Option<Run>)>> {
     let Some(row) = rows.pop() else { return Ok(None) };
     let (header, mut run) = (read(&row)?, read_run(&row)?);
     let id = header.id;

@@ -43,7 +43,9 @@ pub async fn lock_free(tx: &mut Tx, ids: &[Id]) -> Result<Vec<Conversation>> {
     let (turns, mut locked) = (tx.all_for_each(turns::UNFINISHED, &args).await?, Vec::new());
     for ((row, turns), id) in rows.into_iter().zip(turns).zip(ids) {
         match load(tx, row, turns).await {
-            Err(Error::Internal(cause)) => tracing::error!(conversation = %id, cause, "a conversation cannot be read"),
+            Err(Error::Internal(cause)) => {
+                tracing::error!(conversation = %id, cause, "a conversation cannot be read")
+            }
             loaded => locked.extend(loaded?),
         }
     }

@@ -104,7 +104,11 @@ pub(super) async fn under_way(conn: &mut Conn, conversation: Id) -> Result<Vec<O
 }
 
 pub async fn reconciling(conn: &mut Conn, conversation: Id) -> Result<Vec<Id>> {
-    let sql = concat!("SELECT id FROM operations WHERE conversation_id = $1 AND ", is_open!(), " AND status = 'reconciling'");
+    let sql = concat!(
+        "SELECT id FROM operations WHERE conversation_id = $1 AND ",
+        is_open!(),
+        " AND status = 'reconciling'"
+    );
     conn.all(sql, args![conversation]).await?.iter().map(|row| row.get("id")).collect()
 }
 

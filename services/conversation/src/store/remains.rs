@@ -14,10 +14,30 @@ const PAGE_BYTES: i64 = 1 << 20;
 macro_rules! delete_page {
     ($table:literal, $condition:literal, $key:literal, $bytes:literal) => {
         concat!(
-            "DELETE FROM ", $table, " WHERE ", $condition, " AND (", $key, ") IN (SELECT ", $key,
-            " FROM (SELECT ", $key, ", SUM(bytes) OVER (ORDER BY ", $key, ") - bytes AS earlier",
-            " FROM (SELECT ", $key, ", ", $bytes, " AS bytes FROM ", $table, " WHERE ", $condition,
-            " ORDER BY ", $key, " LIMIT $2) AS page) AS sized WHERE earlier < CAST($3 AS BIGINT))"
+            "DELETE FROM ",
+            $table,
+            " WHERE ",
+            $condition,
+            " AND (",
+            $key,
+            ") IN (SELECT ",
+            $key,
+            " FROM (SELECT ",
+            $key,
+            ", SUM(bytes) OVER (ORDER BY ",
+            $key,
+            ") - bytes AS earlier",
+            " FROM (SELECT ",
+            $key,
+            ", ",
+            $bytes,
+            " AS bytes FROM ",
+            $table,
+            " WHERE ",
+            $condition,
+            " ORDER BY ",
+            $key,
+            " LIMIT $2) AS page) AS sized WHERE earlier < CAST($3 AS BIGINT))"
         )
     };
 }

@@ -38,7 +38,8 @@ fn read(row: &Row) -> Result<Thread> {
 
 /// The caller's thread, and the number of its last event.
 pub async fn find(conn: &mut Conn, caller: &Caller, id: Id) -> Result<Option<(Thread, i64)>> {
-    let row = conn.optional(select!("AND conversation_id = $3"), args![&caller.member, &caller.org, id]).await?;
+    let row =
+        conn.optional(select!("AND conversation_id = $3"), args![&caller.member, &caller.org, id]).await?;
     row.map(|row| Ok((read(&row)?, row.get("last_event")?))).transpose()
 }
 
@@ -59,13 +60,24 @@ pub async fn list(
         None => participants::kinds(conn, caller).await?,
     };
     let (limit, mut queries) = (filter.limit + 1, Vec::new());
-    for attention in [false, true].into_iter().filter(|it| filter.needs_attention.is_none_or(|only| only == *it)) {
+    for attention in
+        [false, true].into_iter().filter(|it| filter.needs_attention.is_none_or(|only| only == *it))
+    {
         for kind in &kinds {
             let (member, org) = (&caller.member, &caller.org);
-            queries.push([member.into(), org.into(), kind.into(), filter.archived.into(), attention.into(), before.into(), limit.into()]);
+            queries.push([
+                member.into(),
+                org.into(),
+                kind.into(),
+                filter.archived.into(),
+                attention.into(),
+                before.into(),
+                limit.into(),
+            ]);
         }
     }
-    let mut threads = conn.all_for_each(sql, &queries).await?.iter().flatten().map(read).collect::<Result<Vec<_>>>()?;
+    let mut threads =
+        conn.all_for_each(sql, &queries).await?.iter().flatten().map(read).collect::<Result<Vec<_>>>()?;
     threads.sort_by(|one, other| other.id.cmp(&one.id));
     threads.truncate(limit as usize);
     Ok(threads)
@@ -75,7 +87,8 @@ pub async fn insert_event(tx: &mut Tx, conversation: Id, number: i64, id: Id, ev
     let sql = "INSERT INTO thread_events (conversation_id, number, id, from_caller, event, created_at)
                VALUES ($1, $2, $3, $4, $5, $6)";
     let now = tx.now();
-    tx.defer(sql, args![conversation, number, id, event.is_from_caller(), event.to_json().as_slice(), now]).await
+    tx.defer(sql, args![conversation, number, id, event.is_from_caller(), event.to_json().as_slice(), now])
+        .await
 }
 
 /// The thread and the number of an event, which may be a message.

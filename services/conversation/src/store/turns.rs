@@ -117,4 +117,3 @@ pub async fn any(conn: &mut Conn, conversation: Id) -> Result<bool> {
     let sql = "SELECT 1 FROM turns WHERE conversation_id = $1 LIMIT 1";
     Ok(conn.optional(sql, args![conversation]).await?.is_some())
 }
-

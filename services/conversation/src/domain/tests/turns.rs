@@ -220,7 +220,11 @@ fn a_wait_for_a_worker_is_shown_once_and_ends_with_a_claim_or_a_stop() {
         } else {
             cancel(&mut world, 0);
         }
-        assert!(matches!(world.events[1..3], [Kind::TaskStarted(_), Kind::TaskEnded(_)]), "{:?}", world.events);
+        assert!(
+            matches!(world.events[1..3], [Kind::TaskStarted(_), Kind::TaskEnded(_)]),
+            "{:?}",
+            world.events
+        );
         assert_eq!(world.header.wait, None);
     }
 }
