@@ -3,7 +3,7 @@
 //! pulldown-cmark parses only whole documents, so `prose` cuts the text between top-level elements and parses one piece
 //! at a time. `outline` finds the safe cuts, `open_element` and `budget` decide when to look for them, and `tree`
 //! converts a piece. Looking too late delays a block but cannot change it. Before all that, `stream` extracts the tags,
-//! except where `literal` finds them inside code.
+//! except where `literal` finds them inside code. `verbatim` bounds what one element can cost.
 //!
 //! Some Markdown reaches clients as it was written. `preview` and `document` keep that from loading images.
 
@@ -22,6 +22,7 @@ mod references;
 mod spans;
 mod stream;
 mod tree;
+mod verbatim;
 
 use crate::{Block, Piece};
 pub use document::{image_urls, without_foreign_images};

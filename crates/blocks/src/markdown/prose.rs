@@ -6,7 +6,7 @@ use super::budget::ReparseBudget;
 use super::open_element::{MayClose, OpenElement};
 use super::outline::{Input, outline};
 use super::references::References;
-use super::{line, literal, tree};
+use super::{line, literal, tree, verbatim};
 use crate::Block;
 
 /// Every decision is made at a fixed place in the text, so how the text was cut cannot affect the blocks.
@@ -20,6 +20,8 @@ pub struct ProseBuffer {
     open: OpenElement,
     /// A line may have closed `open`, but the budget did not allow a parse.
     parse_deferred: bool,
+    /// The open text became too dense to parse, so it and all that follows make one block.
+    is_verbatim: bool,
     budget: ReparseBudget,
     /// Separate from `budget`: exhausting that only delays a block, while exhausting this leaves a tag as text.
     tag_budget: ReparseBudget,
@@ -57,7 +59,7 @@ impl ProseBuffer {
     /// Whether a tag that comes next counts as one. In code it does not, nor in a table row, which it would break.
     pub fn allows_tag(&mut self) -> bool {
         let in_fence = matches!(self.open, OpenElement::Fence { .. }) && !self.parse_deferred;
-        if in_fence || self.tag_budget.is_exhausted() {
+        if in_fence || self.tag_budget.is_exhausted() || !self.can_parse(self.source.len()) {
             return false;
         }
         let text = &self.source[self.converted..];
@@ -92,10 +94,14 @@ impl ProseBuffer {
             self.source.push('\n');
             self.line.start = self.source.len();
         }
-        let cuts = outline(self.pending(), Input::Complete).cuts;
-        self.convert(&cuts, blocks);
+        if self.can_parse(self.line.start) {
+            let cuts = outline(self.pending(), Input::Complete).cuts;
+            self.convert(&cuts, blocks);
+        } else {
+            blocks.push(verbatim::block(self.pending()));
+        }
         self.source.clear();
-        (self.converted, self.line, self.open, self.parse_deferred) = Default::default();
+        (self.converted, self.line, self.open, self.parse_deferred, self.is_verbatim) = Default::default();
     }
 
     fn extend_line(&mut self, content: &str, blocks: &mut Vec<Block>) {
@@ -109,6 +115,7 @@ impl ProseBuffer {
             && !was_at_margin
             && line::starts_at_margin(&self.source[self.line.start..])
             && !self.budget.is_exhausted()
+            && self.can_parse(self.line.start)
         {
             // A letter stands in for the unfinished line, which might look closed when it is not.
             let cuts = outline(&format!("{}x", self.pending()), Input::Partial).cuts;
@@ -128,18 +135,29 @@ impl ProseBuffer {
         let text = &self.source[ended.start..];
         self.budget.credit(text.len());
 
+        // A first line that starts with a letter opens a paragraph, and can close nothing.
+        if ended.start == 0 && text.starts_with(char::is_alphabetic) {
+            self.open = OpenElement::Paragraph;
+        }
         let closes = self.open.advance(text, ended.after_blank);
         self.parse_deferred |= closes != MayClose::No;
         let affordable = match closes {
             MayClose::Likely => !self.budget.is_exhausted(),
             MayClose::Possibly | MayClose::No => self.budget.covers(self.pending().len()),
         };
-        if self.parse_deferred && affordable {
+        if self.parse_deferred && affordable && self.can_parse(self.line.start) {
             let outline = outline(self.pending(), Input::Partial);
             self.open = outline.open;
             self.parse_deferred = false;
             self.convert(&outline.cuts, blocks);
         }
+    }
+
+    /// Whether the text that is not converted yet may be parsed, up to `end`.
+    fn can_parse(&mut self, end: usize) -> bool {
+        self.is_verbatim =
+            self.is_verbatim || verbatim::is_too_dense_to_parse(&self.source[self.converted..end]);
+        !self.is_verbatim
     }
 
     /// The complete lines that are not converted yet.

@@ -35,7 +35,7 @@ fn children<'a>(
     depth: usize,
     in_link: bool,
 ) -> Vec<Inline> {
-    let mut nodes = Vec::new();
+    let mut nodes = Vec::with_capacity(1);
     // Spans that make no node leave their content in this one.
     let mut flattened = 0_usize;
     while let Some(event) = events.next() {

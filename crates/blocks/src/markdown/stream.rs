@@ -124,6 +124,15 @@ mod tests {
     }
 
     #[test]
+    fn dense_text_is_not_parsed_past_a_fixed_size() {
+        let mut stream = MarkdownStream::default();
+        assert_eq!(stream.push(&"*a* ".repeat(SIZE)), []);
+        assert_eq!(stream.push("<artifact uri='art://a'/>\n\n# More\n"), []);
+        assert_eq!(stream.sink.prose.bytes_parsed, 0);
+        assert_eq!(stream.finish().len(), 1);
+    }
+
+    #[test]
     fn tags_cost_linear_work_wherever_they_stand() {
         let tag = "<artifact uri='art://a'/>";
         assert_eq!(assert_linear("", &format!("text {tag}"), ""), 2 * (SIZE / 30));

@@ -5,7 +5,7 @@ use std::iter::{self, Peekable};
 use pulldown_cmark::{self as cmark, BrokenLink, CodeBlockKind, Event, Parser, Tag};
 
 use super::references::{self, References};
-use super::{dialect, images, spans};
+use super::{dialect, images, spans, verbatim};
 use crate::Version::V1;
 use crate::kinds::Kind;
 use crate::render::compose::paragraph;
@@ -24,9 +24,14 @@ pub fn blocks(source: &str, references: &mut References) -> Vec<Block> {
     let defined = |link: BrokenLink<'_>| references.get(&link.reference).map(|_| ("".into(), "".into()));
     let parser = Parser::new_with_broken_link_callback(source, dialect::options(source), Some(defined));
     let definitions = references::definitions(parser.reference_definitions());
-    let blocks = Builder { references, events: parser.peekable() }.document();
+    let mut nodes = 0;
+    let events = parser.take_while(|event| {
+        nodes += usize::from(!matches!(event, Event::End(_)));
+        nodes <= verbatim::MAX_NODES
+    });
+    let blocks = Builder { references, events: events.peekable() }.document();
     references.extend(definitions);
-    blocks
+    if nodes > verbatim::MAX_NODES { vec![verbatim::block(source)] } else { blocks }
 }
 
 struct Builder<'a, I: Iterator> {
@@ -52,7 +57,8 @@ impl<'a, I: Iterator<Item = Event<'a>>> Builder<'a, I> {
 
     /// Reads the children of a quote or an item, and its end.
     fn children(&mut self, depth: usize) -> Vec<Element> {
-        let mut children = Vec::new();
+        // Most have one child, and a vector that grows by itself starts with room for four.
+        let mut children = Vec::with_capacity(1);
         let mut flattened = 0_usize;
         loop {
             // The items of a tight list hold text with no paragraph around it.

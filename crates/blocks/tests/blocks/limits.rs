@@ -55,9 +55,9 @@ fn depth(value: &Value) -> usize {
 
 #[test]
 fn deep_nesting_is_flattened_and_keeps_its_text() {
-    let stars = "*".repeat(100_000);
+    let stars = "*".repeat(10_000);
     for markdown in [
-        format!("{} core", ">".repeat(100_000)),
+        format!("{} core", ">".repeat(10_000)),
         format!("{stars}core{stars}"),
         format!("{}core{}", "![".repeat(5_000), "](/a)".repeat(5_000)),
         format!("{}{stars}core{stars}", "1. ".repeat(5_000)),
@@ -67,6 +67,29 @@ fn deep_nesting_is_flattened_and_keeps_its_text() {
         assert_eq!(serde_json::from_str::<Block>(&block.to_json()).unwrap(), block);
         assert!(block.to_markdown().contains("core"));
     }
+}
+
+#[test]
+fn an_element_with_too_many_parts_is_shown_as_it_was_written() {
+    for (head, unit) in [
+        ("", "- a\n"),
+        ("", "- > 1. a\n"),
+        ("a|b\n-|-\n", "a|b\n"),
+        ("", "*a* "),
+        ("", "a\n"),
+        ("", "![a](https://example.com/a)"),
+        ("", ">"),
+    ] {
+        let element = format!("{head}{}", unit.repeat(40_000));
+        let blocks = json_of(&format!("Before\n\n{element}\n\nAfter"));
+        assert_eq!((&blocks[0], &blocks[2]), (&json_of("Before")[0], &json_of("After")[0]), "{unit:?}");
+        assert!(
+            blocks[1]["children"][0]["code"] == format!("{}\n", element.trim_end_matches('\n')),
+            "{unit:?}"
+        );
+    }
+    let list = json_of(&"- a\n".repeat(10_000));
+    assert_eq!(list[0]["children"][0]["children"].as_array().unwrap().len(), 10_000);
 }
 
 #[test]
