@@ -6,7 +6,10 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use bytes::Bytes;
 use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{Error, MapAccess, SeqAccess, Visitor},
+};
 
 use crate::text::{self, InvalidText};
 
@@ -31,8 +34,7 @@ pub struct Filled<const MAX: usize>(String);
 pub struct Binary<const MAX: usize>(pub Bytes);
 
 /// From `MIN` to `MAX` items.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "Vec<T>")]
+#[derive(Debug, Clone, Serialize)]
 pub struct List<T, const MIN: usize, const MAX: usize>(Vec<T>);
 
 /// An object of up to `MAX` keys, each once, in the order given.
@@ -109,11 +111,53 @@ impl<T, const MIN: usize, const MAX: usize> TryFrom<Vec<T>> for List<T, MIN, MAX
     }
 }
 
+/// Reading stops at the first item too many.
+impl<'de, T: Deserialize<'de>, const MIN: usize, const MAX: usize> Deserialize<'de> for List<T, MIN, MAX> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self(Vec::new()))
+    }
+}
+
+impl<'de, T: Deserialize<'de>, const MIN: usize, const MAX: usize> Visitor<'de> for List<T, MIN, MAX> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a sequence")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
+        while self.0.len() <= MAX
+            && let Some(item) = items.next_element()?
+        {
+            self.0.push(item);
+        }
+        self.0.try_into().map_err(A::Error::custom)
+    }
+}
+
+/// Reading stops at the first key too many.
 impl<'de, T: Deserialize<'de>, const MAX: usize> Deserialize<'de> for Entries<T, MAX> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let entries: IndexMap<String, T> =
-            serde_with::rust::maps_duplicate_key_is_error::deserialize(deserializer)?;
-        Self::bounded(entries).map_err(D::Error::custom)
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de, T: Deserialize<'de>, const MAX: usize> Visitor<'de> for Entries<T, MAX> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while self.0.len() <= MAX
+            && let Some((key, value)) = entries.next_entry()?
+        {
+            if self.0.insert(key, value).is_some() {
+                return Err(A::Error::custom("invalid entry: found duplicate key"));
+            }
+        }
+        Self::bounded(self.0).map_err(A::Error::custom)
     }
 }
 
@@ -199,6 +243,12 @@ impl<T, const MIN: usize, const MAX: usize> Deref for List<T, MIN, MAX> {
     }
 }
 
+impl<T, const MIN: usize, const MAX: usize> From<List<T, MIN, MAX>> for Vec<T> {
+    fn from(list: List<T, MIN, MAX>) -> Self {
+        list.0
+    }
+}
+
 impl<T, const MAX: usize> Default for List<T, 0, MAX> {
     fn default() -> Self {
         Self(Vec::new())
@@ -216,5 +266,27 @@ impl<T, const MAX: usize> Deref for Entries<T, MAX> {
 impl<T, const MAX: usize> Default for Entries<T, MAX> {
     fn default() -> Self {
         Self(IndexMap::new())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
+
+    use super::*;
+
+    #[test]
+    fn reading_stops_at_one_past_the_maximum() {
+        let mut items = 0..100_u32;
+        let list = List::<u32, 0, 3>::deserialize(SeqDeserializer::<_, Error>::new(items.by_ref()));
+        assert_eq!(
+            (list.unwrap_err().to_string(), items.next()),
+            ("must have at most 3 items".into(), Some(4))
+        );
+
+        let mut keys = 0..100_u32;
+        let entries = MapDeserializer::<_, Error>::new(keys.by_ref().map(|n| (n.to_string(), n)));
+        let map = Entries::<u32, 3>::deserialize(entries);
+        assert_eq!((map.unwrap_err().to_string(), keys.next()), ("must have at most 3 keys".into(), Some(4)));
     }
 }
