@@ -1,11 +1,7 @@
 //! Authenticates bearer tokens, and caches the result briefly. Revocations are checked every time.
 
-use std::{
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
-use axum::http::request::Parts;
 use futures_util::FutureExt;
 use liaison_auth::{Caller, Credential, KeyResolver, Principal, ResolvedKey, Revocations};
 use liaison_platform::grpc::Peer;
@@ -36,22 +32,6 @@ impl Member {
             expires_at: required(who.expire_time)?.into(),
             caller: Caller { member: who.member, org: who.org, display_name: who.display_name },
         })
-    }
-}
-
-/// Where a request's extractor leaves its credential, for the layer that ends the request if that is revoked.
-#[derive(Clone, Default)]
-pub struct CredentialSlot(Arc<OnceLock<Arc<Credential>>>);
-
-impl CredentialSlot {
-    pub fn record(parts: &Parts, credential: &Arc<Credential>) {
-        if let Some(Self(slot)) = parts.extensions.get() {
-            slot.get_or_init(|| credential.clone());
-        }
-    }
-
-    pub fn credential(&self) -> Option<&Credential> {
-        self.0.get().map(Arc::as_ref)
     }
 }
 

@@ -14,11 +14,12 @@ use axum::{
 };
 use bytes::Bytes;
 use futures_util::StreamExt;
+use liaison_platform::cpu;
 use liaison_types::text;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::budget::{self, MemoryBudget};
+use crate::{budget::SMALL_BYTES, json, scope::RequestScope};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 /// The longest wait for the next chunk of a body.
@@ -30,19 +31,40 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 
 type BodyError = (StatusCode, String);
 
-/// The bytes of a JSON body. No body at all counts as `{}`.
-pub async fn json_body(request: Request, max_bytes: usize) -> Result<Bytes, BodyError> {
-    let budget =
-        request.extensions().get::<MemoryBudget>().expect("every request is given the budget").clone();
+/// The most that a JSON body may have.
+#[derive(Clone, Copy)]
+pub struct BodyLimit {
+    pub bytes: usize,
+    /// Its keys and values. `None` for a body whose bulk is passed on as text, and never becomes a tree.
+    pub nodes: Option<usize>,
+}
+
+/// The bytes of a JSON body, for whose parsing the budget has room. No body at all counts as `{}`.
+pub async fn json_body(request: Request, limit: BodyLimit) -> Result<Bytes, BodyError> {
+    let scope = RequestScope::of(request.extensions()).clone();
     let mut body = request.into_body().into_data_stream();
-    match read_body(&mut body, max_bytes, &budget).await {
-        Ok(bytes) if bytes.is_empty() => Ok(Bytes::from_static(b"{}")),
-        Ok(bytes) => Ok(bytes.slice(if bytes.starts_with(BOM) { BOM.len() } else { 0 }..)),
+    let bytes = match read_body(&mut body, limit.bytes, &scope).await {
+        Ok(bytes) if bytes.is_empty() => return Ok(Bytes::from_static(b"{}")),
+        Ok(bytes) if bytes.starts_with(BOM) => bytes.slice(BOM.len()..),
+        Ok(bytes) => bytes,
         Err(error) => {
             drain(body);
-            Err(error)
+            return Err(error);
         }
+    };
+    let nodes = match limit.nodes {
+        Some(max) => {
+            let text = bytes.clone();
+            cpu::offload(text.len(), move || json::count_nodes(&text, max)).await.ok_or_else(|| {
+                (StatusCode::PAYLOAD_TOO_LARGE, format!("The body has more than {max} keys and values."))
+            })?
+        }
+        None => 0,
+    };
+    if let Some(weight) = json::weight(bytes.len(), nodes) {
+        scope.hold(weight)?;
     }
+    Ok(bytes)
 }
 
 /// Reads and drops the rest of a rejected body.
@@ -55,14 +77,14 @@ pub fn drain(mut body: BodyDataStream) {
 async fn read_body(
     body: &mut BodyDataStream,
     max_bytes: usize,
-    budget: &MemoryBudget,
+    scope: &RequestScope,
 ) -> Result<Bytes, BodyError> {
     let too_large = || (StatusCode::PAYLOAD_TOO_LARGE, format!("The body is larger than {max_bytes} bytes."));
     let too_slow = |_| (StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive.".to_owned());
     if HttpBody::size_hint(body).lower() > max_bytes as u64 {
         return Err(too_large());
     }
-    let (mut bytes, mut permit, deadline) = (Vec::new(), None, Instant::now() + READ_TIMEOUT);
+    let (mut bytes, deadline) = (Vec::new(), Instant::now() + READ_TIMEOUT);
     while let Some(chunk) =
         timeout_at(deadline.min(Instant::now() + IDLE_TIMEOUT), body.next()).await.map_err(too_slow)?
     {
@@ -73,20 +95,14 @@ async fn read_body(
         }
         if size > bytes.capacity() {
             let capacity = size.next_power_of_two().min(max_bytes);
-            drop(permit.take());
-            permit = Some(
-                budget
-                    .take(capacity)
-                    .ok_or((StatusCode::SERVICE_UNAVAILABLE, budget::EXHAUSTED.to_owned()))?,
-            );
+            if capacity > SMALL_BYTES {
+                scope.hold(capacity)?;
+            }
             bytes.reserve_exact(capacity - bytes.len());
         }
         bytes.extend_from_slice(&chunk);
     }
-    Ok(match permit {
-        Some(permit) => permit.attach(bytes.into()),
-        None => bytes.into(),
-    })
+    Ok(bytes.into())
 }
 
 pub fn query<T: DeserializeOwned>(

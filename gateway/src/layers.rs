@@ -1,6 +1,9 @@
 //! Middleware for every request: telemetry, CORS, the memory budget, revocation, panics and unknown routes.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     Router,
@@ -28,24 +31,29 @@ use tracing::Instrument;
 use crate::{
     Config, Shared, asks,
     assistant::{Problem, SESSION_ID},
-    auth::CredentialSlot,
     budget::{self, MemoryBudget},
     mcp,
     metrics::{HTTP_DURATIONS, HTTP_REQUESTS},
+    scope::RequestScope,
     threads,
 };
 
 pub fn wrap(router: Router<Shared>, config: &Config, revocations: Revocations) -> Router<Shared> {
-    router
+    let router = router
         .fallback(async |uri: Uri| error_response(&uri, StatusCode::NOT_FOUND, "There is no such route."))
         .method_not_allowed_fallback(async |uri: Uri| {
             error_response(&uri, StatusCode::METHOD_NOT_ALLOWED, "The route has no such method.")
-        })
-        .layer(CatchPanicLayer::custom(|_| Problem::internal().into_response()))
-        .layer(middleware::from_fn_with_state(revocations, until_revoked))
-        .layer(middleware::from_fn_with_state(MemoryBudget::new(config.body_memory_mib), within_budget))
-        .layer(cors(&config.cors_origins))
-        .layer(middleware::from_fn(observe))
+        });
+    let shared = Arc::new((MemoryBudget::new(config.body_memory_mib), revocations));
+    let inner = (
+        middleware::from_fn_with_state(shared, in_scope),
+        CatchPanicLayer::custom(|_| Problem::internal().into_response()),
+    );
+    // As one layer, since each call of `layer` adds a boxed service that is cloned for every request.
+    match config.cors_origins.as_slice() {
+        [] => router.layer((middleware::from_fn(observe), inner)),
+        origins => router.layer((middleware::from_fn(observe), cors(origins), inner)),
+    }
 }
 
 /// An error in the format of the API that the path belongs to.
@@ -70,41 +78,47 @@ fn cors(origins: &[HeaderValue]) -> CorsLayer {
         .max_age(Duration::from_hours(1))
 }
 
-/// Ends a long poll, or any other request that has no answer yet. A stream ends itself, in its protocol's way.
-async fn until_revoked(State(revocations): State<Revocations>, mut request: Request, next: Next) -> Response {
-    let (slot, uri) = (CredentialSlot::default(), request.uri().clone());
-    request.extensions_mut().insert(slot.clone());
-    let denial = tokio::select! {
+/// A revocation ends a long poll, or any other request that has no answer yet. A stream ends itself, in its
+/// protocol's way.
+async fn in_scope(
+    State(shared): State<Arc<(MemoryBudget, Revocations)>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    let (budget, revocations) = &*shared;
+    let scope = RequestScope::new(budget.clone());
+    let (uri, method) = (request.uri().clone(), request.method().clone());
+    request.extensions_mut().insert(scope.clone());
+    let response = tokio::select! {
         biased;
-        response = next.run(request) => return response,
-        denial = revocations.revoked(|| slot.credential()) => denial,
+        response = next.run(request) => response,
+        denial = revocations.revoked(|| scope.credential()) => {
+            let status = match denial {
+                Denial::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+                _ => StatusCode::UNAUTHORIZED,
+            };
+            error_response(&uri, status, &denial.to_string())
+        }
     };
-    let status = match denial {
-        Denial::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-        _ => StatusCode::UNAUTHORIZED,
-    };
-    error_response(&uri, status, &denial.to_string())
+    scope.release();
+    within_budget(response, &scope, &method)
+        .await
+        .unwrap_or_else(|| error_response(&uri, StatusCode::SERVICE_UNAVAILABLE, budget::EXHAUSTED))
 }
 
 /// A response that is whole in memory stays there until the client has taken it. A stream is sent piece by piece.
-async fn within_budget(State(budget): State<MemoryBudget>, mut request: Request, next: Next) -> Response {
-    request.extensions_mut().insert(budget.clone());
-    let (uri, is_read) = (request.uri().clone(), request.method().is_safe());
-    let (head, body) = next.run(request).await.into_parts();
-    let size = body.size_hint().exact().unwrap_or(0) as usize;
+async fn within_budget(response: Response, scope: &RequestScope, method: &Method) -> Option<Response> {
+    let size = response.body().size_hint().exact().unwrap_or(0) as usize;
     if size <= budget::SMALL_BYTES {
-        return Response::from_parts(head, body);
+        return Some(response);
     }
-    let exhausted = || error_response(&uri, StatusCode::SERVICE_UNAVAILABLE, budget::EXHAUSTED);
-    match budget.take(size) {
-        Some(permit) => body::to_bytes(body, size).await.map_or_else(
-            |_| exhausted(),
-            |bytes| Response::from_parts(head, Body::from(permit.attach(bytes))),
-        ),
-        None if is_read => exhausted(),
-        // The write has happened, and an error would make the client repeat it.
-        None => Response::from_parts(head, body),
-    }
+    let Some(permit) = scope.take(size) else {
+        // A write has happened, and an error would make the client repeat it.
+        return (!method.is_safe()).then_some(response);
+    };
+    let (head, body) = response.into_parts();
+    let bytes = body::to_bytes(body, size).await.ok()?;
+    Some(Response::from_parts(head, Body::from(permit.attach(bytes))))
 }
 
 /// Records the route's pattern and not its URL, which holds what users typed.

@@ -7,12 +7,14 @@ mod blobs;
 mod budget;
 mod health;
 mod input;
+mod json;
 mod layers;
 mod mcp;
 mod metrics;
 mod openapi;
 mod peer;
 mod rate_limit;
+mod scope;
 mod sign_in;
 mod sign_out;
 mod sse;
@@ -49,7 +51,7 @@ pub struct Config {
     /// The origins whose pages may call the API; `*` is all of them.
     pub cors_origins: Vec<HeaderValue>,
     pub public_url: Option<String>,
-    /// The memory for large request and response bodies that wait on slow clients.
+    /// The memory for large requests and responses.
     pub body_memory_mib: u32,
     /// Where MCP clients are sent for a token.
     pub issuer: Option<Issuer>,

@@ -19,12 +19,12 @@ use super::{
 };
 use crate::{
     Shared,
-    auth::CredentialSlot,
     blobs::BaseUrl,
     input::{self, NamedHeader},
     openapi::{Describe, Operation},
     peer::required,
     rate_limit::{Admission, Subject},
+    scope::RequestScope,
 };
 
 /// The longest that the service holds a call open.
@@ -78,9 +78,6 @@ impl FromRequestParts<Shared> for Client {
         let missing = || Problem::of_status(StatusCode::UNAUTHORIZED, "A bearer token is required.");
         let token = input::bearer(&parts.headers).ok_or_else(missing)?.to_owned();
         let (principal, credential) = gateway.auth.principal(&token).await?;
-        if let Some(credential) = &credential {
-            CredentialSlot::record(parts, credential);
-        }
         let (org, subject) = match &principal {
             Principal::Member(caller) => {
                 (Some(&caller.org), Some(Subject::of(["asks", &caller.org, &caller.member])))
@@ -93,6 +90,9 @@ impl FromRequestParts<Shared> for Client {
             // It is not checked yet, and counting made-up ones would cost a write each.
             Principal::Link(_) => (None, None),
         };
+        if let Some((credential, org)) = credential.as_ref().zip(org) {
+            RequestScope::of(&parts.extensions).record_caller(credential, org);
+        }
         let limit = gateway.config.ask_requests_per_minute;
         if let Some(subject) = subject
             && let Admission::Rejected { retry_after_seconds } =

@@ -8,7 +8,7 @@ use axum::{
 };
 use bytes::Bytes;
 use liaison_asks_api::Fault;
-use liaison_platform::grpc::Details;
+use liaison_platform::{cpu, grpc::Details};
 use liaison_proto::convert::Convert;
 use liaison_types::bounded::Within;
 use schemars::JsonSchema;
@@ -17,12 +17,15 @@ use tonic::Status;
 
 use super::Problem;
 use crate::{
-    input::{self, NamedHeader, headers},
+    budget::SMALL_BYTES,
+    input::{self, BodyLimit, NamedHeader, headers},
+    json::SMALL_NODES,
     openapi::{Describe, Operation},
 };
 
 /// Room for the largest message, with every character escaped.
-const MAX_BYTES: usize = 3 << 20;
+const LIMIT: BodyLimit = BodyLimit { bytes: 3 << 20, nodes: Some(50_000) };
+const SMALL: BodyLimit = BodyLimit { bytes: SMALL_BYTES, nodes: Some(SMALL_NODES) };
 
 /// A JSON object. No body at all counts as `{}`.
 pub struct Body<T>(pub T);
@@ -39,9 +42,9 @@ pub struct SmallBody<T>(pub T);
 /// call, and its fault is reported only if the service gets as far as missing it.
 pub struct Document<T>(Result<T, Fault>);
 
-impl<T: DeserializeOwned> Document<T> {
-    pub fn parse(json: &[u8]) -> Self {
-        Self(liaison_asks_api::read(json))
+impl<T: DeserializeOwned + Send + 'static> Document<T> {
+    pub async fn parse(json: Bytes) -> Self {
+        Self(cpu::offload(json.len(), move || liaison_asks_api::read(&json)).await)
     }
 
     pub fn to_proto<P>(&self) -> Option<P>
@@ -60,27 +63,27 @@ impl<T: DeserializeOwned> Document<T> {
     }
 }
 
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Document<T> {
+impl<T: DeserializeOwned + Send + 'static, S: Send + Sync> FromRequest<S> for Document<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        Ok(Self::parse(&read(request, MAX_BYTES).await?))
+        Ok(Self::parse(read(request, LIMIT).await?).await)
     }
 }
 
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for SmallBody<T> {
+impl<T: DeserializeOwned + Send + 'static, S: Send + Sync> FromRequest<S> for SmallBody<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        Ok(Self(liaison_asks_api::read(&read(request, crate::budget::SMALL_BYTES).await?)?))
+        Ok(Self(Document::parse(read(request, SMALL).await?).await.0?))
     }
 }
 
-async fn read(request: Request, max_bytes: usize) -> Result<Bytes, Problem> {
-    input::json_body(request, max_bytes).await.map_err(|(status, detail)| Problem::of_status(status, detail))
+async fn read(request: Request, limit: BodyLimit) -> Result<Bytes, Problem> {
+    input::json_body(request, limit).await.map_err(|(status, detail)| Problem::of_status(status, detail))
 }
 
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+impl<T: DeserializeOwned + Send + 'static, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
@@ -88,7 +91,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     }
 }
 
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for OptionalBody<T> {
+impl<T: DeserializeOwned + Send + 'static, S: Send + Sync> FromRequest<S> for OptionalBody<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {

@@ -4,8 +4,8 @@ use axum::{
     extract::{FromRequest, Request},
     http::StatusCode,
 };
-use bytes::Bytes;
 use heck::ToLowerCamelCase;
+use liaison_platform::cpu;
 use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value};
@@ -13,11 +13,12 @@ use serde_json::{Map, Value};
 use super::{Problem, problem::PathSegment};
 pub use crate::openapi::Created;
 use crate::{
-    input,
+    input::{self, BodyLimit},
     openapi::{Describe, Operation},
 };
 
 const MAX_BYTES: usize = 1 << 20;
+const TREE: BodyLimit = BodyLimit { bytes: MAX_BYTES, nodes: Some(10_000) };
 const MAX_DEPTH: usize = 32;
 
 /// A JSON object whose keys may be camelCase or snake_case. No body at all counts as `{}`.
@@ -30,37 +31,48 @@ pub struct OptionalBody<T>(pub T);
 /// its own snake_case aliases.
 pub struct VerbatimBody<T, const LIMIT: usize = MAX_BYTES>(pub T);
 
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+impl<T: DeserializeOwned + Send + 'static, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        deserialize(parse(&read(request, MAX_BYTES).await?)?).map(Self)
+        read(request, TREE, |json| deserialize(parse(json)?)).await.map(Self)
     }
 }
 
-impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for OptionalBody<T> {
+impl<T: DeserializeOwned + Send + 'static, S: Send + Sync> FromRequest<S> for OptionalBody<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        let json = read(request, MAX_BYTES).await?;
-        deserialize(if json.trim_ascii() == b"null" { Map::new() } else { parse(&json)? }).map(Self)
+        let value = read(request, TREE, |json| {
+            deserialize(if json.trim_ascii() == b"null" { Map::new() } else { parse(json)? })
+        });
+        value.await.map(Self)
     }
 }
 
-impl<T: DeserializeOwned, S: Send + Sync, const LIMIT: usize> FromRequest<S> for VerbatimBody<T, LIMIT> {
+impl<T: DeserializeOwned + Send + 'static, S: Send + Sync, const LIMIT: usize> FromRequest<S>
+    for VerbatimBody<T, LIMIT>
+{
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        let json = read(request, LIMIT).await?;
-        parse::<IgnoredAny>(&json)?;
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&json))
-            .map(Self)
-            .map_err(|error| Problem::mismatch("body", &error))
+        let value = read(request, BodyLimit { bytes: LIMIT, nodes: None }, |json| {
+            parse::<IgnoredAny>(json)?;
+            serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(json))
+                .map_err(|error| Problem::mismatch("body", &error))
+        });
+        value.await.map(Self)
     }
 }
 
-async fn read(request: Request, limit: usize) -> Result<Bytes, Problem> {
-    input::json_body(request, limit).await.map_err(|(status, detail)| Problem::new(status, detail))
+async fn read<T: Send + 'static>(
+    request: Request,
+    limit: BodyLimit,
+    parse: fn(&[u8]) -> Result<T, Problem>,
+) -> Result<T, Problem> {
+    let json =
+        input::json_body(request, limit).await.map_err(|(status, detail)| Problem::new(status, detail))?;
+    cpu::offload(json.len(), move || parse(&json)).await
 }
 
 fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Problem> {

@@ -15,10 +15,12 @@ use serde_json::json;
 use super::{AssistantSettings, Problem};
 use crate::{
     Shared,
-    auth::{CredentialSlot, Member},
+    auth::Member,
     input::{self, path_param},
+    json,
     openapi::{Describe, Operation},
     rate_limit::{Admission, Subject},
+    scope::RequestScope,
 };
 
 /// The assistant in the path, for a route that needs no token.
@@ -36,6 +38,7 @@ pub struct RequestContext {
     pub kind: String,
     pub settings: Arc<AssistantSettings>,
     path: RawPathParams,
+    scope: Arc<RequestScope>,
 }
 
 impl RequestContext {
@@ -59,6 +62,12 @@ impl RequestContext {
             kind: self.kind.clone(),
             id: path_param(&self.path, "conversation_id").into(),
         })
+    }
+
+    /// Takes room in the memory budget for turning `bytes` of text into a response.
+    pub fn reserve(&self, bytes: usize) -> Result<(), Problem> {
+        let held = json::weight(bytes, 0).map_or(Ok(()), |weight| self.scope.hold(weight));
+        held.map_err(|(status, detail)| Problem::new(status, detail))
     }
 
     pub fn param(&self, name: &str) -> String {
@@ -95,7 +104,8 @@ impl FromRequestParts<Shared> for RequestContext {
         let token = input::bearer(&parts.headers)
             .ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "A bearer token is required."))?;
         let member = gateway.auth.member(token).await?;
-        CredentialSlot::record(parts, &member.credential);
+        let scope = RequestScope::of(&parts.extensions).clone();
+        scope.record_caller(&member.credential, &member.caller.org);
         if let Some(limit) = settings.requests_per_minute {
             let subject = Subject::of(["member", &member.caller.org, &member.caller.member, &kind]);
             if let Admission::Rejected { retry_after_seconds } =
@@ -104,7 +114,7 @@ impl FromRequestParts<Shared> for RequestContext {
                 return Err(Problem::RateLimited { limit, retry_after_seconds });
             }
         }
-        Ok(Self { gateway: gateway.clone(), member, kind, settings, path })
+        Ok(Self { gateway: gateway.clone(), member, kind, settings, path, scope })
     }
 }
 

@@ -1,8 +1,7 @@
 //! The history of a conversation.
 
-use axum::Json;
 use liaison_assistant_api::Message;
-use liaison_proto::conversation::ListMessagesRequest;
+use liaison_proto::conversation::{self as pb, ListMessagesRequest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +10,7 @@ use super::{
     context::RequestContext,
     params::{AcceptNodes, Capabilities, Header, Query, Within},
 };
+use crate::json::Rendered;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
@@ -52,7 +52,7 @@ pub async fn list(
     Query(query): Query<PageQuery>,
     accepted: Header<AcceptNodes>,
     more: Header<Capabilities>,
-) -> Result<Json<MessageListResponse>, Problem> {
+) -> Result<Rendered<MessageListResponse>, Problem> {
     let capabilities = liaison_blocks::Capabilities::parse(accepted.value().into_iter().chain(more.value()));
     let request = ListMessagesRequest {
         conversation: context.conversation(),
@@ -62,7 +62,15 @@ pub async fn list(
         newest_first: query.order == Order::Desc,
     };
     let page = context.conversations().list_messages(context.request(request)).await?.into_inner();
-    let messages =
-        page.messages.iter().map(|message| Message::new(message, capabilities)).collect::<Result<_, _>>()?;
-    Ok(Json(MessageListResponse { messages, has_more: page.has_more }))
+    let bytes = block_bytes(&page.messages);
+    context.reserve(bytes)?;
+    let render = move || {
+        let messages = page.messages.into_iter().map(|message| Message::new(&message, capabilities));
+        Ok(MessageListResponse { messages: messages.collect::<Result<_, _>>()?, has_more: page.has_more })
+    };
+    Rendered::new(bytes, render).await
+}
+
+pub fn block_bytes(messages: &[pb::Message]) -> usize {
+    messages.iter().flat_map(|message| &message.blocks).map(String::len).sum()
 }

@@ -7,6 +7,7 @@ use liaison_asks_api::{
     Draft, Fault,
     view::{Media, Message},
 };
+use liaison_platform::cpu;
 use liaison_proto::ask::{CreateUploadRequest, MediaPurpose};
 use liaison_types::{
     bounded::{Filled, Text, Within},
@@ -131,16 +132,22 @@ async fn ask(caller: Arc<Caller>, mut fields: Fields) -> Result<Message, ThreadP
 
 async fn send(caller: &Caller, draft: &Fields, options: SendOptions) -> Result<Message, ThreadProblem> {
     let (key, wait) = (options.idempotency_key.map(String::from), wait_seconds(options.max_wait_seconds));
-    Ok(caller.create_message(Document::parse(draft.rest_as_json().as_ref()), key, wait).await?)
+    Ok(caller.create_message(Document::parse(draft.rest_as_json().into()).await, key, wait).await?)
 }
 
 async fn wait(caller: Arc<Caller>, fields: Fields) -> Result<Message, ThreadProblem> {
-    let WaitArguments { message_id, max_wait_seconds } = fields.rest()?;
+    let WaitArguments { message_id, max_wait_seconds } = fields.rest().await?;
     Ok(caller.get_message(message_id.into(), wait_seconds(max_wait_seconds)).await?)
 }
 
 async fn upload(caller: Arc<Caller>, fields: Fields) -> Result<Media, ThreadProblem> {
-    let upload: UploadArguments = fields.rest()?;
+    let upload: UploadArguments = fields.rest().await?;
+    let size = [&upload.content_text, &upload.content_base64].into_iter().flatten().map(String::len).sum();
+    let (declared, bytes) = cpu::offload(size, move || decode(upload)).await?;
+    Ok(caller.upload(declared, bytes.into()).await?)
+}
+
+fn decode(upload: UploadArguments) -> Result<(CreateUploadRequest, Vec<u8>), Fault> {
     let (field, default_type, bytes) = match (upload.content_text, upload.content_base64) {
         (Some(text), None) => ("content_text", "text/plain", text.into_bytes()),
         (None, Some(mut encoded)) => {
@@ -151,7 +158,7 @@ async fn upload(caller: Arc<Caller>, fields: Fields) -> Result<Media, ThreadProb
             ("content_base64", "application/octet-stream", bytes)
         }
         _ => {
-            return Err(Fault::new("content_text", "or else content_base64 is required, and not both").into());
+            return Err(Fault::new("content_text", "or else content_base64 is required, and not both"));
         }
     };
     Fault::unless(!bytes.is_empty(), field, "is empty")?;
@@ -166,5 +173,5 @@ async fn upload(caller: Arc<Caller>, fields: Fields) -> Result<Media, ThreadProb
         purpose: MediaPurpose::Attachment.into(),
         idempotency_key: upload.idempotency_key.map(String::from),
     };
-    Ok(caller.upload(declared, bytes.into()).await?)
+    Ok((declared, bytes))
 }

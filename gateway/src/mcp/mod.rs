@@ -1,5 +1,6 @@
 //! `/mcp`: threads and asks as tools. It keeps no session, so any gateway can answer any request.
 
+mod arguments;
 mod asks;
 mod guard;
 mod oauth;
@@ -13,9 +14,10 @@ use std::sync::Arc;
 use axum::{
     body::Body,
     extract::{FromRequestParts, Request, State},
-    http::Method,
+    http::{Method, StatusCode},
     response::{IntoResponse, Response},
 };
+use liaison_platform::cpu;
 pub use oauth::Issuer;
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
@@ -23,14 +25,16 @@ use rmcp::transport::streamable_http_server::{
 
 use self::server::Server;
 use crate::{
-    Shared, input,
+    Shared,
+    budget::SMALL_BYTES,
+    input::{self, BodyLimit},
     openapi::Api,
     threads::{Caller, ThreadProblem},
 };
 
 pub const PATH: &str = "/mcp";
 /// Room for the largest upload in base64.
-const MAX_BYTES: usize = 8 << 20;
+const LIMIT: BodyLimit = BodyLimit { bytes: 8 << 20, nodes: Some(50_000) };
 
 pub fn routes(api: &mut Api) {
     // Clients also try GET and DELETE, and need the OAuth challenge from those too.
@@ -47,14 +51,18 @@ async fn serve(State(gateway): State<Shared>, request: Request) -> Result<Respon
         Ok(caller) => caller,
         Err(error) => return Ok(oauth::challenge(error, &parts, &gateway)),
     };
-    let body = input::json_body(Request::from_parts(parts.clone(), body), MAX_BYTES).await;
+    let body = input::json_body(Request::from_parts(parts.clone(), body), LIMIT).await;
     let body = body.map_err(|(status, message)| ThreadProblem::of_status(status, message))?;
+    let (body, arguments) = cpu::offload(body.len(), move || arguments::split(body)).await;
+    if body.len() > SMALL_BYTES {
+        let message = format!("Apart from a tool's arguments, the body is larger than {SMALL_BYTES} bytes.");
+        return Err(ThreadProblem::of_status(StatusCode::PAYLOAD_TOO_LARGE, message));
+    }
 
-    let server = Arc::new(Server::new(caller, body.clone()));
+    let server = Arc::new(Server::new(caller, arguments));
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
-        .with_max_request_body_bytes(MAX_BYTES)
         // `guard::check` has done this, with an error that says what to configure.
         .disable_allowed_hosts();
     let transport =

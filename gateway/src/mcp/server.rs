@@ -16,8 +16,6 @@ use rmcp::{
     },
     service::RequestContext,
 };
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::{asks, threads, tool::Tool};
 use crate::threads::Caller;
@@ -36,28 +34,16 @@ static FOR_KEYS: LazyLock<Vec<Tool>> = LazyLock::new(asks::tools);
 
 pub struct Server {
     caller: Arc<Caller>,
-    /// The request as it came. The transport's own reading of it rounds numbers and reorders keys.
-    body: Bytes,
+    /// Those of a call, which the transport never sees.
+    arguments: Option<Bytes>,
     /// The transport runs calls in tasks of its own, which do not inherit it.
     context: Context,
 }
 
-#[derive(Deserialize)]
-struct Envelope<'a> {
-    #[serde(borrow)]
-    params: Call<'a>,
-}
-
-#[derive(Deserialize)]
-struct Call<'a> {
-    #[serde(borrow)]
-    arguments: Option<&'a RawValue>,
-}
-
 impl Server {
-    pub fn new(caller: Caller, body: Bytes) -> Self {
+    pub fn new(caller: Caller, arguments: Option<Bytes>) -> Self {
         let context = Context::current();
-        Self { caller: caller.into(), body, context }
+        Self { caller: caller.into(), arguments, context }
     }
 
     fn tools(&self) -> impl Iterator<Item = &'static Tool> {
@@ -98,9 +84,11 @@ impl ServerHandler for Server {
             let message = if is_for_keys { "That tool needs an API key." } else { "There is no such tool." };
             return Err(ErrorData::invalid_params(message, None));
         };
-        let Envelope { params } = serde_json::from_slice(&self.body)
-            .map_err(|_| ErrorData::invalid_params("The request repeats a field.", None))?;
-        let work = tool.call(self.caller.clone(), params.arguments.map_or("{}", RawValue::get));
+        let arguments = self
+            .arguments
+            .clone()
+            .ok_or_else(|| ErrorData::invalid_params("The request repeats a field.", None))?;
+        let work = tool.call(self.caller.clone(), arguments);
         // A disconnect ends the wait. It cancels nothing that the call has started.
         let result = request.ct.run_until_cancelled(self.context.clone().scope(work)).await;
         result.map(Into::into).ok_or_else(|| ErrorData::internal_error("The client has gone.", None))

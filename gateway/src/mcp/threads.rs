@@ -37,7 +37,7 @@ pub fn tools() -> Vec<Tool> {
             "List the assistants, and find the capabilities that fit a few words. Each result has the agent and \
              capability to give to start_thread, and the schema of its arguments.",
             input::<Search>(),
-            |caller, fields| async move { search::search(&caller, fields.rest()?).await },
+            |caller, fields| async move { search::search(&caller, fields.rest().await?).await },
         ),
         Tool::new(
             "start_thread",
@@ -46,7 +46,7 @@ pub fn tools() -> Vec<Tool> {
              that needs no consent runs at once; any other waits for a confirmation. The call returns as soon as \
              the event is stored, so follow it with get_thread, passing the cursor and wait.",
             input::<StartThread>(),
-            |caller, fields| async move { sending::start(&caller, Via::Mcp, fields.rest()?).await },
+            |caller, fields| async move { sending::start(&caller, Via::Mcp, fields.rest().await?).await },
         ),
         Tool::new(
             "send_message",
@@ -61,7 +61,7 @@ pub fn tools() -> Vec<Tool> {
             joined::<ThreadParam, SendMessage>(),
             |caller, mut fields| async move {
                 let thread = thread(&mut fields)?;
-                sending::send(&caller, Via::Mcp, &thread, fields.rest()?).await
+                sending::send(&caller, Via::Mcp, &thread, fields.rest().await?).await
             },
         ),
         Tool::new(
@@ -74,7 +74,7 @@ pub fn tools() -> Vec<Tool> {
             joined::<ThreadParam, ReadOptions>(),
             |caller, mut fields| async move {
                 let thread = thread(&mut fields)?;
-                reading::get(&caller, &thread, fields.rest()?).await
+                reading::get(&caller, &thread, fields.rest().await?).await
             },
         ),
         Tool::new(
@@ -82,7 +82,7 @@ pub fn tools() -> Vec<Tool> {
             Effect::Reads,
             "List your threads, newest first. With needsAttention, only those that have a pending request.",
             input::<Filters>(),
-            |caller, fields| async move { listing::list(&caller, fields.rest()?).await },
+            |caller, fields| async move { listing::list(&caller, fields.rest().await?).await },
         ),
         Tool::new(
             "archive_thread",
@@ -91,7 +91,7 @@ pub fn tools() -> Vec<Tool> {
              stay pending.",
             input::<ThreadParam>(),
             |caller, fields| async move {
-                let ThreadParam { thread } = fields.rest()?;
+                let ThreadParam { thread } = fields.rest().await?;
                 listing::archive(&caller, &thread).await
             },
         ),

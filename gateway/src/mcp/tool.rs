@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use futures_util::{FutureExt, future::BoxFuture};
 use rmcp::model::{self, CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
@@ -67,8 +68,8 @@ impl Tool {
 
     /// An error is returned as a result, so that the model reads it. It has no `structuredContent`, which some clients
     /// would check against the output schema.
-    pub async fn call(&self, caller: Arc<Caller>, arguments: &str) -> CallToolResult {
-        let result = async { (self.run)(caller, Fields::of(arguments.as_bytes())?).await };
+    pub async fn call(&self, caller: Arc<Caller>, arguments: Bytes) -> CallToolResult {
+        let result = async { (self.run)(caller, Fields::of(arguments).await?).await };
         result.await.unwrap_or_else(|ThreadProblem(problem)| {
             CallToolResult::error(vec![ContentBlock::text(format!("{}: {}", problem.code, problem.detail))])
         })

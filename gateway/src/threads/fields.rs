@@ -1,6 +1,8 @@
 //! A JSON object whose fields are taken one at a time. The remaining fields keep their exact bytes.
 
+use bytes::Bytes;
 use liaison_asks_api::{Fault, read};
+use liaison_platform::cpu;
 use liaison_types::bounded::Entries;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -14,8 +16,8 @@ pub struct Fields {
 }
 
 impl Fields {
-    pub fn of(json: &[u8]) -> Result<Self, Fault> {
-        Ok(Self { all: read(json)?, taken: Vec::new() })
+    pub async fn of(json: Bytes) -> Result<Self, Fault> {
+        Ok(Self { all: cpu::offload(json.len(), move || read(&json)).await?, taken: Vec::new() })
     }
 
     /// Null counts as absent.
@@ -41,8 +43,9 @@ impl Fields {
         json
     }
 
-    pub fn rest<T: DeserializeOwned>(&self) -> Result<T, Fault> {
-        read(&self.rest_as_json())
+    pub async fn rest<T: DeserializeOwned + Send + 'static>(self) -> Result<T, Fault> {
+        let bytes = self.all.iter().map(|(name, value)| name.len() + value.get().len()).sum();
+        cpu::offload(bytes, move || read(&self.rest_as_json())).await
     }
 }
 

@@ -20,14 +20,14 @@ use super::{
     sending::{self, Accepted, SendMessage, StartThread, Via},
 };
 use crate::{
-    input,
+    input::{self, BodyLimit},
     openapi::{Api, Created, Describe, Operation},
 };
 
 const SEARCH: &str = "/api/v2/search";
 const THREADS: &str = "/api/v2/act/threads";
 /// Room for the largest arguments, sent as a string of JSON.
-const MAX_BYTES: usize = 3 << 20;
+const LIMIT: BodyLimit = BodyLimit { bytes: 3 << 20, nodes: Some(50_000) };
 
 pub fn owns(path: &str) -> bool {
     path == SEARCH || path.starts_with("/api/v2/act/")
@@ -46,11 +46,11 @@ pub fn routes(api: &mut Api) {
 }
 
 async fn find(caller: Caller, Body(body, _): Body<Search>) -> Result<Json<SearchResults>, ThreadProblem> {
-    search::search(&caller, body.rest()?).await.map(Json)
+    search::search(&caller, body.rest().await?).await.map(Json)
 }
 
 async fn start(caller: Caller, Body(body, _): Body<StartThread>) -> Result<Created<Accepted>, ThreadProblem> {
-    sending::start(&caller, Via::Rest, body.rest()?).await.map(Created)
+    sending::start(&caller, Via::Rest, body.rest().await?).await.map(Created)
 }
 
 async fn list(caller: Caller, Query(filters): Query<Filters>) -> Result<Json<Threads>, ThreadProblem> {
@@ -70,7 +70,7 @@ async fn send(caller: Caller, Body(mut body, _): Body<SendMessage>) -> Result<Js
     let thread = caller.param("thread");
     let agrees = body.take::<Handle>("thread")?.is_none_or(|named| *named == thread);
     Fault::unless(agrees, "thread", "differs from the one in the path")?;
-    sending::send(&caller, Via::Rest, &thread, body.rest()?).await.map(Json)
+    sending::send(&caller, Via::Rest, &thread, body.rest().await?).await.map(Json)
 }
 
 async fn archive(caller: Caller) -> Result<Json<Archived>, ThreadProblem> {
@@ -84,9 +84,9 @@ impl<T, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = ThreadProblem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ThreadProblem> {
-        let json = input::json_body(request, MAX_BYTES).await;
+        let json = input::json_body(request, LIMIT).await;
         let json = json.map_err(|(status, message)| ThreadProblem::of_status(status, message))?;
-        Ok(Self(Fields::of(&json)?, PhantomData))
+        Ok(Self(Fields::of(json).await?, PhantomData))
     }
 }
 

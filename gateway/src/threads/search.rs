@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use heck::ToSnakeCase;
+use liaison_platform::cpu;
 use liaison_proto::conversation as pb;
 use liaison_types::bounded::{Text, Within};
 use schemars::JsonSchema;
@@ -61,9 +62,11 @@ pub async fn search(caller: &Caller, search: Search) -> Result<SearchResults, Th
     let assistants = &caller.gateway.config.assistants;
     let listed = caller.threads(0).list_capabilities(caller.request(pb::ListCapabilitiesRequest {})).await?;
     let offers = listed.into_inner().offers.into_iter().filter(|offer| assistants.contains_key(&offer.kind));
-    let offers = offers.filter_map(|offer| Some((offer.kind, offer.capability?))).collect();
-    let best = rank(&search.query, offers).take(search.num_results.map_or(DEFAULT_RESULTS, |n| n.0 as usize));
-    let results = best.map(|(agent, capability)| {
+    let offers: Vec<_> = offers.filter_map(|offer| Some((offer.kind, offer.capability?))).collect();
+    let bytes = offers.iter().map(|(_, capability)| capability.description.len()).sum();
+    let count = search.num_results.map_or(DEFAULT_RESULTS, |n| n.0 as usize);
+    let best = cpu::offload(bytes, move || Vec::from_iter(rank(&search.query, offers).take(count))).await;
+    let results = best.into_iter().map(|(agent, capability)| {
         Ok(Capability {
             agent,
             input_schema: serde_json::from_str(&capability.input_schema)?,

@@ -1,23 +1,21 @@
 //! `POST /markdown`: converts Markdown to blocks, so that a client needs no parser to show a document.
 
-use axum::{
-    http::{StatusCode, header::CONTENT_TYPE},
-    response::{IntoResponse, Response},
-};
-use liaison_blocks::Block;
+use axum::http::StatusCode;
+use liaison_blocks::{Block, MarkdownStream, Piece};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::sync::Semaphore;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::{
     assistant::{Body, Problem, RequestContext},
-    openapi::{Describe, Operation},
+    json::Rendered,
 };
 
 /// The size of the largest artifact.
 const MAX_BYTES: usize = 512 << 10;
-/// Bounds the threads and memory that conversions use at once.
-static CONVERSIONS: Semaphore = Semaphore::const_new(2);
+const MAX_BLOCK_BYTES: usize = 8 << 20;
+/// Dense Markdown makes this many bytes of JSON from each of its own.
+const EXPANSION: usize = 16;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ParseMarkdownBody {
@@ -26,36 +24,41 @@ pub struct ParseMarkdownBody {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct ParseMarkdownResponse {
+pub struct ParseMarkdownResponse {
     /// The blocks that a reply with this text would have, without embeds and with no downgrade.
-    blocks: Vec<Block>,
+    #[schemars(with = "Vec<Block>")]
+    blocks: Vec<Box<RawValue>>,
 }
 
-/// A serialized [`ParseMarkdownResponse`].
-pub struct Parsed(Vec<u8>);
-
-pub async fn parse(_: RequestContext, Body(body): Body<ParseMarkdownBody>) -> Result<Parsed, Problem> {
+pub async fn parse(
+    context: RequestContext,
+    Body(body): Body<ParseMarkdownBody>,
+) -> Result<Rendered<ParseMarkdownResponse>, Problem> {
     if body.markdown.len() > MAX_BYTES {
         let detail = format!("The Markdown must be at most {} KiB.", MAX_BYTES >> 10);
         return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
     }
-    let permit = CONVERSIONS.acquire().await.map_err(|_| Problem::internal())?;
-    let converted = tokio::task::spawn_blocking(move || {
-        // The task holds the permit, because it runs on if the client disconnects.
-        let _permit = permit;
-        serde_json::to_vec(&ParseMarkdownResponse { blocks: liaison_blocks::parse(&body.markdown) }).ok()
-    });
-    converted.await.ok().flatten().map(Parsed).ok_or_else(Problem::internal)
+    let bytes = body.markdown.len() * EXPANSION;
+    context.reserve(bytes)?;
+    Rendered::new(bytes, move || convert(&body.markdown)).await
 }
 
-impl IntoResponse for Parsed {
-    fn into_response(self) -> Response {
-        ([(CONTENT_TYPE, "application/json")], self.0).into_response()
-    }
-}
-
-impl Describe for Parsed {
-    fn describe(operation: &mut Operation) {
-        operation.responds::<ParseMarkdownResponse>(StatusCode::OK);
-    }
+/// Line by line, so that few blocks are held as trees at a time.
+fn convert(markdown: &str) -> Result<ParseMarkdownResponse, Problem> {
+    let (mut stream, mut blocks, mut bytes) = (MarkdownStream::default(), Vec::new(), 0);
+    let mut add = |pieces: Vec<Piece>| {
+        for block in pieces.into_iter().filter_map(Piece::into_block) {
+            let json = to_raw_value(&block)?;
+            bytes += json.get().len();
+            if bytes > MAX_BLOCK_BYTES {
+                let detail = format!("The Markdown makes more than {} MiB of blocks.", MAX_BLOCK_BYTES >> 20);
+                return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
+            }
+            blocks.push(json);
+        }
+        Ok(())
+    };
+    markdown.split_inclusive(['\n', '\r']).try_for_each(|line| add(stream.push(line)))?;
+    add(stream.finish())?;
+    Ok(ParseMarkdownResponse { blocks })
 }

@@ -1,7 +1,9 @@
 //! A conversation as the `messages` that `useChat` starts from.
 
-use axum::Json;
+use std::mem;
+
 use liaison_blocks::{Block, UserFileRef};
+use liaison_platform::cpu;
 use liaison_proto::{
     conversation::{ListMessagesRequest, Message, MessageKind},
     files::SignSharedDownloadRequest,
@@ -19,9 +21,11 @@ use crate::{
     assistant::{
         Problem,
         context::RequestContext,
+        messages::block_bytes,
         params::{Query, Within},
     },
     blobs::BaseUrl,
+    json::Rendered,
     peer::required,
 };
 
@@ -61,8 +65,10 @@ pub async fn get(
     context: RequestContext,
     base: BaseUrl,
     Query(query): Query<PageQuery>,
-) -> Result<Json<ChatHistory>, Problem> {
-    let Some(chat) = Chat::in_path(context).await? else { return Ok(Json::default()) };
+) -> Result<Rendered<ChatHistory>, Problem> {
+    let Some(chat) = Chat::in_path(context).await? else {
+        return Rendered::new(0, || Ok(ChatHistory::default())).await;
+    };
     let (before_seq, conversation) = (query.before.map(|seq| seq.0), chat.conversation());
     let request =
         ListMessagesRequest { conversation, before_seq, limit: PAGE, newest_first: true, after_seq: 0 };
@@ -76,23 +82,27 @@ pub async fn get(
         page.messages.truncate(oldest + 1);
     }
     let before = page.messages.last().filter(|_| page.has_more).map(|oldest| oldest.seq);
-    page.messages.reverse();
+    let bytes = block_bytes(&page.messages);
+    chat.context.reserve(bytes)?;
+    let parse = move || page.messages.into_iter().rev().map(Parsed::new).collect::<Result<Vec<_>, _>>();
+    let page = cpu::offload(bytes, parse).await?;
 
     let mut messages = Vec::new();
-    for (input_id, of_turn) in by_turn(&page.messages) {
-        let (input, replies) = of_turn.split_at(usize::from(of_turn[0].kind() == MessageKind::User));
+    for (input_id, of_turn) in by_turn(&page) {
+        let (input, replies) = of_turn.split_at(usize::from(of_turn[0].message.kind() == MessageKind::User));
         for input in input {
             messages.push(StoredUiMessage {
-                id: input.id.clone(),
+                id: input.message.id.clone(),
                 role: "user",
                 parts: user_parts(&chat, &base, input).await?,
                 metadata: None,
             });
         }
         if let Some(first) = replies.first().filter(|_| running.as_deref() != Some(input_id)) {
-            let after_seq = input.is_empty().then(|| u32::try_from(first.seq - 1).unwrap_or(u32::MAX));
+            let after_seq =
+                input.is_empty().then(|| u32::try_from(first.message.seq - 1).unwrap_or(u32::MAX));
             let id = ReplyId { input_id: input_id.into(), after_seq }.to_string();
-            let cut_off = replies.iter().rev().find_map(|reply| reply.finish_reason.clone());
+            let cut_off = replies.iter().rev().find_map(|reply| reply.message.finish_reason.clone());
             messages.push(StoredUiMessage {
                 id,
                 role: "assistant",
@@ -101,31 +111,48 @@ pub async fn get(
             });
         }
     }
-    Ok(Json(ChatHistory { conversation_id: Some(chat.id), messages, running: running.is_some(), before }))
+    let history =
+        ChatHistory { conversation_id: Some(chat.id), messages, running: running.is_some(), before };
+    Rendered::new(bytes, move || Ok(history)).await
 }
 
 /// Each input's id, with the input and its replies.
-fn by_turn(messages: &[Message]) -> Vec<(&str, Vec<&Message>)> {
+fn by_turn(messages: &[Parsed]) -> Vec<(&str, Vec<&Parsed>)> {
     let mut turns: Vec<(&str, Vec<_>)> = Vec::new();
-    for message in messages {
+    for parsed @ Parsed { message, .. } in messages {
         let input_id = message.input_id.as_deref().unwrap_or(&message.id);
         match turns.iter_mut().rfind(|(id, _)| *id == input_id) {
-            Some((_, of_turn)) => of_turn.push(message),
-            None => turns.push((input_id, vec![message])),
+            Some((_, of_turn)) => of_turn.push(parsed),
+            None => turns.push((input_id, vec![parsed])),
         }
     }
     turns
 }
 
-fn blocks(message: &Message) -> Result<Vec<Block>, Problem> {
-    Ok(message.blocks.iter().map(|json| serde_json::from_str(json)).collect::<Result<_, _>>()?)
+/// A message, with its blocks as Markdown, but for those that make parts of their own.
+struct Parsed {
+    message: Message,
+    blocks: Vec<Block>,
 }
 
-async fn user_parts(chat: &Chat, base: &BaseUrl, message: &Message) -> Result<Vec<Value>, Problem> {
+impl Parsed {
+    fn new(mut message: Message) -> serde_json::Result<Self> {
+        let parse = |json: String| {
+            serde_json::from_str(&json).map(|block| match block {
+                Block::Ask(_) | Block::UserFileRef(_) | Block::PlainText(_) => block,
+                _ => Block::plain_text(block.to_markdown()),
+            })
+        };
+        let blocks = mem::take(&mut message.blocks).into_iter().map(parse).collect::<Result<_, _>>()?;
+        Ok(Self { message, blocks })
+    }
+}
+
+async fn user_parts(chat: &Chat, base: &BaseUrl, message: &Parsed) -> Result<Vec<Value>, Problem> {
     let mut parts = Vec::new();
-    for block in blocks(message)? {
+    for block in &message.blocks {
         let file =
-            if let Block::UserFileRef(file) = &block { file_part(chat, base, file).await? } else { None };
+            if let Block::UserFileRef(file) = block { file_part(chat, base, file).await? } else { None };
         parts.push(file.unwrap_or_else(|| json!({"type": "text", "text": block.to_markdown()})));
     }
     Ok(parts)
@@ -143,13 +170,12 @@ async fn file_part(chat: &Chat, base: &BaseUrl, file: &UserFileRef) -> Result<Op
     Ok(Some(json!({"type": "file", "mediaType": signed.content_type, "filename": file.alt, "url": url})))
 }
 
-async fn reply_parts(chat: &Chat, input_id: &str, replies: &[&Message]) -> Result<Vec<Value>, Problem> {
-    let steps = replies.iter().map(|reply| blocks(reply)).collect::<Result<Vec<_>, _>>()?;
-    let has_asks = steps.iter().flatten().any(|block| matches!(block, Block::Ask(_)));
+async fn reply_parts(chat: &Chat, input_id: &str, replies: &[&Parsed]) -> Result<Vec<Value>, Problem> {
+    let has_asks = replies.iter().flat_map(|reply| &reply.blocks).any(|block| matches!(block, Block::Ask(_)));
     let turn = if has_asks { chat.turn(Some(input_id)).await? } else { None };
     let call = |block: &Block| ToolCall::of(block, turn.as_ref()?);
     let mut parts = Vec::new();
-    for blocks in &steps {
+    for Parsed { blocks, .. } in replies {
         parts.push(json!({"type": "step-start"}));
         for run in blocks.chunk_by(|a, b| call(a).or(call(b)).is_none()) {
             parts.push(call(&run[0]).map_or_else(|| text_part(run), |call| tool_part(&call)));

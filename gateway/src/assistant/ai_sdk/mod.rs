@@ -13,6 +13,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, NoContent, Response},
 };
+use liaison_platform::cpu;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -51,7 +52,7 @@ async fn send(
     context: RequestContext,
     VerbatimBody(request): VerbatimBody<ChatRequest, MAX_BYTES>,
 ) -> Result<TurnStream, WithStatus<409>> {
-    let (name, action) = request.read()?;
+    let (name, action) = cpu::offload(request.bytes(), move || request.read()).await?;
     let if_missing =
         if matches!(action, ChatAction::Continue(_)) { IfMissing::Skip } else { IfMissing::Create };
     let chat = Chat::find(context, name, if_missing).await?.ok_or_else(no_such_reply)?;

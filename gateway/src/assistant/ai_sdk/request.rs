@@ -14,7 +14,7 @@ use liaison_types::{
     hash, text,
 };
 use schemars::JsonSchema;
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 use serde_json::{Map, Value, value::RawValue};
 use tonic::Status;
 
@@ -23,6 +23,7 @@ use crate::assistant::{Problem, context::RequestContext, files};
 
 /// By default a client sends its whole copy of the chat, with every attached file in it.
 pub const MAX_BYTES: usize = 16 << 20;
+const MAX_MESSAGES: usize = 50_000;
 const MAX_PARTS: usize = 1000;
 const MAX_FILES: usize = 20;
 
@@ -34,7 +35,7 @@ pub struct ChatRequest {
     /// The newest message. It can be sent in place of `messages`.
     message: Option<UiMessage>,
     #[serde(default)]
-    messages: Vec<UiMessage>,
+    messages: List<UiMessage, 0, MAX_MESSAGES>,
     /// With `regenerate-message`, a reply that is under way is streamed, or else the message is sent once more.
     trigger: Option<String>,
     /// Which of `messages` the request is about, if not the last.
@@ -103,28 +104,33 @@ fn invalid(field: &str, message: impl ToString) -> Problem {
 }
 
 impl ChatRequest {
+    /// The size of its messages.
+    pub fn bytes(&self) -> usize {
+        self.messages.iter().chain(&self.message).map(|it| it.id.len() + it.parts.get().len()).sum()
+    }
+
     /// Returns the chat's name too.
-    pub fn read(mut self) -> Result<(String, ChatAction), Problem> {
+    pub fn read(self) -> Result<(String, ChatAction), Problem> {
         let retries = self.trigger.as_deref() == Some("regenerate-message");
         let named = self.messages.iter().rposition(|it| !retries && Some(&it.id) == self.message_id.as_ref());
-        self.messages.truncate(named.map_or(usize::MAX, |at| at + 1));
-        let message = self.message.or(self.messages.pop());
+        let message =
+            self.message.as_ref().or(named.map_or(self.messages.last(), |at| self.messages.get(at)));
         let UiMessage { id, role, parts: json } = message
             .ok_or_else(|| Problem::invalid(["body", "messages"], "missing", "There is no message."))?;
 
-        // Counted first, which takes no memory.
-        serde_json::from_str::<List<IgnoredAny, 0, MAX_PARTS>>(json.get())
-            .map_err(|cause| invalid("parts", cause))?;
-        let parts: Vec<Part> = serde_json::from_str(json.get()).map_err(|cause| invalid("parts", cause))?;
+        let parts: List<Part, 0, MAX_PARTS> =
+            serde_json::from_str(json.get()).map_err(|cause| invalid("parts", cause))?;
+        let parts = Vec::from(parts);
         let action = match role {
             Role::System => return Err(invalid("role", "Instructions are set on the server.")),
             Role::User if retries => ChatAction::Retry(UserMessage::new(None, parts)?),
             // With the parts in the key, a message that was edited is a new one.
-            Role::User => {
-                ChatAction::Send(UserMessage::new(Some(hash::hex(hash::of_parts([&id, json.get()]))), parts)?)
-            }
+            Role::User => ChatAction::Send(UserMessage::new(
+                Some(hash::hex(hash::of_parts([id.as_str(), json.get()]))),
+                parts,
+            )?),
             Role::Assistant => ChatAction::Continue(ClientReply {
-                id: id.try_into().map_err(|cause| invalid("id", cause))?,
+                id: id.clone().try_into().map_err(|cause| invalid("id", cause))?,
                 steps: parts.iter().filter(|part| part.r#type == "step-start").count(),
                 decisions: parts.into_iter().filter_map(|part| part.approval).collect(),
             }),
