@@ -68,10 +68,10 @@ impl Agent {
         let mut runner = ToolRunner::new(tools, context);
         match self {
             // A direct call runs its recorded step with no agent. The conversation service reports the result.
-            _ if context.turn.direct => _ = runner.run(&[], Default::default()).await,
+            _ if context.turn.direct => _ = Box::pin(runner.run(&[], Default::default())).await,
             Self::Model(model) => model.answer(context, tools, &mut runner).await?,
-            Self::AgUi(agent) => agent.answer(context).await?,
-            Self::Demo => demo::answer(context, &mut runner).await,
+            Self::AgUi(agent) => Box::pin(agent.answer(context)).await?,
+            Self::Demo => Box::pin(demo::answer(context, &mut runner)).await,
         }
         runner.show_new_documents();
         Ok(())

@@ -4,7 +4,10 @@
 use std::{collections::HashMap, mem};
 
 use liaison_blocks::link::image_url;
+use liaison_platform::cpu;
 use url::Url;
+
+use crate::reply_buffer::ReplyBuffer;
 
 const MAX_URL_BYTES: usize = 2048;
 /// How many of the places at which a URL in running text could end are tried, besides the last.
@@ -82,6 +85,18 @@ impl ImagePolicy {
             }
         }
     }
+}
+
+/// Lends a reply's policy to work whose cost is in proportion to `bytes`. Meanwhile the reply allows no image.
+pub async fn offload<T: Send + 'static>(
+    reply: &ReplyBuffer,
+    bytes: usize,
+    work: impl FnOnce(&mut ImagePolicy) -> T + Send + 'static,
+) -> T {
+    let mut policy = mem::take(&mut *reply.images());
+    let (value, policy) = cpu::offload(bytes, move || (work(&mut policy), policy)).await;
+    *reply.images() = policy;
+    value
 }
 
 /// Each way to read each URL in a text. Where one ends is not certain, since a URL can hold punctuation.

@@ -2,6 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use liaison_blocks::{Block, UserFileRef};
+use liaison_platform::cpu;
 use tonic::Code;
 
 use crate::{EndpointConfig, turn_context::TurnContext};
@@ -62,7 +63,9 @@ impl<'a> InputReader<'a> {
             Ok(file) if file.size > self.bytes_left => Err("is too large for you to be shown"),
             Ok(file) => {
                 self.bytes_left -= file.size;
-                Ok(Image { base64: BASE64_STANDARD.encode(&file.content), content_type: file.content_type })
+                let content = file.content;
+                let base64 = cpu::offload(content.len(), move || BASE64_STANDARD.encode(content)).await;
+                Ok(Image { base64, content_type: file.content_type })
             }
             Err(status) if status.code() == Code::NotFound => Err("has been deleted"),
             Err(status) => {

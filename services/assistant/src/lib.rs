@@ -9,6 +9,7 @@ mod config;
 mod deltas;
 mod demo;
 mod dispatch;
+mod encoded;
 mod endpoint;
 mod failure;
 mod history;

@@ -1,6 +1,6 @@
 //! Removes the reasoning that some models write in tags before their answer.
 
-use std::mem;
+use std::{borrow::Cow, mem};
 
 /// The opening and closing tags, matched in any letter case.
 const TAGS: [(&str, &str); 9] = [
@@ -38,7 +38,11 @@ enum Phase {
 
 impl ReasoningFilter {
     /// Returns the part of the answer that is known now.
-    pub fn push(&mut self, text: &str) -> String {
+    pub fn push<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
+        if matches!(self.phase, Phase::Answer) { text.into() } else { self.filter(text).into() }
+    }
+
+    fn filter(&mut self, text: &str) -> String {
         let text = mem::take(&mut self.buffered) + text;
         let mut rest = text.as_str();
         loop {
@@ -111,7 +115,7 @@ mod tests {
             let chars: Vec<_> = text.chars().collect();
             for size in 1..=chars.len() {
                 let shown: String =
-                    chars.chunks(size).map(|it| filter.push(&String::from_iter(it))).collect();
+                    chars.chunks(size).map(|it| filter.push(&String::from_iter(it)).into_owned()).collect();
                 assert_eq!(shown + &filter.finish(), answer, "in pieces of {size}");
             }
         }

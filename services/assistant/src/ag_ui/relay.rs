@@ -3,10 +3,11 @@
 //! The task outlives a stopped turn until every approved call has a result. Disconnecting earlier would leave the
 //! outcome unknown.
 
-use std::{pin::pin, sync::Arc};
+use std::sync::Arc;
 
+use bytes::Bytes;
 use futures_util::StreamExt;
-use liaison_platform::context::Context;
+use liaison_platform::{context::Context, cpu};
 use liaison_proto::worker::Failure;
 use serde_json::{Value, json};
 use tokio::{sync::mpsc, time::sleep};
@@ -59,6 +60,7 @@ pub fn error_of(event: &Event) -> ModelError {
 impl Relay {
     async fn run(mut self, input: Value) {
         let resumes = input.get("resume").is_some();
+        let input = cpu::run(move || Bytes::from(input.to_string())).await;
         let last = match self.post(input, resumes).await {
             Ok(response) => self.read(response).await,
             Err(error) => Err(error),
@@ -80,12 +82,12 @@ impl Relay {
         }
     }
 
-    async fn post(&self, input: Value, resumes: bool) -> Result<reqwest::Response, ModelError> {
+    async fn post(&self, input: Bytes, resumes: bool) -> Result<reqwest::Response, ModelError> {
         let mut retries = 0;
         loop {
             let error = tokio::select! {
                 () = self.abandoned() => return Err(ModelError::Disconnected),
-                response = self.endpoint.post(&input) => match response {
+                response = self.endpoint.post(input.clone()) => match response {
                     Ok(response) => return Ok(response),
                     Err(error) => error,
                 },
@@ -105,7 +107,7 @@ impl Relay {
 
     /// Returns the event that ends the run, or `None` once nothing needs the rest of it.
     async fn read(&mut self, response: reqwest::Response) -> Result<Option<Event>, ModelError> {
-        let mut events = pin!(endpoint::events(response, MAX_EVENT_BYTES));
+        let mut events = endpoint::Events::new(response, MAX_EVENT_BYTES);
         let mut cancellations = self.calls.cancellations();
         loop {
             let data = tokio::select! {
@@ -115,12 +117,13 @@ impl Relay {
                     true => continue,
                     false => return Ok(Some(Event::cancelled())),
                 },
-                data = events.next() => data.ok_or(ModelError::Disconnected)??,
+                data = events.next() => data?,
             };
             if data.trim().is_empty() {
                 continue;
             }
-            let event: Event = serde_json::from_str(&data).map_err(|_| ModelError::Malformed)?;
+            let event = cpu::offload(data.len(), move || serde_json::from_str::<Event>(&data)).await;
+            let event = event.map_err(|_| ModelError::Malformed)?;
             if matches!(event.r#type.as_str(), "RUN_FINISHED" | "RUN_ERROR") {
                 return Ok(Some(event));
             }

@@ -10,8 +10,8 @@ use crate::{
     EndpointConfig,
     client::required,
     failure,
-    history::{UNREADABLE, summarize_calls},
-    images::ImagePolicy,
+    history::{UNREADABLE, answer_bytes, summarize_calls},
+    images::{self, ImagePolicy},
     input::{Image, InputReader},
     reply_buffer::ReplyBuffer,
     transcript,
@@ -41,8 +41,11 @@ impl<'a> Thread<'a> {
     pub async fn new(context: &'a TurnContext<'a>, endpoint: &EndpointConfig) -> Result<Self, Failure> {
         let input = required(context.turn.input.clone(), "input")
             .map_err(|status| failure::permanent(status.message()))?;
-        let turns: Vec<_> =
-            context.turn.history.iter().map(|it| past_turn(it, &mut context.reply.images())).collect();
+        let exchanges = context.turn.history.clone();
+        let turns = images::offload(context.reply, exchanges.iter().map(answer_bytes).sum(), move |images| {
+            Vec::from_iter(exchanges.iter().map(|exchange| past_turn(exchange, images)))
+        });
+        let turns = turns.await;
         let mut reader = InputReader::new(context, endpoint);
         let (mut history, mut latest) =
             (vec![user_message(&input.id, reader.read(context.input()).await)], None);

@@ -9,7 +9,7 @@ use std::{
 };
 
 use liaison_blocks::Block;
-use liaison_platform::context::Context;
+use liaison_platform::{context::Context, cpu};
 use liaison_proto::conversation::{Operation, OperationStatus};
 use liaison_types::text::cut;
 use rmcp::{
@@ -143,11 +143,14 @@ impl McpCall {
             () = self.dispatched.cancellation(Duration::ZERO) => Err("the caller cancelled it"),
             _ = timeout(LATE_RESULT_TIMEOUT, ignore_events) => Err("timed out"),
         };
-        match late.map(|response| self.read(response)) {
-            Ok(Ok(answer)) if answer.needs_input() => {}
-            Ok(Ok(answer)) => self.record(self.outcome_of(&answer).await).await,
-            Ok(Err(outcome)) => self.record(outcome).await,
-            Err(reason) => cancel(handle, reason).await,
+        let response = match late {
+            Ok(response) => response,
+            Err(reason) => return cancel(handle, reason).await,
+        };
+        match self.read(response).await {
+            Ok(answer) if answer.needs_input() => {}
+            Ok(answer) => self.record(self.outcome_of(answer).await).await,
+            Err(outcome) => self.record(outcome).await,
         }
     }
 
@@ -173,8 +176,8 @@ impl McpCall {
             self.reached_tool = rounds.made > 0;
             let (connection, made) = (&self.route.connection, rounds.made + 1);
             let request = self.request(arguments.clone(), rounds);
-            let sent = connection.inbound.send(&connection.peer, &self.dispatched.operation.id, request);
-            let Ok((handle, events)) = sent.await else { return RoundsEnd::Done(self.not_delivered()) };
+            let sent = connection.inbound.send(&connection.peer, &self.dispatched.operation, request);
+            let Some((handle, events)) = sent.await else { return RoundsEnd::Done(self.not_delivered()) };
             let mut pending = PendingRequest { handle, events };
             let response = match self.response(&mut pending).await {
                 WaitEnd::Responded(response) => *response,
@@ -185,9 +188,9 @@ impl McpCall {
                 }
             };
             drop(pending);
-            let answer = match self.read(response) {
+            let answer = match self.read(response).await {
                 Ok(answer) if answer.needs_input() => answer,
-                Ok(answer) => return RoundsEnd::Done(self.outcome_of(&answer).await),
+                Ok(answer) => return RoundsEnd::Done(self.outcome_of(answer).await),
                 Err(outcome) => return RoundsEnd::Done(outcome),
             };
             if self.dispatched.operation.cancellation_requested {
@@ -292,10 +295,11 @@ impl McpCall {
     }
 
     /// Parses a response. The error is the outcome of a call with no usable response.
-    fn read(&self, response: Response) -> Result<ToolResponse, CallOutcome> {
+    async fn read(&self, response: Response) -> Result<ToolResponse, CallOutcome> {
         let error = match response {
             Ok(result) => {
-                return ToolResponse::read(&result)
+                return cpu::run(move || ToolResponse::read(result))
+                    .await
                     .ok_or_else(|| CallOutcome::unknown("Its result could not be read."));
             }
             Err(ServiceError::McpError(error)) if error.message != SESSION_LOST => {
@@ -326,12 +330,17 @@ impl McpCall {
         }
     }
 
-    async fn outcome_of(&self, answer: &ToolResponse) -> CallOutcome {
-        let mut result = answer.result();
-        if answer.is_error == Some(true) {
+    async fn outcome_of(&self, answer: ToolResponse) -> CallOutcome {
+        let is_error = answer.is_error == Some(true);
+        let convert = |answer: ToolResponse| {
+            let value = &answer.meta[blocks::KEY];
+            (answer.result(), if value.is_null() { Ok(Vec::new()) } else { blocks::read(value) })
+        };
+        let (mut result, blocks) = cpu::offload(answer.bytes, move || convert(answer)).await;
+        if is_error {
             return CallOutcome::Ended(OperationStatus::Failed, result);
         }
-        match self.store_blocks(&answer.meta[blocks::KEY]).await {
+        match self.store_blocks(blocks).await {
             Ok(artifact) => result.artifact = artifact,
             Err(reason) => result::append_note(
                 &mut result.text,
@@ -341,8 +350,8 @@ impl McpCall {
         CallOutcome::Ended(OperationStatus::Succeeded, result)
     }
 
-    async fn store_blocks(&self, value: &Value) -> Result<Option<String>, String> {
-        let blocks = if value.is_null() { Vec::new() } else { blocks::read(value)? };
+    async fn store_blocks(&self, blocks: Result<Vec<Block>, String>) -> Result<Option<String>, String> {
+        let blocks = blocks?;
         if blocks.is_empty() {
             return Ok(None);
         }

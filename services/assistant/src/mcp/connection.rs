@@ -24,14 +24,15 @@ use tokio::{
 use tokio_util::sync::{CancellationToken, DropGuard};
 use url::Url;
 
-use super::inbound::Inbound;
+use super::inbound::{Inbound, MAX_CALLS};
 use crate::{McpCommand, McpServer, McpTransport};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Below any usual keep-alive. A call that met a closing connection would have an unknown outcome.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
-const CONCURRENT_REQUESTS: usize = 1024;
+/// The transport queues any more, so it has room for every call and for the probes beside them.
+const CONCURRENT_REQUESTS: usize = 2 * MAX_CALLS;
 /// Resuming a response's stream is a GET, and runs no tool.
 const MAX_STREAM_RESUMPTIONS: usize = 3;
 const MAX_MESSAGE_BYTES: usize = 16 << 20;

@@ -1,7 +1,8 @@
 //! Routes a server's notifications and requests to the call that they belong to.
 
+use liaison_proto::conversation::Operation;
 use rmcp::{
-    ClientHandler, ErrorData, Peer, RoleClient, ServiceError,
+    ClientHandler, ErrorData, Peer, RoleClient,
     model::{
         CallToolRequest, ClientConfig, CustomRequest, CustomResult, ElicitRequestParams, ElicitResult,
         ElicitationAction, ElicitationCapability, ErrorCode, FormElicitationCapability, Implementation,
@@ -17,6 +18,11 @@ use super::elicitation;
 pub const OPERATION: &str = "liaison/operation";
 /// Events that may wait for one call. Progress beyond that is dropped.
 const EVENT_CAPACITY: usize = 16;
+/// Calls under way on one connection, with those that timed out and still listen for a late result.
+pub const MAX_CALLS: usize = 4000;
+/// Past this many, an org may have only `FEW_CALLS` of each tool. So a tool that hangs cannot take every place.
+const CROWDED: usize = 3000;
+const FEW_CALLS: usize = 8;
 
 #[derive(Default)]
 pub struct Inbound {
@@ -28,6 +34,8 @@ struct Listener {
     request: RequestId,
     progress: ProgressToken,
     operation: String,
+    org: String,
+    tool: String,
     events: mpsc::Sender<Event>,
 }
 
@@ -38,21 +46,27 @@ pub enum Event {
 }
 
 impl Inbound {
-    /// Sends a call. What the server says about it arrives until the receiver is dropped.
+    /// Sends a call. What the server says about it arrives until the receiver is dropped. `None` if it was not sent.
     pub async fn send(
         &self,
         peer: &Peer<RoleClient>,
-        operation: &str,
+        operation: &Operation,
         request: CallToolRequest,
-    ) -> Result<(RequestHandle<RoleClient>, mpsc::Receiver<Event>), ServiceError> {
+    ) -> Option<(RequestHandle<RoleClient>, mpsc::Receiver<Event>)> {
         // Held throughout, so that a quick server's first event finds its listener.
         let mut calls = self.calls.lock().await;
-        let handle = peer.send_request_with_option(request.into(), PeerRequestOptions::no_options()).await?;
+        calls.retain(|call| !call.events.is_closed());
+        let (org, tool) = (operation.org.clone(), operation.capability.clone());
+        if !has_room(calls.len(), calls.iter().filter(|call| call.org == org && call.tool == tool).count()) {
+            tracing::warn!(tool, "a call was turned away: its server has too many unanswered");
+            return None;
+        }
+        let handle =
+            peer.send_request_with_option(request.into(), PeerRequestOptions::no_options()).await.ok()?;
         let (events, receiver) = mpsc::channel(EVENT_CAPACITY);
         let (request, progress) = (handle.id.clone(), handle.progress_token.clone());
-        calls.retain(|call| !call.events.is_closed());
-        calls.push(Listener { request, progress, operation: operation.into(), events });
-        Ok((handle, receiver))
+        calls.push(Listener { request, progress, operation: operation.id.clone(), org, tool, events });
+        Some((handle, receiver))
     }
 
     /// The call that a server's request belongs to. `None` if that is ambiguous, since a guess could ask the wrong
@@ -68,6 +82,11 @@ impl Inbound {
         });
         candidates.next().filter(|_| candidates.next().is_none()).map(|call| call.events.clone())
     }
+}
+
+/// `alike` are those of the calls that one org made of one tool.
+fn has_room(calls: usize, alike: usize) -> bool {
+    calls < CROWDED || (calls < MAX_CALLS && alike < FEW_CALLS)
 }
 
 impl ClientHandler for Inbound {
@@ -131,4 +150,16 @@ impl ClientHandler for Inbound {
 
 fn unreadable_question() -> ErrorData {
     ErrorData::invalid_params("An elicitation needs a message and a requestedSchema.", None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tool_that_never_answers_leaves_room_for_other_tools_and_orgs() {
+        let hung = (0..).take_while(|&calls| has_room(calls, calls)).count();
+        assert!(has_room(hung, 0));
+        assert!(!has_room(MAX_CALLS, 0));
+    }
 }

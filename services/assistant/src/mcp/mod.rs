@@ -23,7 +23,7 @@ use tokio::{
 };
 
 use self::{call::McpCall, connection::Connection, supervisor::Supervisor};
-use crate::{McpServer, client::WorkerClient, dispatch::DispatchedCall};
+use crate::{McpServer, client::WorkerClient, dispatch::DispatchedCall, tools::Definition};
 
 /// How long the first turns wait for a slow server's tools.
 const START_UP_TIMEOUT: Duration = Duration::from_secs(2);
@@ -45,6 +45,8 @@ enum State {
 struct ServerTools {
     connection: Arc<Connection>,
     tools: BTreeMap<String, Capability>,
+    /// Of those that a model can call.
+    definitions: Vec<Definition>,
 }
 
 /// The connection and settings with which one tool is called.
@@ -87,10 +89,9 @@ impl Servers {
     }
 
     /// Describes the tools that a model can call now.
-    pub fn offered<T>(&self, describe: impl Fn(&Capability) -> T) -> Vec<T> {
+    pub fn offered<T>(&self, describe: impl Fn(&Definition) -> T) -> Vec<T> {
         let states = self.states.borrow();
-        let tools = states.iter().filter_map(State::available).flat_map(|available| available.tools.values());
-        tools.filter(|tool| discovery::is_valid_function_name(&tool.name)).map(describe).collect()
+        states.iter().filter_map(State::available).flat_map(|it| &it.definitions).map(describe).collect()
     }
 
     /// Finds a tool on a live server. Any server that is down may own the tool, so this waits for them.

@@ -25,6 +25,9 @@ pub struct ToolResponse {
     pub meta: Value,
     pub input_requests: Option<BTreeMap<String, InputRequest>>,
     pub request_state: Option<String>,
+    /// The size of its JSON.
+    #[serde(skip)]
+    pub bytes: usize,
 }
 
 #[derive(Deserialize)]
@@ -43,8 +46,10 @@ impl InputRequest {
 
 impl ToolResponse {
     /// More lenient than rmcp's types, so that content of a new kind does not lose the rest.
-    pub fn read(result: &ServerResult) -> Option<Self> {
-        let answer: Self = serde_json::from_str(&serde_json::to_string(result).ok()?).ok()?;
+    pub fn read(result: ServerResult) -> Option<Self> {
+        let json = serde_json::to_string(&result).ok()?;
+        drop(result);
+        let answer = Self { bytes: json.len(), ..serde_json::from_str(&json).ok()? };
         matches!(answer.result_type.as_deref(), None | Some("complete" | "input_required")).then_some(answer)
     }
 

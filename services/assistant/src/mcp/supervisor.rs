@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, convert::Infallible, sync::Arc, time::Duration};
 
+use liaison_platform::cpu;
 use liaison_proto::{conversation::Capability, worker::DeclareCapabilitiesRequest};
 use liaison_types::Backoff;
 use tokio::time::{Instant, sleep, timeout};
@@ -10,6 +11,7 @@ use super::{ServerTools, State, connection::Connection, discovery};
 use crate::{
     McpServer,
     client::{WorkerClient, retry_transient},
+    tools::Definition,
 };
 
 /// For connecting, and again for listing the tools.
@@ -94,7 +96,11 @@ impl<'a> Supervisor<'a> {
             problems.push(discovery::clash(&name));
         }
         self.log("a tool of an MCP server is left out", problems);
-        Ok(ServerTools { connection, tools })
+        let define = move || {
+            let callable = tools.values().filter(|tool| discovery::is_valid_function_name(&tool.name));
+            ServerTools { connection, definitions: callable.map(Definition::of).collect(), tools }
+        };
+        Ok(cpu::run(define).await)
     }
 
     fn log(&mut self, message: &str, causes: Vec<String>) {

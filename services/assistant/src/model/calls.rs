@@ -17,8 +17,6 @@ use crate::{
 const MAX_CALLS: usize = 1000;
 /// The arguments and the provider's own fields in one response.
 const MAX_BYTES: usize = 4 << 20;
-/// Fields of the message that must go back with its calls: Gemini's, DeepSeek's and OpenRouter's.
-const ECHOED_FIELDS: [&str; 3] = ["extra_content", "reasoning_content", "reasoning_details"];
 
 #[derive(Deserialize)]
 pub struct Fragment {
@@ -60,7 +58,10 @@ impl CallAssembler {
 
     pub fn add(&mut self, fragment: Fragment) -> Result<(), ModelError> {
         let mut next = PartialCall::from(fragment);
-        self.grow(next.name.len() + next.arguments.len())?;
+        // Some servers repeat `type` in every fragment.
+        let extras = next.extras.iter().filter(|(key, _)| *key != "type");
+        let extra_bytes: usize = extras.map(|(key, value)| key.len() + size_of_field(value)).sum();
+        self.grow(next.name.len() + next.arguments.len() + extra_bytes)?;
         let same_slot = |call: &PartialCall| next.index.is_none() || call.index == next.index;
         let by_id =
             self.calls.iter().rposition(|call| same_slot(call) && !next.id.is_empty() && call.id == next.id);
@@ -76,15 +77,14 @@ impl CallAssembler {
         Ok(())
     }
 
-    pub fn add_extras(&mut self, mut extras: ProviderFields) -> Result<(), ModelError> {
-        for (key, value) in ECHOED_FIELDS.iter().filter_map(|key| extras.remove_entry(*key)) {
-            self.grow(value.as_str().map_or_else(|| value.to_string().len(), str::len))?;
-            match (self.extras.get_mut(&key), value) {
-                (_, Value::Null) => {}
-                (Some(Value::String(text)), Value::String(more)) => text.push_str(&more),
-                (Some(Value::Array(list)), Value::Array(more)) => list.extend(more),
-                (_, value) => _ = self.extras.insert(key, value),
-            }
+    /// Adds to a field of the message that goes back with its calls.
+    pub fn add_extra(&mut self, key: &str, value: Option<Value>) -> Result<(), ModelError> {
+        let Some(value) = value else { return Ok(()) };
+        self.grow(size_of_field(&value))?;
+        match (self.extras.get_mut(key), value) {
+            (Some(Value::String(text)), Value::String(more)) => text.push_str(&more),
+            (Some(Value::Array(list)), Value::Array(more)) => list.extend(more),
+            (_, value) => _ = self.extras.insert(key.into(), value),
         }
         Ok(())
     }
@@ -114,6 +114,10 @@ impl CallAssembler {
             mem::take(&mut self.calls).into_iter().filter(|call| !call.name.is_empty()).map(call).collect();
         (calls, mem::take(&mut self.extras))
     }
+}
+
+fn size_of_field(value: &Value) -> usize {
+    value.as_str().map_or_else(|| value.to_string().len(), str::len)
 }
 
 impl PartialCall {

@@ -4,19 +4,20 @@ mod calls;
 mod finish;
 mod past_turn;
 mod prompt;
+mod request;
 mod stream;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use liaison_platform::{span, trace};
 use liaison_proto::worker::Failure;
-use serde_json::{Value, json};
 use tracing::Instrument;
 
 pub use self::finish::is_transient_cut_off;
-use self::prompt::Prompt;
+use self::{prompt::Prompt, request::Request};
 use crate::{
     ModelConfig,
+    encoded::Encoded,
     endpoint::{Endpoint, ModelError},
     failure,
     reply_buffer::ReplyBuffer,
@@ -52,11 +53,13 @@ impl Model {
         tools: &Tools,
         runner: &mut ToolRunner<'_>,
     ) -> Result<(), Failure> {
-        let mut prompt = Prompt::new(context, tools, self.instructions.clone(), &self.endpoint.config).await;
+        // What comes before and after the stream is boxed, so that a streaming turn has no room set aside for it.
+        let mut prompt =
+            Box::pin(Prompt::new(context, tools, self.instructions.as_deref(), &self.endpoint.config)).await;
         while let Some(step) = runner.next_recorded_step()? {
             // This text fitted in the reply in an earlier attempt.
             let _ = context.reply.push(&step.text);
-            runner.run(&step.calls, step.extras).await;
+            Box::pin(runner.run(&step.calls, step.extras)).await;
         }
         loop {
             let (calls, extras) = self.step(&mut prompt, runner, context.reply).await?;
@@ -66,14 +69,14 @@ impl Model {
             if runner.is_exhausted() {
                 return Err(failure::permanent(ModelError::TooManyCalls));
             }
-            runner.run(&calls, extras).await;
+            Box::pin(runner.run(&calls, extras)).await;
         }
     }
 
     /// One request, with its retries.
     async fn step(
         &self,
-        prompt: &mut Prompt,
+        prompt: &mut Prompt<'_>,
         runner: &ToolRunner<'_>,
         reply: &ReplyBuffer,
     ) -> Result<(Vec<ToolCall>, ProviderFields), Failure> {
@@ -97,6 +100,9 @@ impl Model {
             tracing::warn!(model = self.name, cause = ?error, "the model call failed");
             let has_text = !reply.transcript().text().is_empty();
             let backoff = self.endpoint.backoff(&error, retries);
+            if !has_text && matches!(error, ModelError::PromptTooLong) && Box::pin(prompt.shorten()).await {
+                continue;
+            }
             match error {
                 ModelError::CutOff { reason } if has_text || backoff.is_none() => {
                     reply.cut_off(&reason);
@@ -106,7 +112,6 @@ impl Model {
                 _ if has_text => {
                     return Err(Failure { retryable: error.is_transient(), ..failure::permanent(&error) });
                 }
-                ModelError::PromptTooLong if prompt.shorten() => {}
                 ModelError::NoToolSupport if offered.is_some() => {
                     tracing::warn!(model = self.name, "answering without tools until the next start");
                     self.supports_tools.store(false, Relaxed);
@@ -126,21 +131,19 @@ impl Model {
 
     async fn request(
         &self,
-        prompt: &Prompt,
-        tools: Option<&[Value]>,
+        prompt: &Prompt<'_>,
+        tools: Option<&[Encoded]>,
         is_exhausted: bool,
         reply: &ReplyBuffer,
     ) -> Result<(Vec<ToolCall>, ProviderFields), ModelError> {
-        let mut body = json!({"model": self.name, "stream": true, "stream_options": {"include_usage": true}});
-        body["messages"] = prompt.messages(tools.is_some(), &reply.transcript()).into();
-        if let Some(tools) = tools {
-            // Some providers refuse a history with calls in it unless the tools are still declared.
-            body["tools"] = tools.into();
-            if is_exhausted {
-                body["tool_choice"] = "none".into();
-            }
+        let mut request =
+            Request::new(&self.name, prompt.messages(tools.is_some()), tools.unwrap_or_default());
+        if is_exhausted {
+            request.forbid_calls();
         }
-        let response = self.endpoint.post(&body).await?;
-        stream::read(response, reply, prompt::text_bytes(&body)).await
+        let steps = reply.transcript().messages().to_vec();
+        let (body, prompt_bytes) = Box::pin(request.encode(steps)).await;
+        let response = Box::pin(self.endpoint.post(body)).await?;
+        stream::read(response, reply, prompt_bytes).await
     }
 }

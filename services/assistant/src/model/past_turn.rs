@@ -7,12 +7,12 @@ use serde_json::Value;
 use crate::{
     history::{UNREADABLE, summarize_calls},
     images::ImagePolicy,
-    tools::{ToolSource, Tools, one_line, result_for_model},
+    tools::{BuiltInTools, ToolSource, one_line, result_for_model},
     transcript::{self, NO_ANSWER, message},
 };
 
 /// The assistant's messages in the turn, with each call's current result. They are also recorded in `images`.
-pub fn messages(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) -> Vec<Value> {
+pub fn messages(exchange: &Exchange, tools: &BuiltInTools, images: &mut ImagePolicy) -> Vec<Value> {
     let mut messages: Vec<Value> = match exchange.transcript.as_str() {
         "" => Vec::new(),
         json => serde_json::from_str(json).unwrap_or_else(|_| {
@@ -47,7 +47,7 @@ pub fn messages(exchange: &Exchange, tools: &Tools, images: &mut ImagePolicy) ->
 fn update_results<'a>(
     messages: &mut [Value],
     mut operations: &'a [Operation],
-    tools: &Tools,
+    tools: &BuiltInTools,
 ) -> &'a [Operation] {
     for message in messages {
         if let [operation, rest @ ..] = operations

@@ -1,78 +1,104 @@
 //! Builds the messages of a chat completion request.
 
+use std::iter;
+
 use liaison_blocks::TAG_GUIDE;
+use liaison_platform::cpu;
+use liaison_proto::worker::Exchange;
 use liaison_types::text::budget_shares;
 use serde_json::{Value, json};
 
 use super::past_turn;
 use crate::{
     EndpointConfig,
-    history::OMITTED,
+    encoded::Encoded,
+    history::{OMITTED, answer_bytes},
+    images::{self, ImagePolicy},
     input::{Image, InputReader},
     tools::Tools,
-    transcript::{Transcript, message},
+    transcript::message,
     turn_context::{self, TurnContext},
 };
 
-pub struct Prompt {
-    instructions: Option<String>,
+pub struct Prompt<'a> {
+    instructions: Option<&'a str>,
     /// The messages of each earlier turn, oldest first.
-    history: Vec<Vec<Value>>,
+    history: Vec<Vec<Encoded>>,
     /// Whether there are turns before those.
     is_truncated: bool,
     /// The bytes that the history may have, once the model has found it too long.
     budget: Option<usize>,
-    input: Value,
+    input: Encoded,
 }
 
-impl Prompt {
+impl<'a> Prompt<'a> {
     pub async fn new(
         context: &TurnContext<'_>,
         tools: &Tools,
-        instructions: Option<String>,
+        instructions: Option<&'a str>,
         endpoint: &EndpointConfig,
     ) -> Self {
         instructions.iter().for_each(|text| context.reply.images().record_input(text));
-        let answer = |exchange| past_turn::messages(exchange, tools, &mut context.reply.images());
-        let mut history: Vec<_> = context.turn.history.iter().map(answer).collect();
         let mut reader = InputReader::new(context, endpoint);
-        let input = user_message(reader.read(context.input()).await);
-        for (exchange, messages) in context.turn.history.iter().zip(&mut history).rev() {
-            messages.insert(0, user_message(reader.read(turn_context::blocks(&exchange.input_blocks)).await));
+        let input = reader.read(context.input()).await;
+        let (mut newest_first, mut bytes) = (Vec::new(), input_bytes(&input));
+        for exchange in context.turn.history.iter().rev() {
+            let input = reader.read(turn_context::blocks(&exchange.input_blocks)).await;
+            bytes += input_bytes(&input) + answer_bytes(exchange);
+            newest_first.push((input, exchange.clone()));
         }
+        let built_in = tools.built_in();
+        let encode = move |images: &mut ImagePolicy| {
+            let turn = |(input, exchange): (_, Exchange)| {
+                let answer = past_turn::messages(&exchange, &built_in, images);
+                iter::once(user_message(input)).chain(answer).map(|it| Encoded::new(&it)).collect::<Vec<_>>()
+            };
+            (newest_first.into_iter().rev().map(turn).collect(), Encoded::new(&user_message(input)))
+        };
+        let (history, input) = images::offload(context.reply, bytes, encode).await;
         Self { instructions, history, is_truncated: context.turn.history_truncated, budget: None, input }
     }
 
     /// Halves the history. False if there is none left.
-    pub fn shorten(&mut self) -> bool {
+    pub async fn shorten(&mut self) -> bool {
         if self.history.is_empty() {
             return false;
         }
         let sizes: Vec<usize> =
-            self.history.iter().rev().map(|turn| turn.iter().map(text_bytes).sum()).collect();
+            self.history.iter().rev().map(|turn| turn.iter().map(|it| it.text_bytes).sum()).collect();
         let budget = self.budget.unwrap_or(usize::MAX).min(sizes.iter().sum()) / 2;
         let shares = budget_shares(sizes.iter().copied(), budget);
         self.is_truncated |= self.history.drain(..sizes.len() - shares.len()).count() > 0;
         for ((turn, size), share) in self.history.iter_mut().rev().zip(sizes).zip(shares) {
             if share < size {
-                past_turn::abridge_to(turn, share);
+                let whole = turn.clone();
+                *turn = cpu::offload(size, move || abridged(whole, share)).await;
             }
         }
         self.budget = Some(budget);
         true
     }
 
-    pub fn messages(&self, with_tools: bool, transcript: &Transcript) -> Vec<Value> {
-        let parts = [
-            self.instructions.as_deref(),
-            with_tools.then_some(TAG_GUIDE),
-            self.is_truncated.then_some(OMITTED),
-        ];
+    /// The messages that come before those of this turn's steps.
+    pub fn messages(&self, with_tools: bool) -> Vec<Encoded> {
+        let parts =
+            [self.instructions, with_tools.then_some(TAG_GUIDE), self.is_truncated.then_some(OMITTED)];
         let system: Vec<_> = parts.into_iter().flatten().collect();
-        let system = (!system.is_empty()).then(|| message("system", system.join("\n\n")));
-        let conversation = self.history.iter().flatten().chain([&self.input]).chain(transcript.messages());
-        system.into_iter().chain(conversation.cloned()).collect()
+        let system = (!system.is_empty()).then(|| Encoded::new(&message("system", system.join("\n\n"))));
+        system.into_iter().chain(self.history.iter().flatten().chain([&self.input]).cloned()).collect()
     }
+}
+
+fn abridged(turn: Vec<Encoded>, max_bytes: usize) -> Vec<Encoded> {
+    let Some(mut messages) = turn.iter().map(Encoded::decode).collect::<Option<Vec<_>>>() else {
+        return turn;
+    };
+    past_turn::abridge_to(&mut messages, max_bytes);
+    messages.iter().map(Encoded::new).collect()
+}
+
+fn input_bytes((text, images): &(String, Vec<Image>)) -> usize {
+    text.len() + images.iter().map(|image| image.base64.len()).sum::<usize>()
 }
 
 /// Its content is a plain string unless it has images, since not every server takes parts.
@@ -87,16 +113,4 @@ fn user_message((text, images): (String, Vec<Image>)) -> Value {
             [json!({"type": "text", "text": text})].into_iter().chain(images.into_iter().map(part)),
         ),
     )
-}
-
-/// How much text a request holds. An image's bytes say nothing about its tokens, so they are left out.
-pub fn text_bytes(value: &Value) -> usize {
-    match value {
-        Value::String(text) => text.len(),
-        Value::Array(items) => items.iter().map(text_bytes).sum(),
-        Value::Object(fields) => {
-            fields.iter().filter(|(key, _)| *key != "image_url").map(|(_, field)| text_bytes(field)).sum()
-        }
-        _ => 0,
-    }
 }

@@ -1,19 +1,22 @@
 //! Reads a streamed chat completion. Success means that there was text or a call, and that the model said it was done.
 
-use std::{pin::pin, time::Duration};
+use std::{mem, time::Duration};
 
-use futures_util::StreamExt;
+use liaison_platform::cpu;
 use liaison_proto::conversation::Usage;
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::time::{Instant, timeout_at};
+use tokio::{
+    task::yield_now,
+    time::{Instant, timeout_at},
+};
 
 use super::{
     calls::{CallAssembler, Fragment},
     finish::FinishReason,
 };
 use crate::{
-    endpoint::{self, ModelError},
+    endpoint::{Events, ModelError},
     reasoning::ReasoningFilter,
     reply_buffer::{LENGTH, ReplyBuffer},
     transcript::{ProviderFields, ToolCall},
@@ -21,6 +24,8 @@ use crate::{
 };
 
 const MAX_EVENT_BYTES: usize = 4 << 20;
+/// How much text is added to the reply before other tasks get their turn.
+const BYTES_PER_YIELD: usize = 16 << 10;
 /// How long to wait, after the reply has finished, for the usage that some providers send last.
 const USAGE_WAIT: Duration = Duration::from_secs(2);
 
@@ -43,8 +48,10 @@ struct Delta {
     content: Option<String>,
     refusal: Option<String>,
     tool_calls: Option<Vec<Fragment>>,
-    #[serde(flatten)]
-    extras: ProviderFields,
+    // These must go back with the message's calls: Gemini's, DeepSeek's and OpenRouter's.
+    extra_content: Option<Value>,
+    reasoning_content: Option<Value>,
+    reasoning_details: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -93,7 +100,9 @@ pub async fn read(
     if let Some(reason) = reader.cut_off.take() {
         return Err(ModelError::CutOff { reason });
     }
-    let (calls, extras) = reader.calls.finish();
+    let mut calls = mem::take(&mut reader.calls);
+    reader.text_bytes += calls.bytes();
+    let (calls, extras) = cpu::offload(calls.bytes(), move || calls.finish()).await;
     if calls.is_empty() && reply.transcript().text().is_empty() {
         Err(ModelError::Empty)
     } else {
@@ -113,20 +122,21 @@ impl Drop for ResponseReader<'_> {
 
 impl ResponseReader<'_> {
     async fn read(&mut self, response: reqwest::Response) -> Result<(), ModelError> {
-        let mut events = pin!(endpoint::events(response, MAX_EVENT_BYTES));
+        let mut events = Events::new(response, MAX_EVENT_BYTES);
         loop {
-            let event = match self.finished_at {
-                Some(finished) => timeout_at(finished + USAGE_WAIT, events.next()).await.unwrap_or_default(),
-                None => events.next().await,
+            let data = match self.finished_at {
+                Some(finished) => timeout_at(finished + USAGE_WAIT, events.next())
+                    .await
+                    .map_err(|_| ModelError::TimedOut)??,
+                None => events.next().await?,
             };
-            let data = event.ok_or(ModelError::Disconnected)??;
             match data.trim() {
                 // Reading on to the end of the body lets the connection be used again.
                 "[DONE]" => _ = self.finished_at.get_or_insert_with(Instant::now),
                 "" => {}
-                json => {
-                    let chunk = serde_json::from_str(json).map_err(|_| ModelError::Malformed)?;
-                    if !self.accept(chunk)? {
+                _ => {
+                    let chunk = cpu::offload(data.len(), move || serde_json::from_str(data.trim())).await;
+                    if !self.accept(chunk.map_err(|_| ModelError::Malformed)?).await? {
                         tracing::warn!("a reply was cut at the size limit");
                         self.cut_off = Some(LENGTH.into());
                         return Ok(());
@@ -137,7 +147,7 @@ impl ResponseReader<'_> {
     }
 
     /// Returns false if the reply is full.
-    fn accept(&mut self, chunk: Chunk) -> Result<bool, ModelError> {
+    async fn accept(&mut self, chunk: Chunk) -> Result<bool, ModelError> {
         if let Some(TokenCounts { prompt_tokens, completion_tokens }) = chunk.usage {
             self.usage = Some(Usage {
                 input_tokens: prompt_tokens.unwrap_or(0),
@@ -148,15 +158,16 @@ impl ResponseReader<'_> {
             return Err(ModelError::from_error_object(&error));
         }
         let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(true) };
-        if let Some(Delta { content, refusal, tool_calls, extras }) = choice.delta {
-            for text in [content, refusal].into_iter().flatten() {
-                self.text_bytes += text.len();
-                if !self.reply.push(&self.reasoning.push(&text)) {
+        if let Some(delta) = choice.delta {
+            for text in [&delta.content, &delta.refusal].into_iter().flatten() {
+                if !self.push_text(text).await {
                     return Ok(false);
                 }
             }
-            tool_calls.into_iter().flatten().try_for_each(|fragment| self.calls.add(fragment))?;
-            self.calls.add_extras(extras)?;
+            delta.tool_calls.into_iter().flatten().try_for_each(|fragment| self.calls.add(fragment))?;
+            self.calls.add_extra("extra_content", delta.extra_content)?;
+            self.calls.add_extra("reasoning_content", delta.reasoning_content)?;
+            self.calls.add_extra("reasoning_details", delta.reasoning_details)?;
         }
         match choice.finish_reason.as_deref().and_then(FinishReason::parse) {
             None => return Ok(true),
@@ -166,6 +177,23 @@ impl ResponseReader<'_> {
         }
         self.finished_at = Some(Instant::now());
         Ok(true)
+    }
+
+    /// Returns false if the reply is full.
+    async fn push_text(&mut self, mut text: &str) -> bool {
+        while !text.is_empty() {
+            let piece;
+            (piece, text) = text.split_at(text.floor_char_boundary(BYTES_PER_YIELD));
+            let yields = self.text_bytes % BYTES_PER_YIELD + piece.len() >= BYTES_PER_YIELD;
+            self.text_bytes += piece.len();
+            if !self.reply.push(&self.reasoning.push(piece)) {
+                return false;
+            }
+            if yields {
+                yield_now().await;
+            }
+        }
+        true
     }
 
     fn end_text(&mut self) {

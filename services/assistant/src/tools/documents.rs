@@ -15,7 +15,7 @@ use serde_json::{
 use tonic::Code;
 
 use super::built_in::{ToolError, ToolResult, capability, mutating};
-use crate::{dispatch::CallOutcome, turn_context::TurnContext};
+use crate::{dispatch::CallOutcome, images, turn_context::TurnContext};
 
 pub const CREATE: &str = "create_document";
 pub const NAMES: [&str; 4] = [CREATE, "list_documents", "read_document", "edit_document"];
@@ -116,18 +116,22 @@ pub async fn create(
     title: &str,
     markdown: &str,
 ) -> Result<Artifact, ToolError> {
-    let markdown = with_allowed_images(context, markdown.into(), "")?;
+    let markdown = with_allowed_images(context, markdown.into(), String::new()).await?;
     Ok(context.create_artifact(key, "document", title, json!({"markdown": markdown}).to_string()).await?)
 }
 
 /// Applies the image policy to a document, because clients may render its Markdown themselves.
-fn with_allowed_images(
+async fn with_allowed_images(
     context: &TurnContext<'_>,
     markdown: String,
-    before: &str,
+    before: String,
 ) -> Result<String, ToolError> {
-    without_foreign_images(markdown, before, |url| context.reply.images().allows(url))
-        .ok_or_else(|| "The text has an image whose URL you were not given. Write a link instead.".into())
+    let bytes = markdown.len() + before.len();
+    images::offload(context.reply, bytes, move |images| {
+        without_foreign_images(markdown, &before, |url| images.allows(url))
+    })
+    .await
+    .ok_or_else(|| "The text has an image whose URL you were not given. Write a link instead.".into())
 }
 
 impl Document {
@@ -176,7 +180,7 @@ pub async fn edit(
                 };
             }
         };
-        let edited = with_allowed_images(context, edited, &markdown)?;
+        let edited = with_allowed_images(context, edited, markdown).await?;
         fields.insert("markdown".into(), to_raw_value(&edited).expect("a string is JSON"));
         let payload = serde_json::to_string(&fields).expect("string keys with JSON values are JSON");
         match context.append_version(key, &head, payload).await {

@@ -8,7 +8,7 @@ mod questions;
 mod runner;
 mod watchlist;
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 pub use documents::NAMES as DOCUMENT_TOOLS;
 use liaison_platform::grpc;
@@ -26,6 +26,7 @@ pub use watchlist::NAME as WATCHLIST;
 use crate::{
     McpServer, ToolsConfig,
     client::{WorkerClient, retry_transient},
+    encoded::Encoded,
     mcp::Servers,
 };
 
@@ -33,13 +34,27 @@ const UNKNOWN_KIND_RETRY_DELAY: Duration = Duration::from_secs(2);
 
 pub struct Tools {
     config: ToolsConfig,
-    built_in: Vec<Capability>,
+    built_in: BuiltInTools,
+    /// Those of the built-in tools.
+    definitions: Vec<Definition>,
     servers: Servers,
+}
+
+#[derive(Clone)]
+pub struct BuiltInTools(Arc<[Capability]>);
+
+/// A tool as a model is told of it. It is made once, and shared by all turns.
+pub struct Definition {
+    name: String,
+    /// In the shape of the chat completions API.
+    function: Encoded,
 }
 
 impl Tools {
     pub fn new(config: ToolsConfig, servers: Vec<McpServer>) -> Self {
-        Self { built_in: built_in::capabilities(&config), config, servers: Servers::new(servers) }
+        let built_in = BuiltInTools(built_in::capabilities(&config).into());
+        let definitions = built_in.0.iter().map(Definition::of).collect();
+        Self { built_in, definitions, config, servers: Servers::new(servers) }
     }
 
     /// Declares the tools to the conversation service, cancels `declared`, and then keeps the declarations current.
@@ -61,7 +76,7 @@ impl Tools {
             }
             declared.cancel();
         };
-        tokio::join!(start, self.servers.supervise(kind, &self.built_in, client.clone()));
+        tokio::join!(start, self.servers.supervise(kind, &self.built_in.0, client.clone()));
         std::future::pending().await
     }
 
@@ -70,7 +85,7 @@ impl Tools {
         let request = DeclareCapabilitiesRequest {
             kind: kind.into(),
             source: BUILT_IN.into(),
-            capabilities: self.built_in.clone(),
+            capabilities: self.built_in.0.to_vec(),
         };
         loop {
             match retry_transient(|| async { client.clone().declare_capabilities(request.clone()).await })
@@ -90,23 +105,35 @@ impl Tools {
         }
     }
 
-    pub fn source(&self, name: &str) -> ToolSource {
-        if self.built_in.iter().any(|tool| tool.name == name) {
-            ToolSource::BuiltIn
-        } else {
-            ToolSource::External
-        }
+    pub fn built_in(&self) -> BuiltInTools {
+        self.built_in.clone()
     }
 
-    /// In the shape of the chat completions API.
-    fn definitions(&self, withheld: &[String]) -> Vec<Value> {
-        let define = |Capability { name, description, input_schema, .. }: &Capability| {
-            let parameters: Value =
-                serde_json::from_str(input_schema).expect("the worker serialized this schema itself");
-            json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
-        };
-        let offer = |tool: &Capability| (!withheld.contains(&tool.name)).then(|| define(tool));
-        self.built_in.iter().map(offer).chain(self.servers.offered(offer)).flatten().collect()
+    pub fn source(&self, name: &str) -> ToolSource {
+        self.built_in.source(name)
+    }
+
+    fn definitions(&self, withheld: &[String]) -> Vec<Encoded> {
+        let offer = |tool: &Definition| (!withheld.contains(&tool.name)).then(|| tool.function.clone());
+        self.definitions.iter().map(offer).chain(self.servers.offered(offer)).flatten().collect()
+    }
+}
+
+impl BuiltInTools {
+    pub fn source(&self, name: &str) -> ToolSource {
+        if self.0.iter().any(|tool| tool.name == name) { ToolSource::BuiltIn } else { ToolSource::External }
+    }
+}
+
+impl Definition {
+    pub fn of(Capability { name, description, input_schema, .. }: &Capability) -> Self {
+        let parameters: Value =
+            serde_json::from_str(input_schema).expect("the worker serialized this schema itself");
+        let function = json!({"name": name, "description": description, "parameters": parameters});
+        Self {
+            name: name.clone(),
+            function: Encoded::new(&json!({"type": "function", "function": function})),
+        }
     }
 }
 

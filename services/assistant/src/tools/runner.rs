@@ -4,7 +4,7 @@
 //! through its recorded steps from the start: it reuses their results, and makes only the calls that are ready.
 
 use liaison_catalogue::Catalogue;
-use liaison_platform::{span, trace};
+use liaison_platform::{cpu, span, trace};
 use liaison_proto::{
     conversation::{Operation, OperationStatus},
     worker::{self as pb, Failure, TaskEnd, task::Change},
@@ -24,6 +24,7 @@ use super::{
 };
 use crate::{
     dispatch::{CallOutcome, Dispatch, DispatchedCall},
+    encoded::Encoded,
     failure::{self, recording_failure},
     mcp::{CallUpdate, Route, unreachable_outcome},
     reply_buffer::TurnEnd,
@@ -36,7 +37,7 @@ pub struct ToolRunner<'a> {
     tools: &'a Tools,
     context: &'a TurnContext<'a>,
     /// In the shape of the chat completions API.
-    definitions: Vec<Value>,
+    definitions: Vec<Encoded>,
     steps_done: usize,
     calls_left: i64,
     tasks_left: i64,
@@ -74,7 +75,7 @@ impl<'a> ToolRunner<'a> {
     }
 
     /// `None` if the assistant has no tools.
-    pub fn definitions(&self) -> Option<&[Value]> {
+    pub fn definitions(&self) -> Option<&[Encoded]> {
         Some(self.definitions.as_slice()).filter(|definitions| !definitions.is_empty())
     }
 
@@ -122,7 +123,9 @@ impl<'a> ToolRunner<'a> {
             if !was_shown {
                 self.show(&operation);
             }
-            let result = result_for_model(&operation, self.tools.source(&operation.capability));
+            let source = self.tools.source(&operation.capability);
+            let bytes = operation.result.as_ref().map_or(0, |result| result.text.len() + result.data.len());
+            let result = cpu::offload(bytes, move || result_for_model(&operation, source)).await;
             reply.transcript().push_result(&result);
             results.push(result);
         }
