@@ -36,6 +36,8 @@ use crate::{
 const LOCAL_TOKEN_LIFETIME: Duration = Duration::from_hours(7 * 24);
 /// The exit code of a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
+/// The task of a turn that waits for a worker.
+const QUEUED_TASK: &str = "queued";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -189,6 +191,9 @@ async fn show_reply(
                 asks.add(ask, keyboard.is_free()).await?;
             }
             FeedEvent::Frame(Frame::AskUpdated { ask_id }) => asks.remove(&ask_id),
+            FeedEvent::Frame(Frame::TaskSet { task_id, name }) if task_id == QUEUED_TASK => {
+                screen.note(&reply.text(), &format!("({})", printable(&name).to_lowercase()))?;
+            }
             FeedEvent::Frame(frame) => match reply.apply(frame) {
                 None => screen.show(&reply.text())?,
                 Some(end) => {
