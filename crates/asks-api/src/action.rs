@@ -1,5 +1,6 @@
 //! The action that an ask seeks consent for.
 
+use liaison_schema::{Refusal, Schema};
 use liaison_types::bounded::{Filled, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,16 +35,23 @@ impl Action {
     pub fn offline_schema(json: &[u8]) -> Option<Box<RawValue>> {
         let mut schema = serde_json::from_slice(json).ok()?;
         profile::trim(&mut schema);
-        profile::compile(&schema).ok()?;
-        serde_json::value::to_raw_value(&schema).ok().filter(|raw| raw.get().len() <= SCHEMA_BYTES)
+        let raw = serde_json::value::to_raw_value(&schema).ok();
+        raw.filter(|raw| raw.get().len() <= SCHEMA_BYTES && profile::compile(&schema).is_ok())
     }
 
     pub(crate) fn check_edit(&self, edited: &Arguments) -> Result<(), Fault> {
         let Some(validator) = self.validator()? else { return Ok(()) };
-        validator.validate(&edited.value()).map_err(|error| Fault::against_schema("edited_args", &error))
+        validator.check(&edited.value()).map_err(|refusal| match refusal {
+            Refusal::Misfit { path, problem } => {
+                Fault::new(format!("edited_args{}", path.replace('/', ".")), problem)
+            }
+            Refusal::TooCostly => {
+                Fault::new("edited_args", "take too much work to check against args_schema")
+            }
+        })
     }
 
-    fn validator(&self) -> Result<Option<jsonschema::Validator>, Fault> {
+    fn validator(&self) -> Result<Option<Schema>, Fault> {
         let compiled = self.args_schema.as_ref().map(|schema| profile::compile(&schema.value()));
         compiled.transpose().map_err(|fault| fault.inside("action.args_schema"))
     }

@@ -35,6 +35,13 @@ pub struct Response {
     pub on_behalf_of: Option<Text<140>>,
 }
 
+impl Response {
+    /// Whether judging it checks a value against a schema, at a cost that its size does not bound.
+    pub fn meets_a_schema(&self) -> bool {
+        self.edited_args.is_some() || self.values.is_some()
+    }
+}
+
 /// The part of a resolution that is content, and goes when the message is erased.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Answer {

@@ -49,11 +49,6 @@ impl Fault {
             None => fault,
         }
     }
-
-    /// A value that does not fit a JSON Schema.
-    pub(crate) fn against_schema(param: &str, error: &jsonschema::ValidationError) -> Self {
-        Self::new(format!("{param}{}", error.instance_path().as_str().replace('/', ".")), error.masked())
-    }
 }
 
 fn truncate(mut text: String, chars: usize) -> String {

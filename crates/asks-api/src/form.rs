@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
+use liaison_schema::{Refusal, Schema};
 use liaison_types::bounded::{Entries, List, Text, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Number, Value, json};
+use serde_json::{Number, Value, json, value::RawValue};
 use serde_with::skip_serializing_none;
 
-use crate::{Fault, answer::Values};
+use crate::{Fault, answer::Values, without_position};
 
 const MAX_TEXT: i64 = 4000;
 const MAX_NAME: usize = 100;
@@ -42,7 +43,28 @@ pub struct FormField {
     pub(crate) maximum: Option<Number>,
     pub(crate) min_items: Option<Within<0>>,
     pub(crate) max_items: Option<Within<1, 50>>,
-    pub(crate) default: Option<Value>,
+    #[schemars(with = "Option<Value>")]
+    pub(crate) default: Option<FieldValue>,
+}
+
+/// What a field can hold. Anything else is refused while it is still text, since a tree takes many times the room.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "Box<RawValue>")]
+pub struct FieldValue(pub(crate) Value);
+
+impl TryFrom<Box<RawValue>> for FieldValue {
+    type Error = String;
+
+    fn try_from(raw: Box<RawValue>) -> Result<Self, String> {
+        let value = match raw.get().as_bytes() {
+            [b'{', ..] => return Err("must not be an object".into()),
+            [b'[', ..] => {
+                serde_json::from_str::<List<Text<100>, 0, 50>>(raw.get()).map(|picked| json!(picked))
+            }
+            _ => serde_json::from_str(raw.get()),
+        };
+        value.map(Self).map_err(|error| without_position(&error))
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -104,17 +126,20 @@ impl Form {
     }
 
     pub(crate) fn check_values(&self, values: &Values) -> Result<(), Fault> {
-        let values = values.value();
+        let values: Entries<&RawValue, { usize::MAX }> = serde_json::from_str(values.text())
+            .map_err(|error| Fault::new("values", without_position(&error)))?;
         let at = |name| format!("values.{name}");
-        for (name, value) in values.as_object().into_iter().flatten() {
+        for (name, value) in values.iter() {
             let field = self
                 .properties
                 .get(name)
                 .ok_or_else(|| Fault::new(at(name), "is not a field of the form"))?;
-            field.check_value(value).map_err(|fault| fault.inside(&at(name)))?;
+            let value =
+                FieldValue::try_from((*value).to_owned()).map_err(|problem| Fault::new(at(name), problem))?;
+            field.check_value(&value.0).map_err(|fault| fault.inside(&at(name)))?;
         }
         let missing =
-            self.required.iter().flat_map(|names| names.iter()).find(|name| values.get(name).is_none());
+            self.required.iter().flat_map(|names| names.iter()).find(|name| !values.contains_key(*name));
         missing.map_or(Ok(()), |name| Err(Fault::new(at(name), "is required")))
     }
 }
@@ -160,14 +185,16 @@ impl FormField {
         )?;
         self.default
             .iter()
-            .try_for_each(|value| self.check_value(value).map_err(|fault| fault.inside("default")))
+            .try_for_each(|value| self.check_value(&value.0).map_err(|fault| fault.inside("default")))
     }
 
     fn check_value(&self, value: &Value) -> Result<(), Fault> {
         let schema = json!({"allOf": [self, {"maxLength": MAX_TEXT, "uniqueItems": true}]});
-        let validator = jsonschema::draft202012::options().should_validate_formats(true).build(&schema);
-        let validator = validator.map_err(|error| Fault::new("", error))?;
-        validator.validate(value).map_err(|error| Fault::new("", error.masked()))
+        let schema = Schema::compile_with_formats(&schema).map_err(|problem| Fault::new("", problem))?;
+        schema.check(value).map_err(|refusal| match refusal {
+            Refusal::Misfit { problem, .. } => Fault::new("", problem),
+            Refusal::TooCostly => Fault::new("", "takes too much work to check"),
+        })
     }
 }
 

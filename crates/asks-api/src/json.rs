@@ -19,6 +19,8 @@ const MAX_EXACT: u64 = (1 << 53) - 1;
 pub struct Object<const MAX_BYTES: usize, const EXACT: bool = false>(Box<RawValue>);
 
 impl<const MAX_BYTES: usize, const EXACT: bool> Object<MAX_BYTES, EXACT> {
+    pub const MAX_BYTES: usize = MAX_BYTES;
+
     pub fn text(&self) -> &str {
         self.0.get()
     }
@@ -65,6 +67,19 @@ impl<const MAX_BYTES: usize, const EXACT: bool> Object<MAX_BYTES, EXACT> {
     }
 }
 
+/// No more than the size of `json` once it is compact, found without taking it apart.
+pub(crate) fn least_size(json: &str) -> usize {
+    let (mut bytes, mut size, mut is_quoted) = (json.bytes(), 0, false);
+    while let Some(byte) = bytes.next() {
+        if byte == b'\\' && bytes.next() == Some(b'u') {
+            bytes.nth(3);
+        }
+        is_quoted ^= byte == b'"';
+        size += usize::from(is_quoted || !byte.is_ascii_whitespace());
+    }
+    size
+}
+
 fn is_inexact_integer(number: &str) -> bool {
     !number.contains(['.', 'e', 'E'])
         && !number.trim_start_matches('-').parse().is_ok_and(|n: u64| n <= MAX_EXACT)
@@ -76,6 +91,9 @@ impl<const MAX_BYTES: usize, const EXACT: bool> TryFrom<Box<RawValue>> for Objec
     fn try_from(raw: Box<RawValue>) -> Result<Self, String> {
         if !raw.get().starts_with('{') {
             return Err("must be an object".into());
+        }
+        if least_size(raw.get()) > MAX_BYTES {
+            return Err(format!("must be at most {MAX_BYTES} bytes"));
         }
         let mut text = String::new();
         Self::compact(&raw, 1, &mut text)?;

@@ -4,12 +4,16 @@ use std::collections::HashSet;
 
 use liaison_types::text;
 
-use crate::{Action, Answer, Choice, Decision, Fault, GrantScope, Question, QuestionType, Response};
+use crate::{
+    Action, Answer, Choice, Decision, Fault, GrantScope, Question, QuestionType, Response, digest, form::Form,
+};
 
 #[derive(Debug, Clone)]
 pub struct Verdict {
     pub decision: Decision,
     pub answer: Answer,
+    /// Of the answer, for its receipt.
+    pub digest: String,
     pub grant: Option<GrantScope>,
     /// For a quiz.
     pub correct: Option<bool>,
@@ -19,6 +23,20 @@ pub struct Verdict {
 
 impl Question {
     pub fn judge(&self, response: &Response, action: Option<&Action>) -> Result<Verdict, Fault> {
+        self.judge_with(response, action, self.schema.as_ref())
+    }
+
+    /// The verdict on `on_expire`, if there is one. Its values fitted the form when the ask was sent.
+    pub fn judge_default(&self) -> Option<Result<Verdict, Fault>> {
+        Some(self.judge_with(&self.on_expire.clone()?.into(), None, None))
+    }
+
+    fn judge_with(
+        &self,
+        response: &Response,
+        action: Option<&Action>,
+        form: Option<&Form>,
+    ) -> Result<Verdict, Fault> {
         let has_comment = response.comment.is_some();
         Fault::unless(
             !has_comment || self.allow_comment == Some(true),
@@ -31,8 +49,14 @@ impl Question {
         Fault::unless(!is_blank, "text", "must not be empty")?;
 
         let answer = Answer::from(response.clone());
-        let base =
-            Verdict { decision: Decision::Respond, answer, grant: None, correct: None, goes_ahead: true };
+        let base = Verdict {
+            decision: Decision::Respond,
+            answer,
+            digest: String::new(),
+            grant: None,
+            correct: None,
+            goes_ahead: true,
+        };
         let verdict = match (self.r#type, self.answered_field(response)?) {
             (QuestionType::Confirm, None | Some("option")) => self.judge_confirm(response, base)?,
             (_, None) => match response.decision {
@@ -60,17 +84,14 @@ impl Question {
                 ));
             }
             (QuestionType::Form, _) => {
-                self.schema
-                    .iter()
-                    .zip(&response.values)
-                    .try_for_each(|(form, values)| form.check_values(values))?;
+                form.iter().zip(&response.values).try_for_each(|(form, values)| form.check_values(values))?;
                 base
             }
             _ => self.judge_options(response, base)?,
         };
         let agrees = response.decision.is_none_or(|decision| decision == verdict.decision);
         Fault::unless(agrees, "decision", format_args!("must be {} for this answer", verdict.decision))?;
-        Ok(verdict)
+        Ok(Verdict { digest: digest::of_answer(&verdict.answer), ..verdict })
     }
 
     /// The field of a response that answers this type of question.

@@ -5,6 +5,7 @@
 mod action;
 mod answer;
 mod appearance;
+mod correlation;
 pub mod digest;
 mod draft;
 mod fault;

@@ -1,6 +1,6 @@
-//! The offline profile of JSON Schema: it fetches nothing, and checking a value takes bounded time.
+//! The offline profile of JSON Schema: the keywords that an `args_schema` may have, and how large it may be.
 
-use jsonschema::{PatternOptions, Validator};
+use liaison_schema::Schema;
 use serde_json::Value;
 
 use crate::Fault;
@@ -10,15 +10,11 @@ const MAX_DEPTH: usize = 8;
 const MAX_SUBSCHEMAS: usize = 2000;
 /// References that lead from one to the next. They add no depth, but each takes stack to compile.
 const MAX_REF_CHAIN: usize = 16;
-const MAX_PATTERN_BYTES: usize = 1 << 20;
 const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
 
-pub fn compile(schema: &Value) -> Result<Validator, Fault> {
+pub fn compile(schema: &Value) -> Result<Schema, Fault> {
     Walk { root: schema, visited: 0, ref_path: Vec::new() }.schema(schema, 1)?;
-    jsonschema::draft202012::options()
-        .with_pattern_options(PatternOptions::regex().size_limit(MAX_PATTERN_BYTES))
-        .build(schema)
-        .map_err(|error| Fault::new("", format_args!("is not a valid schema: {error}")))
+    Schema::compile(schema).map_err(|error| Fault::new("", format_args!("is not a valid schema: {error}")))
 }
 
 /// Takes out the keywords that the profile lacks.

@@ -9,9 +9,10 @@ use liaison_proto::{
 use crate::{
     Action, Answer, Appearance, AttachmentRef, Block, Choice, Draft, Fault, Field, Question, Quiz, Response,
     Voice,
-    draft::{Correlation, Link},
-    form::{FieldType, Form, FormField, FormItems, FormType, Format, ItemType},
-    json::Object,
+    correlation::{Correlation, OtherIds},
+    draft::Link,
+    form::{FieldType, FieldValue, Form, FormField, FormItems, FormType, Format, ItemType},
+    json::{Object, least_size},
     question::OnExpire,
     vocabulary::*,
 };
@@ -137,7 +138,34 @@ impl<const MAX_BYTES: usize, const EXACT: bool> Convert<String> for Object<MAX_B
     }
 }
 
+impl Convert<String> for FieldValue {
+    fn to_proto(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn from_proto(json: String) -> Result<Self, InvalidField> {
+        from_json(&json)
+    }
+}
+
+impl Convert<String> for OtherIds {
+    fn to_proto(&self) -> String {
+        self.0.to_proto()
+    }
+
+    fn from_proto(json: String) -> Result<Self, InvalidField> {
+        Self::check_size(least_size(&json)).map_err(InvalidField::new)?;
+        Convert::from_proto(json).map(Self)
+    }
+}
+
 impl Draft {
+    /// Whether reading it compiles a schema, at a cost that its size does not show.
+    pub fn has_schema(draft: &pb::Draft) -> bool {
+        draft.action.as_ref().is_some_and(|action| action.args_schema.is_some())
+            || draft.ask.as_ref().is_some_and(|question| question.schema.is_some())
+    }
+
     /// Reads the `draft` of a gRPC request, with all the checks of [`Draft::parse`].
     pub fn from_request(draft: Option<pb::Draft>) -> Result<Self, Fault> {
         let draft = Self::from_proto(draft.ok_or_else(|| Fault::new("draft", "is required"))?)?;

@@ -85,7 +85,8 @@ fn capability(name: &str, tool: &Value) -> Result<Capability, String> {
     if schema["type"] != "object" || input_schema.len() > MAX_SCHEMA_BYTES {
         return Err(format!("needs an inputSchema of type object, of at most {MAX_SCHEMA_BYTES} bytes"));
     }
-    jsonschema::validator_for(schema).map_err(|cause| format!("has an unusable inputSchema: {cause}"))?;
+    liaison_schema::Schema::compile(schema)
+        .map_err(|cause| format!("has an unusable inputSchema: {cause}"))?;
     let description = tool["description"].as_str().or(tool["title"].as_str()).unwrap_or_default();
     Ok(Capability {
         name: name.into(),

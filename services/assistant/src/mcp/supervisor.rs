@@ -81,7 +81,9 @@ impl<'a> Supervisor<'a> {
     async fn declare(&mut self, connection: Arc<Connection>) -> Result<ServerTools, String> {
         let listed = timeout(SET_UP_TIMEOUT, discovery::list(&connection)).await;
         let listed = listed.map_err(|_| "it did not list its tools in time")??;
-        let (mut tools, mut problems) = discovery::validate_all(listed, self.reserved);
+        let reserved = self.reserved.to_vec();
+        let (mut tools, mut problems) =
+            liaison_platform::cpu::run(move || discovery::validate_all(listed, &reserved)).await;
         let request = DeclareCapabilitiesRequest {
             kind: self.kind.into(),
             source: self.server.name.clone(),

@@ -1,15 +1,12 @@
 //! Checks a call's arguments against its tool's JSON Schema. This is costly, so it is done before the lock.
 
-use jsonschema::{PatternOptions, Validator};
+use liaison_schema::{Refusal, Schema};
 use serde_json::Value;
 
 use crate::limits;
 
-/// It fetches nothing, and its patterns cannot take long.
-pub fn validator(schema: &str) -> Result<Validator, String> {
-    let schema: Value = serde_json::from_str(schema).map_err(|cause| cause.to_string())?;
-    let patterns = PatternOptions::fancy_regex().backtrack_limit(100_000);
-    jsonschema::options().with_pattern_options(patterns).build(&schema).map_err(|cause| cause.to_string())
+pub fn validator(schema: &str) -> Result<Schema, String> {
+    Schema::compile(&serde_json::from_str(schema).map_err(|cause| cause.to_string())?)
 }
 
 /// The error continues "The arguments ...".
@@ -20,9 +17,10 @@ pub fn check_arguments(schema: &str, arguments: &str) -> Result<(), String> {
         return Err(format!("are nested more than {} deep", limits::JSON_DEPTH));
     }
     let validator = validator(schema).map_err(|cause| format!("cannot be checked: {cause}"))?;
-    validator.validate(&arguments).map_err(|error| match error.instance_path().as_str() {
-        "" => format!("do not fit: {}", error.masked()),
-        path => format!("do not fit at {path}: {}", error.masked()),
+    validator.check(&arguments).map_err(|refusal| match refusal {
+        Refusal::Misfit { path, problem } if path.is_empty() => format!("do not fit: {problem}"),
+        Refusal::Misfit { path, problem } => format!("do not fit at {path}: {problem}"),
+        Refusal::TooCostly => "take too much work to check against the tool's schema".into(),
     })
 }
 
