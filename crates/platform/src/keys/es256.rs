@@ -1,11 +1,18 @@
 //! P-256 keys, for JWTs that others can verify.
 
-use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair};
+use std::sync::{Arc, OnceLock};
+
+use aws_lc_rs::{
+    rand::SystemRandom,
+    signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair},
+};
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use jsonwebtoken::{
-    Algorithm, DecodingKey, EncodingKey, Header,
+    Algorithm, DecodingKey, Header,
     jwk::{Jwk, JwkSet, PublicKeyUse},
 };
 use liaison_types::Id;
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::{Purpose, Stored, failed};
@@ -17,7 +24,32 @@ pub struct Es256 {
     pub public: DecodingKey,
     /// The public key as an uncompressed point.
     pub point: Vec<u8>,
-    private: EncodingKey,
+    /// PKCS #8.
+    secret: Vec<u8>,
+    /// Parsing the secret checks it, which costs as much as a signature.
+    pair: OnceLock<Option<EcdsaKeyPair>>,
+}
+
+/// A purpose's newest key. It is looked up for each use, so a rotation is immediate, but parsed only once.
+pub struct CurrentKey {
+    purpose: Purpose,
+    last: Mutex<Arc<Es256>>,
+}
+
+impl CurrentKey {
+    /// The key is created if there is none.
+    pub async fn load(db: &Db, purpose: Purpose) -> Result<Self> {
+        Ok(Self { purpose, last: Mutex::new(Es256::load(db, purpose).await?.into()) })
+    }
+
+    pub async fn get(&self, conn: &mut Conn) -> Result<Arc<Es256>> {
+        let newest = Es256::current(conn, self.purpose).await?;
+        let mut last = self.last.lock();
+        if last.id != newest.id {
+            *last = newest.into();
+        }
+        Ok(last.clone())
+    }
 }
 
 impl From<Stored> for Es256 {
@@ -25,7 +57,8 @@ impl From<Stored> for Es256 {
         Self {
             id: key.id.to_string(),
             public: DecodingKey::from_ec_der(&key.public),
-            private: EncodingKey::from_ec_der(&key.secret),
+            secret: key.secret,
+            pair: OnceLock::new(),
             point: key.public,
         }
     }
@@ -75,8 +108,16 @@ impl Es256 {
     pub fn sign(&self, typ: &str, claims: &impl Serialize) -> Result<String> {
         let header =
             Header { typ: Some(typ.into()), kid: Some(self.id.clone()), ..Header::new(Algorithm::ES256) };
-        jsonwebtoken::encode(&header, claims, &self.private).map_err(failed)
+        let parse = || EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, &self.secret).ok();
+        let pair = self.pair.get_or_init(parse).as_ref().ok_or_else(|| failed("it is retired or damaged"))?;
+        let signed = format!("{}.{}", segment(&header)?, segment(claims)?);
+        let signature = pair.sign(&SystemRandom::new(), signed.as_bytes()).map_err(failed)?;
+        Ok(format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
     }
+}
+
+fn segment(value: &impl Serialize) -> Result<String> {
+    Ok(BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(value).map_err(failed)?))
 }
 
 fn generate() -> Result<Stored> {

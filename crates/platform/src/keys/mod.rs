@@ -8,7 +8,7 @@ mod hmac;
 use liaison_types::{Id, random};
 
 pub use self::hmac::HmacKey;
-pub use es256::Es256;
+pub use es256::{CurrentKey, Es256};
 
 use crate::{
     args,
