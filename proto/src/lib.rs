@@ -21,8 +21,21 @@ pub mod storage {
 
 /// The names of event streams that several services use.
 pub mod streams {
-    /// Where the ask service announces that an operation's ask has settled.
-    pub const SETTLED_CONSENTS: &str = "asks/operations";
+    /// Where the ask service announces that an operation's ask has settled. Appending locks a stream's head, so the
+    /// asks are spread over several.
+    pub fn all_settled_consents() -> impl Iterator<Item = String> {
+        "0123456789abcdef".chars().map(settled_consents_ending_in)
+    }
+
+    /// The one of them for this ask.
+    pub fn settled_consents(ask: liaison_types::Id) -> String {
+        settled_consents_ending_in(ask.to_string().pop().unwrap_or('0'))
+    }
+
+    /// The first also holds whatever release 0.1.0 announced.
+    fn settled_consents_ending_in(digit: char) -> String {
+        if digit == '0' { "asks/operations".into() } else { format!("asks/operations/{digit}") }
+    }
 
     pub fn conversation(id: liaison_types::Id) -> String {
         format!("conversation/{id}")

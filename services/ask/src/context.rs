@@ -6,7 +6,7 @@ use liaison_asks_api::{MessageId, RecipientId};
 use liaison_platform::{
     db::{self, Db},
     grpc::Peer,
-    keys::{Es256, HmacKey, Purpose},
+    keys::{CurrentKey, HmacKey, Purpose},
 };
 use liaison_proto::files::files_service_client::FilesServiceClient;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Config,
+    approvals::operations,
     delivery::{channels::web_push::Vapid, guard::Guard},
     directory::recipients,
     error::{Error, Result},
@@ -26,6 +27,7 @@ use crate::{
 pub struct Context {
     pub db: Db,
     pub config: Config,
+    pub receipt_key: CurrentKey,
     /// Signs answer links.
     pub link_key: HmacKey,
     /// Derives recipients' ids from members.
@@ -41,10 +43,11 @@ pub struct Context {
 }
 
 impl Context {
-    /// Loads the keys, and creates those that are missing.
+    /// Loads the keys, and creates the keys and streams that are missing.
     pub async fn load(db: Db, config: Config, files: Peer, stopping: CancellationToken) -> db::Result<Self> {
-        Es256::load(&db, receipts::KEY).await?;
+        operations::create_streams(&db).await?;
         Ok(Self {
+            receipt_key: CurrentKey::load(&db, receipts::KEY).await?,
             link_key: HmacKey::load(&db, Purpose("answer-link")).await?,
             pseudonyms: HmacKey::load(&db, recipients::PSEUDONYMS).await?,
             relying_party: RelyingParty::new(config.public_url.as_ref()),

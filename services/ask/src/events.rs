@@ -27,8 +27,8 @@ use crate::{
     tenant::Tenant,
 };
 
-/// Events in one message of a stream. Their subjects can be large.
-const BATCH: usize = 16;
+/// Events whose subjects are loaded together, and that make one message of a stream. A subject can take a mebibyte.
+pub const BATCH: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Subject {
@@ -113,19 +113,19 @@ pub async fn list(db: &Db, actor: &Actor, page: &Page) -> Result<Vec<Event>> {
 /// The events' subjects that still exist, and that the actor may see.
 pub async fn load_subjects(db: &Db, actor: &Actor, events: &[Event]) -> Result<(Vec<Message>, Vec<Session>)> {
     let subjects: BTreeSet<_> = events.iter().map(|event| event.change.subject).collect();
-    db.read(async |conn| {
-        let (mut messages, mut sessions) = (Vec::new(), Vec::new());
-        for subject in subjects {
-            match subject {
-                Subject::Message(id) => messages.extend(store::messages::find(conn, id).await?),
-                Subject::Session(id) => sessions.extend(store::sessions::find(conn, id).await?),
+    let (mut message_ids, mut sessions) = (Vec::new(), Vec::new());
+    for subject in subjects {
+        match subject {
+            Subject::Message(id) => message_ids.push(id),
+            Subject::Session(id) => {
+                sessions.extend(db.read(async |conn| store::sessions::find(conn, id).await).await?)
             }
         }
-        messages.retain(|message| actor.sees(message));
-        sessions.retain(|session| actor.sees_session(session));
-        Ok((messages, sessions))
-    })
-    .await
+    }
+    let mut messages = store::messages::load_all(db, &message_ids).await?;
+    messages.retain(|message| actor.sees(message));
+    sessions.retain(|session| actor.sees_session(session));
+    Ok((messages, sessions))
 }
 
 pub struct Subscription {

@@ -1,1 +1,141 @@
-//! Load.
+//! What asks cost, and the worst that their limits allow.
+
+use serde_json::{Value, json};
+use sqlx::{Connection, PgConnection};
+
+use crate::{
+    asks::{all, answer, approve, ask, current, once, path, settled, start, verbatim, with_people},
+    harness::{Postgres, ROOM_FOR_A_BURST, Stack, ToolServer},
+    operations::{pending, refund, told},
+};
+
+const MAX_STATEMENTS: f64 = 28.0;
+
+/// The most memory that an embedded server has held, in MiB.
+fn peak(stack: &Stack) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", stack.nodes[0].process.id())).unwrap();
+    status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<u64>().unwrap() >> 10
+}
+
+fn editable(schema: Value) -> Value {
+    let action = json!({"name": "run", "args_schema": schema});
+    json!({"action": action, "ask": {"type": "confirm", "allow_edit": true}})
+}
+
+#[tokio::test]
+async fn an_edit_that_is_too_costly_to_check_is_refused_and_the_ask_takes_another() {
+    let (_stack, ana, agent) = start().await;
+    let costly = vec![json!({"not": {"pattern": "x[xy]{3000}z"}}); 20];
+    let message = ask(&agent, editable(json!({"additionalProperties": {"allOf": costly}}))).await;
+    let refused = answer(&ana, &message, json!({"edited_args": {"a": "y".repeat(15_000)}})).await;
+    assert!(refused.body["detail"].as_str().unwrap().contains("too much work"), "{}", refused.body);
+    refused.invalid("edited_args");
+    assert_eq!(current(&agent, &message).await["status"], "pending");
+
+    // A retry finds the ask settled before the lock, and still gets its first answer.
+    let (responses, edit) = (path(&message, "/responses"), json!({"edited_args": {"a": "y"}}));
+    let first = once(&ana, &responses, "edit", &edit).await.expect(201);
+    assert_eq!(once(&ana, &responses, "edit", &edit).await.expect(201)["resolution"], first["resolution"]);
+    answer(&ana, &message, edit).await.problem(409, "already_settled");
+}
+
+#[tokio::test]
+async fn no_field_becomes_a_tree_before_its_size_is_checked() {
+    let (stack, ana, agent) = with_people(Stack::with().embedded().start().await).await;
+    let form =
+        |field: &str| format!(r#""ask":{{"type":"form","schema":{{"type":"object","properties":{field}}}}}"#);
+    let tree = format!("[{}0]", r#"{"a":0},"#.repeat(380_000));
+    let fields: Vec<_> = (0..110_000).map(|n| format!(r#""{n}":{{"type":"array"}}"#)).collect();
+    let message = ask(&agent, json!({})).await;
+    let before = peak(&stack);
+    for field in [
+        form(&format!(r#"{{"a":{{"type":"string","default":{tree}}}}}"#)),
+        form(&format!(r#"{{"a":{{"type":"string","default":{{"a":{tree}}}}}}}"#)),
+        form(&format!("{{{}}}", fields.join(","))),
+        format!(r#""correlation":{{"a":{tree}}}"#),
+        format!(r#""blocks":[{{"text":{tree},"type":"quote"}}]"#),
+        format!(r#""extensions":{{"a.b":{tree}}}"#),
+        format!(r#""action":{{"name":"a","args":{{"a":{tree}}}}}"#),
+        format!(r#""to":[{}"a"]"#, r#""a","#.repeat(750_000)),
+    ] {
+        verbatim(&agent, "/v2/messages", &format!(r#"{{"title":"t",{field}}}"#))
+            .await
+            .problem(400, "invalid_request");
+        assert!(peak(&stack) < before + 48, "{} MiB more for {field:.80}", peak(&stack) - before);
+    }
+    verbatim(&ana, &path(&message, "/responses"), &format!(r#"{{"values":{{"a":{tree}}}}}"#))
+        .await
+        .invalid("values");
+    assert!(peak(&stack) < before + 48, "{} MiB more for values", peak(&stack) - before);
+}
+
+#[tokio::test]
+async fn a_page_of_large_messages_ends_early_and_the_next_goes_on() {
+    let (_stack, ana, agent) = with_people(Stack::with().settings(ROOM_FOR_A_BURST).start().await).await;
+    let blocks = vec![json!({"type": "diff", "text": "😀".repeat(16_000)}); 10];
+    let mut sent = Vec::new();
+    for n in 0..32 {
+        let fields = if n % 2 == 0 { json!({"blocks": blocks}) } else { json!({}) };
+        sent.insert(0, ask(&agent, fields).await["id"].take());
+    }
+    for (client, list, id) in
+        [(&agent, "messages", "/id"), (&ana, "messages", "/id"), (&agent, "events", "/data/id")]
+    {
+        let list = format!("/v2/{list}?limit=100");
+        assert_eq!(client.get(&list).await.expect(200)["has_more"], true, "{list}");
+        let items = all(client, &list).await;
+        assert_eq!(
+            Vec::from_iter(items.iter().map(|item| item.pointer(id).unwrap().clone())),
+            sent,
+            "{list}"
+        );
+    }
+}
+
+/// Sweeps can only add to the counts, so the cheapest of several rounds shows what one needs.
+#[tokio::test]
+async fn an_ask_and_its_answer_take_two_commits_and_few_statements() {
+    let (stack, ana, agent) = with_people(Stack::with().embedded().start().await).await;
+    let counts = async || {
+        let metrics = stack.metrics().await;
+        ["liaison_commits_total", "liaison_db_statements_total"].map(|name| metrics.sum(name, ""))
+    };
+    let (mut commits, mut statements) = (f64::MAX, f64::MAX);
+    for _ in 0..20 {
+        let before = counts().await;
+        let message = ask(&agent, json!({})).await;
+        approve(&ana, &message).await;
+        assert_eq!(settled(&agent, &message).await["status"], "answered");
+        let after = counts().await;
+        (commits, statements) = (commits.min(after[0] - before[0]), statements.min(after[1] - before[1]));
+    }
+    println!("{commits} commits, {statements} statements");
+    assert_eq!(commits, 2.0);
+    assert!((1.0..=MAX_STATEMENTS).contains(&statements), "{statements} statements");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn an_approval_needs_neither_its_orgs_row_nor_the_heads_of_other_approvals() {
+    let (tools, postgres) = (ToolServer::start(), Postgres::start().await);
+    let settings = format!("database_url = '{}'", postgres.url);
+    let stack = Stack::with().embedded().settings(&settings).assistant(&tools.table("billing")).start().await;
+    let chat = stack.chat_as("ana").await;
+    // The first creates the assistants' project, which does take the org's lock.
+    refund(&stack, &chat, "first").await;
+    approve(&chat.member, &pending(&chat.member, "first").await).await;
+    told(&stack, "first").await;
+
+    let mut holder = PgConnection::connect(&postgres.url).await.unwrap();
+    sqlx::raw_sql("BEGIN; SELECT 1 FROM ask_spaces FOR UPDATE").execute(&mut holder).await.unwrap();
+    refund(&stack, &chat, "second").await;
+    let message = pending(&chat.member, "second").await;
+    let own = liaison_proto::streams::settled_consents(message["id"].as_str().unwrap()[4..].parse().unwrap());
+    let others = sqlx::query(
+        "SELECT 1 FROM stream_heads WHERE stream LIKE 'asks/operations%' AND stream <> $1 FOR UPDATE",
+    );
+    assert_eq!(others.bind(own).fetch_all(&mut holder).await.unwrap().len(), 15);
+    approve(&chat.member, &message).await;
+    told(&stack, "second").await;
+    assert_eq!(tools.calls("refund").len(), 2);
+}

@@ -13,7 +13,8 @@ use super::{Actor, Media, Resolve, resolution::Resolution};
 use crate::{
     Action, Appearance, Block, Control, DeliveryChannel, DeliveryStatus, Draft, Field, Kind, Priority,
     Question, Status, Voice,
-    draft::{Correlation, Extensions, Link, Metadata},
+    correlation::Correlation,
+    draft::{Extensions, Link, Metadata},
 };
 
 #[derive(Debug, Serialize, JsonSchema)]

@@ -3,7 +3,12 @@
 use std::collections::HashSet;
 
 use liaison_asks_api::{Draft, MessageId, SessionId, digest};
-use liaison_platform::db::{Db, Tx};
+use liaison_platform::{
+    cpu,
+    db::{self, Db, Tx},
+    log,
+};
+use liaison_proto::streams;
 use liaison_types::Id;
 
 use crate::{
@@ -28,12 +33,36 @@ pub struct OperationAsk {
     pub conversation: Id,
     pub operation: Operation,
     pub draft: Draft,
+    /// About that of the draft, in bytes.
+    pub size: usize,
+}
+
+/// Creates the streams of settled asks. They are made together, so only a first start writes.
+pub async fn create_streams(db: &Db) -> db::Result<()> {
+    let last = streams::all_settled_consents().last().unwrap_or_default();
+    if db.read(async |conn| log::head(conn, &last).await).await?.is_some() {
+        return Ok(());
+    }
+    let names = Vec::from_iter(streams::all_settled_consents());
+    db.write(async |tx| {
+        for name in &names {
+            log::create(tx, name).await?;
+        }
+        Ok(())
+    })
+    .await
 }
 
 /// Creates the ask unless it exists. An existing one loses the recipients who are not approvers any more.
 pub async fn open(cx: &Context, new: &OperationAsk) -> Result<Message> {
-    let Some(existing) = cx.db.read(async |conn| store::messages::find(conn, new.id).await).await? else {
-        return cx.db.write(async |tx| create(cx, tx, new).await).await;
+    let Some(existing) = store::messages::load(&cx.db, new.id).await? else {
+        let draft = new.draft.clone();
+        let digest = cpu::offload(new.size, move || digest::of_draft(&draft, [])).await;
+        return match cx.db.write(async |tx| create(cx, tx, new, &digest).await).await {
+            // Of racing calls for one ask, all but the first break its primary key.
+            Err(Error::Store(cause)) => store::messages::load(&cx.db, new.id).await?.ok_or(cause.into()),
+            created => created,
+        };
     };
     let approvers: Vec<_> = new.approvers.iter().map(|member| cx.recipient_id(&new.tenant, member)).collect();
     // Most calls change nothing, and need no transaction.
@@ -46,23 +75,16 @@ pub async fn open(cx: &Context, new: &OperationAsk) -> Result<Message> {
     restricting.await?.ok_or(Error::NotFound("message"))
 }
 
-async fn create(cx: &Context, tx: &mut Tx, new: &OperationAsk) -> Result<Message> {
-    // This takes the tenant's lock, which also serialises racing calls for one ask.
+async fn create(cx: &Context, tx: &mut Tx, new: &OperationAsk, digest: &str) -> Result<Message> {
     let sender = origin::resolve_assistant(tx, &new.tenant, &new.assistant).await?;
-    if let Some(existing) = store::messages::find(tx, new.id).await? {
-        return Ok(existing);
-    }
-    let mut to = Vec::new();
-    for member in &new.approvers {
-        to.push(recipients::find_or_create(cx, tx, &new.tenant, member).await?.id);
-    }
+    let to = recipients::find_or_create_all(cx, tx, &new.tenant, &new.approvers).await?;
     let ask = Message {
         session: Some(SessionId(new.conversation)),
         sender: Some(sender.party),
         to,
         operation: Some(new.operation.clone()),
         inherited_appearance: sender.appearance,
-        digest: Some(digest::of_draft(&new.draft, [])),
+        digest: Some(digest.into()),
         ..Message::new(new.id, sender.origin, new.draft.clone(), tx.now())
     };
     send::create(cx, tx, ask).await
@@ -96,15 +118,15 @@ pub async fn forget_conversation(
     let query = Query { session: Some(session), ..Query::all() };
     let (mut window, mut has_erased) = (Window::from_oldest(PAGE), false);
     loop {
-        let page = cx.db.read(async |conn| store::listing::page(conn, tenant, &query, &window).await).await?;
-        let Some(last) = page.last() else { break };
-        window.advance(last.created_at, last.id);
-        for ask in page {
+        let page = store::listing::page(&cx.db, tenant, &query, &window).await?;
+        for ask in page.messages {
             if ask.content.is_some() && ask.operation.is_some_and(|operation| !kept.contains(&operation.id)) {
                 cx.db.write(async |tx| transition(cx, tx, ask.id, Message::erase).await).await?;
                 has_erased = true;
             }
         }
+        let Some((created_at, id)) = page.next else { break };
+        window.advance(created_at, id);
     }
     cx.db.write(async |tx| store::grants::delete_in(tx, session).await).await?;
     if has_erased { Ok(cx.db.scrub().await?) } else { Ok(()) }

@@ -13,7 +13,10 @@ use liaison_platform::{
 use liaison_types::Time;
 
 use crate::{
-    directory::recipients::{self, PSEUDONYMS},
+    directory::{
+        Recipient,
+        recipients::{self, PSEUDONYMS},
+    },
     error::{Error, Result},
     store::{self, ended_access::Subject},
     tenant::Tenant,
@@ -89,8 +92,14 @@ async fn end(tx: &mut Tx, subject: Subject<'_>, refused_until: Time) -> db::Resu
 }
 
 /// For an answer, also one that a key gives on the recipient's behalf.
-pub async fn require_enabled(conn: &mut Conn, recipient: RecipientId) -> Result<()> {
-    match store::ended_access::refused_until(conn, recipient, None).await? {
+pub async fn enabled_recipient(conn: &mut Conn, tenant: &Tenant, id: RecipientId) -> Result<Recipient> {
+    let found = store::recipients::find_with_refusal(conn, tenant, id).await?;
+    let (recipient, refused_until) = found.ok_or(Error::NotFound("message"))?;
+    require_enabled(refused_until).map(|()| recipient)
+}
+
+fn require_enabled(refused_until: Option<Time>) -> Result<()> {
+    match refused_until {
         Some(until) if until == until_enabled() => Err(Error::Forbidden("That member is disabled.")),
         _ => Ok(()),
     }
@@ -103,8 +112,9 @@ pub async fn require_not_just_ended(
     token_id: Option<&str>,
 ) -> Result<()> {
     store::recipients::lock(tx, recipient).await?;
-    require_enabled(tx, recipient).await?;
-    match store::ended_access::refused_until(tx, recipient, token_id).await? {
+    let refused_until = store::ended_access::refused_until(tx, recipient, token_id).await?;
+    require_enabled(refused_until)?;
+    match refused_until {
         Some(until) if until > tx.now() => Err(Error::AccessJustEnded),
         _ => Ok(()),
     }

@@ -1,7 +1,7 @@
 //! Which deliveries an event causes.
 
-use liaison_asks_api::{DeliveryStatus, EventType, Kind, RecipientId};
-use liaison_platform::db::{Conn, Result, Tx};
+use liaison_asks_api::{DeliveryStatus, EventType, Kind};
+use liaison_platform::db::{Result, Tx};
 use liaison_types::Id;
 
 use super::{
@@ -20,11 +20,8 @@ pub async fn enqueue(cx: &Context, tx: &mut Tx, message: &mut Message, change: C
         _ if !message.origin.tenant.is_live() => {}
         (Kind::Ask | Kind::Notify, MessageCreated) => {
             let suppressed = notification::content(message).err();
-            for recipient in &message.to {
-                targets.extend(
-                    devices_of(tx, *recipient).await?.into_iter().map(|device| (device, suppressed.clone())),
-                );
-            }
+            let devices = store::devices::of(tx, &message.to).await?;
+            targets.extend(devices.into_iter().map(|device| (device, suppressed.clone())));
         }
         (Kind::Ask, MessageAnswered | MessageExpired | MessageCancelled) | (Kind::Notify, MessageErased) => {
             deliveries.extend(
@@ -53,15 +50,6 @@ pub async fn enqueue(cx: &Context, tx: &mut Tx, message: &mut Message, change: C
         DELIVERIES.enqueue_unless_running(tx, &delivery.target.id(), delivery.slot).await?;
     }
     Ok(())
-}
-
-pub async fn devices_of(conn: &mut Conn, recipient: RecipientId) -> Result<Vec<Target>> {
-    let topic = store::topics::find(conn, recipient).await?.map(|_| Target::Ntfy(recipient));
-    let browsers = store::subscriptions::list(conn, recipient).await?;
-    Ok(topic
-        .into_iter()
-        .chain(browsers.iter().map(|browser| Target::WebPush(recipient, browser.id)))
-        .collect())
 }
 
 /// Suppresses the message's queued notifications, and returns the devices on which it is to be dismissed. Those

@@ -14,7 +14,7 @@ pub mod subscriptions;
 pub mod topics;
 pub mod webhooks;
 
-pub use enqueue::{devices_of, enqueue};
+pub use enqueue::enqueue;
 use liaison_asks_api::{DeliveryChannel, EventType, MessageId, RecipientId, WebhookId};
 use liaison_platform::jobs::JobKind;
 use liaison_types::{Id, Time};

@@ -4,7 +4,10 @@ use liaison_asks_api::{AgentId, Appearance, ProjectId};
 use liaison_platform::db::{Conn, Db, Tx};
 use liaison_types::Time;
 
-use super::{Visibility, names::required_slug};
+use super::{
+    Visibility,
+    names::{required_slug, slug_of},
+};
 use crate::{
     auth::Actor,
     context::Context,
@@ -62,7 +65,7 @@ pub async fn update(
     cx.db
         .write(async |tx| {
             let agent = find(tx, actor, id).await?;
-            store::projects::lock_shared(tx, actor.tenant(), &agent.project.to_string())
+            store::projects::lock_shared(tx, actor.tenant(), &slug_of(&agent.project.to_string()))
                 .await?
                 .ok_or(UNKNOWN)?;
             store::agents::set_appearance(tx, id, appearance).await?;
@@ -88,11 +91,7 @@ pub(super) async fn find_or_create(
     name: &str,
 ) -> Result<Agent> {
     let slug = required_slug("agent", name)?;
-    if let Some(agent) = store::agents::with_slug(tx, project, &slug).await? {
-        return Ok(agent);
-    }
-    store::tenants::lock(tx, tenant).await?;
-    if let Some(agent) = store::agents::with_slug(tx, project, &slug).await? {
+    if let Some(agent) = find_or_lock_tenant(tx, tenant, project, &slug).await? {
         return Ok(agent);
     }
     let counts = store::agents::counts(tx, tenant, &slug).await?;
@@ -105,8 +104,34 @@ pub(super) async fn find_or_create(
     create(tx, tenant, project, name).await
 }
 
-/// The caller holds the tenant's lock, and checks any quota.
-pub(super) async fn create(tx: &mut Tx, tenant: &Tenant, project: ProjectId, name: &str) -> Result<Agent> {
+/// No quota applies, so that scripts cannot stop an assistant from asking.
+pub(super) async fn find_or_create_assistant(
+    tx: &mut Tx,
+    tenant: &Tenant,
+    project: ProjectId,
+    name: &str,
+) -> Result<Agent> {
+    match find_or_lock_tenant(tx, tenant, project, &slug_of(name)).await? {
+        Some(agent) => Ok(agent),
+        None => create(tx, tenant, project, name).await,
+    }
+}
+
+/// After `None` the caller holds the tenant's lock, and may create the agent.
+async fn find_or_lock_tenant(
+    tx: &mut Tx,
+    tenant: &Tenant,
+    project: ProjectId,
+    slug: &str,
+) -> Result<Option<Agent>> {
+    if let Some(agent) = store::agents::with_slug(tx, project, slug).await? {
+        return Ok(Some(agent));
+    }
+    store::tenants::lock(tx, tenant).await?;
+    Ok(store::agents::with_slug(tx, project, slug).await?)
+}
+
+async fn create(tx: &mut Tx, tenant: &Tenant, project: ProjectId, name: &str) -> Result<Agent> {
     let (id, slug, appearance) = (AgentId::fresh(), required_slug("agent", name)?, Appearance::default());
     let agent = Agent { id, project, name: name.trim().into(), slug, appearance, created_at: tx.now() };
     store::agents::insert(tx, tenant, &agent).await?;

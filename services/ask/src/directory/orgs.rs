@@ -19,6 +19,13 @@ pub async fn ensure(tx: &mut Tx, tenant: &Tenant) -> Result<Appearance> {
     Ok(Appearance::default())
 }
 
+/// The same, and takes the lock that a new project needs.
+pub async fn lock(tx: &mut Tx, tenant: &Tenant) -> Result<Appearance> {
+    let appearance = ensure(tx, tenant).await?;
+    store::tenants::lock(tx, tenant).await?;
+    Ok(appearance)
+}
+
 pub async fn appearance(db: &Db, tenant: &Tenant) -> Result<Appearance> {
     match db.read(async |conn| store::tenants::appearance(conn, tenant).await).await? {
         Some(appearance) => Ok(appearance),

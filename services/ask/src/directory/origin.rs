@@ -6,7 +6,7 @@ use liaison_platform::db::Tx;
 use super::{
     Agent, Project, agents,
     names::{NO_AGENT, slug_of},
-    orgs, projects,
+    projects,
 };
 use crate::{
     auth::Key,
@@ -57,7 +57,6 @@ impl Sender {
 /// Finds or creates the project and the agent that a request names. A bound key gets its own.
 pub async fn resolve(tx: &mut Tx, key: &Key, project: Option<&str>, agent: Option<&str>) -> Result<Sender> {
     let tenant = &key.tenant;
-    let org = orgs::ensure(tx, tenant).await?;
     let mut agent = key.api.agent.as_deref().or(agent).map(String::from);
     let mut agents_project = None;
     if let Some(id) = agent.as_ref().and_then(|name| name.parse().ok()) {
@@ -67,7 +66,7 @@ pub async fn resolve(tx: &mut Tx, key: &Key, project: Option<&str>, agent: Optio
 
     let fallback = agents_project.map_or(DEFAULT_PROJECT.into(), |id| id.to_string());
     let bound = key.api.project.as_deref();
-    let found = projects::find_or_create(tx, tenant, bound.or(project).unwrap_or(&fallback)).await?;
+    let (found, org) = projects::find_or_create(tx, tenant, bound.or(project).unwrap_or(&fallback)).await?;
     if let Some(named) = project.filter(|_| bound.is_some())
         && store::projects::named(tx, tenant, named).await?.is_none_or(|named| named.id != found.id)
     {
@@ -86,15 +85,10 @@ pub async fn resolve(tx: &mut Tx, key: &Key, project: Option<&str>, agent: Optio
     Ok(Sender::new(tenant, org, found, agent, party))
 }
 
-/// The same for an assistant. No quota applies, so that scripts cannot stop it from asking. It locks the tenant.
+/// The same for an assistant.
 pub async fn resolve_assistant(tx: &mut Tx, tenant: &Tenant, assistant: &str) -> Result<Sender> {
-    let org = orgs::ensure(tx, tenant).await?;
-    store::tenants::lock(tx, tenant).await?;
-    let project = projects::find_or_create_assistants(tx, tenant).await?;
-    let agent = match store::agents::with_slug(tx, project.id, &slug_of(assistant)).await? {
-        Some(agent) => agent,
-        None => agents::create(tx, tenant, project.id, assistant).await?,
-    };
+    let (project, org) = projects::find_or_create_assistants(tx, tenant).await?;
+    let agent = agents::find_or_create_assistant(tx, tenant, project.id, assistant).await?;
     let party = agent.party();
     Ok(Sender::new(tenant, org, project, Some(agent), party))
 }

@@ -2,16 +2,13 @@
 
 use liaison_asks_api::{Appearance, ProjectId};
 use liaison_auth::Scope;
-use liaison_platform::{
-    db::{Conn, Db, Tx},
-    log,
-};
-use liaison_proto::streams::SETTLED_CONSENTS;
+use liaison_platform::db::{Conn, Db, Tx};
 use liaison_types::{Time, bounded::Filled};
 
 use super::{
     Visibility,
     names::{self, ASSISTANTS_NAME, ASSISTANTS_SLUG},
+    orgs,
 };
 use crate::{
     auth::Actor,
@@ -123,32 +120,40 @@ async fn set_aliases(tx: &mut Tx, tenant: &Tenant, project: &Project, aliases: &
     Ok(())
 }
 
-pub(super) async fn find_or_create(tx: &mut Tx, tenant: &Tenant, name: &str) -> Result<Project> {
+/// With its org's appearance.
+pub(super) async fn find_or_create(
+    tx: &mut Tx,
+    tenant: &Tenant,
+    name: &str,
+) -> Result<(Project, Appearance)> {
     let slug = names::required_slug("project", name)?;
-    if let Some(project) = store::projects::lock_shared(tx, tenant, name).await? {
-        return Ok(project);
+    if let Some(found) = store::projects::lock_shared(tx, tenant, &slug).await? {
+        return Ok(found);
     }
     if name.parse::<ProjectId>().is_ok() {
         return Err(UNKNOWN);
     }
     names::check_not_reserved("project", name)?;
-    store::tenants::lock(tx, tenant).await?;
-    if let Some(project) = store::projects::lock_shared(tx, tenant, name).await? {
-        return Ok(project);
+    let org = orgs::lock(tx, tenant).await?;
+    if let Some(found) = store::projects::lock_shared(tx, tenant, &slug).await? {
+        return Ok(found);
     }
     if store::projects::count(tx, tenant).await? >= limits::PROJECTS {
         return Err(Error::Quota(limits::PROJECTS, "projects"));
     }
-    create(tx, tenant, name.trim(), slug).await
+    Ok((create(tx, tenant, name.trim(), slug).await?, org))
 }
 
-/// The project of operations' asks. The caller holds the tenant's lock.
-pub(super) async fn find_or_create_assistants(tx: &mut Tx, tenant: &Tenant) -> Result<Project> {
-    if let Some(project) = store::projects::with_slug(tx, tenant, ASSISTANTS_SLUG).await? {
-        return Ok(project);
+/// The same for the project of operations' asks, to which no quota applies.
+pub(super) async fn find_or_create_assistants(tx: &mut Tx, tenant: &Tenant) -> Result<(Project, Appearance)> {
+    if let Some(found) = store::projects::lock_shared(tx, tenant, ASSISTANTS_SLUG).await? {
+        return Ok(found);
     }
-    log::create(tx, SETTLED_CONSENTS).await?;
-    create(tx, tenant, ASSISTANTS_NAME, ASSISTANTS_SLUG.into()).await
+    let org = orgs::lock(tx, tenant).await?;
+    match store::projects::lock_shared(tx, tenant, ASSISTANTS_SLUG).await? {
+        Some(found) => Ok(found),
+        None => Ok((create(tx, tenant, ASSISTANTS_NAME, ASSISTANTS_SLUG.into()).await?, org)),
+    }
 }
 
 async fn create(tx: &mut Tx, tenant: &Tenant, name: &str, slug: String) -> Result<Project> {

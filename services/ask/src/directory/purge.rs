@@ -20,6 +20,8 @@ const QUEUE: &str = "projects";
 const LEASE: Duration = Duration::from_secs(12);
 /// Rows in one transaction, which on SQLite blocks every other writer.
 const BATCH: i64 = 100;
+/// Fewer, since each can hold a mebibyte, which SQLite overwrites.
+const MESSAGES: i64 = 25;
 /// The waiters of any further asks are woken as those are removed.
 const WOKEN_AT_ONCE: i64 = 1000;
 
@@ -47,7 +49,7 @@ async fn purge(db: &Db, project: ProjectId) -> db::Result<()> {
 /// Returns whether there may be more.
 async fn purge_batch(tx: &mut Tx, project: ProjectId) -> db::Result<bool> {
     let Some(tenant) = store::purging::lock(tx, project).await? else { return Ok(false) };
-    let messages = store::purging::messages(tx, project, BATCH).await?;
+    let messages = store::purging::messages(tx, project, MESSAGES).await?;
     let had_messages = !messages.is_empty();
     for message in messages {
         match message.status {
@@ -62,6 +64,7 @@ async fn purge_batch(tx: &mut Tx, project: ProjectId) -> db::Result<bool> {
     if had_messages
         || store::purging::sessions(tx, project, BATCH).await?
         || store::purging::contacts(tx, project, BATCH).await?
+        || store::purging::agents(tx, project, BATCH).await?
     {
         return Ok(true);
     }

@@ -66,24 +66,49 @@ pub async fn find_or_create(cx: &Context, tx: &mut Tx, tenant: &Tenant, member: 
     Ok(new)
 }
 
-/// The recipient that a key names in the field `param`: by an id, by `ext:MEMBER`, or by `me`.
-pub async fn resolve(
+/// The recipients of these members, in their order.
+pub async fn find_or_create_all(
     cx: &Context,
     tx: &mut Tx,
-    key: &Key,
-    param: &str,
-    reference: &str,
-) -> Result<RecipientId> {
-    if let Some(member) = key.member_named(reference) {
-        text::check_name(member)
-            .map_err(|problem| Error::invalid(param, format_args!("the member {problem}")))?;
-        return Ok(find_or_create(cx, tx, &key.tenant, member).await?.id);
+    tenant: &Tenant,
+    members: &[String],
+) -> Result<Vec<RecipientId>> {
+    let ids: Vec<_> = members.iter().map(|member| cx.recipient_id(tenant, member)).collect();
+    for (member, exists) in members.iter().zip(store::recipients::exist(tx, tenant, &ids).await?) {
+        if !exists {
+            find_or_create(cx, tx, tenant, member).await?;
+        }
     }
-    let id = reference
-        .parse()
-        .map_err(|_| Error::invalid(param, "must be a recipient's id, ext: and a member, or me"))?;
-    let known = store::recipients::find(tx, &key.tenant, id).await?;
-    known.map(|_| id).ok_or_else(|| Error::invalid(param, "is not a recipient in this org and mode"))
+    Ok(ids)
+}
+
+/// The recipients that a key names in `to`, each once: by an id, by `ext:MEMBER`, or by `me`.
+pub async fn resolve(cx: &Context, tx: &mut Tx, key: &Key, references: &[&str]) -> Result<Vec<RecipientId>> {
+    let invalid = |n: usize, problem: &str| Error::invalid(format!("to[{n}]"), problem);
+    let id_of = |(n, reference): (usize, &&str)| match key.member_named(reference) {
+        Some(member) => match text::check_name(member) {
+            Ok(_) => Ok(cx.recipient_id(&key.tenant, member)),
+            Err(problem) => Err(invalid(n, &format!("the member {problem}"))),
+        },
+        None => {
+            reference.parse().map_err(|_| invalid(n, "must be a recipient's id, ext: and a member, or me"))
+        }
+    };
+    let ids = references.iter().enumerate().map(id_of).collect::<Result<Vec<_>>>()?;
+    let mut to = Vec::new();
+    for (n, exists) in store::recipients::exist(tx, &key.tenant, &ids).await?.into_iter().enumerate() {
+        if to.contains(&ids[n]) {
+            continue;
+        }
+        if !exists {
+            let member = key
+                .member_named(references[n])
+                .ok_or_else(|| invalid(n, "is not a recipient in this org and mode"))?;
+            find_or_create(cx, tx, &key.tenant, member).await?;
+        }
+        to.push(ids[n]);
+    }
+    Ok(to)
 }
 
 /// A member finds only their own. The actor's own recipient is created on first use.

@@ -1,8 +1,9 @@
 //! `ConsentService`.
 
-use liaison_asks_api::{Draft, Fault};
+use liaison_asks_api::Fault;
 use liaison_proto::ask::{self as pb, consent_service_server::ConsentService};
 use liaison_types::text;
+use prost::Message as _;
 use tonic::{Request, Response};
 
 use super::{Api, Reply, parse};
@@ -17,7 +18,7 @@ use crate::{
 #[tonic::async_trait]
 impl ConsentService for Api {
     async fn open_consent(&self, request: Request<pb::OpenConsentRequest>) -> Reply<pb::OpenConsentResponse> {
-        let ask = operations::open(&self.cx, &operation_ask(request.into_inner())?).await?;
+        let ask = operations::open(&self.cx, &operation_ask(request.into_inner()).await?).await?;
         Ok(Response::new(pb::OpenConsentResponse {
             url: self.cx.inbox_url(ask.id),
             responder: operations::responding_member(&self.cx.db, &ask).await?,
@@ -51,7 +52,8 @@ impl ConsentService for Api {
     }
 }
 
-fn operation_ask(request: pb::OpenConsentRequest) -> Result<OperationAsk> {
+async fn operation_ask(request: pb::OpenConsentRequest) -> Result<OperationAsk> {
+    let size = request.encoded_len();
     let mut approvers = request.members;
     approvers.sort();
     approvers.dedup();
@@ -60,7 +62,7 @@ fn operation_ask(request: pb::OpenConsentRequest) -> Result<OperationAsk> {
         text::check_name(name)
             .map_err(|problem| Error::invalid("members", format_args!("a name {problem}")))?;
     }
-    let mut draft = Draft::from_request(request.draft)?;
+    let mut draft = parse::draft(request.draft).await?;
     Fault::unless(draft.ask.is_some(), "ask", "is required")?;
     (draft.to, draft.project, draft.agent, draft.session, draft.attachments) = Default::default();
     draft.appearance.iter_mut().for_each(|appearance| appearance.icon = None);
@@ -75,5 +77,6 @@ fn operation_ask(request: pb::OpenConsentRequest) -> Result<OperationAsk> {
             requester: request.requester,
         },
         draft,
+        size,
     })
 }

@@ -26,11 +26,16 @@ impl EventService for Api {
         actor.require_reader()?;
         let page = parse::page(request.page)?;
         let found = events::list(&self.cx.db, &actor, &page).await?;
-        let mut shown =
-            view::events(&self.cx, &actor, &found[..found.len().min(page.limit as usize)]).await?;
-        shown.truncate(paging::count_fitting(
-            shown.iter().map(|event| event.as_ref().map_or(0, pb::Event::encoded_len)),
-        ));
+        let size = |event: &Option<pb::Event>| event.as_ref().map_or(0, pb::Event::encoded_len);
+        let mut shown = Vec::new();
+        for batch in found[..found.len().min(page.limit as usize)].chunks(events::BATCH) {
+            shown.extend(view::events(&self.cx, &actor, batch).await?);
+            let fitting = paging::count_fitting(shown.iter().map(size));
+            if fitting < shown.len() {
+                shown.truncate(fitting);
+                break;
+            }
+        }
         let next_cursor = (found.len() > shown.len()).then(|| found[shown.len() - 1].id.clone());
         Ok(Response::new(pb::ListEventsResponse {
             events: shown.into_iter().flatten().collect(),

@@ -66,7 +66,7 @@ impl MediaService for Api {
         request: Request<pb::ReleaseMediaRequest>,
     ) -> Reply<pb::ReleaseMediaResponse> {
         let conversation: Id = parse::id("conversation", &request.get_ref().conversation_id)?;
-        self.cx.db.write(async |tx| media::gc::release(tx, &conversation.to_string()).await).await?;
+        media::gc::release_for_conversation(&self.cx.db, conversation).await?;
         Ok(Response::new(pb::ReleaseMediaResponse {}))
     }
 }

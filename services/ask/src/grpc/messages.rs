@@ -1,6 +1,6 @@
 //! `MessageService`.
 
-use liaison_asks_api::{Draft, Status, Via};
+use liaison_asks_api::{Status, Via};
 use liaison_auth::Scope;
 use liaison_proto::ask::{self as pb, message_service_server::MessageService};
 use liaison_types::{Time, bounded::Text};
@@ -10,9 +10,9 @@ use tonic::{Request, Response};
 use super::{Api, Reply, parse};
 use crate::{
     auth::{Actor, Key},
+    cursor,
     error::Error,
     messages::{answer, ask, list, preview, read, receipts, send, withdraw},
-    paging::{self, Window},
     view,
 };
 
@@ -24,10 +24,11 @@ impl MessageService for Api {
     ) -> Reply<pb::CreateMessageResponse> {
         let (actor, request) = self.authenticate(request).await?;
         let key = actor.key(Scope::MessagesWrite)?;
-        let draft = Draft::from_request(request.draft).map_err(Error::from)?;
+        let size = request.encoded_len();
+        let draft = parse::draft(request.draft).await?;
         let max_wait = parse::wait(request.wait_seconds)?;
         let mut message =
-            Box::pin(send::send(&self.cx, key, &draft, request.idempotency_key.as_deref())).await?;
+            Box::pin(send::send(&self.cx, key, draft, size, request.idempotency_key.as_deref())).await?;
         // The key may be bound to a project that this message created.
         let actor = Actor::Key(Key { project: Some(message.origin.project), ..key.clone() });
         if ask::is_overdue(&message, Time::now())
@@ -50,7 +51,7 @@ impl MessageService for Api {
     ) -> Reply<pb::PreviewMessageResponse> {
         let (actor, request) = self.authenticate(request).await?;
         let key = actor.key(Scope::MessagesWrite)?;
-        let draft = Draft::from_request(request.draft).map_err(Error::from)?;
+        let draft = parse::draft(request.draft).await?;
         Ok(Response::new(preview::preview(&self.cx, key, draft).await?.into()))
     }
 
@@ -79,19 +80,15 @@ impl MessageService for Api {
             since: self.cx.config.cutover.filter(|_| request.cutover),
         };
         let window = parse::window(request.page)?;
-        let found = list::list(&self.cx.db, &actor, &filter, &window).await?;
-        let mut positions: Vec<_> = found.iter().map(|message| (message.created_at, message.id)).collect();
-        let mut messages = view::messages(&self.cx, &actor, found).await?;
-        let limit =
-            window.limit.min(paging::count_fitting(messages.iter().map(pb::Message::encoded_len)) as i64);
-        let next_cursor = Window { limit, ..window }.truncate(&mut positions, |position| *position);
-        messages.truncate(positions.len());
+        let page = list::list(&self.cx.db, &actor, &filter, &window).await?;
+        let next_cursor = page.next.map(|(time, id)| cursor::write(time, id));
+        let messages = view::messages(&self.cx, &actor, page.messages).await?;
         Ok(Response::new(pb::ListMessagesResponse { messages, next_cursor }))
     }
 
     async fn respond(&self, request: Request<pb::RespondRequest>) -> Reply<pb::RespondResponse> {
         let (actor, request) = self.authenticate(request).await?;
-        let response = liaison_asks_api::Response::from_request(request.response).map_err(Error::from)?;
+        let response = parse::response(request.response).await?;
         let (id, via) =
             (parse::id("message", &request.message_id)?, if request.via_mcp { Via::Mcp } else { Via::App });
         let (ask, recipient) =

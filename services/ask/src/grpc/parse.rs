@@ -2,11 +2,13 @@
 
 use std::{fmt::Display, str::FromStr, time::Duration};
 
-use liaison_asks_api::Fault;
+use liaison_asks_api::{Draft, Fault, Response};
+use liaison_platform::cpu;
 use liaison_proto::{
     ask as pb,
     convert::{self, Convert},
 };
+use prost::Message as _;
 
 use crate::{
     error::{Error, Result},
@@ -31,6 +33,18 @@ pub fn optional<T: TryFrom<String, Error: Display>>(param: &str, text: Option<St
 /// An enum or a message. Into an `Option`, an absent field is `None`.
 pub fn field<T: Convert<P>, P>(param: &str, proto: P) -> Result<T> {
     convert::field(param, proto).map_err(|error| Fault::from(error).into())
+}
+
+pub async fn draft(draft: Option<pb::Draft>) -> Result<Draft> {
+    let has_schema = draft.as_ref().is_some_and(Draft::has_schema);
+    let size = draft.as_ref().map_or(0, pb::Draft::encoded_len);
+    let read = move || Draft::from_request(draft);
+    Ok(if has_schema { cpu::run(read).await } else { cpu::offload(size, read).await }?)
+}
+
+pub async fn response(response: Option<pb::Response>) -> Result<Response> {
+    let size = response.as_ref().map_or(0, pb::Response::encoded_len);
+    Ok(cpu::offload(size, move || Response::from_request(response)).await?)
 }
 
 pub fn page(page: Option<pb::Page>) -> Result<Page> {

@@ -63,6 +63,18 @@ pub async fn hold_for_conversation(db: &Db, conversation: Id, mut ids: Vec<Media
     .await
 }
 
+/// A conversation can hold any number of files, so they are released a page at a time.
+pub async fn release_for_conversation(db: &Db, conversation: Id) -> Result<()> {
+    let holder = conversation.to_string();
+    let release_page = async |tx: &mut Tx| {
+        let released = store::holds::release_some(tx, &holder, SWEEP_BATCH).await?;
+        let backlog = Backlog::after_batch(released.len() as i64, SWEEP_BATCH);
+        discard_unheld(tx, released).await.map(|()| backlog)
+    };
+    while db.write(release_page).await? == Backlog::More {}
+    Ok(())
+}
+
 /// Holds the icon of a new appearance, and releases the one before. The caller has locked the holder's row.
 pub async fn replace_icon(
     tx: &mut Tx,

@@ -1,8 +1,8 @@
 //! Answering an ask: establishes who responds, and lets the state machine decide.
 
-use liaison_asks_api::{Assurance, Fault, MessageId, RecipientId, Response, Status, Via};
+use liaison_asks_api::{Assurance, Fault, MessageId, RecipientId, Response, Status, Verdict, Via};
 use liaison_auth::Scope;
-use liaison_platform::db::Tx;
+use liaison_platform::cpu;
 use liaison_types::Time;
 
 use super::{
@@ -28,11 +28,26 @@ pub async fn answer(
     via: Via,
     idempotency_key: Option<&str>,
 ) -> Result<(Message, Recipient)> {
-    let (ask_id, content) = (id.to_string(), serde_json::json!(response).to_string());
+    let judged =
+        if response.meets_a_schema() { Some(judge_apart(cx, actor, id, response, via).await?) } else { None };
+    let content = match idempotency_key {
+        Some(_) => {
+            let (size, response) =
+                (response.values.as_ref().map_or(0, |it| it.text().len()), response.clone());
+            cpu::offload(size, move || serde_json::json!(response).to_string()).await
+        }
+        None => String::new(),
+    };
+    let ask_id = id.to_string();
     let answering = cx.db.write(async |tx| {
         let mut ask = read::lock_to_change(tx, actor, id).await?;
-        let (recipient, responder) = identify(cx, tx, actor, &ask, response, via).await?;
-        revocation::require_enabled(tx, recipient.id).await?;
+        let claim = identify(cx, actor, &ask, response, via)?;
+        let mut recipient = revocation::enabled_recipient(tx, actor.tenant(), claim.recipient).await?;
+        if let Ok((_, caller)) = actor.signed_in() {
+            recipient.name = caller.display_name.clone().or(recipient.name);
+        }
+        let Claim { via, assurance, asserted_by, .. } = claim;
+        let responder = Responder { party: recipient.party(), via, assurance, asserted_by };
         let namespace = &format!("response/{}", recipient.id);
         let request = IdempotentRequest {
             tenant: actor.tenant(),
@@ -47,7 +62,9 @@ pub async fn answer(
                 (Some(_), Actor::Key(_)) => AssertionCheck::Relayed,
                 (Some(json), _) => passkeys::check_answer(cx, tx, recipient.id, &ask, json.text()).await?,
             };
-            let effects = ask::answer(&mut ask, response, responder, assertion, Time::now())?;
+            let now = Time::now();
+            let judged = judged.clone().unwrap_or_else(|| ask::judge(&ask, response, now));
+            let effects = ask::answer(&mut ask, judged, responder, assertion, now)?;
             commit(cx, tx, &mut ask, effects).await?;
         }
         Ok((ask, recipient))
@@ -60,15 +77,31 @@ pub async fn answer(
     result
 }
 
-async fn identify(
+/// Judges before the lock, on another thread. The inner error waits for the transaction, which may find that this is a
+/// retry.
+async fn judge_apart(
     cx: &Context,
-    tx: &mut Tx,
     actor: &Actor,
-    ask: &Message,
+    id: MessageId,
     response: &Response,
     via: Via,
-) -> Result<(Recipient, Responder)> {
-    let (id, via, assurance, asserted_by) = match actor {
+) -> Result<Result<Verdict>> {
+    let ask = read::changeable(actor, store::messages::load(&cx.db, id).await?)?;
+    identify(cx, actor, &ask, response, via)?;
+    let response = response.clone();
+    Ok(cpu::run(move || ask::judge(&ask, &response, Time::now())).await)
+}
+
+/// Whose answer an actor gives, and how that is known.
+struct Claim {
+    recipient: RecipientId,
+    via: Via,
+    assurance: Assurance,
+    asserted_by: Option<String>,
+}
+
+fn identify(cx: &Context, actor: &Actor, ask: &Message, response: &Response, via: Via) -> Result<Claim> {
+    let (recipient, via, assurance, asserted_by) = match actor {
         Actor::Key(key) => {
             let id = on_behalf_of(cx, key, ask, response.on_behalf_of.as_deref())?;
             (id, Via::Api, Assurance::Delegated, Some(key.api.id.clone()))
@@ -81,13 +114,7 @@ async fn identify(
             }
         }
     };
-    let mut recipient =
-        store::recipients::find(tx, actor.tenant(), id).await?.ok_or(Error::NotFound("message"))?;
-    if let Ok((_, caller)) = actor.signed_in() {
-        recipient.name = caller.display_name.clone().or(recipient.name);
-    }
-    let responder = Responder { party: recipient.party(), via, assurance, asserted_by };
-    Ok((recipient, responder))
+    Ok(Claim { recipient, via, assurance, asserted_by })
 }
 
 /// The recipient for whom a key answers. A test key's messages reach nobody, so it may answer its own.

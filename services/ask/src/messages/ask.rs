@@ -97,21 +97,28 @@ fn deciding_answer(ask: &Message, answers: Vec<Resolution>) -> Option<Resolution
     })
 }
 
-/// Settles the ask with a person's response. A refusal changes nothing.
-pub fn answer(
-    ask: &mut Message,
-    response: &Response,
-    mut responder: Responder,
-    assertion: AssertionCheck,
-    now: Time,
-) -> Result<Vec<Effect>> {
+/// What a response means. This needs no lock: content changes only by erasure, which also settles the ask.
+pub fn judge(ask: &Message, response: &Response, now: Time) -> Result<Verdict> {
     require_open(ask, now)?;
     let (draft, question) =
         ask.content.as_ref().zip(ask.question()).ok_or(Error::AlreadySettled(ask.status()))?;
     if response.digest.as_deref().is_some_and(|seen| Some(seen) != ask.digest.as_deref()) {
         return Err(Error::DigestMismatch);
     }
-    let verdict = question.judge(response, draft.action.as_ref())?;
+    Ok(question.judge(response, draft.action.as_ref())?)
+}
+
+/// Settles the ask with what [`judge`] made of a person's response, unless it has settled since. A refusal changes
+/// nothing.
+pub fn answer(
+    ask: &mut Message,
+    judged: Result<Verdict>,
+    mut responder: Responder,
+    assertion: AssertionCheck,
+    now: Time,
+) -> Result<Vec<Effect>> {
+    require_open(ask, now)?;
+    let (verdict, question) = (judged?, ask.question().ok_or(Error::AlreadySettled(ask.status()))?);
     match assertion {
         AssertionCheck::Verified => responder.assurance = Assurance::Biometric,
         AssertionCheck::Refused(fault) => return Err(Error::BadAssertion(fault)),
@@ -127,10 +134,12 @@ pub fn answer(
         AssertionCheck::Absent => {}
     }
     let grant = verdict.grant.map(|scope| grant_for(ask, scope, now));
-    let resolution = deciding_answer(ask, vec![resolution(verdict, responder, grant, now)])
+    let (resolution, receipt) = resolution(verdict, responder, grant, now);
+    let resolution = deciding_answer(ask, vec![resolution])
         .ok_or(Error::Forbidden("Only a recipient can answer an ask."))?;
     let mut effects = Vec::from_iter(session_grant(ask, &resolution));
-    effects.extend(settle(ask, AskState::Answered(resolution.into())));
+    effects.push(receipt);
+    effects.push(settle(ask, AskState::Answered(resolution.into())));
     Ok(effects)
 }
 
@@ -138,12 +147,13 @@ pub fn answer(
 pub fn approve_by_grant(ask: &mut Message, grants: Vec<Resolution>, now: Time) -> Vec<Effect> {
     let approval = Response { decision: Some(Decision::Approve), ..Response::default() };
     if require_open(ask, now).is_ok()
-        && grant_key(ask).is_some()
         && let Some(granting) = deciding_answer(ask, grants)
+        && grant_key(ask).is_some()
         && let Some(Ok(verdict)) = ask.question().map(|question| question.judge(&approval, None))
     {
         let responder = Responder { via: Via::Grant, ..granting.responder };
-        return settle(ask, AskState::Answered(resolution(verdict, responder, granting.grant, now).into()));
+        let (resolution, receipt) = resolution(verdict, responder, granting.grant, now);
+        return vec![receipt, settle(ask, AskState::Answered(resolution.into()))];
     }
     Vec::new()
 }
@@ -154,7 +164,7 @@ pub fn expire(ask: &mut Message, now: Time) -> Vec<Effect> {
         return Vec::new();
     }
     let verdict = ask.question().and_then(|question| {
-        let judged = question.judge(&question.on_expire.clone()?.into(), None);
+        let judged = question.judge_default()?;
         // The default fitted when the ask was sent. Without it the ask still ends, and allows nothing.
         judged
             .inspect_err(
@@ -162,14 +172,18 @@ pub fn expire(ask: &mut Message, now: Time) -> Vec<Effect> {
             )
             .ok()
     });
-    let default = verdict.map(|verdict| resolution(verdict, Responder::expiry(), None, now).into());
-    settle(ask, AskState::Expired { at: now, default })
+    let (default, receipt) =
+        verdict.map(|verdict| resolution(verdict, Responder::expiry(), None, now)).unzip();
+    receipt
+        .into_iter()
+        .chain([settle(ask, AskState::Expired { at: now, default: default.map(Box::new) })])
+        .collect()
 }
 
 /// Withdraws a pending ask. One that is overdue expires instead.
 pub fn withdraw(ask: &mut Message, reason: Option<&str>, now: Time) -> Vec<Effect> {
     match require_open(ask, now) {
-        Ok(()) => settle(ask, AskState::Withdrawn { at: now, reason: reason.map(String::from) }),
+        Ok(()) => vec![settle(ask, AskState::Withdrawn { at: now, reason: reason.map(String::from) })],
         Err(_) => expire(ask, now),
     }
 }
@@ -181,7 +195,7 @@ pub fn withdraw_after_restore(ask: &mut Message, now: Time) -> Vec<Effect> {
     if ask.status() != Status::Pending || ask.operation.is_some() {
         return Vec::new();
     }
-    settle(ask, AskState::Withdrawn { at: now, reason: Some(REASON.into()) })
+    vec![settle(ask, AskState::Withdrawn { at: now, reason: Some(REASON.into()) })]
 }
 
 /// The ask's part of [`Message::erase`]: it settles, and loses its answer or reason. The decision and receipt stay.
@@ -246,9 +260,15 @@ fn session_grant(ask: &Message, resolution: &Resolution) -> Option<Effect> {
     })))
 }
 
-fn resolution(verdict: Verdict, responder: Responder, grant: Option<Grant>, now: Time) -> Resolution {
-    let Verdict { decision, answer, correct, .. } = verdict;
-    Resolution {
+/// Every resolution is made here, together with the effect that signs its receipt.
+fn resolution(
+    verdict: Verdict,
+    responder: Responder,
+    grant: Option<Grant>,
+    now: Time,
+) -> (Resolution, Effect) {
+    let Verdict { decision, answer, digest, correct, .. } = verdict;
+    let resolution = Resolution {
         decision,
         answer: Some(answer),
         grant,
@@ -256,18 +276,17 @@ fn resolution(verdict: Verdict, responder: Responder, grant: Option<Grant>, now:
         responder,
         responded_at: now,
         receipt: String::new(),
-    }
+    };
+    (resolution, Effect::SignReceipt { answer_digest: digest })
 }
 
-/// Every transition ends here, so every resolution gets a receipt.
-fn settle(ask: &mut Message, settled: AskState) -> Vec<Effect> {
-    let answer = settled.resolution().and_then(|resolution| resolution.answer.as_ref());
-    let receipt = answer.map(|answer| Effect::SignReceipt { answer_digest: digest::of_answer(answer) });
+/// Every transition ends here.
+fn settle(ask: &mut Message, settled: AskState) -> Effect {
     let event = match settled {
         AskState::Answered(_) => EventType::MessageAnswered,
         AskState::Expired { .. } => EventType::MessageExpired,
         _ => EventType::MessageCancelled,
     };
     ask.state = State::Ask(settled);
-    receipt.into_iter().chain([Effect::Emit(event)]).collect()
+    Effect::Emit(event)
 }

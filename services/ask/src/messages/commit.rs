@@ -2,7 +2,7 @@
 
 use liaison_asks_api::{EventType, MessageId};
 use liaison_platform::db::Tx;
-use liaison_proto::{storage::ask as stored, streams::SETTLED_CONSENTS};
+use liaison_proto::{storage::ask as stored, streams};
 use liaison_types::Time;
 
 use super::{Effect, Message, receipts};
@@ -57,7 +57,7 @@ async fn emit(cx: &Context, tx: &mut Tx, message: &mut Message, event: EventType
     };
     events::append(tx, &message.origin.tenant, &message.to, change);
     if message.operation.is_some() && message.settled_at().is_some() && event != EventType::MessageCreated {
-        tx.stream(SETTLED_CONSENTS.into()).append(&stored::Change::from(change));
+        tx.stream(streams::settled_consents(message.id.0)).append(&stored::Change::from(change));
     }
     Ok(delivery::enqueue(cx, tx, message, change).await?)
 }

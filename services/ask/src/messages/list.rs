@@ -4,13 +4,15 @@ use liaison_asks_api::{Kind, ProjectId, SessionId, Status};
 use liaison_platform::db::{Conn, Db};
 use liaison_types::Time;
 
-use super::Message;
 use crate::{
     auth::Actor,
     directory::names,
     error::Result,
     paging::Window,
-    store::{self, listing::Query},
+    store::{
+        self,
+        listing::{MessagePage, Query},
+    },
 };
 
 /// What a caller narrows a list to.
@@ -23,12 +25,11 @@ pub struct ListFilter<'a> {
     pub since: Option<Time>,
 }
 
-pub async fn list(db: &Db, actor: &Actor, filter: &ListFilter<'_>, window: &Window) -> Result<Vec<Message>> {
-    db.read(async |conn| match query(conn, actor, filter).await? {
-        Some(query) => Ok(store::listing::page(conn, actor.tenant(), &query, window).await?),
-        None => Ok(Vec::new()),
-    })
-    .await
+pub async fn list(db: &Db, actor: &Actor, filter: &ListFilter<'_>, window: &Window) -> Result<MessagePage> {
+    match db.read(async |conn| query(conn, actor, filter).await).await? {
+        Some(query) => Ok(store::listing::page(db, actor.tenant(), &query, window).await?),
+        None => Ok(MessagePage::default()),
+    }
 }
 
 /// Combines the filter with the actor's own bounds. `None` if nothing can match both.

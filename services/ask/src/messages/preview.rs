@@ -11,12 +11,9 @@ use crate::{
     approvals::grants,
     auth::Key,
     context::Context,
-    delivery::{
-        self,
-        notification::{self, NotificationText},
-    },
+    delivery::notification::{self, NotificationText},
     error::{Error, Result},
-    media,
+    media, store,
 };
 
 pub struct Preview {
@@ -66,9 +63,9 @@ async fn about_delivery(conn: &mut Conn, message: &Message) -> Result<Vec<String
     if !message.origin.tenant.is_live() {
         return Ok(vec!["A test key's message reaches no inbox and no device.".into()]);
     }
-    let mut warnings = Vec::new();
+    let (devices, mut warnings) = (store::devices::of(conn, &message.to).await?, Vec::new());
     for recipient in &message.to {
-        if delivery::devices_of(conn, *recipient).await?.is_empty() {
+        if devices.iter().all(|device| device.recipient() != Some(*recipient)) {
             warnings.push(format!("{recipient} has no device, and would see this only in their inbox."));
         }
     }

@@ -25,7 +25,11 @@ fn visible(actor: &Actor, message: Option<Message>) -> Result<Message> {
 
 /// Locks a message that the actor may change.
 pub async fn lock_to_change(tx: &mut Tx, actor: &Actor, id: MessageId) -> Result<Message> {
-    let message = visible(actor, store::messages::lock(tx, id).await?)?;
+    changeable(actor, store::messages::lock(tx, id).await?)
+}
+
+pub fn changeable(actor: &Actor, message: Option<Message>) -> Result<Message> {
+    let message = visible(actor, message)?;
     if message.operation.is_some() && matches!(actor, Actor::Key(_)) {
         return Err(Error::Forbidden(
             "This is the ask of an assistant's operation, and no API key can change it.",
@@ -36,7 +40,7 @@ pub async fn lock_to_change(tx: &mut Tx, actor: &Actor, id: MessageId) -> Result
 
 /// An overdue ask is expired first.
 pub async fn find(cx: &Context, actor: &Actor, id: MessageId) -> Result<Message> {
-    let message = visible(actor, cx.db.read(async |conn| store::messages::find(conn, id).await).await?)?;
+    let message = visible(actor, store::messages::load(&cx.db, id).await?)?;
     if ask::is_overdue(&message, Time::now()) {
         visible(actor, withdraw::expire(cx, id).await?)
     } else {

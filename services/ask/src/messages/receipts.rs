@@ -42,6 +42,6 @@ pub async fn sign(cx: &Context, tx: &mut Tx, ask: &mut Message, answer_digest: S
         assurance: resolution.responder.assurance.to_string(),
         answer_digest,
     };
-    resolution.receipt = Es256::current(tx, KEY).await?.sign(Receipt::TYPE, &receipt)?;
+    resolution.receipt = cx.receipt_key.get(tx).await?.sign(Receipt::TYPE, &receipt)?;
     Ok(())
 }

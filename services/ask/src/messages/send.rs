@@ -2,7 +2,7 @@
 
 use liaison_asks_api::{Draft, EventType, Fault, MessageId, Priority, digest};
 use liaison_auth::Scope;
-use liaison_platform::db::Tx;
+use liaison_platform::{cpu, db::Tx};
 
 use super::{Attachment, Effect, Message, ask, commit};
 use crate::{
@@ -15,11 +15,25 @@ use crate::{
     media, store,
 };
 
-pub async fn send(cx: &Context, key: &Key, draft: &Draft, idempotency_key: Option<&str>) -> Result<Message> {
-    check_allowed(cx, key, draft)?;
+/// `size` is about that of the draft, in bytes.
+pub async fn send(
+    cx: &Context,
+    key: &Key,
+    draft: Draft,
+    size: usize,
+    idempotency_key: Option<&str>,
+) -> Result<Message> {
+    check_allowed(cx, key, &draft)?;
     // A retry succeeds even if the files have been erased since, so this error is raised only for a first request.
-    let attachments = media::attachments_of(cx, key, draft).await;
-    let (id, content) = (MessageId::fresh(), serde_json::json!(draft).to_string());
+    let attachments = media::attachments_of(cx, key, &draft).await;
+    let (id, has_key) = (MessageId::fresh(), idempotency_key.is_some());
+    let hashing = cpu::offload(size, move || {
+        let digest =
+            digest::of_draft(&draft, attachments.iter().flatten().map(|it| it.media.sha256.as_str()));
+        let content = if has_key { serde_json::json!(draft).to_string() } else { String::new() };
+        (draft, attachments, digest, content)
+    });
+    let (draft, attachments, digest, content) = hashing.await;
     let request = IdempotentRequest {
         tenant: &key.tenant,
         namespace: "message",
@@ -36,7 +50,7 @@ pub async fn send(cx: &Context, key: &Key, draft: &Draft, idempotency_key: Optio
                 };
             }
             let message = build(cx, tx, key, id, draft.clone(), attachments.clone()?).await?;
-            create(cx, tx, message).await
+            create(cx, tx, Message { digest: Some(digest.clone()), ..message }).await
         })
         .await
 }
@@ -59,7 +73,7 @@ pub(super) fn check_allowed(cx: &Context, key: &Key, draft: &Draft) -> Result<()
     if draft.priority == Some(Priority::Urgent) { key.require(Scope::MessagesUrgent) } else { Ok(()) }
 }
 
-/// Makes the message of a draft, creating its project, agent and recipients as needed.
+/// Makes the message of a draft, creating its project, agent and recipients as needed. It has no digest yet.
 pub(super) async fn build(
     cx: &Context,
     tx: &mut Tx,
@@ -76,13 +90,7 @@ pub(super) async fn build(
     };
     let named = draft.to.take();
     let references = named.as_ref().map_or(vec!["me"], |named| named.iter().map(|it| &**it).collect());
-    let mut to = Vec::new();
-    for (n, reference) in references.into_iter().enumerate() {
-        let recipient = recipients::resolve(cx, tx, key, &format!("to[{n}]"), reference).await?;
-        if !to.contains(&recipient) {
-            to.push(recipient);
-        }
-    }
+    let to = recipients::resolve(cx, tx, key, &references).await?;
     draft.attachments = None;
     Ok(Message {
         session: session.map(|session| session.id),
@@ -90,7 +98,6 @@ pub(super) async fn build(
         api_key: Some(key.api.id.clone()),
         to,
         inherited_appearance: sender.appearance,
-        digest: Some(digest::of_draft(&draft, attachments.iter().map(|it| it.media.sha256.as_str()))),
         traceparent: liaison_platform::context::Context::current_traceparent(),
         attachments,
         ..Message::new(id, sender.origin, draft, tx.now())

@@ -12,5 +12,5 @@ pub async fn insert(tx: &mut Tx, message: &Message) -> Result<()> {
     let sql = "INSERT INTO ask_contacts (project_id, recipient_id, agent_key)
                SELECT $2, recipient_id, $3 FROM ask_audience WHERE message_id = $1 ORDER BY recipient_id
                ON CONFLICT DO NOTHING";
-    tx.execute(sql, args![message.id, message.origin.project, &message.origin.agent_slug]).await.map(drop)
+    tx.defer(sql, args![message.id, message.origin.project, &message.origin.agent_slug]).await
 }

@@ -37,9 +37,7 @@ pub async fn insert(tx: &mut Tx, delivery: &Delivery) -> Result<()> {
     let (channel, subscription, target) = (target.channel(), target.subscription(), &target.id());
     let sql = "INSERT INTO ask_deliveries (id, slot, channel, target, subscription_id, message_id, event, version, created_at)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
-    tx.execute(sql, args![id, slot, channel, target, subscription, message, event, version, created_at])
-        .await
-        .map(drop)
+    tx.defer(sql, args![id, slot, channel, target, subscription, message, event, version, created_at]).await
 }
 
 pub async fn delete(tx: &mut Tx, id: DeliveryId) -> Result<()> {

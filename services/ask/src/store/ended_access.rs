@@ -63,6 +63,9 @@ pub async fn has_any(conn: &mut Conn, recipient: RecipientId) -> Result<bool> {
     Ok(conn.optional(sql, args![recipient]).await?.is_some())
 }
 
+/// A few at a time, and more than each call of `save` adds.
 pub async fn forget_before(tx: &mut Tx, time: Time) -> Result<()> {
-    tx.execute("DELETE FROM ask_ended_access WHERE refused_until < $1", args![time]).await.map(drop)
+    let sql = "DELETE FROM ask_ended_access WHERE refused_until + 0 < $1 AND (recipient_id, token_id) IN
+               (SELECT recipient_id, token_id FROM ask_ended_access WHERE refused_until < $1 LIMIT 100)";
+    tx.defer(sql, args![time]).await
 }

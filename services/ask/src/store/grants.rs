@@ -9,7 +9,10 @@ use liaison_proto::storage::ask as stored;
 use liaison_types::Time;
 use prost::Message as _;
 
-use super::{message_row::read, messages::select};
+use super::{
+    message_row::read,
+    messages::{select, select_with},
+};
 use crate::{
     approvals::grants::{GrantKey, NewGrant},
     messages::{Message, Resolution},
@@ -29,18 +32,20 @@ macro_rules! select_active {
     };
 }
 
-/// Also clears out grants that have run out, so they need no sweep.
+/// Also clears out a few grants that have run out, so they need no sweep. The first test of the time spares a grant
+/// that another transaction has renewed, and its `+ 0` keeps the planner on the primary key.
 pub async fn save(tx: &mut Tx, grant: &NewGrant) -> Result<()> {
-    tx.execute("DELETE FROM ask_grants WHERE expires_at <= $1", args![Time::now()]).await?;
+    let sql = "DELETE FROM ask_grants WHERE expires_at + 0 <= $1 AND (session_id, sender, action_digest, recipient_id) IN
+               (SELECT session_id, sender, action_digest, recipient_id FROM ask_grants
+                WHERE expires_at <= $1 ORDER BY expires_at LIMIT 8)";
+    tx.defer(sql, args![Time::now()]).await?;
     let sql = "INSERT INTO ask_grants (session_id, sender, action_digest, recipient_id, expires_at, resolution, message_id)
                VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (session_id, sender, action_digest, recipient_id)
                DO UPDATE SET expires_at = $5, resolution = $6, message_id = $7";
     let NewGrant { key: GrantKey { session, sender, action_digest }, ask, recipient, expires_at, resolution } =
         grant;
     let resolution = stored::Resolution::from(resolution.clone()).encode_to_vec();
-    tx.execute(sql, args![*session, sender, action_digest, *recipient, *expires_at, &resolution, *ask])
-        .await
-        .map(drop)
+    tx.defer(sql, args![*session, sender, action_digest, *recipient, *expires_at, &resolution, *ask]).await
 }
 
 /// The answers whose grants still hold.

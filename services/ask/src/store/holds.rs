@@ -24,6 +24,13 @@ pub async fn release(tx: &mut Tx, holder: &str, except: Option<MediaId>) -> Resu
     tx.all(sql, args![holder, except]).await?.iter().map(|row| row.get("media_id")).collect()
 }
 
+/// The same, for up to `limit` of its holds.
+pub async fn release_some(tx: &mut Tx, holder: &str, limit: i64) -> Result<Vec<MediaId>> {
+    let sql = "DELETE FROM ask_holds WHERE holder = $1 AND media_id IN
+               (SELECT media_id FROM ask_holds WHERE holder = $1 LIMIT $2) RETURNING media_id";
+    tx.all(sql, args![holder, limit]).await?.iter().map(|row| row.get("media_id")).collect()
+}
+
 /// The same, for up to `limit` of the holds of whatever is in a project.
 pub async fn release_in(tx: &mut Tx, project: ProjectId, limit: i64) -> Result<Vec<MediaId>> {
     let sql = "DELETE FROM ask_holds WHERE (holder, media_id) IN

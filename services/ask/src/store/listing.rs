@@ -1,14 +1,19 @@
 //! Pages of messages. Every filter is checked on every row, and the one likely to match fewest picks the index.
 
-use liaison_asks_api::{Kind, ProjectId, RecipientId, SessionId, Status};
+use liaison_asks_api::{Kind, MessageId, ProjectId, RecipientId, SessionId, Status};
 use liaison_platform::{
     args,
-    db::{Conn, Result},
+    db::{Conn, Db, Error, Result, Row},
 };
 use liaison_types::Time;
 
-use super::{message_row::read, messages::select};
-use crate::{directory::names::ASSISTANTS_SLUG, messages::Message, paging::Window, tenant::Tenant};
+use super::messages::{self, select_with};
+use crate::{
+    directory::names::ASSISTANTS_SLUG,
+    messages::Message,
+    paging::{self, Window},
+    tenant::Tenant,
+};
 
 pub struct Query {
     /// Only this person's inbox, which hides notices that have expired.
@@ -30,35 +35,51 @@ impl Query {
         let since = Time::from_unix_seconds(0);
         Self { recipient, project, agent, session, kind, status, since, with_operations: true }
     }
+
+    /// The statuses to read one at a time, where `None` is any. A kind is found by its statuses.
+    fn statuses(&self) -> Vec<Option<Status>> {
+        use Status::{
+            Answered, Applied, Cancelled, Expired, Leased, Pending, Queued, Received, Rejected, Sent,
+            Uncertain,
+        };
+        let of_kind: &[_] = match self.kind {
+            Some(Kind::Notify) => &[Sent],
+            Some(Kind::Ask) => &[Pending, Answered, Expired, Cancelled],
+            Some(Kind::Steer) => &[Queued, Leased, Received, Applied, Rejected, Uncertain, Cancelled],
+            None => return vec![self.status],
+        };
+        match self.status {
+            Some(status) => Vec::from_iter(of_kind.contains(&status).then_some(Some(status))),
+            None if self.session.is_some() => vec![None],
+            None => of_kind.iter().copied().map(Some).collect(),
+        }
+    }
 }
 
-/// The query in each direction: newest first, and oldest first. A column that both tables have is checked only in the
-/// `$first` to be read. Checked in both, it makes PostgreSQL expect so few rows that it reads and sorts them all.
+#[derive(Default)]
+pub struct MessagePage {
+    pub messages: Vec<Message>,
+    /// Where the next page starts, if there is one.
+    pub next: Option<(Time, MessageId)>,
+}
+
+/// The query in each direction: newest first, and oldest first. A large message comes without its record and content,
+/// since the page may end before it.
+///
+/// A column that both tables have is checked only in the `$first` to be read. Checked in both, it makes PostgreSQL
+/// expect so few rows that it reads and sorts them all. A second bound on the time would make SQLite expect one row
+/// from every index, and take the narrowest.
 macro_rules! pages {
-    ($lead:literal) => {
+    ($lead:expr) => {
         pages!("ask_messages m", $lead, "m", "m.id")
-    };
-    (inbox $lead:literal) => {
-        pages!(
-            "ask_audience a CROSS JOIN ask_messages m",
-            concat!("a.recipient_id = $2 AND m.id = a.message_id", $lead),
-            "a",
-            "a.message_id"
-        )
-    };
-    (addressed $lead:literal) => {
-        pages!(
-            "ask_messages m CROSS JOIN ask_audience a",
-            concat!("a.recipient_id = $2 AND a.message_id = m.id AND ", $lead),
-            "m",
-            "m.id"
-        )
     };
     ($from:literal, $lead:expr, $first:literal, $id:literal) => {
         [pages!($from, $lead, $first, $id, "<", " DESC"), pages!($from, $lead, $first, $id, ">", "")]
     };
     ($from:literal, $lead:expr, $first:literal, $id:literal, $beyond:literal, $order:literal) => {
-        select!(
+        select_with!(
+            "CASE WHEN LENGTH(m.record) + COALESCE(LENGTH(m.content), 0) <= $13 THEN m.record END AS record,
+             CASE WHEN LENGTH(m.content) <= $13 THEN m.content END AS content",
             $from,
             "AND m.space = $1 AND ",
             $lead,
@@ -71,10 +92,7 @@ macro_rules! pages {
             $first,
             ".status = $7)
               AND ($2 IS NULL OR m.kind <> 'notify' OR m.expires_at IS NULL OR m.expires_at > $8)
-              AND ($13 IS NULL OR p.key <> $13)
-              AND ",
-            $first,
-            ".created_at >= $9 AND (",
+              AND ($9 IS NULL OR p.key <> $9) AND (",
             $first,
             ".created_at, ",
             $id,
@@ -93,41 +111,163 @@ macro_rules! pages {
     };
 }
 
-pub async fn page(conn: &mut Conn, tenant: &Tenant, query: &Query, window: &Window) -> Result<Vec<Message>> {
-    let Query { recipient, project, session, kind, status, since, .. } = *query;
-    let is_rare = status.is_some_and(|status| !matches!(status, Status::Answered | Status::Sent));
-    let by_agent = query.agent.as_ref().is_some_and(|key| !key.is_empty() || project.is_none());
-    let sql = match recipient {
-        Some(_) if session.is_some() => pages!(addressed "m.session_id = $5"),
-        Some(_) if is_rare => pages!(inbox " AND a.status = $7"),
-        Some(_) if kind == Some(Kind::Steer) => pages!(addressed "m.kind = $6"),
-        Some(_) if by_agent => pages!(inbox " AND a.agent_key = $4"),
-        Some(_) if project.is_some() => pages!(inbox " AND a.project_id = $3"),
-        Some(_) if status.is_some() => pages!(inbox " AND a.status = $7"),
-        Some(_) => pages!(inbox ""),
-        None if session.is_some() => pages!("m.session_id = $5"),
-        None if is_rare => pages!("m.status = $7"),
-        None if by_agent => pages!("m.agent_key = $4"),
-        None if project.is_some() => pages!("m.project_id = $3"),
-        None if status.is_some() => pages!("m.status = $7"),
-        None if kind.is_some() => pages!("m.kind = $6"),
-        None => pages!("TRUE"),
-    }[usize::from(window.oldest_first)];
-    let (tenant, agent, now) = (tenant.name(), query.agent.as_ref(), Time::now());
-    let args = args![
-        tenant,
-        recipient,
-        project,
-        agent,
-        session,
-        kind,
-        status,
-        now,
-        since,
-        window.time,
-        &window.id,
-        window.rows(),
-        (!query.with_operations).then_some(ASSISTANTS_SLUG)
-    ];
-    conn.all(sql, args).await?.into_iter().map(read).collect()
+/// Reads a recipient's inbox first.
+macro_rules! inbox {
+    ($lead:expr) => {
+        pages!(
+            "ask_audience a CROSS JOIN ask_messages m",
+            concat!("a.recipient_id = $2 AND m.id = a.message_id AND ", $lead),
+            "a",
+            "a.message_id"
+        )
+    };
 }
+
+/// Reads the tenant's messages first, and keeps those that are to the recipient.
+macro_rules! addressed {
+    ($lead:literal) => {
+        pages!(
+            "ask_messages m CROSS JOIN ask_audience a",
+            concat!("a.recipient_id = $2 AND a.message_id = m.id AND ", $lead),
+            "m",
+            "m.id"
+        )
+    };
+}
+
+macro_rules! with_status {
+    ($status:literal) => {
+        (pages!(concat!("m.status = '", $status, "'")), inbox!(concat!("a.status = '", $status, "'")))
+    };
+}
+
+/// For a tenant, and for an inbox. PostgreSQL plans once for all arguments, so with the status as one it would read a
+/// rare status as it does the commonest.
+fn by_status(status: Status) -> ([&'static str; 2], [&'static str; 2]) {
+    match status {
+        Status::Sent => with_status!("sent"),
+        Status::Pending => with_status!("pending"),
+        Status::Answered => with_status!("answered"),
+        Status::Expired => with_status!("expired"),
+        Status::Cancelled => with_status!("cancelled"),
+        Status::Queued => with_status!("queued"),
+        Status::Leased => with_status!("leased"),
+        Status::Received => with_status!("received"),
+        Status::Applied => with_status!("applied"),
+        Status::Rejected => with_status!("rejected"),
+        Status::Uncertain => with_status!("uncertain"),
+    }
+}
+
+/// Of a message that the query of its page returns whole.
+const SMALL_BYTES: i64 = 16 << 10;
+
+/// A partial index is used only by a query that repeats its condition.
+fn sql(query: &Query, status: Option<Status>) -> [&'static str; 2] {
+    let (by_session, by_project) = (query.session.is_some(), query.project.is_some());
+    let by_agent = query.agent.as_ref().is_some_and(|slug| !slug.is_empty() || !by_project);
+    let is_pending = status == Some(Status::Pending);
+    let is_other = status.is_some() && !is_pending && status != Some(Status::Answered);
+    // Of the statuses that steers can have, this is the one that asks have too.
+    let by_steers = query.kind == Some(Kind::Steer) && status == Some(Status::Cancelled);
+    match query.recipient {
+        Some(_) if by_session => addressed!("m.session_id = $5"),
+        Some(_) if by_steers => addressed!("m.kind = 'steer' AND m.status = 'cancelled'"),
+        Some(_) if is_other && by_agent => {
+            inbox!("a.agent_key = $4 AND a.status = $7 AND a.status <> 'pending' AND a.status <> 'answered'")
+        }
+        Some(_) if is_other && by_project => {
+            inbox!("a.project_id = $3 AND a.status = $7 AND a.status <> 'pending' AND a.status <> 'answered'")
+        }
+        Some(_) if by_agent && !is_pending => inbox!("a.agent_key = $4"),
+        Some(_) if by_project && !is_pending => inbox!("a.project_id = $3"),
+        Some(_) => status.map_or(inbox!("TRUE"), |status| by_status(status).1),
+        None if by_session => pages!("m.session_id = $5"),
+        None if by_steers => pages!("m.kind = 'steer' AND m.status = 'cancelled'"),
+        None if is_other && by_agent => {
+            pages!("m.agent_key = $4 AND m.status = $7 AND m.status <> 'pending' AND m.status <> 'answered'")
+        }
+        None if is_other && by_project => {
+            pages!("m.project_id = $3 AND m.status = $7 AND m.status <> 'pending' AND m.status <> 'answered'")
+        }
+        None if by_agent && !is_pending => pages!("m.agent_key = $4"),
+        None if by_project && !is_pending => pages!("m.project_id = $3"),
+        None if status == Some(Status::Answered) && !query.with_operations => {
+            pages!("m.status = 'answered' AND NOT m.of_operation")
+        }
+        None if status.is_none() && !query.with_operations => pages!("NOT m.of_operation"),
+        None => status.map_or(pages!("TRUE"), |status| by_status(status).0),
+    }
+}
+
+struct Listed {
+    position: (Time, MessageId),
+    size: i64,
+    row: Row,
+}
+
+impl Listed {
+    fn read(row: Row) -> Result<Self> {
+        Ok(Self { position: (row.get("created_at")?, row.get("id")?), size: row.get("size")?, row })
+    }
+}
+
+/// The rows of the page, and at least one more if there are any.
+async fn candidates(conn: &mut Conn, tenant: &Tenant, query: &Query, window: &Window) -> Result<Vec<Listed>> {
+    let Query { recipient, project, session, kind, since, .. } = *query;
+    let (tenant, agent, now) = (tenant.name(), query.agent.as_ref(), Time::now());
+    let hidden = (!query.with_operations).then_some(ASSISTANTS_SLUG);
+    let (time, id) =
+        if window.oldest_first && window.time < since { (since, "") } else { (window.time, &*window.id) };
+    let (rows, mut found) = (window.rows(), Vec::new());
+    for status in query.statuses() {
+        let args = args![
+            tenant,
+            recipient,
+            project,
+            agent,
+            session,
+            kind,
+            status,
+            now,
+            hidden,
+            time,
+            id,
+            rows,
+            SMALL_BYTES
+        ];
+        for row in conn.all(sql(query, status)[usize::from(window.oldest_first)], args).await? {
+            found.push(Listed::read(row)?);
+        }
+    }
+    found.retain(|it| it.position.0 >= since);
+    found.sort_by_key(|it| it.position);
+    // Its status can have changed between two queries.
+    found.dedup_by_key(|it| it.position);
+    if !window.oldest_first {
+        found.reverse();
+    }
+    Ok(found)
+}
+
+/// It ends early once it is large.
+pub async fn page(db: &Db, tenant: &Tenant, query: &Query, window: &Window) -> Result<MessagePage> {
+    let reading = db.read(async |conn| {
+        let mut found = candidates(conn, tenant, query, window).await?;
+        let count = paging::count_fitting(found.iter().map(|it| it.size as usize)).min(window.limit as usize);
+        let next = (count < found.len()).then(|| found[count - 1].position);
+        found.truncate(count);
+        let mut rows = Vec::new();
+        for Listed { position: (_, id), size, row } in found {
+            rows.extend(if size <= SMALL_BYTES { Some(row) } else { messages::row(conn, id).await? });
+        }
+        Ok::<_, Error>((rows, next))
+    });
+    let (rows, next) = reading.await?;
+    let mut messages = messages::parse_all(rows).await?;
+    messages.retain(|message| query.status.is_none_or(|status| status == message.status()));
+    Ok(MessagePage { messages, next })
+}
+
+#[cfg(test)]
+mod tests;

@@ -2,8 +2,8 @@
 
 use liaison_asks_api::{MessageId, RecipientId};
 use liaison_platform::{
-    args,
-    db::{Arg, Conn, Result, Tx},
+    args, cpu,
+    db::{Arg, Conn, Db, Error, Result, Row, Tx},
 };
 use liaison_types::Time;
 use prost::Message as _;
@@ -18,18 +18,53 @@ pub const SETTLED_SINCE: &str = "SELECT 'asks/' || id AS topic, version AS posit
 /// Selects whole messages from `$from`, which names them `m`. Those of a deleted project are left out.
 macro_rules! select {
     ($from:expr, $($rest:expr),*) => {
-        concat!(
-            "SELECT m.id, m.space, m.project_id, p.name AS project_name, p.key AS project_key, m.agent_id, m.agent_key,
-                    m.session_id, m.kind, m.status, m.version, m.created_at, m.updated_at, m.expires_at, m.settled_at,
-                    m.record, m.content
-             FROM ", $from, " CROSS JOIN ask_projects p WHERE p.id = m.project_id AND p.deleted_at IS NULL ", $($rest),*
-        )
+        select_with!("m.record, m.content", $from, $($rest),*)
     };
 }
 pub(super) use select;
 
+/// The same, with `$large` in place of the two columns that can be large.
+macro_rules! select_with {
+    ($large:literal, $from:expr, $($rest:expr),*) => {
+        concat!(
+            "SELECT m.id, m.space, m.project_id, p.name AS project_name, p.key AS project_key, m.agent_id, m.agent_key,
+                    m.session_id, m.kind, m.status, m.version, m.created_at, m.updated_at, m.expires_at, m.settled_at,
+                    CAST(LENGTH(m.record) + COALESCE(LENGTH(m.content), 0) AS BIGINT) AS size, ", $large,
+            " FROM ", $from, " CROSS JOIN ask_projects p WHERE p.id = m.project_id AND p.deleted_at IS NULL ", $($rest),*
+        )
+    };
+}
+pub(super) use select_with;
+
+pub(super) async fn row(conn: &mut Conn, id: MessageId) -> Result<Option<Row>> {
+    conn.optional(select!("ask_messages m", "AND m.id = $1"), args![id]).await
+}
+
 pub async fn find(conn: &mut Conn, id: MessageId) -> Result<Option<Message>> {
-    conn.optional(select!("ask_messages m", "AND m.id = $1"), args![id]).await?.map(read).transpose()
+    row(conn, id).await?.map(read).transpose()
+}
+
+/// The same, for a caller who holds no connection.
+pub async fn load(db: &Db, id: MessageId) -> Result<Option<Message>> {
+    Ok(load_all(db, &[id]).await?.pop())
+}
+
+/// Those that exist.
+pub async fn load_all(db: &Db, ids: &[MessageId]) -> Result<Vec<Message>> {
+    let rows = db.read(async |conn| {
+        let mut rows = Vec::new();
+        for id in ids {
+            rows.extend(row(conn, *id).await?);
+        }
+        Ok::<_, Error>(rows)
+    });
+    parse_all(rows.await?).await
+}
+
+/// This can wait for another thread, so the caller holds no connection.
+pub(super) async fn parse_all(rows: Vec<Row>) -> Result<Vec<Message>> {
+    let size: i64 = rows.iter().map(|row| row.get::<i64>("size")).sum::<Result<_>>()?;
+    cpu::offload(size as usize, move || rows.into_iter().map(read).collect()).await
 }
 
 pub async fn lock(tx: &mut Tx, id: MessageId) -> Result<Option<Message>> {
@@ -54,13 +89,28 @@ pub async fn insert(tx: &mut Tx, message: &Message) -> Result<()> {
         (origin.tenant.name(), origin.project, origin.agent, &origin.agent_slug);
     let (record, content) = (message_row::record(message).encode_to_vec(), super::json(&message.content));
     let sql = "INSERT INTO ask_messages (id, space, project_id, agent_id, agent_key, session_id, kind, status, version,
-                                         created_at, updated_at, expires_at, settled_at, record, content)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
+                                         created_at, updated_at, expires_at, settled_at, record, content,
+                                         of_operation)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)";
     let args = args![
-        id, tenant, project, agent, slug, session, kind, status, version, created_at, updated_at, expires_at,
-        settled_at, &record, &content
+        id,
+        tenant,
+        project,
+        agent,
+        slug,
+        session,
+        kind,
+        status,
+        version,
+        created_at,
+        updated_at,
+        expires_at,
+        settled_at,
+        &record,
+        &content,
+        message.operation.is_some()
     ];
-    tx.execute(sql, args).await?;
+    tx.defer(sql, args).await?;
     let audience = message.to.iter().map(|to| {
         [Arg::from(id), (*to).into(), project.into(), slug.into(), status.into(), created_at.into()]
     });
@@ -76,15 +126,15 @@ pub async fn update(tx: &mut Tx, message: &Message) -> Result<()> {
         "UPDATE ask_messages SET status = $2, version = $3, updated_at = $4, settled_at = $5, record = $6,
                                        content = CASE WHEN $7 THEN content END WHERE id = $1";
     let record = message_row::record(message).encode_to_vec();
-    tx.execute(sql, args![id, status, version, updated_at, settled_at, &record, message.content.is_some()])
+    tx.defer(sql, args![id, status, version, updated_at, settled_at, &record, message.content.is_some()])
         .await?;
     let sql = "UPDATE ask_audience SET status = $2 WHERE message_id = $1 AND status <> $2";
-    tx.execute(sql, args![id, status]).await.map(drop)
+    tx.defer(sql, args![id, status]).await
 }
 
 pub async fn remove_from_inbox(tx: &mut Tx, id: MessageId, recipient: RecipientId) -> Result<()> {
     let sql = "DELETE FROM ask_audience WHERE message_id = $1 AND recipient_id = $2";
-    tx.execute(sql, args![id, recipient]).await.map(drop)
+    tx.defer(sql, args![id, recipient]).await
 }
 
 pub async fn count_pending(conn: &mut Conn) -> Result<i64> {

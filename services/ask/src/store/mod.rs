@@ -4,7 +4,7 @@ pub mod agents;
 pub mod audit;
 pub mod contacts;
 pub mod deliveries;
-
+pub mod devices;
 pub mod ended_access;
 pub mod grants;
 pub mod holds;
@@ -42,7 +42,11 @@ fn record<T: prost::Message + Default>(row: &Row) -> Result<T> {
 }
 
 fn appearance(row: &Row) -> Result<Appearance> {
-    Ok(or_no_appearance(row.decode("appearance", |json| serde_json::from_slice(&json).ok())?))
+    appearance_in(row, "appearance")
+}
+
+fn appearance_in(row: &Row, column: &str) -> Result<Appearance> {
+    Ok(or_no_appearance(row.decode(column, |json| serde_json::from_slice(&json).ok())?))
 }
 
 /// An appearance that was never set is not stored.

@@ -29,21 +29,21 @@ fn read(row: Row) -> Result<Project> {
 
 /// By its id, its slug or an alias, however that is spelt.
 pub async fn named(conn: &mut Conn, tenant: &Tenant, name: &str) -> Result<Option<Project>> {
-    with_slug(conn, tenant, &slug_of(name)).await
-}
-
-pub async fn with_slug(conn: &mut Conn, tenant: &Tenant, slug: &str) -> Result<Option<Project>> {
     let sql = "SELECT p.id, p.name, p.key, p.appearance, p.created_at
                FROM ask_project_keys k JOIN ask_projects p ON p.id = k.project_id WHERE k.space = $1 AND k.key = $2";
-    conn.optional(sql, args![tenant.name(), slug]).await?.map(read).transpose()
+    conn.optional(sql, args![tenant.name(), &slug_of(name)]).await?.map(read).transpose()
 }
 
-/// The same, and the project is not deleted before this transaction ends. So nothing is added to a deleted one.
-pub async fn lock_shared(tx: &mut Tx, tenant: &Tenant, name: &str) -> Result<Option<Project>> {
-    let sql = "SELECT p.id, p.name, p.key, p.appearance, p.created_at
+/// The project is not deleted before this transaction ends, so nothing is added to a deleted one. It comes with its
+/// org's appearance.
+pub async fn lock_shared(tx: &mut Tx, tenant: &Tenant, slug: &str) -> Result<Option<(Project, Appearance)>> {
+    let sql = "SELECT p.id, p.name, p.key, p.appearance, p.created_at,
+                      (SELECT s.appearance FROM ask_spaces s WHERE s.space = $1) AS org_appearance
                FROM ask_project_keys k JOIN ask_projects p ON p.id = k.project_id
                WHERE k.space = $1 AND k.key = $2 AND p.deleted_at IS NULL FOR KEY SHARE OF p";
-    tx.optional(sql, args![tenant.name(), &slug_of(name)]).await?.map(read).transpose()
+    let Some(row) = tx.optional(sql, args![tenant.name(), slug]).await? else { return Ok(None) };
+    let org = super::appearance_in(&row, "org_appearance")?;
+    Ok(Some((read(row)?, org)))
 }
 
 /// False if it is deleted.

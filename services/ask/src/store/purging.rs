@@ -55,8 +55,12 @@ pub async fn contacts(tx: &mut Tx, project: ProjectId, limit: i64) -> Result<boo
     Ok(tx.execute(sql, args![project, limit]).await? > 0)
 }
 
-/// With its agents, of which the quota allows few.
+/// False if there were none.
+pub async fn agents(tx: &mut Tx, project: ProjectId, limit: i64) -> Result<bool> {
+    let sql = "DELETE FROM ask_agents WHERE id IN (SELECT id FROM ask_agents WHERE project_id = $1 LIMIT $2)";
+    Ok(tx.execute(sql, args![project, limit]).await? > 0)
+}
+
 pub async fn project(tx: &mut Tx, project: ProjectId) -> Result<()> {
-    tx.execute("DELETE FROM ask_agents WHERE project_id = $1", args![project]).await?;
     tx.execute("DELETE FROM ask_projects WHERE id = $1", args![project]).await.map(drop)
 }

@@ -3,7 +3,7 @@
 use liaison_asks_api::{Appearance, RecipientId};
 use liaison_platform::{
     args,
-    db::{Conn, Result, Row, Tx},
+    db::{Arg, Conn, Result, Row, Tx},
 };
 use liaison_types::Time;
 
@@ -23,6 +23,28 @@ fn read(row: Row) -> Result<Recipient> {
 pub async fn find(conn: &mut Conn, tenant: &Tenant, id: RecipientId) -> Result<Option<Recipient>> {
     let sql = "SELECT id, member, name, appearance, silent, created_at FROM ask_recipients WHERE id = $1 AND space = $2";
     conn.optional(sql, args![id, tenant.name()]).await?.map(read).transpose()
+}
+
+pub async fn exist(conn: &mut Conn, tenant: &Tenant, ids: &[RecipientId]) -> Result<Vec<bool>> {
+    let args: Vec<_> = ids.iter().map(|id| [Arg::from(*id), tenant.name().into()]).collect();
+    let found =
+        conn.all_for_each("SELECT id FROM ask_recipients WHERE id = $1 AND space = $2", &args).await?;
+    Ok(found.iter().map(|rows| !rows.is_empty()).collect())
+}
+
+/// With the end of the longest refusal of all their tokens, as in `ended_access::refused_until`.
+pub async fn find_with_refusal(
+    conn: &mut Conn,
+    tenant: &Tenant,
+    id: RecipientId,
+) -> Result<Option<(Recipient, Option<Time>)>> {
+    let sql = "SELECT id, member, name, appearance, silent, created_at,
+                      (SELECT MAX(refused_until) FROM ask_ended_access
+                       WHERE recipient_id IN ($1, '') AND token_id = '') AS refused_until
+               FROM ask_recipients WHERE id = $1 AND space = $2";
+    let Some(row) = conn.optional(sql, args![id, tenant.name()]).await? else { return Ok(None) };
+    let refused_until = row.get_optional("refused_until")?;
+    Ok(Some((read(row)?, refused_until)))
 }
 
 /// Serialises changes to the recipient's passkeys, devices and grants.

@@ -90,7 +90,9 @@ pub async fn list(
         () if external_id.is_some() => pages!("s.external_id = $5"),
         () if status.is_some_and(|status| status != SessionStatus::Ended) => pages!("s.status = $4"),
         () if recipient.is_some() => pages!("s.recipient_id = $6"),
+        () if agent.is_some() => pages!("s.agent_key = $3"),
         () if project.is_some() => pages!("s.project_id = $2"),
+        () if status.is_some() => pages!("s.status = $4"),
         () => pages!("TRUE"),
     }[usize::from(window.oldest_first)];
     let (tenant, agent, rows) = (actor.tenant().name(), agent.as_ref(), window.rows());

@@ -3,13 +3,13 @@
 
 use std::{collections::BTreeSet, convert::Infallible, time::Duration};
 
-use futures_util::future::join_all;
+use futures_util::{StreamExt, future::join_all, stream::FuturesUnordered};
 use liaison_asks_api::MessageId;
 use liaison_platform::{
     jobs::Timing,
     log::{Entry, Follower},
 };
-use liaison_proto::{storage::ask::Change, streams::SETTLED_CONSENTS};
+use liaison_proto::{storage::ask::Change, streams};
 use liaison_types::Id;
 use prost::Message as _;
 use tokio::time::timeout;
@@ -28,7 +28,8 @@ use crate::{
 const LEASE: Duration = Duration::from_secs(3);
 const RETRY_DELAY: Duration = Duration::from_millis(500);
 const PAGE: i64 = 200;
-const CONCURRENT_SYNCS: usize = 16;
+/// For each log of settled asks.
+const CONCURRENT_SYNCS: usize = 2;
 /// Entries between two saves of the cursor. After a restart these are read again, which changes nothing.
 const CURSOR_LAG: i64 = 32;
 
@@ -42,18 +43,24 @@ pub async fn run(service: &Conversations) -> Infallible {
 }
 
 async fn follow_settled_asks(service: &Conversations) -> Infallible {
+    let mut followers =
+        FuturesUnordered::from_iter(streams::all_settled_consents().map(|stream| follow(service, stream)));
+    followers.select_next_some().await
+}
+
+async fn follow(service: &Conversations, stream: String) -> Infallible {
     loop {
-        let Err(error) = apply_settled_asks(service).await;
+        let Err(error) = apply_settled_asks(service, &stream).await;
         tracing::debug!(%error, "could not follow settled asks");
         tokio::time::sleep(RETRY_DELAY).await;
     }
 }
 
 /// Syncs each request whose ask the log names. One that fails gets a job, in the commit that moves the cursor past it.
-async fn apply_settled_asks(service: &Conversations) -> Result<Infallible> {
+async fn apply_settled_asks(service: &Conversations, stream: &str) -> Result<Infallible> {
     let db = &service.db;
-    let mut saved = db.read(async |conn| store::cursors::position(conn, SETTLED_CONSENTS).await).await?;
-    let mut follower = Follower::new(db, SETTLED_CONSENTS.into(), saved);
+    let mut saved = db.read(async |conn| store::cursors::position(conn, stream).await).await?;
+    let mut follower = Follower::new(db, stream.into(), saved);
     loop {
         let entries = follower.next().await?;
         let requests = Vec::from_iter(entries.iter().filter_map(|entry| request_of(entry)));
@@ -74,7 +81,7 @@ async fn apply_settled_asks(service: &Conversations) -> Result<Infallible> {
         let last = entries.last().map_or(saved, |entry| entry.number);
         if !failed.is_empty() || last >= saved + CURSOR_LAG {
             let checkpoint = db.write(async |tx| {
-                store::cursors::advance(tx, SETTLED_CONSENTS, last).await?;
+                store::cursors::advance(tx, stream, last).await?;
                 for request in &failed {
                     ASK_SYNCS.enqueue(tx, ASK_SYNC_QUEUE, *request, 0).await?;
                 }

@@ -66,7 +66,8 @@ fn response(json: Value) -> Response {
 }
 
 fn respond(ask: &mut Message, by: u8, json: Value, now: i64) -> Result<Vec<Effect>> {
-    answer(ask, &response(json), responder(by), AssertionCheck::Absent, at(now))
+    let judged = judge(ask, &response(json), at(now));
+    answer(ask, judged, responder(by), AssertionCheck::Absent, at(now))
 }
 
 /// The answer with which somebody gave a session grant.
@@ -104,6 +105,22 @@ impl Command {
             Self::Erase => ask.erase(at(now)),
             Self::RestrictTo(approver) => restrict_recipients(ask, &[person(approver)]),
         })
+    }
+}
+
+#[test]
+fn a_verdict_counts_for_nothing_once_the_ask_has_settled_or_lost_its_recipient() {
+    use Command::*;
+    for (meanwhile, now) in
+        [(Reject(BEN), 1), (Withdraw, 1), (Erase, 1), (RestrictTo(BEN), 1), (RestrictTo(ANA), DEADLINE)]
+    {
+        let mut ask = confirm();
+        let verdict = judge(&ask, &response(json!({"decision": "approve"})), at(0)).unwrap();
+        meanwhile.apply(&mut ask, 1).unwrap();
+        let before = format!("{ask:?}");
+        let late = answer(&mut ask, Ok(verdict), responder(ANA), AssertionCheck::Absent, at(now));
+        assert!(matches!(late, Err(Error::AlreadySettled(_) | Error::Forbidden(_))), "{meanwhile:?}");
+        assert_eq!(format!("{ask:?}"), before);
     }
 }
 
@@ -191,7 +208,8 @@ fn going_ahead_with_an_irreversible_ask_takes_a_verified_passkey() {
         (&choice, json!({"decision": "reject"}), Absent, Some(Assurance::App)),
     ] {
         let mut ask = ask_with(question.clone());
-        let result = answer(&mut ask, &response(json.clone()), responder(ANA), assertion, at(1));
+        let judged = judge(&ask, &response(json.clone()), at(1));
+        let result = answer(&mut ask, judged, responder(ANA), assertion, at(1));
         assert!(matches!(result, Ok(_) | Err(Error::AssuranceRequired(_) | Error::BadAssertion(_))));
         assert_eq!(ask.resolution().map(|it| it.responder.assurance), assurance, "{json}");
     }
