@@ -2,16 +2,21 @@
 
 import argparse
 import asyncio
+import contextlib
+import io
+import itertools
+import multiprocessing
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import traceback
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from rig.deployment import Mode
 
@@ -23,6 +28,11 @@ ROOT = Path(__file__).resolve().parents[2]
 VIOLATIONS_SHOWN = 5
 
 
+class Result(NamedTuple):
+    passed: bool
+    faults: int
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         prog="tests/faults/run",
@@ -32,10 +42,18 @@ def main() -> int:
     add("--seed", type=int, required=True, help="chooses the faults and the work")
     add("--seconds", type=float, required=True, help="of faults, shared by the modes")
     add("--mode", choices=[*get_args(Mode), "both"], default="both")
+    add(
+        "--parallel",
+        type=int,
+        metavar="N",
+        help="runs N deployments at once, each for all of the seconds",
+    )
     add("--binary", type=Path, help="by default the debug binary, which is built first")
     args = parser.parse_args()
     if not args.seconds > 0:
         parser.error("--seconds must be above 0")
+    if args.parallel is not None and args.parallel < 1:
+        parser.error("--parallel must be at least 1")
     if args.binary and not args.binary.is_file():
         parser.error(f"there is no binary at {args.binary}")
 
@@ -44,8 +62,18 @@ def main() -> int:
     # As Ctrl-C does, so that the servers are ended too.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    passed = [run(it, args.seed, args.seconds / len(modes), binary) for it in modes]
-    return 0 if all(passed) else 1
+    if args.parallel:
+        seeds = range(args.seed, args.seed + args.parallel)
+        runs = zip(itertools.cycle(modes), seeds)
+        results = run_at_once([(*it, args.seconds, binary) for it in runs])
+    else:
+        results = [
+            run(it, args.seed, args.seconds / len(modes), binary) for it in modes
+        ]
+    passed = all(result.passed for result in results)
+    faults = sum(result.faults for result in results)
+    print(f"{faults} faults in all. {'Every check held.' if passed else 'FAILED'}")
+    return 0 if passed else 1
 
 
 def build() -> Path:
@@ -53,7 +81,28 @@ def build() -> Path:
     return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug" / "liaison"
 
 
-def run(mode: Mode, seed: int, seconds: float, binary: Path) -> bool:
+def run_at_once(runs: list[tuple[Mode, int, float, Path]]) -> list[Result]:
+    """Each in a process of its own, which inherits the handlers of signals."""
+    with multiprocessing.get_context("fork").Pool(len(runs)) as pool:
+        results = pool.starmap(run_apart, runs, chunksize=1)
+        pool.close()
+        pool.join()
+    return results
+
+
+def run_apart(mode: Mode, seed: int, seconds: float, binary: Path) -> Result:
+    """Prints its report in one piece. Its failure does not end the other runs."""
+    result = Result(passed=False, faults=0)
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        try:
+            result = run(mode, seed, seconds, binary)
+        except Exception:  # noqa: BLE001
+            traceback.print_exc(file=output)
+    print(output.getvalue(), end="")
+    return result
+
+
+def run(mode: Mode, seed: int, seconds: float, binary: Path) -> Result:
     print(f"{mode}, seed {seed}")
     folder = Path(tempfile.mkdtemp(prefix=f"liaison-faults-{mode}-")).resolve()
     scenario, passed = Scenario(mode, seed, seconds, folder), False
@@ -66,7 +115,7 @@ def run(mode: Mode, seed: int, seconds: float, binary: Path) -> bool:
         else:
             scenario.history.save(folder / "history.json")
             print(f"  The history and the logs are in {folder}")
-    return passed
+    return Result(passed, len(scenario.history.faults))
 
 
 def report(scenario: Scenario) -> bool:

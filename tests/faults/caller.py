@@ -20,7 +20,17 @@ class Caller:
         self._history = history
 
     async def get(self, path: str, headers: Headers = NO_HEADERS) -> Json:
-        return (await self._insist("GET", path, None, headers, (200,))).body
+        return (await self.request("GET", path, None, headers)).body
+
+    async def list(self, path: str, filters: str = "") -> Json:
+        """All pages of a list of the Asks API, oldest first."""
+        items, after = [], ""
+        while True:
+            page = await self.get(f"{path}?order=asc&limit=100{filters}{after}")
+            items += page["data"]
+            if not page["has_more"]:
+                return items
+            after = f"&after={page['next_cursor']}"
 
     async def post(
         self,
@@ -30,7 +40,7 @@ class Caller:
         expect: Container[int] = (200, 201),
     ) -> Response:
         headers = {"Idempotency-Key": key} if key else {}
-        return await self._insist("POST", path, body, headers, expect)
+        return await self.request("POST", path, body, headers, expect)
 
     async def follow(
         self,
@@ -59,13 +69,13 @@ class Caller:
                 pass
             await asyncio.sleep(RETRY_SECONDS)
 
-    async def _insist(
+    async def request(
         self,
         method: str,
         path: str,
-        body: Json,
-        headers: Headers,
-        expect: Container[int],
+        body: Json = None,
+        headers: Headers = NO_HEADERS,
+        expect: Container[int] = (200,),
     ) -> Response:
         while True:
             with contextlib.suppress(*BROKEN):

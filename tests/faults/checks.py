@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
+from datetime import datetime
+from itertools import pairwise, zip_longest
 
 from rig import Json
 from rig.client import Event
@@ -16,6 +17,8 @@ from .view import Message, View
 Violations = Iterator[str]
 FAILURE_NOTICE = "The assistant could not answer."
 SETTLING_EVENTS = ("message.answered", "message.expired", "message.cancelled")
+# Three leases of a delivery, each of which a crash may have left to run out.
+FIRST_TRY_SECONDS = 100
 
 
 def writes(history: History) -> Violations:
@@ -101,12 +104,13 @@ def at_most_once(history: History) -> Violations:
         if count > 1:
             yield f"the call for {order} ran {count} times"
     ran = {call.operation for call in effects}
-    for chat in history.chats:
-        for operation in chat.operations:
-            id, status = operation["action"], operation["status"]
-            has_effect = operation["capability"] != script.READ_ONLY
-            if has_effect and (status == "succeeded") != (id in ran):
-                yield f"operation {id} is {status}, and {'ran' if id in ran else 'did not run'}"
+    operations = [it for chat in history.chats for it in chat.operations]
+    operations += [it for thread in history.threads for it in thread.operations]
+    for operation in operations:
+        id, status = operation["action"], operation["status"]
+        has_effect = operation["capability"] != script.READ_ONLY
+        if has_effect and (status == "succeeded") != (id in ran):
+            yield f"operation {id} is {status}, and {'ran' if id in ran else 'did not run'}"
 
 
 def consent(history: History) -> Violations:
@@ -149,6 +153,119 @@ def approvals(history: History) -> Violations:
                 yield f"ask {ask['id']} was approved, and its operation withdrawn"
 
 
+def files(history: History) -> Violations:
+    """The completed files are listed, in order, until deleted, and keep their bytes."""
+    kept = [upload.id for upload in history.uploads if not upload.deleted]
+    listed = [it["fileId"] for it in reversed(history.files) if it["state"] == "active"]
+    yield from _differ("files, completed and listed", kept, listed)
+    for upload in history.uploads:
+        if set(upload.downloads) != {upload.digest}:
+            yield f"file {upload.id} is {upload.digest}, and was read as {upload.downloads}"
+
+
+def artifacts(history: History) -> Violations:
+    """A document is one chain with each acknowledged edit once, and nobody saw another."""
+    for document in history.documents:
+        what, stored = f"document {document.id}", document.stored
+        edits = sorted(stored[-1].edits) if stored else [None]
+        yield from _differ(f"{what}, edits", sorted(document.edits), edits)
+        for old, new in pairwise(stored):
+            if (new.parent, new.edits[:-1]) != (
+                old.id,
+                old.edits,
+            ) or new.ordinal <= old.ordinal:
+                yield f"{what} has {new} after {old}"
+        for head in document.heads:
+            if head not in stored:
+                yield f"{what} had the head {head}, which is not stored"
+        yield from _differ(f"{what}, followed and stored", document.followed(), stored)
+
+
+def steers(history: History) -> Violations:
+    """Steers are stored once and leased in order, and none is offered again once received."""
+    for steering in history.steerings:
+        what, sent = f"session {steering.session}", steering.sent
+        stored = [(it["id"], it["status"]) for it in steering.stored]
+        applied = [(id, "applied") for id in sent]
+        yield from _differ(f"{what}, sent and stored", applied, stored)
+        yield from _differ(
+            f"{what}, sent and applied", sorted(sent), sorted(steering.applied)
+        )
+        for lease in steering.leases:
+            in_order = [id for id in sent if id in lease]
+            yield from _differ(f"{what}, sent and leased", in_order, lease)
+
+
+def threads(history: History) -> Violations:
+    """Each accepted write is one event, in order, and polling brings exactly the stored events."""
+    started = sorted(thread.id for thread in history.threads)
+    yield from _differ(
+        "threads, started and listed", started, sorted(history.listed_threads)
+    )
+    for thread in history.threads:
+        what = f"thread {thread.id}"
+        accepted = []
+        for label, (first, *repeats) in thread.writes.items():
+            accepted.append((first["message"], label))
+            if any(repeat != first for repeat in repeats):
+                yield f"{label} was accepted as {first}, and as {repeats}"
+        own = [it for it in thread.stored if it["from"] == "you"]
+        stored = [(it["event"], _label(it["payload"])) for it in own]
+        yield from _differ(f"{what}, accepted and stored", accepted, stored)
+        yield from _differ(f"{what}, polled and stored", thread.polled, thread.stored)
+        requests = sum(it["payload"]["type"] == "action_request" for it in own)
+        if requests != len(thread.operations):
+            yield f"{what} has {requests} requests, and {len(thread.operations)} actions"
+
+
+def webhooks(history: History) -> Violations:
+    """Every event reached the webhook, signed and under one id, or waits for its next try."""
+    ids = defaultdict(set)
+    for delivery in history.deliveries:
+        ids[delivery.event].add(delivery.id)
+        if not delivery.is_genuine:
+            yield f"delivery {delivery.id} does not verify"
+    if len({it.id for it in history.deliveries}) != len(ids):
+        yield "the events and the ids of their deliveries are not one to one"
+    happened = {
+        (event["data"]["id"], event["type"], event["version"]): event["created_at"]
+        for feed in history.feeds
+        for event in feed.listed
+        if feed.owner == script.AGENT
+    }
+    for event in ids.keys() - happened.keys():
+        yield f"{event} was delivered, and is not in the feed"
+    end = max(map(_seconds, happened.values()), default=0)
+    for event in happened.keys() - {
+        it.event for it in history.deliveries if it.accepted
+    }:
+        channels = (
+            history.asks.get(event[0], {}).get("delivery", {}).get("channels", [])
+        )
+        is_recent = end - _seconds(happened[event]) < FIRST_TRY_SECONDS
+        if not any(
+            it["channel"] == "webhook"
+            and it["status"] == "queued"
+            and (it.get("reason") or is_recent)
+            for it in channels
+        ):
+            yield f"{event} never arrived, and its message shows {channels}"
+
+
+def revocations(history: History) -> Violations:
+    """From its deadline on, a revoked token passes no request and hears no new event."""
+    for n, it in enumerate(history.revocations):
+        for admission in it.admissions:
+            yield f"token {n}, after `{it.way}`, got {admission}"
+        if it.newest_event and (late := _seconds(it.newest_event) - it.deadline) > 0:
+            yield f"token {n}, after `{it.way}`, heard of an event {late:.1f} s too late"
+
+
+def outages(history: History) -> Violations:
+    """Readiness shows an outage, reads outlast a full disk, and all heals with no restart."""
+    yield from history.misreports
+
+
 def nothing_left(history: History) -> Violations:
     """No turn, indicator, task, ask, operation or process is left running."""
     yield from history.unfinished
@@ -176,6 +293,13 @@ CHECKS: Sequence[Callable[[History], Violations]] = (
     at_most_once,
     consent,
     approvals,
+    files,
+    artifacts,
+    steers,
+    threads,
+    webhooks,
+    revocations,
+    outages,
     nothing_left,
     clean_failures,
 )
@@ -221,6 +345,16 @@ def _is_answered(send: Send, messages: list[Message]) -> bool:
 def _change(event: Json) -> tuple[Json, ...]:
     """An event without its subject's content, which is read anew each time."""
     return event["id"], event["type"], event["version"], event["data"]["id"]
+
+
+def _label(payload: Json) -> Json:
+    if payload["type"] == "message":
+        return payload["parts"][0]["text"]
+    return payload.get("arguments", {}).get("order")
+
+
+def _seconds(time: str) -> float:
+    return datetime.fromisoformat(time).timestamp()
 
 
 def _accepted(history: History) -> dict[str, list[Answer]]:

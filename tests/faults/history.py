@@ -74,6 +74,94 @@ class Sighting:
 
 
 @dataclass
+class Upload:
+    """A file whose completion was acknowledged. Its contents are known by their SHA-256."""
+
+    id: str
+    digest: str
+    downloads: list[str] = field(default_factory=list)
+    deleted: bool = False
+
+
+@dataclass
+class Version:
+    id: str
+    ordinal: int
+    parent: str | None
+    edits: list[str]
+
+    @classmethod
+    def of(cls, it: Json) -> "Version":
+        return cls(
+            it["versionId"],
+            it["versionOrdinal"],
+            it["parentVersionId"],
+            it["payload"]["edits"],
+        )
+
+
+@dataclass
+class Document:
+    id: str
+    path: str
+    # The labels of the edits that were acknowledged, and every head that a response showed.
+    edits: list[str] = field(default_factory=list)
+    heads: list[Version] = field(default_factory=list)
+    conflicts: int = 0
+    subscriber: Subscriber = field(default_factory=Subscriber)
+    stored: list[Version] = field(default_factory=list)
+
+    def followed(self) -> list[Version]:
+        frames = (event.data["params"] for event in self.subscriber.events)
+        return [Version.of(it) for it in frames if it["artifactId"] == self.id]
+
+
+@dataclass
+class Steering:
+    """The steers of one session, by their ids."""
+
+    session: str
+    sent: list[str] = field(default_factory=list)
+    leases: list[list[str]] = field(default_factory=list)
+    applied: list[str] = field(default_factory=list)
+    stored: list[Json] = field(default_factory=list)
+
+
+@dataclass
+class Thread:
+    id: str
+    # What each copy of a write was accepted with, by its label.
+    writes: dict[str, list[Json]]
+    polled: list[Json] = field(default_factory=list)
+    stored: list[Json] = field(default_factory=list)
+    operations: list[Json] = field(default_factory=list)
+
+
+@dataclass
+class Delivery:
+    """One request to the webhook."""
+
+    id: str
+    # The message, and the event's type and version.
+    event: tuple[str, str, int]
+    is_genuine: bool
+    accepted: bool
+
+
+@dataclass
+class Revocation:
+    way: str
+    token: str
+    # From this Unix time on it must not work. The next two count the tries since.
+    deadline: float = 0
+    refusals: int = 0
+    admissions: list[str] = field(default_factory=list)
+    is_streaming: bool = False
+    # When the last event that its stream brought had happened.
+    newest_event: str | None = None
+
+
+@dataclass
 class History:
     faults: list[Fault] = field(default_factory=list)
     chats: list[Chat] = field(default_factory=list)
@@ -83,6 +171,15 @@ class History:
     answers: list[Answer] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)
     calls: list[ToolCall] = field(default_factory=list)
+    uploads: list[Upload] = field(default_factory=list)
+    documents: list[Document] = field(default_factory=list)
+    steerings: list[Steering] = field(default_factory=list)
+    threads: list[Thread] = field(default_factory=list)
+    deliveries: list[Delivery] = field(default_factory=list)
+    revocations: list[Revocation] = field(default_factory=list)
+    # How many outages were watched, and the answers that they did not give.
+    outages: int = 0
+    misreports: list[str] = field(default_factory=list)
     # Responses that the documentation does not allow, even during an outage.
     surprises: list[str] = field(default_factory=list)
     # Processes that exited unasked, exited badly, or panicked.
@@ -91,6 +188,8 @@ class History:
     unfinished: list[str] = field(default_factory=list)
     reconciled: list[str] = field(default_factory=list)
     asks: dict[str, Json] = field(default_factory=dict)
+    files: list[Json] = field(default_factory=list)
+    listed_threads: list[str] = field(default_factory=list)
 
     def note_ask(self, ask: Json) -> None:
         if ask["status"] != "pending":

@@ -1,6 +1,8 @@
 """Draws faults from a seed, and inflicts them. Each one heals by itself."""
 
 import asyncio
+import contextlib
+import itertools
 import random
 import signal
 from collections import defaultdict
@@ -13,13 +15,16 @@ from rig.deployment import Deployment
 from rig.process import Process
 
 from .history import Fault, History
+from .outage import Outage
 from .proxy import Proxy
 
 MEAN_GAP_SECONDS = 0.8
 # Most are brief. The longer ones outlast a turn's lease, and the longest the database's timeouts.
 DURATIONS = {0.1: 6, 0.4: 6, 1.0: 4, 3.0: 3, 6.0: 1}
-# Links and processes that the clients' work does not pass through are chosen less often.
-SELDOM = ("artifact", "files")
+# The first outage comes after this many draws of a fault, and then one in so many.
+FIRST_OUTAGE, OUTAGE_EVERY = 15, 150
+# Links and processes that little of the clients' work passes through are chosen less often.
+SELDOM = ("artifact", "files", "webhook")
 PATIENCE_SECONDS = 120
 
 Target = TypeVar("Target", Process, Proxy)
@@ -38,11 +43,13 @@ class Injector:
         self, deployment: Deployment, proxies: list[Proxy], history: History
     ) -> None:
         self._nodes = deployment.nodes
+        self._targets = [*deployment.nodes, *deployment.stores, *proxies]
         self._history = history
         self._locks: dict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._is_over = False
         # A lone process takes every hit, and needs time to work between them.
         share = 1 if deployment.stores else 0.5
+        writers = [it for it in self._nodes if it.name.startswith(("liaison", "files"))]
         self._kinds: list[Kind[Any]] = [
             Kind("kill", 20 * share, self._nodes, self._kill),
             Kind("pause", 14 * share, self._nodes, self._pause),
@@ -50,24 +57,33 @@ class Injector:
             Kind("cut", 14, proxies, Proxy.cut),
             Kind("stall", 10, proxies, Proxy.stall),
             Kind("lose replies", 14, proxies, Proxy.lose_replies),
+            Kind("full disk", 4, writers, self._fill_disk),
         ]
         if deployment.stores:
             postgres, redis = deployment.stores
+            links = [it for it in proxies if it.name.startswith("postgres")]
             self._kinds += [
+                Kind("silent PostgreSQL", 2, links, self._silence),
                 Kind("crash PostgreSQL", 2, [postgres], self._kill),
                 Kind("restart PostgreSQL", 2, [postgres], self._restart),
                 Kind("kill Redis", 4, [redis], self._kill),
                 Kind("pause Redis", 3, [redis], self._pause),
             ]
 
-    async def run(self, seed: int, is_enough: Callable[[], bool]) -> None:
+    async def run(
+        self, seed: int, outage: Outage, is_enough: Callable[[], bool]
+    ) -> None:
         """Returns once every fault has healed."""
         rng = random.Random(seed)
         weights = [kind.weight for kind in self._kinds]
         async with asyncio.TaskGroup() as faults:
             if len(self._nodes) > 1:
                 faults.create_task(self._keep_rolling(random.Random(f"{seed} rolls")))
-            while not is_enough():
+            for draws in itertools.count():
+                if is_enough():
+                    break
+                if draws % OUTAGE_EVERY == FIRST_OUTAGE:
+                    await self._inflict_alone(outage)
                 (kind,) = rng.choices(self._kinds, weights)
                 faults.create_task(self._draw(kind, random.Random(rng.random())))
                 await asyncio.sleep(rng.uniform(0, 2 * MEAN_GAP_SECONDS))
@@ -84,7 +100,7 @@ class Injector:
             await process.kill()
 
     async def _draw(self, kind: Kind[Target], rng: random.Random) -> None:
-        weights = [1 if it.name.startswith(SELDOM) else 4 for it in kind.targets]
+        weights = [2 if it.name.startswith(SELDOM) else 4 for it in kind.targets]
         (target,) = rng.choices(kind.targets, weights)
         (seconds,) = rng.choices(list(DURATIONS), list(DURATIONS.values()))
         # A target has one fault at a time. One that is left out is not counted.
@@ -92,6 +108,14 @@ class Injector:
             async with self._locks[target]:
                 self._record(kind.name, target.name, seconds)
                 await kind.inflict(target, seconds)
+
+    async def _inflict_alone(self, outage: Outage) -> None:
+        async with contextlib.AsyncExitStack() as held:
+            # Against the order of a rolling restart, which is thus stopped early.
+            for target in reversed(self._targets):
+                await held.enter_async_context(self._locks[target])
+            self._record(f"{outage.name}, alone", "all", 0)
+            await outage.run()
 
     async def _keep_rolling(self, rng: random.Random) -> None:
         """Restarts every process in turn, as an upgrade does, amid the other faults."""
@@ -118,6 +142,14 @@ class Injector:
         process.send(signal.SIGSTOP)
         await asyncio.sleep(seconds)
         process.send(signal.SIGCONT)
+
+    async def _fill_disk(self, process: Process, seconds: float) -> None:
+        with process.full_disk():
+            await asyncio.sleep(seconds)
+
+    async def _silence(self, link: Proxy, seconds: float) -> None:
+        with link.silent():
+            await asyncio.sleep(seconds)
 
     async def _revive(self, process: Process, seconds: float) -> None:
         """Liaison exits if it starts with no database, and is then started again."""

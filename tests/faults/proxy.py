@@ -1,8 +1,9 @@
-"""TCP proxies on loopback that can cut, hold or lose what passes through them."""
+"""TCP proxies on loopback that can cut, hold, lose or swallow what passes through them."""
 
 import asyncio
 import contextlib
 import socket
+from collections.abc import Iterator
 from typing import Self
 
 from rig import HOST
@@ -18,6 +19,9 @@ class Proxy:
         self._connections: set[asyncio.Task[None]] = set()
         self._refusing = False
         self._losing_replies = False
+        self._is_silent = False
+        # The connections that were open during a silence. They stay silent for good.
+        self._swallowed: set[asyncio.Task[None]] = set()
         self._flowing = asyncio.Event()
         self._flowing.set()
 
@@ -40,6 +44,16 @@ class Proxy:
         await asyncio.sleep(seconds)
         self._losing_replies = False
 
+    @contextlib.contextmanager
+    def silent(self) -> Iterator[None]:
+        """As when a machine vanishes: no byte arrives, and callers see nothing close."""
+        self._is_silent = True
+        self._swallowed |= self._connections
+        try:
+            yield
+        finally:
+            self._is_silent = False
+
     async def serve(self) -> None:
         try:
             server = await asyncio.start_server(self._accept, sock=self._socket)
@@ -57,7 +71,10 @@ class Proxy:
     ) -> None:
         connection = asyncio.create_task(self._relay(reader, writer))
         self._connections.add(connection)
+        if self._is_silent:
+            self._swallowed.add(connection)
         connection.add_done_callback(self._connections.discard)
+        connection.add_done_callback(self._swallowed.discard)
         connection.add_done_callback(lambda _: writer.close())
 
     async def _relay(
@@ -70,25 +87,31 @@ class Proxy:
             accepted = caller.get_extra_info("socket")
             accepted.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             replies, server = await asyncio.open_connection(HOST, self._target)
+            connection = asyncio.current_task()
             with contextlib.closing(server):
                 await asyncio.gather(
-                    self._copy(requests, server, are_replies=False),
-                    self._copy(replies, caller, are_replies=True),
+                    self._copy(connection, requests, server, are_replies=False),
+                    self._copy(connection, replies, caller, are_replies=True),
                 )
 
     async def _copy(
         self,
+        connection: object,
         source: asyncio.StreamReader,
         sink: asyncio.StreamWriter,
         are_replies: bool,
     ) -> None:
-        with contextlib.suppress(OSError), contextlib.closing(sink):
+        with contextlib.suppress(OSError):
             while data := await source.read(1 << 16):
                 await self._flowing.wait()
+                if connection in self._swallowed:
+                    continue
                 if are_replies and self._losing_replies:
-                    return
+                    break
                 sink.write(data)
                 await sink.drain()
+        if not (are_replies and connection in self._swallowed):
+            sink.close()
 
 
 class Network:

@@ -13,12 +13,17 @@ from .history import History
 MEMBERS = ("ana", "bo", "cy")
 APPROVER = "lead"
 AGENT = "agent"
+# Each of these does one kind of work, so that what they list at the end is all of that kind.
+UPLOADER, EDITOR, WRITER, WATCHER = "dee", "eve", "fay", "gus"
+# These two are in an org of their own, which keeps steers out of the others' feeds.
+STEERER, STEERED = "hal", "steered"
 # A label that starts with this is answered without tools.
-LAST = "last"
+PLAIN = "plain"
 # The requester approves a refund, and APPROVER a payout. The other two need nobody.
 GUARDED = ("refund", "payout")
+UNGUARDED = "note"
 READ_ONLY = "lookup"
-TOOL_NAMES = (*GUARDED, "note", READ_ONLY)
+TOOL_NAMES = (*GUARDED, UNGUARDED, READ_ONLY)
 TOOLS = [
     {
         "name": name,
@@ -39,9 +44,11 @@ def settings(model_url: str, tools_url: str) -> str:
 turn_lease_seconds = 2
 shutdown_grace_seconds = 1
 log_level = "debug"
+allow_private_urls = true
 
 [asks]
 shortest_expiry_seconds = 1
+steer_lease_seconds = 2
 
 [assistant.default]
 url = "{model_url}"
@@ -51,7 +58,7 @@ history_tokens = 500
 [assistant.default.mcp.billing]
 url = "{tools_url}"
 tools.payout.approvers = ["{APPROVER}"]
-tools.note.approval = "never"
+tools.{UNGUARDED}.approval = "never"
 """
 
 
@@ -63,7 +70,7 @@ def paragraphs(label: str) -> list[str]:
 
 def tool_uses(label: str) -> list[ToolUse]:
     """No two uses in a run have the same order."""
-    if label.startswith(LAST):
+    if label.startswith(PLAIN):
         return []
     rng = random.Random(f"{label} tools")
     names = rng.choices(TOOL_NAMES, (4, 2, 2, 1), k=rng.choice((0, 1, 1, 2)))

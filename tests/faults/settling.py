@@ -11,11 +11,12 @@ from rig.client import CONVERSATIONS
 from rig.deployment import CommandFailed, Deployment
 from rig.server import Server
 
-from . import chatting
+from . import chatting, editing, steering, uploading, writing
 from .asking import EVENTS, MESSAGES
 from .caller import Caller
 from .history import Chat, History, Subscriber
-from .script import AGENT, LAST
+from .revoking import Revoker
+from .script import AGENT, EDITOR, PLAIN, STEERED, UPLOADER, WRITER
 from .tasks import Tasks, until
 from .view import View
 
@@ -29,23 +30,31 @@ class Settling:
         deployment: Deployment,
         servers: list[Server],
         callers: dict[str, Caller],
+        revoker: Revoker,
         history: History,
         tasks: Tasks,
     ) -> None:
         self._deployment = deployment
         self._servers = servers
         self._callers = callers
+        self._revoker = revoker
         self._history = history
         self._tasks = tasks
 
     async def run(self) -> None:
         self._tasks.winding_down = True
+        callers, history = self._callers, self._history
         steps: dict[str, Callable[[], Awaitable[None]]] = {
             "turns, asks and operations to end": self._await_quiet,
             # Before anything more is sent, since that would bring a lost last event along.
             "subscribers to catch up": self._await_subscribers,
             "a last reply in each conversation": self._close_chats,
             "the stored state": self._read_all,
+            "the files": lambda: uploading.read_stored(callers[UPLOADER], history),
+            "the documents": lambda: editing.read_stored(callers[EDITOR], history),
+            "the steers": lambda: steering.read_stored(callers[STEERED], history),
+            "the threads": lambda: writing.read_stored(callers[WRITER], history),
+            "revoked tokens to be refused": self._revoker.read_stored,
         }
         for what, step in steps.items():
             try:
@@ -66,6 +75,10 @@ class Settling:
             return False
         for chat in self._history.chats:
             if await self._status(chat) == "running":
+                return False
+        for thread in self._history.threads:
+            summary = await self._callers[WRITER].get(f"{CONVERSATIONS}/{thread.id}")
+            if summary["assistantStatus"] == "running":
                 return False
         pending = await self._callers[AGENT].get(f"{MESSAGES}?status=pending")
         if pending["data"] or await self._open_operations():
@@ -93,10 +106,10 @@ class Settling:
         for chat in self._history.chats:
             await self._catch_up(chat, chat.subscribers)
         for feed in self._history.feeds:
-            feed.listed = await self._list(feed.owner, EVENTS)
+            feed.listed = await self._callers[feed.owner].list(EVENTS)
             while feed.listed and feed.subscriber.cursor != feed.listed[-1]["id"]:
                 await asyncio.sleep(0.2)
-                feed.listed = await self._list(feed.owner, EVENTS)
+                feed.listed = await self._callers[feed.owner].list(EVENTS)
 
     async def _close_chats(self) -> None:
         await asyncio.gather(*map(self._close, self._history.chats))
@@ -105,7 +118,7 @@ class Settling:
         """Shows that the conversation still works, and gives its streams a known end."""
         member = self._callers[chat.member]
         for n in itertools.count():
-            await chatting.send(member, chat, f"{LAST}-{chat.id}-{n}")
+            await chatting.send(member, chat, f"{PLAIN}-{chat.id}-{n}")
             while (status := await self._status(chat)) == "running":
                 await asyncio.sleep(0.5)
             if status == "idle":
@@ -130,7 +143,8 @@ class Settling:
             member = self._callers[chat.member]
             thread = await member.get(f"/api/v2/act/threads/{chat.id}")
             chat.operations = thread["actions"]
-        self._history.asks = {it["id"]: it for it in await self._list(AGENT, MESSAGES)}
+        asks = await self._callers[AGENT].list(MESSAGES)
+        self._history.asks = {it["id"]: it for it in asks}
 
     async def _status(self, chat: Chat) -> str:
         summary = await self._callers[chat.member].get(f"{CONVERSATIONS}/{chat.id}")
@@ -142,12 +156,3 @@ class Settling:
             {"Accept-Nodes": ",".join(chatting.CAPABILITIES)},
         )
         return list(page["messages"])
-
-    async def _list(self, caller: str, path: str) -> list[Json]:
-        items, after = [], ""
-        while True:
-            page = await self._callers[caller].get(f"{path}?order=asc&limit=100{after}")
-            items += page["data"]
-            if not page["has_more"]:
-                return items
-            after = f"&after={page['next_cursor']}"

@@ -16,6 +16,14 @@ LEAST = {
     "answers that lost": 5,
     "tools run with consent": 3,
     "tools denied": 1,
+    "files uploaded": 5,
+    "edits saved": 10,
+    "edits that lost": 2,
+    "steers applied": 5,
+    "writes to threads": 5,
+    "webhooks received": 20,
+    "revoked tokens refused": 3,
+    "outages watched": 1,
 }
 
 
@@ -53,6 +61,14 @@ def tally(history: History) -> dict[str, int]:
             it.ask not in agents_asks and it.body.get("decision") == "reject"
             for it in accepted
         ),
+        "files uploaded": len(history.uploads),
+        "edits saved": sum(len(it.edits) for it in history.documents),
+        "edits that lost": sum(it.conflicts for it in history.documents),
+        "steers applied": sum(len(it.applied) for it in history.steerings),
+        "writes to threads": sum(len(it.writes) for it in history.threads),
+        "webhooks received": len({it.id for it in history.deliveries if it.accepted}),
+        "revoked tokens refused": sum(it.refusals > 0 for it in history.revocations),
+        "outages watched": history.outages,
     }
 
 

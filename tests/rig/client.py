@@ -1,7 +1,9 @@
 """An HTTP and SSE client that sends each request to any one of the gateways."""
 
+import io
 import json
 import random
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -11,6 +13,10 @@ import aiohttp
 from . import Json
 
 CONVERSATIONS = "/api/v1/assistant/default/conversations"
+FILES = "/api/v1/assistant/default/files"
+THREADS = "/api/v2/act/threads"
+# The start of a file that passes as `image/png`.
+PNG = b"\x89PNG\r\n\x1a\n"
 SESSION_HEADER = "Anvil-Session-Id"
 # What a request or a stream raises when its connection fails.
 BROKEN = (aiohttp.ClientError, OSError)
@@ -65,8 +71,12 @@ class Client:
     async def request(
         self, method: str, path: str, body: Json = None, headers: Headers = NO_HEADERS
     ) -> Response:
+        """A body of bytes is sent as it is. `path` may be a signed URL of any gateway."""
+        content: Json = (
+            {"data": io.BytesIO(body)} if isinstance(body, bytes) else {"json": body}
+        )
         async with self._pool.request(
-            method, self._url(path), json=body, headers={**self._headers, **headers}
+            method, self._url(path), headers={**self._headers, **headers}, **content
         ) as response:
             return await _read(response)
 
@@ -81,12 +91,15 @@ class Client:
                 yield event
 
     def _url(self, path: str) -> str:
-        return random.choice(self._gateways) + path
+        return random.choice(self._gateways) + re.sub("^http://[^/]+", "", path)
 
 
 async def _read(response: aiohttp.ClientResponse) -> Response:
-    text = await response.text()
-    body = json.loads(text) if response.content_type.endswith("json") else text
+    body: Json = await response.read()
+    if response.content_type.endswith("json"):
+        body = json.loads(body)
+    elif not response.content_type.startswith("image/"):
+        body = body.decode()
     return Response(response.status, response.headers, body)
 
 

@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import itertools
 import os
+import resource
 import signal
 import socket
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from . import HOST
@@ -16,13 +17,23 @@ PORTS = range(10_000, 12_000)
 START_SECONDS = 120
 
 _ports_tried = itertools.count(os.getpid() * 101)
+_claims: list[socket.socket] = []
 
 
 def free_port() -> int:
-    while True:
+    """No other run takes it while this one lasts, even while its server is down."""
+    for _ in PORTS:
         port = PORTS[next(_ports_tried) % len(PORTS)]
-        with contextlib.suppress(OSError), socket.create_server((HOST, port)):
-            return port
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0liaison-rig-port-{port}")
+            socket.create_server((HOST, port)).close()
+        except OSError:
+            claim.close()
+            continue
+        _claims.append(claim)
+        return port
+    raise RuntimeError(f"no port is free in {PORTS}")
 
 
 def environment() -> dict[str, str]:
@@ -93,6 +104,8 @@ class Process:
                 stdout=log,
                 stderr=log,
                 user=self._user,
+                # SIGXFSZ stays ignored, so that `full_disk` only makes writes fail.
+                restore_signals=False,
             )
         async with asyncio.timeout(START_SECONDS):
             while self.pid:
@@ -109,6 +122,20 @@ class Process:
         if pid := self.pid:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
+
+    @contextlib.contextmanager
+    def full_disk(self) -> Iterator[None]:
+        """Meanwhile it can write to no file, not even its log. This needs no privilege."""
+        if not (pid := self.pid):
+            yield
+            return
+        limits = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+        try:
+            yield
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                resource.prlimit(pid, resource.RLIMIT_FSIZE, limits)
 
     async def stop(self, number: signal.Signals = signal.SIGTERM) -> int | None:
         """Returns its exit code, or None if it was never started."""

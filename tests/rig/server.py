@@ -14,7 +14,7 @@ class Server(ABC):
         self.under_way = 0
         self._socket = socket.create_server((HOST, 0), backlog=4096)
         self.port: int = self._socket.getsockname()[1]
-        app = web.Application()
+        app = web.Application(client_max_size=1 << 30)
         app.router.add_post(path, self._count)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
 

@@ -20,10 +20,10 @@ class ToolCall:
 
 
 class ToolServer(Server):
-    """`run` returns the text of a call's result. It goes on even if the caller hangs up."""
+    """`run` returns a call's result, or only its text. It goes on even if the caller hangs up."""
 
     def __init__(
-        self, tools: list[Json], run: Callable[[ToolCall], Awaitable[str]]
+        self, tools: list[Json], run: Callable[[ToolCall], Awaitable[str | Json]]
     ) -> None:
         super().__init__("/mcp")
         self._tools = tools
@@ -59,4 +59,7 @@ class ToolServer(Server):
             meta["liaison/operation"],
             meta.get("liaison/receipt"),
         )
-        return {"content": [{"type": "text", "text": await self._run(call)}]}
+        result = await self._run(call)
+        if isinstance(result, str):
+            return {"content": [{"type": "text", "text": result}]}
+        return result
