@@ -1,0 +1,1 @@
+"""The worst input that each limit allows. docs/faults.md describes the suite."""
