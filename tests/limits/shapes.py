@@ -22,6 +22,11 @@ def dense(size: int, item: str = '{"a":0}') -> Json:
     return json.loads(filled(size, {"x": FILL}, item))
 
 
+def padded(size: int, values: int) -> str:
+    """An item with which a body of `size` bytes has just under so many keys and values."""
+    return f'{{"a":"{"a" * (3 * size // (values - 100) - 8)}"}}'
+
+
 def nested(levels: int) -> str:
     return "[" * levels + "]" * levels
 
@@ -45,6 +50,8 @@ def coin_tosses(count: int) -> str:
 # Each has the part that is repeated, and what comes before it.
 MARKDOWN = {
     "list": ("- a\n", ""),
+    "longest-lists": ("- a\n" * 14_900 + "\nb\n\n", ""),
+    "longest-tables": ("|a|a\n|-|-\n" + "|a|a\n" * 5900 + "\n", ""),
     "paragraphs": ("a\n\n", ""),
     "line-breaks": ("a\n", ""),
     "nested-quotes": ("> " * 16 + "a\n>\n", ""),
