@@ -14,7 +14,7 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.instance }} cannot reach the database, and is not ready."
+          summary: "{{ $labels.instance }} cannot reach the database or write to it, and is not ready."
 
       - alert: LiaisonRedisDown
         expr: liaison_redis_up == 0

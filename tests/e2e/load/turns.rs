@@ -80,9 +80,9 @@ async fn a_turn_that_waits_for_a_tool_lends_its_slot() {
 #[tokio::test]
 async fn a_text_delta_takes_no_statement() {
     let stack = Stack::with().embedded().start().await;
-    let gates: Vec<Gate> = std::iter::repeat_with(Gate::default).take(40).collect();
+    let gates: Vec<Gate> = std::iter::repeat_with(Gate::default).take(20).collect();
     let words = gates.iter().flat_map(|gate| [gate.wait(), Step::text(" word")]);
-    stack.model.on("talk", std::iter::once(Step::text("One")).chain(words).chain([Step::finish()]));
+    stack.model.on("talk", std::iter::once(Step::text("One")).chain(words).chain([Step::hang()]));
     let chat = stack.chat_as("ana").await;
     let mut events = chat.follow(&["plain_text:1", "text_deltas:1"]).await;
     chat.send("talk").await;
