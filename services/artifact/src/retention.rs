@@ -73,11 +73,11 @@ impl Artifacts {
                 store::versions::delete_batch(tx, conversation, BATCH, BATCH_BYTES).await?;
                 // A sweep may have taken that very batch, so its count would not tell whether any are left.
                 let more = store::artifacts::delete_batch(tx, conversation, BATCH).await? > 0
-                    || store::versions::any(tx, conversation).await?;
+                    || store::versions::any(tx, conversation).await?
+                    || idempotency::forget_page(tx, &key_scope(conversation)).await?;
                 if more {
                     return Ok(Backlog::More);
                 }
-                idempotency::forget(tx, &key_scope(conversation)).await?;
                 store::totals::delete(tx, conversation).await?;
                 Ok(Backlog::Empty)
             })
