@@ -56,7 +56,7 @@ pub async fn json_body(request: Request, limit: BodyLimit) -> Result<Bytes, Body
         Some(max) => {
             let text = bytes.clone();
             cpu::offload(text.len(), move || json::count_nodes(&text, max)).await.ok_or_else(|| {
-                (StatusCode::PAYLOAD_TOO_LARGE, format!("The body has more than {max} keys and values."))
+                (StatusCode::BAD_REQUEST, format!("The body has more than {max} keys and values."))
             })?
         }
         None => 0,

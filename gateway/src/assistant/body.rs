@@ -70,8 +70,10 @@ async fn read<T: Send + 'static>(
     limit: BodyLimit,
     parse: fn(&[u8]) -> Result<T, Problem>,
 ) -> Result<T, Problem> {
-    let json =
-        input::json_body(request, limit).await.map_err(|(status, detail)| Problem::new(status, detail))?;
+    let json = input::json_body(request, limit).await.map_err(|(status, detail)| match status {
+        StatusCode::BAD_REQUEST => Problem::invalid(["body"], "json_invalid", detail),
+        _ => Problem::new(status, detail),
+    })?;
     cpu::offload(json.len(), move || parse(&json)).await
 }
 

@@ -23,14 +23,14 @@ async fn a_body_with_too_many_values_is_refused_on_every_api() {
     let stack = Stack::start().await;
     let chat = stack.chat_as("ana").await;
     let rpc = format!("{}/rpc", chat.path);
-    for (path, items) in [
-        (Member::CONVERSATIONS, 4_000),
-        (&rpc, 4_000),
-        ("/v2/messages", 20_000),
-        ("/api/v2/act/threads", 20_000),
-        ("/mcp", 20_000),
+    for (path, items, status) in [
+        (Member::CONVERSATIONS, 4_000, 422),
+        (&rpc, 4_000, 422),
+        ("/v2/messages", 20_000, 400),
+        ("/api/v2/act/threads", 20_000, 400),
+        ("/mcp", 20_000, 400),
     ] {
-        let refusal = post(&chat.member, path, format!(r#"{{"a":{}}}"#, records(items))).await.expect(413);
+        let refusal = post(&chat.member, path, format!(r#"{{"a":{}}}"#, records(items))).await.expect(status);
         assert!(refusal.to_string().contains("keys and values"), "{path}: {refusal}");
     }
     let text = json!({"title": "[{,:", "unknown": "[{,:".repeat(20_000)});
@@ -82,7 +82,8 @@ async fn an_org_that_has_used_up_its_memory_leaves_some_for_another() {
 #[tokio::test]
 async fn markdown_that_makes_too_many_blocks_is_not_converted() {
     let stack = Stack::start().await;
-    let body = json!({"markdown": "#\n".repeat(100_000)});
+    let list = format!("{}\nText\n\n", "- a\n".repeat(10_000));
+    let body = json!({"markdown": list.repeat(8)});
     let refusal =
         stack.member("ana").await.post("/api/v1/assistant/default/markdown", body).await.expect(413);
     assert!(refusal.to_string().contains("8 MiB of blocks"), "{refusal}");
