@@ -11,7 +11,7 @@ use crate::{
 
 /// An idempotency key, with its namespace.
 pub struct Key<'a> {
-    /// The resource that owns the key. [`forget`] deletes all keys of a scope.
+    /// The resource that owns the key. [`forget_page`] deletes the keys of a scope.
     pub scope: &'a str,
     /// Callers do not share keys.
     pub caller: &'a str,
@@ -91,10 +91,6 @@ pub async fn find(conn: &mut Conn, key: Key<'_>, request: &[impl AsRef<[u8]>]) -
 pub async fn reassign(tx: &mut Tx, key: Key<'_>, result: Id) -> Result<()> {
     let sql = "UPDATE idempotency_keys SET result = $3 WHERE scope = $1 AND key_hash = $2";
     tx.defer(sql, args![key.scope, &hash::of_parts([key.caller, key.key]), result]).await
-}
-
-pub async fn forget(tx: &mut Tx, scope: &str) -> Result<()> {
-    tx.defer("DELETE FROM idempotency_keys WHERE scope = $1", args![scope]).await
 }
 
 /// Deletes some of a scope's keys. Returns false if there were none left.

@@ -18,9 +18,20 @@ async fn a_thread_is_read_in_bounded_pages_that_keep_what_is_pending() {
     let (agent, thread) = (&scene.agent, Thread::of(&scene).await);
     thread.request("book", "{}").await.unwrap();
     let pending = thread.pending().await;
-    for _ in 0..12 {
+    for done in 0..12 {
         thread.request("look", &large_arguments()).await.unwrap();
+        if done < 4 {
+            let (turn, call) = agent.resume().await;
+            agent.start(&turn, &call.id).await;
+            agent.succeed(&call.id, "Seen.").await.unwrap();
+            agent.complete(&turn, "").await;
+        }
     }
+    assert_eq!(
+        thread.request("look", &large_arguments()).await,
+        Err(Code::InvalidArgument),
+        "8 MiB are unfinished"
+    );
     let deep = format!(r#"{{"a":{}{}}}"#, "[".repeat(64), "]".repeat(64));
     assert_eq!(thread.request("look", &deep).await, Err(Code::InvalidArgument));
     let (turn, call) = agent.resume().await;
