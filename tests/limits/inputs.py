@@ -174,7 +174,7 @@ INPUTS: dict[str, Input] = {
     "ask-schema-pattern":   Input(lambda s: story.edit_arguments(s, {"properties": {"x": COSTLY_PATTERN}}, coin_tosses(16_000))),
     "ask-schema-steps":     Input(lambda s: story.edit_arguments(s, {"properties": {"x": {"allOf": [COSTLY_PATTERN] * 11}}}, coin_tosses(16_000))),
     "ask-schema-patterns":  Input(lambda s: story.edit_arguments(s, fanned_out(COSTLY_PATTERN), coin_tosses(16_000))),
-    "ask-schema-compiled":  Input(lambda s: story.edit_arguments(s, {"allOf": [{"pattern": f"[ab]{{400}}{n}"} for n in range(200)]}, "a")),
+    "ask-schema-compiled":  Input(lambda s: story.edit_arguments(s, {"allOf": [{"pattern": f"a{{1500}}{n}"} for n in range(150)]}, "a")),
     "ask-schema-unique":    Input(lambda s: story.edit_arguments(s, fanned_out({"uniqueItems": True}), [[n] for n in range(2400)])),
     "ask-projects":         fill(1000, ASKS, {"title": "t", "project": "p#", "agent": "a#"}, "/v2/projects?limit=100"),
     "ask-agents":           Input(lambda s: story.fill_and_list(s, 10_000, ASKS, lambda n: {"title": "t", "project": f"p{n % 10}", "agent": f"a{n // 10}"}, "/v2/agents?limit=100")),
@@ -193,6 +193,7 @@ INPUTS: dict[str, Input] = {
     "artifact-delete":      Input(story.delete_conversation),
 
     "catalogue-search":     Input(lambda s: story.call_tools(s, 8, "search_catalogue", {"query": " ".join(f"w{n}" for n in range(50)), "limit": 20}), listings=100_000),
+    "catalogue-query":      Input(lambda s: story.call_tools(s, 3, "search_catalogue", {"query": " ".join(f"w{n}" for n in range(140_000))}), listings=100_000),
     "file-size":            Input(story.transfer_files),
     "file-count":           fill(10_000, FILES, {"contentType": "image/png"}, f"{FILES}?limit=1000"),
 }

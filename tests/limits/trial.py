@@ -87,6 +87,7 @@ async def run_trial(input: Input, binary: Path, folder: Path, cap_mib: int) -> R
             meter = Meter(server, cap_mib, result)
             watching = asyncio.create_task(meter.watch())
             sending = asyncio.create_task(_send(input, sender, result))
+            stack.callback(sending.cancel)
             await asyncio.wait((watching, sending), return_when=asyncio.FIRST_COMPLETED)
             if watching.done():
                 sending.cancel()
