@@ -7,17 +7,12 @@ use std::time::Duration;
 
 use liaison_types::bounded::{Entries, Filled, List, Text, Within};
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
-use serde_json::value::RawValue;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 use url::Url;
 
-use crate::{
-    Action, Appearance, Fault, Priority, Question, SessionId,
-    correlation::Correlation,
-    json::{Object, least_size},
-    without_position,
-};
+use crate::{Action, Appearance, Fault, Priority, Question, SessionId, json::Object};
 
 /// Seconds, up to 30 days. The service checks the least, which an operator can lower.
 pub type Expiry = Within<1, 2_592_000>;
@@ -25,9 +20,9 @@ pub type Metadata = Entries<Text<500>, 50>;
 pub type Extensions = Object<{ 8 << 10 }>;
 
 const DEFAULT_EXPIRY: Duration = Duration::from_hours(1);
-/// The longest diff, at four bytes a character, and its path.
-const MAX_BLOCK_BYTES: usize = 66 << 10;
 const MAX_METADATA_KEY: usize = 255;
+const CORRELATION_IDS: [&str; 6] =
+    ["framework", "thread_id", "run_id", "interrupt_id", "tool_call_id", "task_id"];
 /// These run code or read the device when they are opened.
 const UNSAFE_SCHEMES: [&str; 5] = ["javascript", "vbscript", "data", "blob", "file"];
 
@@ -88,30 +83,13 @@ pub struct Field {
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(remote = "Self", tag = "type", rename_all = "lowercase", deny_unknown_fields)]
+#[serde(tag = "type", rename_all = "lowercase", deny_unknown_fields)]
 #[schemars(rename = "MessageBlock")]
 pub enum Block {
     Code { language: Option<Text<30>>, text: Text<8000> },
     Diff { path: Option<Text<300>>, text: Text<16_000> },
     Fields { fields: List<Field, 0, 12> },
     Quote { text: Text<2000> },
-}
-
-impl Serialize for Block {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Self::serialize(self, serializer)
-    }
-}
-
-/// serde makes a tree of a tagged enum before it looks at any field, so the size is checked first.
-impl<'de> Deserialize<'de> for Block {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let raw = Box::<RawValue>::deserialize(deserializer)?;
-        if least_size(raw.get()) > MAX_BLOCK_BYTES {
-            return Err(D::Error::custom("is larger than any block can be"));
-        }
-        Self::deserialize(&*raw).map_err(|error| D::Error::custom(without_position(&error)))
-    }
 }
 
 #[skip_serializing_none]
@@ -142,6 +120,21 @@ pub struct Voice {
     pub voice: Option<Text<60>>,
     #[schemars(range(min = 0.5, max = 2))]
     pub speed: Option<f64>,
+}
+
+/// An agent framework's own ids. Recipients never see them.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Correlation {
+    pub framework: Option<Text<40>>,
+    pub thread_id: Option<Text<2000>>,
+    pub run_id: Option<Text<2000>>,
+    pub interrupt_id: Option<Text<2000>>,
+    pub tool_call_id: Option<Text<2000>>,
+    pub task_id: Option<Text<2000>>,
+    /// Any further ids, in at most 8 KiB.
+    #[serde(flatten)]
+    pub others: Map<String, Value>,
 }
 
 impl Draft {
@@ -182,7 +175,13 @@ impl Draft {
             liaison_types::text::check(key, MAX_METADATA_KEY)
                 .map_err(|problem| Fault::new("metadata", format_args!("each key {problem}")))?;
         }
-        self.correlation.iter().try_for_each(Correlation::check)?;
+        if let Some(Correlation { others, .. }) = &self.correlation {
+            crate::read::<Extensions>(json!(others).to_string().as_bytes())
+                .map_err(|fault| fault.inside("correlation"))?;
+            // Only gRPC can send such a key. The draft's JSON would have it twice, and could not be read back.
+            let is_distinct = !CORRELATION_IDS.iter().any(|key| others.contains_key(*key));
+            Fault::unless(is_distinct, "correlation.others", "must not have the name of another field")?;
+        }
         let extensions = self.extensions.as_ref().map(Object::value).unwrap_or_default();
         let mut keys = extensions.as_object().into_iter().flat_map(|object| object.keys());
         let is_domain = |key: &String| key.contains('.') && !key.split('.').any(str::is_empty);

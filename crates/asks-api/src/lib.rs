@@ -5,7 +5,6 @@
 mod action;
 mod answer;
 mod appearance;
-mod correlation;
 pub mod digest;
 mod draft;
 mod fault;

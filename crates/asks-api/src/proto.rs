@@ -9,8 +9,7 @@ use liaison_proto::{
 use crate::{
     Action, Answer, Appearance, AttachmentRef, Block, Choice, Draft, Fault, Field, Question, Quiz, Response,
     Voice,
-    correlation::{Correlation, OtherIds},
-    draft::Link,
+    draft::{Correlation, Extensions, Link},
     form::{FieldType, FieldValue, Form, FormField, FormItems, FormType, Format, ItemType},
     json::{Object, least_size},
     question::OnExpire,
@@ -148,17 +147,6 @@ impl Convert<String> for FieldValue {
     }
 }
 
-impl Convert<String> for OtherIds {
-    fn to_proto(&self) -> String {
-        self.0.to_proto()
-    }
-
-    fn from_proto(json: String) -> Result<Self, InvalidField> {
-        Self::check_size(least_size(&json)).map_err(InvalidField::new)?;
-        Convert::from_proto(json).map(Self)
-    }
-}
-
 impl Draft {
     /// Whether reading it compiles a schema, at a cost that its size does not show.
     pub fn has_schema(draft: &pb::Draft) -> bool {
@@ -168,7 +156,12 @@ impl Draft {
 
     /// Reads the `draft` of a gRPC request, with all the checks of [`Draft::parse`].
     pub fn from_request(draft: Option<pb::Draft>) -> Result<Self, Fault> {
-        let draft = Self::from_proto(draft.ok_or_else(|| Fault::new("draft", "is required"))?)?;
+        let draft = draft.ok_or_else(|| Fault::new("draft", "is required"))?;
+        // The further ids are JSON, which takes many times the room once it is a tree.
+        let most = Extensions::MAX_BYTES;
+        let fits = draft.correlation.as_ref().is_none_or(|ids| least_size(&ids.others) <= most);
+        Fault::unless(fits, "correlation", format_args!("must be at most {most} bytes"))?;
+        let draft = Self::from_proto(draft)?;
         draft.check().map(|()| draft)
     }
 }

@@ -65,7 +65,7 @@ async fn no_field_becomes_a_tree_before_its_size_is_checked() {
     }
     verbatim(&ana, &path(&message, "/responses"), &format!(r#"{{"values":{{"a":{tree}}}}}"#))
         .await
-        .invalid("values");
+        .problem(400, "invalid_request");
     assert!(peak(&stack) < before + 48, "{} MiB more for values", peak(&stack) - before);
 }
 

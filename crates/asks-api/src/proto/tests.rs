@@ -158,3 +158,15 @@ fn a_grpc_callers_draft_is_checked_like_json() {
         assert_eq!(Draft::from_request(Some(draft)).unwrap_err().param, param);
     }
 }
+
+/// No number can hold `1e999`, so making a tree of this would give another error.
+#[test]
+fn json_in_a_grpc_request_is_refused_before_it_becomes_a_tree() {
+    let tree = format!(r#"{{"a":[1e999{}]}}"#, ",0".repeat(20_000));
+    let problem = |draft: pb::Draft| Draft::from_request(Some(draft)).unwrap_err().problem;
+    let plain: pb::Draft = Draft::parse(br#"{"title": "t"}"#).unwrap().to_proto();
+    let correlation = Some(pb::Correlation { others: tree.clone(), ..Default::default() });
+    assert!(problem(pb::Draft { correlation, ..plain.clone() }).contains("at most 8192 bytes"));
+    assert!(problem(pb::Draft { extensions: Some(tree.clone()), ..plain }).contains("at most 8192 bytes"));
+    assert!(FieldValue::from_proto(tree).unwrap_err().problem.contains("must not be an object"));
+}

@@ -13,8 +13,7 @@ use super::{Actor, Media, Resolve, resolution::Resolution};
 use crate::{
     Action, Appearance, Block, Control, DeliveryChannel, DeliveryStatus, Draft, Field, Kind, Priority,
     Question, Status, Voice,
-    correlation::Correlation,
-    draft::{Extensions, Link, Metadata},
+    draft::{Correlation, Extensions, Link, Metadata},
 };
 
 #[derive(Debug, Serialize, JsonSchema)]
