@@ -15,7 +15,7 @@ use axum::{
 use bytes::Bytes;
 use futures_util::StreamExt;
 use liaison_platform::cpu;
-use liaison_types::text;
+use liaison_types::{json::count_nodes, text};
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -55,7 +55,7 @@ pub async fn json_body(request: Request, limit: BodyLimit) -> Result<Bytes, Body
     let nodes = match limit.nodes {
         Some(max) => {
             let text = bytes.clone();
-            cpu::offload(text.len(), move || json::count_nodes(&text, max)).await.ok_or_else(|| {
+            cpu::offload(text.len(), move || count_nodes(&text, max)).await.ok_or_else(|| {
                 (StatusCode::BAD_REQUEST, format!("The body has more than {max} keys and values."))
             })?
         }

@@ -28,27 +28,6 @@ pub fn weight(bytes: usize, nodes: usize) -> Option<usize> {
     (bytes > SMALL_BYTES || nodes > SMALL_NODES).then(|| bytes * COPIES + nodes * BYTES_PER_NODE)
 }
 
-/// The keys and values inside a text, with an empty list or object counted twice. `None` if they pass `max`.
-///
-/// It allocates nothing. A text that is not JSON is counted rightly for as far as a parser would read it.
-pub fn count_nodes(json: &[u8], max: usize) -> Option<usize> {
-    let (mut nodes, mut in_string, mut bytes) = (0, false, json.iter());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => in_string = !in_string,
-            b'\\' => _ = bytes.next(),
-            b'{' | b'[' | b',' | b':' if !in_string => {
-                nodes += 1;
-                if nodes > max {
-                    return None;
-                }
-            }
-            _ => {}
-        }
-    }
-    Some(nodes)
-}
-
 /// A response that holds the JSON of a `T`.
 pub struct Rendered<T>(Vec<u8>, PhantomData<fn() -> T>);
 
@@ -71,16 +50,5 @@ impl<T> IntoResponse for Rendered<T> {
 impl<T: JsonSchema> Describe for Rendered<T> {
     fn describe(operation: &mut Operation) {
         Json::<T>::describe(operation);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn keys_and_values_count_and_what_is_in_a_string_does_not() {
-        let json = br#"{"a": [1, "[{,:\",", "\\"], "b": {"c": null}}"#;
-        assert_eq!((count_nodes(json, 9), count_nodes(json, 8)), (Some(9), None));
     }
 }

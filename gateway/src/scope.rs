@@ -24,6 +24,7 @@ impl RequestScope {
     }
 
     pub fn record_caller(&self, credential: &Arc<Credential>, org: &str) {
+        liaison_platform::context::Context::set_tenant(org);
         self.caller.get_or_init(|| (credential.clone(), org.into()));
     }
 

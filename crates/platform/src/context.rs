@@ -1,6 +1,10 @@
-//! The request id and trace context that follow a request from process to process.
+//! The request id, trace context and tenant that follow a request from process to process.
 
-use std::collections::HashMap;
+use std::{
+    cell::Cell,
+    collections::HashMap,
+    hash::{DefaultHasher, Hasher},
+};
 
 use http::{HeaderMap, HeaderName, HeaderValue};
 use liaison_types::Id;
@@ -14,9 +18,11 @@ use tracing::Instrument;
 
 pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 pub const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
+const TENANT: HeaderName = HeaderName::from_static("liaison-tenant");
 
 tokio::task_local! {
     static CURRENT_REQUEST_ID: HeaderValue;
+    static CURRENT_TENANT: Cell<u64>;
 }
 
 /// A caller's trace context is passed on even if this process records no spans.
@@ -24,13 +30,15 @@ tokio::task_local! {
 pub struct Context {
     request_id: HeaderValue,
     trace: TraceContext,
+    /// A hash of whom the work is for, or 0. It only shares out the [CPU](crate::cpu), and grants nothing.
+    tenant: u64,
 }
 
 impl Context {
     /// The context of background work, with `id` as its request id.
     pub fn named(id: Id) -> Self {
         let request_id = HeaderValue::try_from(id.to_string()).expect("hex digits are a valid header");
-        Self { request_id, trace: TraceContext::new() }
+        Self { request_id, trace: TraceContext::new(), tenant: 0 }
     }
 
     /// Keeps the caller's request id if it is safe in a log line, and makes one otherwise.
@@ -44,16 +52,37 @@ impl Context {
             .continuing(headers.get(TRACEPARENT).and_then(|value| value.to_str().ok()))
     }
 
+    /// The same for a call from another service, which is trusted to name the tenant.
+    pub(crate) fn of_call(headers: &HeaderMap) -> Self {
+        let tenant = headers.get(TENANT).and_then(|value| value.to_str().ok()?.parse().ok());
+        Self { tenant: tenant.unwrap_or(0), ..Self::from_headers(headers) }
+    }
+
+    /// Counts the rest of the current scope's work, and the calls that it makes, against this tenant.
+    pub fn set_tenant(name: &str) {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(name.as_bytes());
+        let _outside_any_scope = CURRENT_TENANT.try_with(|tenant| tenant.set(hasher.finish()));
+    }
+
+    pub(crate) fn current_tenant() -> u64 {
+        CURRENT_TENANT.try_with(Cell::get).unwrap_or(0)
+    }
+
     /// The context of the request being served, or else a new one.
     pub fn current() -> Self {
         let request_id = CURRENT_REQUEST_ID.try_with(HeaderValue::clone).ok();
-        Self { trace: TraceContext::current(), ..Self::with_request_id(request_id) }
+        Self {
+            trace: TraceContext::current(),
+            tenant: Self::current_tenant(),
+            ..Self::with_request_id(request_id)
+        }
     }
 
     fn with_request_id(id: Option<HeaderValue>) -> Self {
         id.map_or_else(
             || Self::named(Id::sorted()),
-            |request_id| Self { request_id, trace: TraceContext::new() },
+            |request_id| Self { request_id, trace: TraceContext::new(), tenant: 0 },
         )
     }
 
@@ -79,7 +108,8 @@ impl Context {
         // The span has no parent, so an in-process call names its request once. Its level keeps the id
         // on warnings when quieter lines are filtered out.
         let span = tracing::error_span!(parent: None, "request", request_id = self.request_id.to_str().ok());
-        CURRENT_REQUEST_ID.scope(self.request_id, work.instrument(span).with_context(self.trace))
+        let work = CURRENT_TENANT.scope(self.tenant.into(), work.instrument(span).with_context(self.trace));
+        CURRENT_REQUEST_ID.scope(self.request_id, work)
     }
 
     pub fn current_request_id() -> Option<String> {
@@ -96,6 +126,9 @@ impl Context {
     pub(crate) fn inject_current(headers: &mut HeaderMap) {
         if let Ok(id) = CURRENT_REQUEST_ID.try_with(HeaderValue::clone) {
             headers.insert(REQUEST_ID, id);
+        }
+        if let tenant @ 1.. = Self::current_tenant() {
+            headers.insert(TENANT, tenant.into());
         }
         if let Some(traceparent) = Self::current_traceparent().and_then(|text| text.parse().ok()) {
             headers.insert(TRACEPARENT, traceparent);

@@ -4,12 +4,24 @@ use std::{num::NonZero, sync::LazyLock};
 
 use tokio::sync::Semaphore;
 
+use crate::context::Context;
+
 /// Work on this many bytes takes well under a millisecond, so a hop to another thread would be much of its cost.
 const IN_PLACE_BYTES: usize = 16 << 10;
 
-/// More than there are cores, so that a short job is not queued behind a few long ones.
-static PLACES: LazyLock<Semaphore> =
-    LazyLock::new(|| Semaphore::new(4 * std::thread::available_parallelism().map_or(1, NonZero::get)));
+/// Tenants are hashed onto this many lanes.
+const LANES: usize = 251;
+
+static POOL: LazyLock<Pool> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    Pool { lanes: std::array::from_fn(|_| Semaphore::new(cores)), places: Semaphore::new(4 * cores) }
+});
+
+/// A tenant can keep every core busy, but has only a quarter of the places. So another's work starts at once.
+struct Pool {
+    lanes: [Semaphore; LANES],
+    places: Semaphore,
+}
 
 /// Runs work whose cost is in proportion to `bytes`.
 pub async fn offload<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
@@ -18,7 +30,8 @@ pub async fn offload<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T +
 
 /// Runs `work` on another thread. Once begun it runs to its end, even if nobody waits any more.
 pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    let place = PLACES.acquire().await;
+    let lane = &POOL.lanes[(Context::current_tenant() % LANES as u64) as usize];
+    let place = (lane.acquire().await, POOL.places.acquire().await);
     let span = tracing::Span::current();
     let running = tokio::task::spawn_blocking(move || {
         let _place = place;
@@ -29,5 +42,37 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // The runtime is shutting down, and drops this task too.
         Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, OnceLock};
+
+    use liaison_types::Id;
+
+    use super::*;
+
+    async fn run_for(tenant: &'static str, work: impl FnOnce() + Send + 'static) {
+        let running = Context::named(Id::sorted()).scope(async {
+            Context::set_tenant(tenant);
+            run(work).await;
+        });
+        running.await;
+    }
+
+    #[tokio::test]
+    async fn one_tenant_cannot_take_every_place() {
+        let (gate, mut greedy) = (Arc::new(OnceLock::new()), tokio::task::JoinSet::new());
+        for gate in std::iter::repeat_n(gate.clone(), 2 * POOL.places.available_permits()) {
+            greedy.spawn(run_for("acme", move || *gate.wait()));
+        }
+        tokio::task::yield_now().await;
+        let opener = gate.clone();
+        let other = run_for("other", move || *opener.get_or_init(|| ()));
+        let ran = tokio::time::timeout(std::time::Duration::from_mins(1), other).await;
+        gate.get_or_init(|| ());
+        assert!(ran.is_ok());
+        greedy.join_all().await;
     }
 }

@@ -5,6 +5,7 @@ pub mod bounded;
 pub mod column;
 pub mod hash;
 mod id;
+pub mod json;
 pub mod text;
 mod time;
 mod variant;

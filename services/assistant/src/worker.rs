@@ -148,6 +148,7 @@ impl Worker {
     }
 
     async fn run_traced(&self, turn: &Turn, slot: &Slot, deadlines: &Deadlines) {
+        Context::set_tenant(&turn.org);
         let span =
             span!("consumer", "turn", liaison.assistant = self.kind, liaison.turn.attempt = turn.attempt);
         let outcome = self.run_or_hand_over(turn, slot, deadlines).instrument(span.clone()).await;

@@ -37,7 +37,7 @@ pub(super) async fn authenticate(
 
 pub(super) async fn observe(request: Request, next: Next) -> Response {
     let (method, began) = (request.uri().path().trim_start_matches('/').to_owned(), Instant::now());
-    let (context, deadline) = (Context::from_headers(request.headers()), grpc_timeout(&request));
+    let (context, deadline) = (Context::of_call(request.headers()), grpc_timeout(&request));
     // Calls made by polls and sweeps belong to no trace, and must not start one each.
     let is_traced = context.is_traced();
     let serve = async {

@@ -122,8 +122,7 @@ impl Relay {
             if data.trim().is_empty() {
                 continue;
             }
-            let event = cpu::offload(data.len(), move || serde_json::from_str::<Event>(&data)).await;
-            let event = event.map_err(|_| ModelError::Malformed)?;
+            let event = cpu::offload(data.len(), move || parse(&data)).await.ok_or(ModelError::Malformed)?;
             if matches!(event.r#type.as_str(), "RUN_FINISHED" | "RUN_ERROR") {
                 return Ok(Some(event));
             }
@@ -150,4 +149,11 @@ fn was_not_started(error: &ModelError, resumes: bool) -> bool {
         },
         _ => false,
     }
+}
+
+fn parse(event: &str) -> Option<Event> {
+    /// Enough for a snapshot of a long thread.
+    const MAX_NODES: usize = 250_000;
+    liaison_types::json::count_nodes(event.as_bytes(), MAX_NODES)?;
+    serde_json::from_str(event).ok()
 }

@@ -129,7 +129,10 @@ impl Servers {
         let (updates, receiver) = mpsc::channel(4);
         let id = dispatched.operation.id.parse().unwrap_or_else(|_| liaison_types::Id::sorted());
         let context = Context::named(id).continuing(Context::current_traceparent().as_deref());
-        tokio::spawn(context.scope(McpCall::new(route, dispatched, updates).run()));
+        tokio::spawn(context.scope(async {
+            Context::set_tenant(&dispatched.operation.org);
+            McpCall::new(route, dispatched, updates).run().await;
+        }));
         receiver
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use liaison_proto::conversation::OperationResult;
-use liaison_types::text::cut;
+use liaison_types::{json::fits_a_tool_call, text::cut};
 use rmcp::model::ServerResult;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
@@ -61,7 +61,7 @@ impl ToolResponse {
         let parts: Vec<_> = self.content.iter().flatten().map(content_as_text).collect();
         let mut text = truncate_with_note(&parts.join("\n"), MAX_TEXT);
         let mut data = self.structured_content.as_ref().map(Value::to_string).unwrap_or_default();
-        if data.len() > MAX_DATA_BYTES {
+        if data.len() > MAX_DATA_BYTES || !fits_a_tool_call(&data) {
             data.clear();
             append_note(&mut text, "Its structured result was too large to keep.");
         }

@@ -5,7 +5,10 @@
 
 use std::{collections::HashSet, mem};
 
-use liaison_types::Id;
+use liaison_types::{
+    Id,
+    json::{MAX_TOOL_NODES, count_nodes},
+};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
@@ -98,15 +101,18 @@ impl CallAssembler {
         }
     }
 
-    /// Each call gets an id of its own. No arguments are an empty object.
+    /// Each call gets an id of its own. No arguments are an empty object, and those past the response's limit are unreadable.
     pub fn finish(&mut self) -> (Vec<ToolCall>, ProviderFields) {
-        let mut ids = HashSet::from([String::new()]);
+        let (mut ids, mut nodes_left) = (HashSet::from([String::new()]), MAX_TOOL_NODES);
         let call = |PartialCall { id, name, arguments, extras, .. }| ToolCall {
             id: if ids.insert(id.clone()) { id } else { format!("call_{}", Id::random()) },
             name,
             arguments: match arguments.trim() {
                 "" => Some(Default::default()),
-                json => serde_json::from_str(json).ok(),
+                json => count_nodes(json.as_bytes(), nodes_left).and_then(|nodes| {
+                    nodes_left -= nodes;
+                    serde_json::from_str(json).ok()
+                }),
             },
             extras,
         };

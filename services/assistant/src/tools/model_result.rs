@@ -51,7 +51,7 @@ fn merge_text_and_data(OperationResult { text, data, .. }: &OperationResult) -> 
         Err(_) if text.is_empty() => json!({"status": "succeeded"}),
         Err(_) => text.as_str().into(),
         Ok(data) if data == json!({"result": text}) => text.as_str().into(),
-        Ok(data) if text.is_empty() || serde_json::from_str::<Value>(text).is_ok_and(|it| it == data) => data,
+        Ok(data) if text.is_empty() || is_json_of(text, &data) => data,
         Ok(data) => json!({"text": text, "data": data}),
     }
 }
@@ -70,4 +70,9 @@ fn from_server(result: &OperationResult) -> Value {
         }
         None => content,
     }
+}
+
+fn is_json_of(text: &str, data: &Value) -> bool {
+    liaison_types::json::fits_a_tool_call(text)
+        && serde_json::from_str::<Value>(text).is_ok_and(|it| it == *data)
 }

@@ -69,6 +69,7 @@ fn sync(service: &Conversations, id: Id) -> BoxFuture<'_, Result<Vec<Id>>> {
         let context =
             Context::current().continuing(subject.as_ref().and_then(|it| it.traceparent.as_deref()));
         let synced = context.scope(async {
+            subject.iter().for_each(|subject| Context::set_tenant(&subject.operation.fields.org));
             match &subject {
                 Some(subject) if subject.request.announced => Ok(Vec::new()),
                 Some(subject) if subject.request.status == RequestStatus::Pending => {

@@ -5,7 +5,7 @@ use liaison_proto::{
     conversation::{Capability, Role},
     worker::Interruption,
 };
-use liaison_types::{Id, hash, text};
+use liaison_types::{Id, hash, json::fits_a_tool_call, text};
 
 use super::{
     conversation::Conversation,
@@ -173,7 +173,8 @@ impl Conversation {
 impl CallDigest {
     /// This parses the arguments, so it is best done before the lock.
     pub fn of(call: &Call) -> Self {
-        let sorted = serde_json::from_str(&call.arguments).map(|mut json: serde_json::Value| {
+        let parsed = fits_a_tool_call(&call.arguments).then(|| serde_json::from_str(&call.arguments).ok());
+        let sorted = parsed.flatten().map(|mut json: serde_json::Value| {
             json.sort_all_objects();
             json.to_string()
         });

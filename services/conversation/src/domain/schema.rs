@@ -1,6 +1,7 @@
 //! Checks a call's arguments against its tool's JSON Schema. This is costly, so it is done before the lock.
 
 use liaison_schema::{Refusal, Schema};
+use liaison_types::json;
 use serde_json::Value;
 
 use crate::limits;
@@ -11,6 +12,9 @@ pub fn validator(schema: &str) -> Result<Schema, String> {
 
 /// The error continues "The arguments ...".
 pub fn check_arguments(schema: &str, arguments: &str) -> Result<(), String> {
+    if !json::fits_a_tool_call(arguments) {
+        return Err(format!("have more than {} keys and values", json::MAX_TOOL_NODES));
+    }
     let arguments = serde_json::from_str(arguments).ok().filter(Value::is_object);
     let arguments = arguments.ok_or("were cut off, or were not a JSON object")?;
     if !is_shallow(&arguments, limits::JSON_DEPTH) {

@@ -9,7 +9,7 @@ use liaison_proto::{
     worker::{self as pb, raise_event_request::Kind},
 };
 use liaison_threads_api::{AssetType, Event};
-use liaison_types::{Id, text};
+use liaison_types::{Id, json, text};
 use prost::Message;
 
 use super::{at_most, free_text, threads::handle};
@@ -71,6 +71,12 @@ pub fn calls(calls: Vec<pb::Call>) -> Result<Vec<ProposedCall>> {
 pub fn report(status: OperationStatus, result: OperationResult) -> Result<Report> {
     at_most("text", result.text.len(), limits::RESULT_TEXT_BYTES, "bytes")?;
     at_most("data", result.data.len(), limits::RESULT_DATA_BYTES, "bytes")?;
+    if !json::fits_a_tool_call(&result.data) {
+        return Err(Error::invalid(
+            "data",
+            format_args!("must have at most {} keys and values", json::MAX_TOOL_NODES),
+        ));
+    }
     let is_usable = |data| schema::is_shallow(&data, limits::JSON_DEPTH);
     if !result.data.is_empty() && !serde_json::from_str(&result.data).is_ok_and(is_usable) {
         return Err(Error::invalid(
