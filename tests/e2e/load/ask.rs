@@ -9,7 +9,7 @@ use crate::{
     operations::{pending, refund, told},
 };
 
-const MAX_STATEMENTS: f64 = 28.0;
+const MAX_STATEMENTS: f64 = 24.0;
 
 /// The most memory that an embedded server has held, in MiB.
 fn peak(stack: &Stack) -> u64 {
@@ -100,18 +100,25 @@ async fn an_ask_and_its_answer_take_two_commits_and_few_statements() {
         let metrics = stack.metrics().await;
         ["liaison_commits_total", "liaison_db_statements_total"].map(|name| metrics.sum(name, ""))
     };
-    let (mut commits, mut statements) = (f64::MAX, f64::MAX);
+    // The least of each count, for reading the metrics alone and for each of the three requests.
+    let mut least = [[f64::MAX; 2]; 4];
     for _ in 0..20 {
-        let before = counts().await;
+        let mut seen = vec![counts().await, counts().await];
         let message = ask(&agent, json!({})).await;
+        seen.push(counts().await);
         approve(&ana, &message).await;
+        seen.push(counts().await);
         assert_eq!(settled(&agent, &message).await["status"], "answered");
-        let after = counts().await;
-        (commits, statements) = (commits.min(after[0] - before[0]), statements.min(after[1] - before[1]));
+        seen.push(counts().await);
+        for (least, pair) in least.iter_mut().zip(seen.windows(2)) {
+            *least = [0, 1].map(|count| least[count].min(pair[1][count] - pair[0][count]));
+        }
     }
+    let [commits, statements] =
+        [0, 1].map(|count| least[1..].iter().map(|step| step[count] - least[0][count]).sum::<f64>());
     println!("{commits} commits, {statements} statements");
     assert_eq!(commits, 2.0);
-    assert!((1.0..=MAX_STATEMENTS).contains(&statements), "{statements} statements");
+    assert!((1.0..=MAX_STATEMENTS).contains(&statements), "{least:?}");
 }
 
 #[tokio::test]
