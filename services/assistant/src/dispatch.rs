@@ -79,8 +79,10 @@ impl DispatchedCall {
         question: &str,
         suspend_with: Option<String>,
     ) -> Result<Operation, Status> {
-        let question =
-            Draft::parse(question.as_bytes()).map_err(|fault| Status::invalid_argument(fault.to_string()))?;
+        let question = question.to_owned();
+        let question = liaison_platform::cpu::run(move || Draft::parse(question.as_bytes()))
+            .await
+            .map_err(|fault| Status::invalid_argument(fault.to_string()))?;
         let request = pb::RaiseEventRequest {
             operation_id: self.operation.id.clone(),
             idempotency_key: key.into(),

@@ -119,6 +119,5 @@ pub async fn start(
         tasks.background.spawn(log::poll_heads(db.clone()));
     }
     tasks.background.spawn(db.clone().follow_failovers());
-    tasks.background.spawn(db.clone().keep_statistics());
     Ok(())
 }

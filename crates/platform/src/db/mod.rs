@@ -83,14 +83,6 @@ impl Db {
         Ok(db)
     }
 
-    /// Keeps SQLite's statistics current, by which it chooses among indexes. PostgreSQL does that by itself.
-    pub async fn keep_statistics(self) -> std::convert::Infallible {
-        match &self.backend {
-            Backend::Sqlite(db) => db.keep_statistics().await,
-            Backend::Postgres(_) => std::future::pending().await,
-        }
-    }
-
     pub fn bus(&self) -> &Bus {
         &self.bus
     }

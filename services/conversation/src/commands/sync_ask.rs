@@ -99,8 +99,9 @@ async fn load(conn: &mut Conn, id: Id) -> Result<Option<Subject>> {
 /// Opening an ask that exists only reads it.
 async fn open(service: &Conversations, subject: &Subject) -> Result<Vec<Id>> {
     let Subject { request, operation, .. } = subject;
-    let draft = match Draft::parse(request.draft.as_bytes()) {
-        Ok(draft) => draft.to_proto(),
+    let draft = request.draft.clone();
+    let draft = match cpu::run(move || Draft::parse(draft.as_bytes()).map(|draft| draft.to_proto())).await {
+        Ok(draft) => draft,
         Err(fault) => return cancel_refused(service, request.id, &fault.to_string()).await,
     };
     let opening = OpenConsentRequest {

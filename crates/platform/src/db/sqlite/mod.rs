@@ -1,11 +1,14 @@
 //! SQLite: many readers, and one writer.
+//!
+//! It is never analysed. Its plans then follow from the indexes alone, and are the same at every size, while statistics
+//! that were taken when a table was small make it scan.
 
 mod connection;
 pub mod generation;
 mod reader;
 mod writer;
 
-use std::{convert::Infallible, fs::File, path::Path, sync::Arc, time::Duration};
+use std::{fs::File, path::Path, sync::Arc};
 
 pub use connection::{Connection, Value, Values};
 pub(super) use reader::Reader;
@@ -14,8 +17,6 @@ pub(super) use writer::Loan;
 use self::{generation::Counter, reader::Readers, writer::Writer};
 use super::{Conn, FolderLock, Result, conn::Handle};
 use crate::bus::Bus;
-
-const STATISTICS_INTERVAL: Duration = Duration::from_mins(10);
 
 #[derive(Clone)]
 pub(super) struct Database {
@@ -54,17 +55,6 @@ impl Database {
         let mut reader = self.readers.take().await?;
         reader.begin()?;
         Ok(Handle::SqliteReader(reader).into())
-    }
-
-    pub async fn keep_statistics(&self) -> Infallible {
-        loop {
-            match self.writer.analyze().await {
-                // A connection reads the statistics when it opens.
-                Ok(()) => self.readers.close_idle(),
-                Err(error) => tracing::debug!(%error, "could not update the database's statistics"),
-            }
-            tokio::time::sleep(STATISTICS_INTERVAL).await;
-        }
     }
 
     pub async fn close(&self) {

@@ -21,8 +21,7 @@ pub struct Writer(mpsc::Sender<Request>);
 
 enum Request {
     Borrow(Borrower),
-    /// Work that needs the connection outside any transaction.
-    Maintain(fn(&mut Connection) -> Result<()>, oneshot::Sender<Result<()>>),
+    Checkpoint(oneshot::Sender<Result<()>>),
     Close,
 }
 
@@ -54,17 +53,8 @@ impl Writer {
 
     /// Empties the write-ahead log, which holds older copies of pages.
     pub async fn checkpoint(&self) -> Result<()> {
-        self.maintain(checkpoint).await
-    }
-
-    /// Samples each table that has no statistics, or has grown or shrunk tenfold since it got them.
-    pub async fn analyze(&self) -> Result<()> {
-        self.maintain(|conn| conn.script("PRAGMA optimize = 0x10012")).await
-    }
-
-    async fn maintain(&self, work: fn(&mut Connection) -> Result<()>) -> Result<()> {
         let (done, outcome) = oneshot::channel();
-        self.0.send(Request::Maintain(work, done)).await.map_err(closed)?;
+        self.0.send(Request::Checkpoint(done)).await.map_err(closed)?;
         outcome.await.map_err(closed)?
     }
 
@@ -126,8 +116,8 @@ async fn serve(
                 let group = std::iter::once(first).chain(std::iter::from_fn(more)).take(GROUP);
                 transact(conn, group, &bus, counter.as_mut()).await?
             }
-            Request::Maintain(work, done) => {
-                let (conn, outcome) = conn.run_blocking(work).await?;
+            Request::Checkpoint(done) => {
+                let (conn, outcome) = conn.run_blocking(checkpoint).await?;
                 let _ = done.send(outcome);
                 conn
             }
