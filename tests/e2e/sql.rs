@@ -7,7 +7,7 @@ use liaison_platform::{
     bus::Bus,
     db::{Db, Location, Schema},
 };
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tokio_postgres::Client;
 
 use self::sources::{Statement, statements};
 use crate::harness::Postgres;
@@ -76,20 +76,20 @@ async fn every_statement_prepares_on_postgres() {
     let postgres = Postgres::start().await;
     let url = &postgres.url;
     Db::open(&Location::postgres(url), SCHEMAS, Bus::local()).await.unwrap().close().await;
-    let mut conn = PgConnection::connect(url).await.unwrap();
-    assert_all_prepare(Dialect::Postgres, async |sql| prepare_on_postgres(&mut conn, sql).await).await;
+    let conn = postgres.client().await;
+    assert_all_prepare(Dialect::Postgres, async |sql| prepare_on_postgres(&conn, sql).await).await;
 }
 
 /// At run time a parameter has the type of its argument. Here PostgreSQL infers it, and where it cannot, as in
 /// `$1 IS NULL`, each type is tried.
-async fn prepare_on_postgres(conn: &mut PgConnection, sql: &str) -> Result<(), String> {
+async fn prepare_on_postgres(conn: &Client, sql: &str) -> Result<(), String> {
     let parameters = sql.split('$').skip(1).map(leading_number).max().unwrap_or(0);
     let (mut candidates, mut last_error) = (vec![vec!["unknown"; parameters]], String::new());
     while let Some(types) = candidates.pop() {
         let declared = if types.is_empty() { String::new() } else { format!("({})", types.join(", ")) };
-        let prepare = AssertSqlSafe(format!("PREPARE checked {declared} AS {sql}; DEALLOCATE checked"));
-        let Err(error) = sqlx::raw_sql(prepare).execute(&mut *conn).await else { return Ok(()) };
-        last_error = error.to_string();
+        let prepare = format!("PREPARE checked {declared} AS {sql}; DEALLOCATE checked");
+        let Err(error) = conn.batch_execute(&prepare).await else { return Ok(()) };
+        last_error = error.as_db_error().unwrap().message().into();
         let untyped = last_error.split_once("parameter $").map(|(_, rest)| leading_number(rest) - 1);
         if let Some(index) = untyped.filter(|index| types[*index] == "unknown") {
             candidates.extend(PARAMETER_TYPES.map(|name| {

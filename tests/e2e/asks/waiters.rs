@@ -5,7 +5,6 @@ use std::{future::poll_fn, time::Duration};
 use axum::http::Request;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
-use sqlx::{Connection, PgConnection};
 use tonic::{client::GrpcService, transport::Channel};
 
 use super::{ask, draft, once, path, with_people};
@@ -79,11 +78,11 @@ async fn ten_thousand_long_polls_hold_no_database_connection() {
         tokio::spawn(get(channel, agent.clone(), path(message, ""))).await.unwrap();
     }
 
-    let mut database = PgConnection::connect(&stack.postgres.as_ref().unwrap().url).await.unwrap();
+    let database = stack.postgres.as_ref().unwrap().client().await;
     let busy = "SELECT COUNT(*) FROM pg_stat_activity
                 WHERE backend_type = 'client backend' AND state <> 'idle' AND pid <> pg_backend_pid()";
     eventually("every connection to be idle", async || {
-        sqlx::query_scalar::<_, i64>(busy).fetch_one(&mut database).await.unwrap() == 0
+        database.query_one(busy, &[]).await.unwrap().get::<_, i64>(0) == 0
     })
     .await;
     let approve = async |message: &Value| {

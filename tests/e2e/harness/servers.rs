@@ -12,6 +12,7 @@ use std::{
 
 use rustix::process::Signal;
 use tempfile::TempDir;
+use tokio_postgres::{Client, NoTls};
 
 use super::{Authority, Process, becomes_ready, eventually, free_port};
 
@@ -62,6 +63,16 @@ impl Postgres {
         eventually("PostgreSQL", async || postgres.process.log().contains("ready to accept connections"))
             .await;
         postgres
+    }
+
+    pub async fn client(&self) -> Client {
+        Self::connect(&self.url).await.unwrap()
+    }
+
+    pub async fn connect(url: &str) -> Result<Client, tokio_postgres::Error> {
+        let (client, socket) = tokio_postgres::connect(url, NoTls).await?;
+        tokio::spawn(socket);
+        Ok(client)
     }
 }
 

@@ -191,6 +191,12 @@ impl Stack {
         self.folder.path()
     }
 
+    /// The database of an embedded stack.
+    pub fn sqlite(&self) -> rusqlite::Connection {
+        let file = self.folder().join("liaison-data/liaison.db");
+        rusqlite::Connection::open_with_flags(file, rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE).unwrap()
+    }
+
     /// The binary, set up to find this stack's configuration and data.
     pub fn command(&self) -> Command {
         let mut command = liaison(self.folder());

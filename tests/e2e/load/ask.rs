@@ -1,7 +1,6 @@
 //! What asks cost, and the worst that their limits allow.
 
 use serde_json::{Value, json};
-use sqlx::{Connection, PgConnection};
 
 use crate::{
     asks::{all, answer, approve, ask, current, once, path, settled, start, verbatim, with_people},
@@ -133,15 +132,14 @@ async fn an_approval_needs_neither_its_orgs_row_nor_the_heads_of_other_approvals
     approve(&chat.member, &pending(&chat.member, "first").await).await;
     told(&stack, "first").await;
 
-    let mut holder = PgConnection::connect(&postgres.url).await.unwrap();
-    sqlx::raw_sql("BEGIN; SELECT 1 FROM ask_spaces FOR UPDATE").execute(&mut holder).await.unwrap();
+    let holder = postgres.client().await;
+    holder.batch_execute("BEGIN; SELECT 1 FROM ask_spaces FOR UPDATE").await.unwrap();
     refund(&stack, &chat, "second").await;
     let message = pending(&chat.member, "second").await;
     let own = liaison_proto::streams::settled_consents(message["id"].as_str().unwrap()[4..].parse().unwrap());
-    let others = sqlx::query(
-        "SELECT 1 FROM stream_heads WHERE stream LIKE 'asks/operations%' AND stream <> $1 FOR UPDATE",
-    );
-    assert_eq!(others.bind(own).fetch_all(&mut holder).await.unwrap().len(), 15);
+    let others =
+        "SELECT 1 FROM stream_heads WHERE stream LIKE 'asks/operations%' AND stream <> $1 FOR UPDATE";
+    assert_eq!(holder.query(others, &[&own]).await.unwrap().len(), 15);
     approve(&chat.member, &message).await;
     told(&stack, "second").await;
     assert_eq!(tools.calls("refund").len(), 2);

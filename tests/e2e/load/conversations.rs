@@ -10,7 +10,7 @@ async fn a_large_conversation_is_gone_at_once_and_its_rows_go_in_pages() {
     stack.model.on("long", [Step::text(&"Paragraph.\n\n".repeat(BLOCKS)), Step::finish()]);
     let (chat, kept) = (stack.chat_as("ana").await, stack.chat_as("ana").await);
     chat.ask("long").await;
-    let database = rusqlite::Connection::open(stack.folder().join("liaison-data/liaison.db")).unwrap();
+    let database = stack.sqlite();
     let rows = |table: &str| -> i64 {
         database.query_row(&format!("SELECT COUNT(*) FROM {table}"), [], |row| row.get(0)).unwrap()
     };

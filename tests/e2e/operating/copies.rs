@@ -3,7 +3,6 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use sqlx::{Connection, PgConnection};
 
 use super::{recipes::shell, reconfigure, refusal, run, text};
 use crate::{
@@ -195,7 +194,7 @@ async fn promote(stack: &mut Stack, url: &str) {
     let data = psql(stack, url, "SHOW data_directory").await;
     fs::write(format!("{}/standby.signal", data.trim()), "").unwrap();
     stack.postgres.as_mut().unwrap().process.restart();
-    eventually("the standby", async || PgConnection::connect(url).await.is_ok()).await;
+    eventually("the standby", async || crate::harness::Postgres::connect(url).await.is_ok()).await;
     assert_eq!(psql(stack, url, "SELECT pg_promote()").await, "t\n");
 }
 

@@ -4,7 +4,6 @@ use liaison_types::hash::hex;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 
 use super::{DATA, Ran, THREADS, action, audit::audit, command, recipes, run, text, tree, upload};
 use crate::{
@@ -221,15 +220,10 @@ async fn an_erasure_that_is_cut_off_at_any_step_is_finished_by_the_next() {
 }
 
 async fn rename(stack: &Stack, from: &str, to: &str) {
-    let sql = sqlx::raw_sql(AssertSqlSafe(format!("ALTER TABLE {from} RENAME TO {to}")));
-    if let Some(postgres) = &stack.postgres {
-        sql.execute(&mut PgConnection::connect(&postgres.url).await.unwrap()).await.unwrap();
-    } else {
-        let url = format!("sqlite://{}/{DATA}/liaison.db?mode=rw", stack.folder().display());
-        let mut conn = SqliteConnection::connect(&url).await.unwrap();
-        sqlx::raw_sql("PRAGMA secure_delete = ON").execute(&mut conn).await.unwrap();
-        sql.execute(&mut conn).await.unwrap();
-        conn.close().await.unwrap();
+    let sql = format!("ALTER TABLE {from} RENAME TO {to}");
+    match &stack.postgres {
+        Some(postgres) => postgres.client().await.batch_execute(&sql).await.unwrap(),
+        None => stack.sqlite().execute_batch(&format!("PRAGMA secure_delete = ON; {sql}")).unwrap(),
     }
 }
 

@@ -1,7 +1,6 @@
 //! From SQLite and a folder to PostgreSQL and S3.
 
 use serde_json::json;
-use sqlx::{Connection, PgConnection};
 
 use super::{DATA, THREADS, recipes, reconfigure, refund_thread, refusal, run, text, upload};
 use crate::{
@@ -62,10 +61,10 @@ async fn an_installation_goes_on_where_it_was_on_postgres_and_s3() {
 
     // A move that fails at its last table leaves the target empty, and can be run again.
     stack.run(&["migrate", "--database-url", &postgres.url]).await;
-    let mut target = PgConnection::connect(&postgres.url).await.unwrap();
-    sqlx::raw_sql("ALTER TABLE turns ADD CONSTRAINT never CHECK (FALSE)").execute(&mut target).await.unwrap();
+    let target = postgres.client().await;
+    target.batch_execute("ALTER TABLE turns ADD CONSTRAINT never CHECK (FALSE)").await.unwrap();
     run(&stack, &args).await.failed(3, "cannot copy the table turns");
-    sqlx::raw_sql("ALTER TABLE turns DROP CONSTRAINT never").execute(&mut target).await.unwrap();
+    target.batch_execute("ALTER TABLE turns DROP CONSTRAINT never").await.unwrap();
     let [recipe] = recipes::under("Moving to PostgreSQL and S3")[..] else {
         panic!("the page has one block")
     };
@@ -73,9 +72,8 @@ async fn an_installation_goes_on_where_it_was_on_postgres_and_s3() {
     let report = recipes::shell(&stack, &recipe, &[("NEW_DATABASE_URL", &postgres.url)]).await;
     assert!(report.contains("Files copied: 2,"), "{report}");
     let sql = "SELECT tablename::TEXT FROM pg_tables WHERE schemaname = 'public' AND tablename NOT LIKE '%migrations'";
-    for table in sqlx::query_scalar::<_, String>(sql).fetch_all(&mut target).await.unwrap() {
-        let count = sqlx::AssertSqlSafe(format!("SELECT COUNT(*) FROM {table}"));
-        let rows: i64 = sqlx::query_scalar(count).fetch_one(&mut target).await.unwrap();
+    for table in target.query(sql, &[]).await.unwrap().iter().map(|row| row.get::<_, String>(0)) {
+        let rows: i64 = target.query_one(&format!("SELECT COUNT(*) FROM {table}"), &[]).await.unwrap().get(0);
         assert!(
             report.lines().any(|line| line.split_whitespace().eq([&table, &rows.to_string()])),
             "{table}"
@@ -125,11 +123,11 @@ async fn the_source_and_the_target_of_a_move_are_never_both_served() {
 
     // The commit itself fails, by which time the source is marked.
     stack.run(&["migrate", "--database-url", &postgres.url]).await;
-    let mut target = PgConnection::connect(&postgres.url).await.unwrap();
+    let target = postgres.client().await;
     let late = "ALTER TABLE api_keys ADD CONSTRAINT late FOREIGN KEY (id) REFERENCES files DEFERRABLE INITIALLY DEFERRED";
-    sqlx::raw_sql(late).execute(&mut target).await.unwrap();
+    target.batch_execute(late).await.unwrap();
     run(&stack, &args).await.failed(3, "the target may not have committed");
-    sqlx::raw_sql("ALTER TABLE api_keys DROP CONSTRAINT late").execute(&mut target).await.unwrap();
+    target.batch_execute("ALTER TABLE api_keys DROP CONSTRAINT late").await.unwrap();
     run(&stack, &args).await.failed(2, "was moved to PostgreSQL");
     stack.run(&["epoch", "keep"]).await;
     stack.run(&args).await;

@@ -133,8 +133,6 @@ async fn erasing_an_approver_leaves_the_requesters_operations_and_replies() {
 
 #[tokio::test]
 async fn a_parked_turn_whose_stored_state_is_not_text_fails_and_runs_nothing() {
-    use sqlx::Connection;
-
     let tools = ToolServer::start();
     let mut stack = Stack::with().embedded().assistant(&tools.table("billing")).start().await;
     let chat = stack.chat_as("ana").await;
@@ -142,10 +140,7 @@ async fn a_parked_turn_whose_stored_state_is_not_text_fails_and_runs_nothing() {
     let ask = pending(&chat.member, "A-1").await;
     chat.settled().await;
     stack.kill();
-    let url = format!("sqlite://{}/liaison-data/liaison.db?mode=rw", stack.folder().display());
-    let mut conn = sqlx::SqliteConnection::connect(&url).await.unwrap();
-    sqlx::raw_sql("UPDATE turn_steps SET state = x'ff'").execute(&mut conn).await.unwrap();
-    conn.close().await.unwrap();
+    stack.sqlite().execute_batch("UPDATE turn_steps SET state = x'ff'").unwrap();
     stack.restart().await;
 
     crate::asks::approve(&chat.member, &ask).await;
