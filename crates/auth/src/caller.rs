@@ -52,6 +52,7 @@ impl Caller {
             org: read(ORG)?.unwrap_or_else(|| Self::DEFAULT_ORG.into()),
             display_name: read(DISPLAY_NAME)?,
         };
+        liaison_platform::context::Context::set_tenant(&caller.org);
         Ok((caller, request.into_inner()))
     }
 }

@@ -50,6 +50,7 @@ impl Principal {
     pub fn split<T>(mut request: Request<T>) -> Result<(Self, T), Status> {
         // The guard leaves this here when it has resolved the metadata `liaison-api-key`.
         if let Some(key) = request.extensions_mut().remove::<Box<ApiKey>>() {
+            liaison_platform::context::Context::set_tenant(&key.org);
             return Ok((Self::Key(key), request.into_inner()));
         }
         let read = |name| request.metadata().get_bin(name).map(|value| value.to_bytes().ok());

@@ -2,26 +2,14 @@
 
 use std::{num::NonZero, sync::LazyLock};
 
-use tokio::sync::Semaphore;
-
-use crate::context::Context;
+use crate::places::Places;
 
 /// Work on this many bytes takes well under a millisecond, so a hop to another thread would be much of its cost.
 const IN_PLACE_BYTES: usize = 16 << 10;
 
-/// Tenants are hashed onto this many lanes.
-const LANES: usize = 251;
-
-static POOL: LazyLock<Pool> = LazyLock::new(|| {
-    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    Pool { lanes: std::array::from_fn(|_| Semaphore::new(cores)), places: Semaphore::new(4 * cores) }
-});
-
-/// A tenant can keep every core busy, but has only a quarter of the places. So another's work starts at once.
-struct Pool {
-    lanes: [Semaphore; LANES],
-    places: Semaphore,
-}
+/// A tenant can keep every core busy, and another's work still starts at once.
+static PLACES: LazyLock<Places> =
+    LazyLock::new(|| Places::new(std::thread::available_parallelism().map_or(1, NonZero::get)));
 
 /// Runs work whose cost is in proportion to `bytes`.
 pub async fn offload<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
@@ -30,8 +18,7 @@ pub async fn offload<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T +
 
 /// Runs `work` on another thread. Once begun it runs to its end, even if nobody waits any more.
 pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    let lane = &POOL.lanes[(Context::current_tenant() % LANES as u64) as usize];
-    let place = (lane.acquire().await, POOL.places.acquire().await);
+    let place = PLACES.take().await;
     let span = tracing::Span::current();
     let running = tokio::task::spawn_blocking(move || {
         let _place = place;
@@ -52,6 +39,7 @@ mod tests {
     use liaison_types::Id;
 
     use super::*;
+    use crate::context::Context;
 
     async fn run_for(tenant: &'static str, work: impl FnOnce() + Send + 'static) {
         let running = Context::named(Id::sorted()).scope(async {
@@ -64,7 +52,8 @@ mod tests {
     #[tokio::test]
     async fn one_tenant_cannot_take_every_place() {
         let (gate, mut greedy) = (Arc::new(OnceLock::new()), tokio::task::JoinSet::new());
-        for gate in std::iter::repeat_n(gate.clone(), 2 * POOL.places.available_permits()) {
+        for gate in std::iter::repeat_n(gate.clone(), 8 * std::thread::available_parallelism().unwrap().get())
+        {
             greedy.spawn(run_for("acme", move || *gate.wait()));
         }
         tokio::task::yield_now().await;

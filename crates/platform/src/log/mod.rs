@@ -49,6 +49,11 @@ pub async fn create(tx: &mut Tx, stream: &str) -> Result<()> {
     tx.execute(sql, args![stream, now]).await.map(drop)
 }
 
+/// Locks a closed stream's head, so that those who clean up after it take turns.
+pub async fn lock_closed(tx: &mut Tx, stream: &str) -> Result<()> {
+    tx.defer("SELECT 1 FROM stream_heads WHERE stream = $1 AND closed FOR UPDATE", args![stream]).await
+}
+
 /// `None` if the stream is closed, or never existed.
 pub async fn head(conn: &mut Conn, stream: &str) -> Result<Option<Head>> {
     let sql = "SELECT (SELECT COALESCE(MAX(epoch), 1) FROM restores) AS epoch, position, fence

@@ -51,6 +51,8 @@ pub async fn delete_content(db: &Db, conversation: Id, pages: usize) -> Result<(
     let (stream, mut last_operation) = (streams::conversation(conversation), None);
     for _ in 0..pages {
         let deleted = db.write_throttled(async |tx| {
+            // Otherwise a page that another caller has just deleted would look like the end.
+            log::lock_closed(tx, &stream).await?;
             let pruned = prune_operations(tx, conversation, last_operation.as_ref()).await?;
             let had_media = store::files::has_assets(tx, conversation).await?;
             let had_rows = store::remains::delete_page(tx, conversation).await?;

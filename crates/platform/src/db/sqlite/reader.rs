@@ -9,20 +9,20 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Connection;
 use crate::{
     cpu,
     db::{ACQUIRE_TIMEOUT, Arg, Error, Result, conn::Outcome},
+    places::{Place, Places},
 };
 
 /// Only long queries keep a reader while another task runs, so few are ever open.
-const MAX_READERS: usize = 64;
+const READERS_PER_TENANT: usize = 16;
 
 pub struct Readers {
     pub path: PathBuf,
-    places: Arc<Semaphore>,
+    places: Places,
     idle: Mutex<Vec<Connection>>,
 }
 
@@ -30,18 +30,18 @@ pub struct Readers {
 pub struct Reader {
     conn: Option<Connection>,
     readers: Arc<Readers>,
-    _place: OwnedSemaphorePermit,
+    _place: Place,
 }
 
 impl Readers {
     pub fn new(path: &Path) -> Arc<Self> {
-        Self { path: path.into(), places: Semaphore::new(MAX_READERS).into(), idle: Mutex::default() }.into()
+        Self { path: path.into(), places: Places::new(READERS_PER_TENANT), idle: Mutex::default() }.into()
     }
 
     /// It counts against the task's budget, so a loop of reads lets other tasks run.
     pub async fn take(self: &Arc<Self>) -> Result<Reader> {
-        let place = tokio::time::timeout(ACQUIRE_TIMEOUT, self.places.clone().acquire_owned()).await;
-        let _place = place.map_err(|_| Error::no_connection())?.map_err(|_| Error::closing())?;
+        let place = tokio::time::timeout(ACQUIRE_TIMEOUT, self.places.take()).await;
+        let _place = place.map_err(|_| Error::no_connection())?;
         let idle = self.idle.lock().pop();
         let conn = idle.map_or_else(|| Connection::reader(&self.path), Ok)?;
         Ok(Reader { conn: Some(conn), readers: self.clone(), _place })
