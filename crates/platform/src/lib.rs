@@ -11,7 +11,7 @@ pub mod keys;
 pub mod log;
 pub mod metrics;
 pub mod net;
-mod places;
+pub mod places;
 pub mod task;
 #[cfg(test)]
 mod testing;

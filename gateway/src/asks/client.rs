@@ -40,6 +40,7 @@ pub struct Client {
     /// An answer link has none: the ask service checks it.
     pub credential: Option<Arc<Credential>>,
     pub base: BaseUrl,
+    pub scope: Arc<RequestScope>,
     path: RawPathParams,
 }
 
@@ -110,7 +111,8 @@ impl FromRequestParts<Shared> for Client {
         let path = path.map_err(|_| Fault::new("path", "must be UTF-8"))?;
         let base = BaseUrl::of(parts, gateway)
             .map_err(|detail| Problem::of_status(StatusCode::BAD_REQUEST, detail))?;
-        Ok(Self { gateway: gateway.clone(), principal, token, credential, base, path })
+        let scope = RequestScope::of(&parts.extensions).clone();
+        Ok(Self { gateway: gateway.clone(), principal, token, credential, base, scope, path })
     }
 }
 

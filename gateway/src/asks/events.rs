@@ -5,13 +5,16 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use futures_util::{FutureExt, StreamExt, future::OptionFuture};
+use bytes::Bytes;
+use futures_util::{FutureExt, future::OptionFuture, stream};
 use liaison_asks_api::view::Event;
-use liaison_platform::grpc::MAX_MESSAGE_BYTES;
+use liaison_platform::grpc::{MAX_MESSAGE_BYTES, Peer};
 use liaison_proto::{
     ask::{self as pb, event_service_client::EventServiceClient},
-    streaming::Frame,
+    streaming::{Frame, SubscribeResponse},
 };
+use prost::Message;
+use tonic::Streaming;
 
 use super::{
     Problem,
@@ -21,6 +24,7 @@ use super::{
 };
 use crate::{
     blobs::BaseUrl,
+    budget::SMALL_BYTES,
     openapi::{Describe, Operation},
     sse::{self, EventStream},
 };
@@ -36,20 +40,57 @@ pub async fn get(
     accept: Header<Accept>,
     last_event_id: Header<LastEventId>,
 ) -> Result<Events, Problem> {
-    let service = |peer| EventServiceClient::new(peer).max_decoding_message_size(MAX_MESSAGE_BYTES);
     if !accept.lists("text/event-stream") {
         let request = client.request(pb::ListEventsRequest { page: paging.page() });
         let page = service(client.peer(0)).list_events(request).await?.into_inner();
         let events = page.events.into_iter().map(|event| Event::new(event, &|url| client.base.resolve(url)));
         return Ok(Events::Page(List::new(events.collect::<Result<_, _>>()?, page.next_cursor)));
     }
-    let request = client.request(pb::FollowEventsRequest { after: last_event_id.value().or(paging.after) });
-    let batches = service(client.peer(0).streaming()).follow_events(request).await?.into_inner();
-    let Client { gateway, credential, base, .. } = client;
-    let invalidated =
-        OptionFuture::from(credential.map(|credential| gateway.auth.invalidated(credential))).map(drop);
-    let batches = batches.map(move |batch| frames(batch?, &base));
-    Ok(Events::Stream(EventStream::new(batches, invalidated, &gateway.stopping).long_lived()))
+    let after = last_event_id.value().or(paging.after);
+    let (gateway, batches) = (client.gateway.clone(), follow(&client, after).await?);
+    let invalidated = client.credential.clone().map(|credential| gateway.auth.invalidated(credential));
+    let pieces = stream::try_unfold((client, Source::Open(batches.into())), next_piece);
+    let invalidated = OptionFuture::from(invalidated).map(drop);
+    Ok(Events::Stream(EventStream::relaying(pieces, invalidated, &gateway.stopping).long_lived()))
+}
+
+enum Source {
+    Open(Box<Streaming<pb::FollowEventsResponse>>),
+    /// Closed after this cursor.
+    Closed(String),
+}
+
+fn service(peer: Peer) -> EventServiceClient<Peer> {
+    EventServiceClient::new(peer).max_decoding_message_size(MAX_MESSAGE_BYTES)
+}
+
+async fn follow(
+    client: &Client,
+    after: Option<String>,
+) -> Result<Streaming<pb::FollowEventsResponse>, Problem> {
+    let request = client.request(pb::FollowEventsRequest { after });
+    Ok(service(client.peer(0).streaming()).follow_events(request).await?.into_inner())
+}
+
+/// A large batch counts against the memory budget until the client has taken it, and without room the stream ends.
+/// Both ends of a gRPC stream keep a buffer as large as its largest message, so it is then opened anew.
+async fn next_piece(
+    (client, source): (Client, Source),
+) -> Result<Option<(SubscribeResponse, (Client, Source))>, Problem> {
+    let mut batches = match source {
+        Source::Open(batches) => batches,
+        Source::Closed(cursor) => Box::pin(follow(&client, Some(cursor))).await?.into(),
+    };
+    let Some(batch) = batches.message().await? else { return Ok(None) };
+    let (size, cursor) = (batch.encoded_len(), batch.cursor.clone());
+    let render = |batch| frames(batch, &client.base).map(|frames| Bytes::from(Frame::to_sse(&frames)));
+    let (sse, source) = if size <= SMALL_BYTES {
+        (render(batch)?, Source::Open(batches))
+    } else {
+        let Some(permit) = client.scope.take(2 * size) else { return Ok(None) };
+        (permit.attach(render(batch)?), Source::Closed(cursor))
+    };
+    Ok(Some((SubscribeResponse { sse, ..Default::default() }, (client, source))))
 }
 
 fn frames(batch: pb::FollowEventsResponse, base: &BaseUrl) -> Result<Vec<Frame>, Problem> {

@@ -7,7 +7,7 @@ mod commands;
 mod damage;
 mod directory;
 mod erasure;
-mod events;
+pub mod events;
 mod expiry;
 mod fields;
 mod grants;

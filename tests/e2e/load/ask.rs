@@ -91,6 +91,23 @@ async fn a_page_of_large_messages_ends_early_and_the_next_goes_on() {
     }
 }
 
+#[tokio::test]
+async fn a_stream_and_a_long_poll_go_on_with_messages_that_are_too_large_to_keep() {
+    let (_stack, _, agent) = with_people(Stack::start().await).await;
+    let large = json!({"blocks": vec![json!({"type": "diff", "text": "😀".repeat(16_000)}); 4]});
+    let mut feed = crate::asks::events::Feed::open(&agent, None).await;
+    let mut sent = Vec::new();
+    for fields in [large.clone(), json!({}), large, json!({})] {
+        sent.push(ask(&agent, fields).await);
+    }
+    for message in &sent {
+        assert_eq!(feed.next().await.unwrap()["data"]["id"], message["id"]);
+    }
+    let polled =
+        agent.get(&format!("/v2/messages/{}?wait=1", sent[0]["id"].as_str().unwrap())).await.expect(200);
+    assert_eq!((&polled["status"], &polled["blocks"]), (&json!("pending"), &sent[0]["blocks"]));
+}
+
 /// Sweeps can only add to the counts, so the cheapest of several rounds shows what one needs.
 #[tokio::test]
 async fn an_ask_and_its_answer_take_two_commits_and_few_statements() {

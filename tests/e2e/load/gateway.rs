@@ -65,13 +65,15 @@ async fn an_org_that_has_used_up_its_memory_leaves_some_for_another() {
         ana.token
     );
     let mut stalled = Vec::new();
-    for _ in 0..12 {
+    // One more each time, since bodies that grow together can all be refused, and each is given up after a while.
+    eventually("the org's share to be used up", async || {
         let mut client = TcpStream::connect(&stack.url()["http://".len()..]).await.unwrap();
         // It may be refused before it has finished.
         let _ = client.write_all(&[head.as_bytes(), &vec![b' '; MIB - 1]].concat()).await;
         stalled.push(client);
-    }
-    eventually("the org's share to be used up", async || create(&ana).await.status == 503).await;
+        create(&ana).await.status == 503
+    })
+    .await;
     create(&ben).await.expect(201);
     ana.new_chat().await;
 

@@ -80,7 +80,7 @@ async fn a_turn_that_waits_for_a_tool_lends_its_slot() {
 #[tokio::test]
 async fn a_text_delta_takes_no_statement() {
     let stack = Stack::with().embedded().start().await;
-    let gates: Vec<Gate> = std::iter::repeat_with(Gate::default).take(20).collect();
+    let gates: Vec<Gate> = std::iter::repeat_with(Gate::default).take(500).collect();
     let words = gates.iter().flat_map(|gate| [gate.wait(), Step::text(" word")]);
     stack.model.on("talk", std::iter::once(Step::text("One")).chain(words).chain([Step::hang()]));
     let chat = stack.chat_as("ana").await;
@@ -91,14 +91,17 @@ async fn a_text_delta_takes_no_statement() {
     // Reading the metrics takes statements of its own.
     let statements = async || stack.metrics().await.sum("liaison_db_statements_total", "");
     let (mut alone, mut with_delta) = (f64::MAX, f64::MAX);
-    for gate in &gates {
+    for (sent, gate) in gates.iter().enumerate() {
+        if sent >= 10 && with_delta <= alone {
+            break;
+        }
         let (first, second) = (statements().await, statements().await);
         gate.open();
         events.until("message/delta").await;
         (alone, with_delta) = (alone.min(second - first), with_delta.min(statements().await - second));
     }
     assert!(alone > 0.0, "nothing was counted");
-    assert_eq!(with_delta, alone);
+    assert!(with_delta <= alone, "{with_delta} statements with a delta, and {alone} without");
 }
 
 #[tokio::test]

@@ -1,7 +1,11 @@
 //! Reading heads, histories and versions.
 
-use axum::Json;
+use std::{sync::LazyLock, time::Duration};
+
+use axum::{Json, http::StatusCode};
+use liaison_platform::places::Places;
 use liaison_proto::artifact as pb;
+use prost::Message;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
@@ -9,11 +13,19 @@ use super::{
     authorized_client,
     shapes::{ArtifactHead, ArtifactVersionDetail, ArtifactVersionSummary},
 };
-use crate::assistant::{
-    Problem,
-    context::RequestContext,
-    params::{Query, Within},
+use crate::{
+    assistant::{
+        Problem,
+        context::RequestContext,
+        params::{Query, Within},
+    },
+    budget,
+    json::Rendered,
 };
+
+/// A list can have 48 MiB, which shows only once it has arrived. So an org's lists are fetched one at a time.
+static LISTS: LazyLock<Places> = LazyLock::new(|| Places::new(1));
+const LIST_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -36,12 +48,19 @@ pub struct ConversationArtifactsResponse {
 pub async fn list(
     context: RequestContext,
     Query(Filter { include_unpresented, include_snapshots }): Query<Filter>,
-) -> Result<Json<ConversationArtifactsResponse>, Problem> {
+) -> Result<Rendered<ConversationArtifactsResponse>, Problem> {
     let conversation_id = context.param("conversation_id");
     let request = pb::ListArtifactsRequest { conversation_id, include_unpresented, include_snapshots };
-    let list = authorized_client(&context).await?.list_artifacts(request).await?.into_inner();
-    let artifacts = list.artifacts.into_iter().map(Some).map(ArtifactHead::new).collect::<Result<_, _>>()?;
-    Ok(Json(ConversationArtifactsResponse { artifacts, truncated: list.truncated }))
+    let mut client = authorized_client(&context).await?;
+    let busy = |_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, budget::EXHAUSTED);
+    let _place = tokio::time::timeout(LIST_WAIT, LISTS.take()).await.map_err(busy)?;
+    let list = client.list_artifacts(request).await?.into_inner();
+    let rendering = Rendered::new(list.encoded_len(), move || {
+        let artifacts =
+            list.artifacts.into_iter().map(Some).map(ArtifactHead::new).collect::<Result<_, _>>()?;
+        Ok(ConversationArtifactsResponse { artifacts, truncated: list.truncated })
+    });
+    rendering.await
 }
 
 pub async fn head(context: RequestContext) -> Result<Json<ArtifactHead>, Problem> {

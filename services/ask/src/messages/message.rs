@@ -30,6 +30,8 @@ pub struct Message {
     pub state: State,
     /// `None` once it is erased.
     pub content: Option<Box<Draft>>,
+    /// The size of `content` as it was read from the store.
+    pub content_bytes: usize,
     pub attachments: Vec<Attachment>,
     /// What its org, project and agent had when it was sent.
     pub inherited_appearance: Appearance,
@@ -110,6 +112,7 @@ impl Message {
             updated_at: now,
             expires_at,
             erased_at: None,
+            content_bytes: 0,
         }
     }
 

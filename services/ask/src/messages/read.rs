@@ -18,6 +18,8 @@ use crate::{
 /// Nothing wakes a long poll when its answer link is revoked.
 const LINK_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
+/// A long poll keeps a message of up to this size, to answer with if the database is away at its end.
+const KEPT_BYTES: usize = 16 << 10;
 
 fn visible(actor: &Actor, message: Option<Message>) -> Result<Message> {
     message.filter(|message| actor.sees(message)).ok_or(Error::NotFound("message"))
@@ -56,22 +58,32 @@ pub async fn wait(cx: &Context, actor: &Actor, id: MessageId, max_wait: Duration
     let (_permit, deadline) = (cx.waiter_permit()?, Instant::now() + max_wait);
     let mut listener = cx.db.bus().listen(Message::topic(id));
     // The queries are boxed, so that an idle waiter does not carry their state.
-    let mut message = Box::pin(find(cx, actor, id)).await?;
+    let message = Box::pin(find(cx, actor, id)).await?;
+    if message.status() != Status::Pending {
+        return Ok(message);
+    }
+    let keep = |message: Message| (message.content_bytes <= KEPT_BYTES).then_some(message);
     let next_check = || actor.link().map_or(deadline, |_| deadline.min(Instant::now() + LINK_CHECK_INTERVAL));
-    let mut check_at = next_check();
-    while message.status() == Status::Pending && Instant::now() < deadline {
+    let (mut kept, mut check_at) = (keep(message), next_check());
+    while Instant::now() < deadline {
         let woken = tokio::time::timeout_at(check_at, listener.woken());
         if cx.stopping.run_until_cancelled(woken).await.is_none() {
             break;
         }
         match Box::pin(reload(cx, actor, id)).await {
-            Ok(current) => (message, check_at) = (current, next_check()),
+            Ok(message) if message.status() != Status::Pending || Instant::now() >= deadline => {
+                return Ok(message);
+            }
+            Ok(message) => (kept, check_at) = (keep(message), next_check()),
             // Every waiter is woken when Redis reconnects, which can be more than the database takes at once.
             Err(Error::Store(_)) => check_at = deadline.min(Instant::now() + RETRY_DELAY),
             Err(error) => return Err(error),
         }
     }
-    Ok(message)
+    match kept {
+        Some(message) => Ok(message),
+        None => Box::pin(find(cx, actor, id)).await,
+    }
 }
 
 async fn reload(cx: &Context, actor: &Actor, id: MessageId) -> Result<Message> {

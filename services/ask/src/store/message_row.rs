@@ -25,6 +25,7 @@ pub fn read(row: Row) -> Result<Message> {
             state: steer_state(&mut record, status, settled_at)?,
         }),
     };
+    let content = row.decode("content", |json| Some((serde_json::from_slice(&json).ok()?, json.len())))?;
     Ok(Message {
         id: row.get("id")?,
         origin: super::origin(&row)?,
@@ -34,7 +35,8 @@ pub fn read(row: Row) -> Result<Message> {
         sender: record.sender.map(TryInto::try_into).transpose()?,
         api_key: record.key,
         state,
-        content: row.decode("content", |json| serde_json::from_slice(&json).ok())?,
+        content_bytes: content.as_ref().map_or(0, |(_, bytes)| *bytes),
+        content: content.map(|(draft, _)| draft),
         attachments: record.attachments.into_iter().map(TryInto::try_into).collect::<Result<_>>()?,
         inherited_appearance: super::or_no_appearance(parse_json(
             "appearance of a message",
