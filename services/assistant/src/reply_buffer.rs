@@ -234,7 +234,7 @@ impl ReplyBuffer {
     pub async fn next_write(&self, not_before: Option<Instant>) -> WriteTurnRequest {
         if let Some(time) = not_before {
             drop(self.when(State::needs_write).await);
-            let _ = timeout_at(time, self.when(|state| state.ended)).await;
+            drop(timeout_at(time, self.when(|state| state.ended)).await);
         }
         self.when(State::needs_write).await.take_write()
     }

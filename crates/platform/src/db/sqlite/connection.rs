@@ -143,8 +143,7 @@ impl Connection {
             Some(known) => known,
             None => {
                 let translated = translate(sql);
-                let columns =
-                    raw.prepare_cached(&translated)?.column_names().into_iter().map(String::from).collect();
+                let columns = raw.prepare_cached(&translated)?.column_names().map(String::from).collect();
                 known.entry(sql.into()).or_insert(Known { sql: translated, columns })
             }
         };
