@@ -243,6 +243,10 @@ def webhooks(history: History) -> Violations:
             history.asks.get(event[0], {}).get("delivery", {}).get("channels", [])
         )
         is_recent = end - _seconds(happened[event]) < FIRST_TRY_SECONDS
+        # A message shows only its latest delivery, which hides an earlier event's retry.
+        is_overtaken = any(it[0] == event[0] and it[2] > event[2] for it in ids)
+        if is_overtaken and (event in ids or is_recent):
+            continue
         if not any(
             it["channel"] == "webhook"
             and it["status"] == "queued"
