@@ -4,14 +4,11 @@ import asyncio
 import contextlib
 import json
 import re
-import sqlite3
-import subprocess
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 
-from rig import HOST, Json
-from rig.deployment import Deployment
-from rig.stores import Postgres
+from rig import Json
+from rig.sql import Sql
 
 # A table with fewer rows may well be read whole.
 LARGE = 5000
@@ -20,36 +17,7 @@ RELOAD_SECONDS = 0.2
 STATEMENT = re.compile(r"LOG: +(?:statement|execute [^:]*): (.*)", re.DOTALL)
 
 
-class Database:
-    def __init__(self, deployment: Deployment) -> None:
-        self.postgres = next(
-            (it for it in deployment.stores if isinstance(it, Postgres)), None
-        )
-        self._file = deployment.folder / "liaison-data" / "liaison.db"
-
-    def rows(self, sql: str, values: Json = ()) -> list:
-        if self.postgres:
-            command = [
-                "psql",
-                "-XAtq",
-                "-h",
-                HOST,
-                "-p",
-                str(self.postgres.port),
-                "-U",
-                "liaison",
-                "postgres",
-            ]
-            output = subprocess.run(
-                [*command, "-c", sql], check=True, stdout=subprocess.PIPE, text=True
-            ).stdout
-            return [line.split("|") for line in output.splitlines()]
-        with contextlib.closing(
-            sqlite3.connect(self._file, timeout=60, autocommit=True)
-        ) as connection:
-            connection.execute("PRAGMA cache_size = -500000")
-            return connection.execute(sql, values).fetchall()
-
+class Database(Sql):
     def multiply(
         self, table: str, where: str, count: int, changes: dict[str, str]
     ) -> None:

@@ -17,8 +17,6 @@ from .view import Message, View
 Violations = Iterator[str]
 FAILURE_NOTICE = "The assistant could not answer."
 SETTLING_EVENTS = ("message.answered", "message.expired", "message.cancelled")
-# Three leases of a delivery, each of which a crash may have left to run out.
-FIRST_TRY_SECONDS = 100
 
 
 def writes(history: History) -> Violations:
@@ -228,32 +226,16 @@ def webhooks(history: History) -> Violations:
     if len({it.id for it in history.deliveries}) != len(ids):
         yield "the events and the ids of their deliveries are not one to one"
     happened = {
-        (event["data"]["id"], event["type"], event["version"]): event["created_at"]
+        (event["data"]["id"], event["type"], event["version"])
         for feed in history.feeds
         for event in feed.listed
         if feed.owner == script.AGENT
     }
-    for event in ids.keys() - happened.keys():
+    for event in ids.keys() - happened:
         yield f"{event} was delivered, and is not in the feed"
-    end = max(map(_seconds, happened.values()), default=0)
-    for event in happened.keys() - {
-        it.event for it in history.deliveries if it.accepted
-    }:
-        channels = (
-            history.asks.get(event[0], {}).get("delivery", {}).get("channels", [])
-        )
-        is_recent = end - _seconds(happened[event]) < FIRST_TRY_SECONDS
-        # A message shows only its latest delivery, which hides an earlier event's retry.
-        is_overtaken = any(it[0] == event[0] and it[2] > event[2] for it in ids)
-        if is_overtaken and (event in ids or is_recent):
-            continue
-        if not any(
-            it["channel"] == "webhook"
-            and it["status"] == "queued"
-            and (it.get("reason") or is_recent)
-            for it in channels
-        ):
-            yield f"{event} never arrived, and its message shows {channels}"
+    for event in happened - {it.event for it in history.deliveries if it.accepted}:
+        if event[:2] not in history.undelivered:
+            yield f"{event} never arrived, and is not queued"
 
 
 def revocations(history: History) -> Violations:

@@ -176,6 +176,8 @@ class History:
     steerings: list[Steering] = field(default_factory=list)
     threads: list[Thread] = field(default_factory=list)
     deliveries: list[Delivery] = field(default_factory=list)
+    # The message and event of each delivery that was still queued when the servers had stopped.
+    undelivered: list[tuple[str, str]] = field(default_factory=list)
     revocations: list[Revocation] = field(default_factory=list)
     # How many outages were watched, and the answers that they did not give.
     outages: int = 0

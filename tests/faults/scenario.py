@@ -10,6 +10,7 @@ from rig.client import Client, connections
 from rig.deployment import Deployment, Mode
 from rig.model import Model
 from rig.process import START_SECONDS, working_in
+from rig.sql import Sql
 from rig.tools import ToolServer
 
 from . import script, work
@@ -31,6 +32,8 @@ from .writing import keep_writing
 
 # The checks read the asks of operations with this key too.
 KEY_SCOPES = "messages:read,messages:write,webhooks:write,operations:read"
+QUEUED_DELIVERIES = """SELECT message_id, event FROM ask_deliveries d
+    WHERE EXISTS (SELECT 1 FROM jobs WHERE subject = d.slot)"""
 CHATS_PER_MEMBER = 2
 ASKERS = 3
 # How much longer a slow machine may take to do the least work.
@@ -98,7 +101,10 @@ class Scenario:
                         deployment, [model, tools], callers, revoker, history, tasks
                     ).run()
                     tasks.cancel()
-                for process in [*reversed(deployment.nodes), *deployment.stores]:
+                for process in reversed(deployment.nodes):
+                    await injector.stop(process)
+                history.undelivered = Sql(deployment).rows(QUEUED_DELIVERIES)
+                for process in deployment.stores:
                     await injector.stop(process)
                 self._inspect_remains(deployment)
 
