@@ -24,6 +24,10 @@ use crate::{budget::SMALL_BYTES, json, scope::RequestScope};
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 /// The longest wait for the next chunk of a body.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
+/// A body that takes longer counts against the budget, however small it is.
+const SLOW_AFTER: Duration = Duration::from_secs(1);
+/// The most that a request's head and its connection's buffer hold.
+const CONNECTION_BYTES: usize = 128 << 10;
 /// How long a refused body is drained.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
 /// Some editors put this at the start of a file, and `curl -d @file` sends it along.
@@ -84,10 +88,24 @@ async fn read_body(
     if HttpBody::size_hint(body).lower() > max_bytes as u64 {
         return Err(too_large());
     }
-    let (mut bytes, deadline) = (Vec::new(), Instant::now() + READ_TIMEOUT);
-    while let Some(chunk) =
-        timeout_at(deadline.min(Instant::now() + IDLE_TIMEOUT), body.next()).await.map_err(too_slow)?
-    {
+    let (mut bytes, began) = (Vec::new(), Instant::now());
+    let (mut last_chunk_at, mut is_slow) = (began, false);
+    loop {
+        let deadline = match is_slow {
+            true => (began + READ_TIMEOUT).min(last_chunk_at + IDLE_TIMEOUT),
+            false => began + SLOW_AFTER,
+        };
+        let chunk = match timeout_at(deadline, body.next()).await {
+            Ok(Some(chunk)) => chunk,
+            Ok(None) => return Ok(bytes.into()),
+            Err(late) if is_slow => return Err(too_slow(late)),
+            Err(_) => {
+                is_slow = true;
+                scope.hold(bytes.capacity() + CONNECTION_BYTES)?;
+                continue;
+            }
+        };
+        last_chunk_at = Instant::now();
         let chunk = chunk.map_err(|_| (StatusCode::BAD_REQUEST, "The body could not be read.".to_owned()))?;
         let size = bytes.len() + chunk.len();
         if size > max_bytes {
@@ -95,14 +113,13 @@ async fn read_body(
         }
         if size > bytes.capacity() {
             let capacity = size.next_power_of_two().min(max_bytes);
-            if capacity > SMALL_BYTES {
-                scope.hold(capacity)?;
+            if capacity > SMALL_BYTES || is_slow {
+                scope.hold(capacity + CONNECTION_BYTES)?;
             }
             bytes.reserve_exact(capacity - bytes.len());
         }
         bytes.extend_from_slice(&chunk);
     }
-    Ok(bytes.into())
 }
 
 pub fn query<T: DeserializeOwned>(

@@ -1,8 +1,12 @@
 //! A request counts as what it holds once parsed, and one org cannot take all the room.
 
+use futures_util::future::select_all;
 use reqwest::Method;
 use serde_json::json;
-use tokio::{io::AsyncWriteExt, net::TcpStream};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
 
 use crate::harness::{Answer, Member, Stack, eventually};
 
@@ -79,6 +83,28 @@ async fn an_org_that_has_used_up_its_memory_leaves_some_for_another() {
 
     drop(stalled);
     eventually("the room to be given back", async || create(&ana).await.status == 201).await;
+}
+
+#[tokio::test]
+async fn small_bodies_that_stall_count_too() {
+    let stack = Stack::with().settings("body_memory_mib = 8").assistant("limits.requests_per_minute = 0");
+    let stack = stack.start().await;
+    let ana = stack.member("ana").await;
+    let unfinished = format!(
+        "POST {} HTTP/1.1\r\nhost: liaison\r\nauthorization: Bearer {}\r\ncontent-length: 2\r\n\r\n{{",
+        Member::CONVERSATIONS,
+        ana.token
+    );
+    let stalled = (0..64).map(async |_| {
+        let mut client = TcpStream::connect(&stack.url()["http://".len()..]).await.unwrap();
+        client.write_all(unfinished.as_bytes()).await.unwrap();
+        let mut status = [0; 12];
+        client.read_exact(&mut status).await.unwrap();
+        status
+    });
+    let (first_answer, _, _others) = select_all(stalled.map(Box::pin)).await;
+    assert_eq!(&first_answer, b"HTTP/1.1 503");
+    ana.new_chat().await;
 }
 
 #[tokio::test]
