@@ -4,8 +4,11 @@ use std::{
     cell::Cell,
     collections::HashMap,
     hash::{DefaultHasher, Hasher},
+    pin::Pin,
+    task::{self, Poll},
 };
 
+use futures_util::Stream;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use liaison_types::Id;
 use opentelemetry::{
@@ -67,6 +70,16 @@ impl Context {
 
     pub(crate) fn current_tenant() -> u64 {
         CURRENT_TENANT.try_with(Cell::get).unwrap_or(0)
+    }
+
+    /// Counts `work` against the current tenant, whichever task polls it.
+    pub(crate) fn with_tenant<F: Future>(work: F) -> impl Future<Output = F::Output> {
+        CURRENT_TENANT.scope(Self::current_tenant().into(), work)
+    }
+
+    /// The same for a response's stream, which is polled after its request's scope has ended.
+    pub fn stream_with_tenant<S: Stream>(stream: S) -> WithTenant<S> {
+        WithTenant { stream, tenant: Self::current_tenant() }
     }
 
     /// The context of the request being served, or else a new one.
@@ -136,8 +149,27 @@ impl Context {
     }
 }
 
+pin_project_lite::pin_project! {
+    pub struct WithTenant<S> {
+        #[pin]
+        stream: S,
+        tenant: u64,
+    }
+}
+
+impl<S: Stream> Stream for WithTenant<S> {
+    type Item = S::Item;
+
+    fn poll_next(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Option<S::Item>> {
+        let this = self.project();
+        CURRENT_TENANT.sync_scope(Cell::new(*this.tenant), || this.stream.poll_next(task))
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use futures_util::StreamExt;
+
     use super::*;
 
     #[tokio::test]
@@ -149,5 +181,17 @@ mod tests {
             assert_eq!(current.as_deref(), passed_on);
         }
         assert_eq!(Context::current_traceparent(), None);
+    }
+
+    #[tokio::test]
+    async fn a_stream_and_the_work_that_it_spawns_keep_their_tenant() {
+        let opening = Context::named(Id::sorted()).scope(async {
+            Context::set_tenant("acme");
+            let work = async { crate::task::spawned(async { Context::current_tenant() }).await };
+            (Context::current_tenant(), Context::stream_with_tenant(futures_util::stream::once(work)))
+        });
+        let (tenant, stream) = opening.await;
+        assert_ne!(tenant, 0);
+        assert_eq!(stream.collect::<Vec<_>>().await, [tenant]);
     }
 }

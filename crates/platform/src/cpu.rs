@@ -2,7 +2,7 @@
 
 use std::{num::NonZero, sync::LazyLock};
 
-use crate::places::Places;
+use crate::{places::Places, task::joined};
 
 /// Work on this many bytes takes well under a millisecond, so a hop to another thread would be much of its cost.
 const IN_PLACE_BYTES: usize = 16 << 10;
@@ -24,12 +24,7 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -
         let _place = place;
         span.in_scope(work)
     });
-    match running.await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and drops this task too.
-        Err(Err(_)) => std::future::pending().await,
-    }
+    joined(running).await
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Infrastructure for services, with no knowledge of the product: database, event log, bus, jobs, gRPC and telemetry.
 
+pub mod budget;
 pub mod bus;
 pub mod context;
 pub mod cpu;

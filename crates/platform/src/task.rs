@@ -18,7 +18,12 @@ use tokio_util::task::AbortOnDropHandle;
 /// A response is not polled while its client takes nothing. Work that was suspended inside it would keep its
 /// database connection, or its place in a queue, for all that time.
 pub async fn spawned<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
-    match AbortOnDropHandle::new(tokio::spawn(work)).await.map_err(JoinError::try_into_panic) {
+    joined(AbortOnDropHandle::new(tokio::spawn(crate::context::Context::with_tenant(work)))).await
+}
+
+/// A task's result. Its panic goes on in the task that waits.
+pub(crate) async fn joined<T>(task: impl Future<Output = Result<T, JoinError>>) -> T {
+    match task.await.map_err(JoinError::try_into_panic) {
         Ok(value) => value,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // The runtime is shutting down, and drops this task too.

@@ -10,15 +10,18 @@ DROP INDEX ask_messages_by_kind;
 CREATE INDEX ask_messages_cancelled_steers ON ask_messages (space, status, created_at, id)
     WHERE kind = 'steer' AND status = 'cancelled';
 
--- A status within a project or an agent. An ask that is sent and answered writes to none of these.
+-- A status within a project or an agent. Pending asks are few, and are found by their status alone.
 CREATE INDEX ask_messages_by_project_status ON ask_messages (project_id, space, status, created_at, id)
-    WHERE status <> 'pending' AND status <> 'answered';
+    WHERE status <> 'pending';
 CREATE INDEX ask_messages_by_agent_status ON ask_messages (space, agent_key, status, created_at, id)
-    WHERE status <> 'pending' AND status <> 'answered';
+    WHERE status <> 'pending';
 CREATE INDEX ask_audience_by_project_status ON ask_audience (recipient_id, project_id, status, created_at, message_id)
-    WHERE status <> 'pending' AND status <> 'answered';
+    WHERE status <> 'pending';
 CREATE INDEX ask_audience_by_agent_status ON ask_audience (recipient_id, agent_key, status, created_at, message_id)
-    WHERE status <> 'pending' AND status <> 'answered';
+    WHERE status <> 'pending';
+
+CREATE INDEX ask_messages_by_project_agent ON ask_messages (project_id, space, agent_key, created_at, id);
+CREATE INDEX ask_audience_by_project_agent ON ask_audience (recipient_id, project_id, agent_key, created_at, message_id);
 
 CREATE INDEX ask_sessions_by_agent ON ask_sessions (space, agent_key, created_at, id);
 CREATE INDEX ask_contacts_by_recipient ON ask_contacts (recipient_id);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use liaison_asks_api::{MessageId, RecipientId};
 use liaison_platform::{
+    budget::{Budget, Share},
     db::{self, Db},
     grpc::Peer,
     keys::{CurrentKey, HmacKey, Purpose},
@@ -37,9 +38,23 @@ pub struct Context {
     pub guard: Guard,
     /// Ends long polls and streams at shutdown.
     pub stopping: CancellationToken,
+    pub memory: Memory,
     files: Peer,
     /// One permit for each long poll or event stream that may be open.
     waiters: Arc<Semaphore>,
+}
+
+/// For messages that are loaded. A stream's client can be slow to take them, and must not hold up other reads.
+pub struct Memory {
+    pub reads: Budget,
+    pub streams: Budget,
+}
+
+impl Memory {
+    /// For what the assistants read.
+    pub fn for_operations(&self, tenant: &Tenant) -> Share {
+        self.reads.share(tenant.org(), "")
+    }
 }
 
 impl Context {
@@ -54,6 +69,10 @@ impl Context {
             vapid: Vapid::load(&db, config.public_url.as_ref()).await?,
             guard: Guard { allow_private: config.allow_private_urls },
             waiters: Semaphore::new(limits::WAITERS).into(),
+            memory: Memory {
+                reads: Budget::new(limits::READ_MEMORY_BYTES),
+                streams: Budget::new(limits::STREAM_MEMORY_BYTES),
+            },
             config,
             db,
             files,

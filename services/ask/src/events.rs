@@ -3,11 +3,16 @@
 //! An event holds only its subject's id and version. The subject is read when the event is sent, so erasure has
 //! nothing to remove from the log.
 
-use std::{collections::BTreeSet, fmt, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+};
 
 use liaison_asks_api::{EventType, MessageId, RecipientId, SessionId};
 use liaison_platform::{
-    db::{self, Db, Tx},
+    budget::{Budget, Reservation},
+    db::{self, Conn, Db, Tx},
     log::{self, Entry, Follower, Order},
 };
 use liaison_proto::storage::ask as stored;
@@ -21,14 +26,17 @@ use crate::{
     cursor::Feed,
     error::{Error, Result, damaged},
     messages::Message,
-    paging::Page,
+    paging::{self, Page},
     sessions::Session,
-    store,
+    store::{
+        self,
+        loading::{self, Measured},
+    },
     tenant::Tenant,
 };
 
-/// Events whose subjects are loaded together, and that make one message of a stream. A subject can take a mebibyte.
-pub const BATCH: usize = 8;
+/// Events in one message of a stream. A subject can take a mebibyte.
+const BATCH: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Subject {
@@ -110,22 +118,52 @@ pub async fn list(db: &Db, actor: &Actor, page: &Page) -> Result<Vec<Event>> {
     Ok(entries.iter().map(|entry| Event::decode(&feed, entry)).collect::<db::Result<_>>()?)
 }
 
-/// The events' subjects that still exist, and that the actor may see.
-pub async fn load_subjects(db: &Db, actor: &Actor, events: &[Event]) -> Result<(Vec<Message>, Vec<Session>)> {
-    let subjects: BTreeSet<_> = events.iter().map(|event| event.change.subject).collect();
-    let (mut message_ids, mut sessions) = (Vec::new(), Vec::new());
-    for subject in subjects {
-        match subject {
-            Subject::Message(id) => message_ids.push(id),
-            Subject::Session(id) => {
-                sessions.extend(db.read(async |conn| store::sessions::find(conn, id).await).await?)
+/// The subjects of some events, as far as they still exist.
+#[derive(Default)]
+pub struct Subjects {
+    messages: BTreeMap<MessageId, Measured>,
+    sessions: BTreeMap<SessionId, Session>,
+}
+
+impl Subjects {
+    pub async fn find(conn: &mut Conn, events: &[Event]) -> db::Result<Self> {
+        let mut found = Self::default();
+        for subject in BTreeSet::from_iter(events.iter().map(|event| event.change.subject)) {
+            match subject {
+                Subject::Message(id) => {
+                    found.messages.extend(loading::measure(conn, id).await?.map(|it| (id, it)))
+                }
+                Subject::Session(id) => {
+                    found.sessions.extend(store::sessions::find(conn, id).await?.map(|it| (id, it)))
+                }
             }
         }
+        Ok(found)
     }
-    let mut messages = store::messages::load_all(db, &message_ids).await?;
-    messages.retain(|message| actor.sees(message));
-    sessions.retain(|session| actor.sees_session(session));
-    Ok((messages, sessions))
+
+    /// Each event counts, since each carries a copy of its subject.
+    pub fn count_fitting(&self, events: &[Event]) -> usize {
+        paging::count_fitting(events.iter().map(|event| match event.change.subject {
+            Subject::Message(id) => self.messages.get(&id).map_or(0, |it| it.bytes),
+            Subject::Session(_) => 0,
+        }))
+    }
+
+    /// Those of `events` that the actor may see, and the room that they take.
+    pub async fn load(
+        mut self,
+        db: &Db,
+        actor: &Actor,
+        budget: &Budget,
+        events: &[Event],
+    ) -> Result<(Vec<Message>, Vec<Session>, Reservation)> {
+        self.messages
+            .retain(|id, _| events.iter().any(|event| event.change.subject == Subject::Message(*id)));
+        let (mut messages, held) =
+            loading::load_all(db, &actor.share_of(budget), self.messages.into_values().collect()).await?;
+        messages.retain(|message| actor.sees(message));
+        Ok((messages, self.sessions.into_values().filter(|it| actor.sees_session(it)).collect(), held))
+    }
 }
 
 pub struct Subscription {

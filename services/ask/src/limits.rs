@@ -18,6 +18,10 @@ pub const WAIT_SECONDS: u32 = 50;
 /// Long polls and event streams in one process.
 pub const WAITERS: usize = 100_000;
 
+/// For the messages that one process loads for requests, and for streams.
+pub const READ_MEMORY_BYTES: usize = 128 << 20;
+pub const STREAM_MEMORY_BYTES: usize = 128 << 20;
+
 pub const PAGE: i64 = 100;
 pub const DEFAULT_PAGE: i64 = 25;
 /// A page ends early once its messages' content is this large.

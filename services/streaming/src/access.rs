@@ -1,7 +1,10 @@
 //! Checks that a member may follow a conversation.
 
 use liaison_auth::Caller;
-use liaison_platform::log::{self, Budget, Head, Share};
+use liaison_platform::{
+    budget::{Budget, Share},
+    log::{self, Head},
+};
 use liaison_proto::conversation::{CheckAccessRequest, ConversationRef};
 use liaison_types::Id;
 

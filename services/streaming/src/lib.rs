@@ -21,9 +21,9 @@ use std::{collections::HashMap, num::NonZeroU32, sync::Arc};
 
 pub use erasure::erase_member;
 use liaison_platform::{
+    budget::Budget,
     db::{Db, Schema},
     grpc::{MAX_MESSAGE_BYTES, Peer},
-    log::Budget,
 };
 use liaison_proto::conversation::conversation_service_client::ConversationServiceClient;
 use tokio_util::sync::CancellationToken;

@@ -1,7 +1,7 @@
 //! Packs a subscription's batches into the responses of each kind of stream.
 
 use futures_util::stream::{self, BoxStream, StreamExt};
-use liaison_platform::task::OnWake;
+use liaison_platform::{context::Context, task::OnWake};
 use liaison_proto::streaming::{Listening, SubscribeEventsResponse, SubscribeResponse};
 use prost::bytes::Bytes;
 use tokio_util::sync::CancellationToken;
@@ -28,7 +28,8 @@ pub trait Responses: Send + Sized + 'static {
         let responses = stream::try_unfold(Box::new(self), |mut responses| async move {
             Ok(responses.next().await?.map(|response| (response, responses)))
         });
-        responses.take_until(OnWake::new(Box::pin(stopping.clone().cancelled_owned()))).boxed()
+        let stopping = OnWake::new(Box::pin(stopping.clone().cancelled_owned()));
+        Context::stream_with_tenant(responses.take_until(stopping)).boxed()
     }
 }
 

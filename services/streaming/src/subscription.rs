@@ -3,8 +3,9 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use liaison_platform::{
+    budget::{Reservation, Share},
     cpu,
-    log::{Entry, Follower, RETRY, Reservation, Share},
+    log::{Entry, Follower, RETRY},
     task::spawned,
 };
 use liaison_proto::conversation::{SnapshotMessagesRequest, event::Kind};

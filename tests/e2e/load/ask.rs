@@ -1,10 +1,11 @@
 //! What asks cost, and the worst that their limits allow.
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::{
     asks::{all, answer, approve, ask, current, once, path, settled, start, verbatim, with_people},
-    harness::{Postgres, ROOM_FOR_A_BURST, Stack, ToolServer},
+    harness::{Postgres, ROOM_FOR_A_BURST, Stack, ToolServer, eventually},
     operations::{pending, refund, told},
 };
 
@@ -106,6 +107,22 @@ async fn a_stream_and_a_long_poll_go_on_with_messages_that_are_too_large_to_keep
     let polled =
         agent.get(&format!("/v2/messages/{}?wait=1", sent[0]["id"].as_str().unwrap())).await.expect(200);
     assert_eq!((&polled["status"], &polled["blocks"]), (&json!("pending"), &sent[0]["blocks"]));
+}
+
+#[tokio::test]
+async fn readers_of_a_large_ask_wait_for_room_before_they_load_it() {
+    let stack = Stack::with().embedded().assistant("limits.requests_per_minute = 0").start().await;
+    let (stack, _, agent) = with_people(stack).await;
+    let message =
+        ask(&agent, json!({"blocks": vec![json!({"type": "diff", "text": "😀".repeat(16_000)}); 10]})).await;
+    let (poll, before) = (path(&message, "?wait=50"), peak(&stack));
+    let statements = async || stack.metrics().await.sum("liaison_db_statements_total", "");
+    let (polls, enough) = ((0..300).map(|_| agent.get(&poll)), statements().await + 600.0);
+    tokio::select! {
+        answers = join_all(polls) => panic!("the polls ended: {}", answers[0].body),
+        () = eventually("every poll to load the ask", async || statements().await >= enough) => {}
+    }
+    assert!(peak(&stack) < before + 100, "{} MiB more", peak(&stack) - before);
 }
 
 /// Sweeps can only add to the counts, so the cheapest of several rounds shows what one needs.

@@ -9,7 +9,7 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{MAX_BYTES, Notice};
-use crate::log::{Reservation, Share};
+use crate::budget::{Reservation, Share};
 
 const MAX_NOTICES: usize = 128;
 
@@ -133,7 +133,7 @@ mod tests {
     use futures_util::FutureExt;
 
     use super::*;
-    use crate::log::{Budget, Entry};
+    use crate::{budget::Budget, log::Entry};
 
     fn put(inbox: &Inbox, bytes: usize) {
         inbox.put(Notice::Entries([Entry::logged(1, vec![0; bytes].into())].into(), None), bytes, 1);

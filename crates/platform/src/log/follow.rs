@@ -6,10 +6,11 @@ use liaison_types::Backoff;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{
-    Entry, Reservation, Share,
+    Entry,
     pages::{PAGE_EVENTS, Page, Sizes},
 };
 use crate::{
+    budget::{Reservation, Share},
     bus::{Listener, Notice, Wanted},
     db::{Db, Error, Result},
     metrics::METRICS,

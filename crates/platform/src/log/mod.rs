@@ -1,6 +1,5 @@
 //! The event log: named streams of events, numbered without gaps, and stored with the change that caused them.
 
-mod budget;
 mod epoch;
 mod follow;
 mod pages;
@@ -15,7 +14,6 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-pub use budget::{Budget, Reservation, Share};
 use bytes::Bytes;
 pub use epoch::{epoch, raise_epoch};
 pub use follow::{Follower, RETRY};

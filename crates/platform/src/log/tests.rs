@@ -10,7 +10,8 @@ use proptest::{
 use prost::Message;
 use tempfile::TempDir;
 
-use super::{Budget, Follower, Order, Share, erase_page};
+use super::{Follower, Order, erase_page};
+use crate::budget::{Budget, Share};
 use crate::{
     bus::{Listener, Notice, Publication},
     db::{Db, Error},

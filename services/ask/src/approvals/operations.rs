@@ -55,12 +55,15 @@ pub async fn create_streams(db: &Db) -> db::Result<()> {
 
 /// Creates the ask unless it exists. An existing one loses the recipients who are not approvers any more.
 pub async fn open(cx: &Context, new: &OperationAsk) -> Result<Message> {
-    let Some(existing) = store::messages::load(&cx.db, new.id).await? else {
+    let share = cx.memory.for_operations(&new.tenant);
+    let Some(existing) = store::loading::load(&cx.db, &share, new.id).await? else {
         let draft = new.draft.clone();
         let digest = cpu::offload(new.size, move || digest::of_draft(&draft, [])).await;
         return match cx.db.write(async |tx| create(cx, tx, new, &digest).await).await {
             // Of racing calls for one ask, all but the first break its primary key.
-            Err(Error::Store(cause)) => store::messages::load(&cx.db, new.id).await?.ok_or(cause.into()),
+            Err(Error::Store(cause)) => {
+                store::loading::load(&cx.db, &share, new.id).await?.ok_or(cause.into())
+            }
             created => created,
         };
     };
@@ -118,7 +121,8 @@ pub async fn forget_conversation(
     let query = Query { session: Some(session), ..Query::all() };
     let (mut window, mut has_erased) = (Window::from_oldest(PAGE), false);
     loop {
-        let page = store::listing::page(&cx.db, tenant, &query, &window).await?;
+        let page =
+            store::listing::page(&cx.db, &cx.memory.for_operations(tenant), tenant, &query, &window).await?;
         for ask in page.messages {
             if ask.content.is_some() && ask.operation.is_some_and(|operation| !kept.contains(&operation.id)) {
                 cx.db.write(async |tx| transition(cx, tx, ask.id, Message::erase).await).await?;

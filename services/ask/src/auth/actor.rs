@@ -2,7 +2,10 @@
 
 use liaison_asks_api::{ProjectId, RecipientId};
 use liaison_auth::{Caller, Principal, Scope};
-use liaison_platform::db::{Conn, Db};
+use liaison_platform::{
+    budget::{Budget, Share},
+    db::{Conn, Db},
+};
 use liaison_proto::identity::ApiKey;
 
 use super::{link_token::Claims, links};
@@ -64,6 +67,13 @@ impl Actor {
     pub fn tenant(&self) -> &Tenant {
         let (Self::Key(Key { tenant, .. }) | Self::Person(Person { tenant, .. })) = self;
         tenant
+    }
+
+    pub fn share_of(&self, budget: &Budget) -> Share {
+        match self {
+            Self::Key(key) => budget.share(key.tenant.org(), &key.api.id),
+            Self::Person(person) => budget.share(person.tenant.org(), &person.recipient.to_string()),
+        }
     }
 
     /// Requires an API key with this scope.

@@ -1,20 +1,22 @@
 //! `EventService`.
 
+use std::sync::Arc;
+
 use futures_util::{
     StreamExt,
     stream::{self, BoxStream},
 };
+use liaison_platform::{budget::Reservation, context::Context as RequestContext, task::spawned};
 use liaison_proto::ask::{self as pb, event_service_server::EventService};
-use prost::Message as _;
 use tonic::{Request, Response, Status};
 
 use super::{Api, Reply, parse};
 use crate::{
     auth::Actor,
     context::Context,
-    error::Result,
-    events::{self, Subscription},
-    paging, view,
+    error::{Error, Result},
+    events::{self, Event, Subjects, Subscription},
+    view,
 };
 
 #[tonic::async_trait]
@@ -26,21 +28,13 @@ impl EventService for Api {
         actor.require_reader()?;
         let page = parse::page(request.page)?;
         let found = events::list(&self.cx.db, &actor, &page).await?;
-        let size = |event: &Option<pb::Event>| event.as_ref().map_or(0, pb::Event::encoded_len);
-        let mut shown = Vec::new();
-        for batch in found[..found.len().min(page.limit as usize)].chunks(events::BATCH) {
-            shown.extend(view::events(&self.cx, &actor, batch).await?);
-            let fitting = paging::count_fitting(shown.iter().map(size));
-            if fitting < shown.len() {
-                shown.truncate(fitting);
-                break;
-            }
-        }
-        let next_cursor = (found.len() > shown.len()).then(|| found[shown.len() - 1].id.clone());
-        Ok(Response::new(pb::ListEventsResponse {
-            events: shown.into_iter().flatten().collect(),
-            next_cursor,
-        }))
+        let shown = &found[..found.len().min(page.limit as usize)];
+        let subjects =
+            self.cx.db.read(async |conn| Subjects::find(conn, shown).await).await.map_err(Error::from)?;
+        let shown = &shown[..subjects.count_fitting(shown)];
+        let (events, _held) = view::events(&self.cx, &actor, &self.cx.memory.reads, subjects, shown).await?;
+        let next_cursor = shown.last().filter(|_| found.len() > shown.len()).map(|last| last.id.clone());
+        Ok(Response::new(pb::ListEventsResponse { events, next_cursor }))
     }
 
     async fn follow_events(
@@ -51,29 +45,44 @@ impl EventService for Api {
         actor.require_reader()?;
         let subscription = Subscription::open(&self.cx, &actor, request.after.as_deref()).await?;
         let first = pb::FollowEventsResponse { events: Vec::new(), cursor: subscription.cursor.clone() };
-        let rest = stream::try_unfold(
-            (self.cx.clone(), actor, subscription),
-            async |(cx, mut actor, mut subscription)| {
-                let batch = next_batch(&cx, &mut actor, &mut subscription).await?;
-                Ok(batch.map(|batch| (batch, (cx, actor, subscription))))
-            },
-        );
-        Ok(Response::new(stream::iter([Ok(first)]).chain(rest).boxed()))
+        let follower = Follower { cx: self.cx.clone(), actor, subscription, held: Reservation::default() };
+        let rest = stream::try_unfold(follower, async |mut follower| {
+            Ok(follower.next_batch().await?.map(|batch| (batch, follower)))
+        });
+        Ok(Response::new(RequestContext::stream_with_tenant(stream::iter([Ok(first)]).chain(rest)).boxed()))
     }
 }
 
-/// `None` when the server stops. The queries are boxed, so that an idle stream does not carry their state.
-async fn next_batch(
-    cx: &Context,
-    actor: &mut Actor,
-    subscription: &mut Subscription,
-) -> Result<Option<pb::FollowEventsResponse>> {
-    let Some(events) = cx.stopping.run_until_cancelled(subscription.next()).await.transpose()? else {
-        return Ok(None);
-    };
-    if let Actor::Key(key) = actor {
-        Box::pin(key.refresh_project(&cx.db)).await?;
+struct Follower {
+    cx: Arc<Context>,
+    actor: Actor,
+    subscription: Subscription,
+    /// For the last batch. Asking for the next one shows that it has been sent.
+    held: Reservation,
+}
+
+impl Follower {
+    /// `None` when the server stops.
+    async fn next_batch(&mut self) -> Result<Option<pb::FollowEventsResponse>> {
+        self.held = Reservation::default();
+        let next = self.cx.stopping.run_until_cancelled(self.subscription.next());
+        let Some(events) = next.await.transpose()? else { return Ok(None) };
+        // Boxed, so that an idle stream does not carry the state of the queries.
+        let (events, held) =
+            spawned(Box::pin(with_subjects(self.cx.clone(), self.actor.clone(), events))).await?;
+        self.held = held;
+        Ok(Some(pb::FollowEventsResponse { events, cursor: self.subscription.cursor.clone() }))
     }
-    let events = Box::pin(view::events(cx, actor, &events)).await?.into_iter().flatten().collect();
-    Ok(Some(pb::FollowEventsResponse { events, cursor: subscription.cursor.clone() }))
+}
+
+async fn with_subjects(
+    cx: Arc<Context>,
+    mut actor: Actor,
+    events: Vec<Event>,
+) -> Result<(Vec<pb::Event>, Reservation)> {
+    if let Actor::Key(key) = &mut actor {
+        key.refresh_project(&cx.db).await?;
+    }
+    let subjects = cx.db.read(async |conn| Subjects::find(conn, &events).await).await?;
+    view::events(&cx, &actor, &cx.memory.streams, subjects, &events).await
 }

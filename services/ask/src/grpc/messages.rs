@@ -80,7 +80,7 @@ impl MessageService for Api {
             since: self.cx.config.cutover.filter(|_| request.cutover),
         };
         let window = parse::window(request.page)?;
-        let page = list::list(&self.cx.db, &actor, &filter, &window).await?;
+        let page = list::list(&self.cx, &actor, &filter, &window).await?;
         let next_cursor = page.next.map(|(time, id)| cursor::write(time, id));
         let messages = view::messages(&self.cx, &actor, page.messages).await?;
         Ok(Response::new(pb::ListMessagesResponse { messages, next_cursor }))

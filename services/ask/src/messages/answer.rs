@@ -16,7 +16,7 @@ use crate::{
     directory::Recipient,
     error::{Error, Result},
     idempotency::IdempotentRequest,
-    passkeys, store,
+    passkeys,
 };
 
 /// Returns the settled ask, and who answered it. `via` counts only for a member's own token.
@@ -86,7 +86,7 @@ async fn judge_apart(
     response: &Response,
     via: Via,
 ) -> Result<Result<Verdict>> {
-    let ask = read::changeable(actor, store::messages::load(&cx.db, id).await?)?;
+    let ask = read::changeable(actor, read::load(cx, actor, id).await?)?;
     identify(cx, actor, &ask, response, via)?;
     let response = response.clone();
     Ok(cpu::run(move || ask::judge(&ask, &response, Time::now())).await)

@@ -1,11 +1,12 @@
 //! Listing the messages that an actor may see.
 
 use liaison_asks_api::{Kind, ProjectId, SessionId, Status};
-use liaison_platform::db::{Conn, Db};
+use liaison_platform::db::Conn;
 use liaison_types::Time;
 
 use crate::{
     auth::Actor,
+    context::Context,
     directory::names,
     error::Result,
     paging::Window,
@@ -25,9 +26,21 @@ pub struct ListFilter<'a> {
     pub since: Option<Time>,
 }
 
-pub async fn list(db: &Db, actor: &Actor, filter: &ListFilter<'_>, window: &Window) -> Result<MessagePage> {
-    match db.read(async |conn| query(conn, actor, filter).await).await? {
-        Some(query) => Ok(store::listing::page(db, actor.tenant(), &query, window).await?),
+pub async fn list(
+    cx: &Context,
+    actor: &Actor,
+    filter: &ListFilter<'_>,
+    window: &Window,
+) -> Result<MessagePage> {
+    match cx.db.read(async |conn| query(conn, actor, filter).await).await? {
+        Some(query) => Ok(store::listing::page(
+            &cx.db,
+            &actor.share_of(&cx.memory.reads),
+            actor.tenant(),
+            &query,
+            window,
+        )
+        .await?),
         None => Ok(MessagePage::default()),
     }
 }

@@ -40,9 +40,14 @@ pub fn changeable(actor: &Actor, message: Option<Message>) -> Result<Message> {
     Ok(message)
 }
 
+/// Whether the actor may see it or not.
+pub async fn load(cx: &Context, actor: &Actor, id: MessageId) -> Result<Option<Message>> {
+    Ok(store::loading::load(&cx.db, &actor.share_of(&cx.memory.reads), id).await?)
+}
+
 /// An overdue ask is expired first.
 pub async fn find(cx: &Context, actor: &Actor, id: MessageId) -> Result<Message> {
-    let message = visible(actor, store::messages::load(&cx.db, id).await?)?;
+    let message = visible(actor, load(cx, actor, id).await?)?;
     if ask::is_overdue(&message, Time::now()) {
         visible(actor, withdraw::expire(cx, id).await?)
     } else {

@@ -3,11 +3,12 @@
 use liaison_asks_api::{Kind, MessageId, ProjectId, RecipientId, SessionId, Status};
 use liaison_platform::{
     args,
-    db::{Conn, Db, Error, Result, Row},
+    budget::Share,
+    db::{Conn, Db, Result, Row},
 };
 use liaison_types::Time;
 
-use super::messages::{self, select_with};
+use super::loading::{self, Measured, SMALL_BYTES, select_small};
 use crate::{
     directory::names::ASSISTANTS_SLUG,
     messages::Message,
@@ -77,9 +78,8 @@ macro_rules! pages {
         [pages!($from, $lead, $first, $id, "<", " DESC"), pages!($from, $lead, $first, $id, ">", "")]
     };
     ($from:literal, $lead:expr, $first:literal, $id:literal, $beyond:literal, $order:literal) => {
-        select_with!(
-            "CASE WHEN LENGTH(m.record) + COALESCE(LENGTH(m.content), 0) <= $13 THEN m.record END AS record,
-             CASE WHEN LENGTH(m.content) <= $13 THEN m.content END AS content",
+        select_small!(
+            "$13",
             $from,
             "AND m.space = $1 AND ",
             $lead,
@@ -159,36 +159,35 @@ fn by_status(status: Status) -> ([&'static str; 2], [&'static str; 2]) {
     }
 }
 
-/// Of a message that the query of its page returns whole.
-const SMALL_BYTES: i64 = 16 << 10;
-
 /// A partial index is used only by a query that repeats its condition.
 fn sql(query: &Query, status: Option<Status>) -> [&'static str; 2] {
     let (by_session, by_project) = (query.session.is_some(), query.project.is_some());
-    let by_agent = query.agent.as_ref().is_some_and(|slug| !slug.is_empty() || !by_project);
-    let is_pending = status == Some(Status::Pending);
-    let is_other = status.is_some() && !is_pending && status != Some(Status::Answered);
+    let (by_agent, is_pending) = (query.agent.is_some(), status == Some(Status::Pending));
+    let is_other = status.is_some() && !is_pending;
+    let by_both = by_project && by_agent && matches!(status, None | Some(Status::Answered | Status::Sent));
     // Of the statuses that steers can have, this is the one that asks have too.
     let by_steers = query.kind == Some(Kind::Steer) && status == Some(Status::Cancelled);
     match query.recipient {
         Some(_) if by_session => addressed!("m.session_id = $5"),
         Some(_) if by_steers => addressed!("m.kind = 'steer' AND m.status = 'cancelled'"),
+        Some(_) if by_both => inbox!("a.project_id = $3 AND a.agent_key = $4"),
         Some(_) if is_other && by_agent => {
-            inbox!("a.agent_key = $4 AND a.status = $7 AND a.status <> 'pending' AND a.status <> 'answered'")
+            inbox!("a.agent_key = $4 AND a.status = $7 AND a.status <> 'pending'")
         }
         Some(_) if is_other && by_project => {
-            inbox!("a.project_id = $3 AND a.status = $7 AND a.status <> 'pending' AND a.status <> 'answered'")
+            inbox!("a.project_id = $3 AND a.status = $7 AND a.status <> 'pending'")
         }
         Some(_) if by_agent && !is_pending => inbox!("a.agent_key = $4"),
         Some(_) if by_project && !is_pending => inbox!("a.project_id = $3"),
         Some(_) => status.map_or(inbox!("TRUE"), |status| by_status(status).1),
         None if by_session => pages!("m.session_id = $5"),
         None if by_steers => pages!("m.kind = 'steer' AND m.status = 'cancelled'"),
+        None if by_both => pages!("m.project_id = $3 AND m.agent_key = $4"),
         None if is_other && by_agent => {
-            pages!("m.agent_key = $4 AND m.status = $7 AND m.status <> 'pending' AND m.status <> 'answered'")
+            pages!("m.agent_key = $4 AND m.status = $7 AND m.status <> 'pending'")
         }
         None if is_other && by_project => {
-            pages!("m.project_id = $3 AND m.status = $7 AND m.status <> 'pending' AND m.status <> 'answered'")
+            pages!("m.project_id = $3 AND m.status = $7 AND m.status <> 'pending'")
         }
         None if by_agent && !is_pending => pages!("m.agent_key = $4"),
         None if by_project && !is_pending => pages!("m.project_id = $3"),
@@ -202,13 +201,12 @@ fn sql(query: &Query, status: Option<Status>) -> [&'static str; 2] {
 
 struct Listed {
     position: (Time, MessageId),
-    size: i64,
-    row: Row,
+    message: Measured,
 }
 
 impl Listed {
     fn read(row: Row) -> Result<Self> {
-        Ok(Self { position: (row.get("created_at")?, row.get("id")?), size: row.get("size")?, row })
+        Ok(Self { position: (row.get("created_at")?, row.get("id")?), message: Measured::read(row)? })
     }
 }
 
@@ -251,20 +249,18 @@ async fn candidates(conn: &mut Conn, tenant: &Tenant, query: &Query, window: &Wi
 }
 
 /// It ends early once it is large.
-pub async fn page(db: &Db, tenant: &Tenant, query: &Query, window: &Window) -> Result<MessagePage> {
-    let reading = db.read(async |conn| {
-        let mut found = candidates(conn, tenant, query, window).await?;
-        let count = paging::count_fitting(found.iter().map(|it| it.size as usize)).min(window.limit as usize);
-        let next = (count < found.len()).then(|| found[count - 1].position);
-        found.truncate(count);
-        let mut rows = Vec::new();
-        for Listed { position: (_, id), size, row } in found {
-            rows.extend(if size <= SMALL_BYTES { Some(row) } else { messages::row(conn, id).await? });
-        }
-        Ok::<_, Error>((rows, next))
-    });
-    let (rows, next) = reading.await?;
-    let mut messages = messages::parse_all(rows).await?;
+pub async fn page(
+    db: &Db,
+    share: &Share,
+    tenant: &Tenant,
+    query: &Query,
+    window: &Window,
+) -> Result<MessagePage> {
+    let found = db.read(async |conn| candidates(conn, tenant, query, window).await).await?;
+    let count = paging::count_fitting(found.iter().map(|it| it.message.bytes)).min(window.limit as usize);
+    let next = (count < found.len()).then(|| found[count - 1].position);
+    let found = found.into_iter().take(count).map(|it| it.message).collect();
+    let (mut messages, _held) = loading::load_all(db, share, found).await?;
     messages.retain(|message| query.status.is_none_or(|status| status == message.status()));
     Ok(MessagePage { messages, next })
 }

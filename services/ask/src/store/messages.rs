@@ -2,8 +2,8 @@
 
 use liaison_asks_api::{MessageId, RecipientId};
 use liaison_platform::{
-    args, cpu,
-    db::{Arg, Conn, Db, Error, Result, Row, Tx},
+    args,
+    db::{Arg, Conn, Result, Row, Tx},
 };
 use liaison_types::Time;
 use prost::Message as _;
@@ -25,7 +25,7 @@ pub(super) use select;
 
 /// The same, with `$large` in place of the two columns that can be large.
 macro_rules! select_with {
-    ($large:literal, $from:expr, $($rest:expr),*) => {
+    ($large:expr, $from:expr, $($rest:expr),*) => {
         concat!(
             "SELECT m.id, m.space, m.project_id, p.name AS project_name, p.key AS project_key, m.agent_id, m.agent_key,
                     m.session_id, m.kind, m.status, m.version, m.created_at, m.updated_at, m.expires_at, m.settled_at,
@@ -42,29 +42,6 @@ pub(super) async fn row(conn: &mut Conn, id: MessageId) -> Result<Option<Row>> {
 
 pub async fn find(conn: &mut Conn, id: MessageId) -> Result<Option<Message>> {
     row(conn, id).await?.map(read).transpose()
-}
-
-/// The same, for a caller who holds no connection.
-pub async fn load(db: &Db, id: MessageId) -> Result<Option<Message>> {
-    Ok(load_all(db, &[id]).await?.pop())
-}
-
-/// Those that exist.
-pub async fn load_all(db: &Db, ids: &[MessageId]) -> Result<Vec<Message>> {
-    let rows = db.read(async |conn| {
-        let mut rows = Vec::new();
-        for id in ids {
-            rows.extend(row(conn, *id).await?);
-        }
-        Ok::<_, Error>(rows)
-    });
-    parse_all(rows.await?).await
-}
-
-/// This can wait for another thread, so the caller holds no connection.
-pub(super) async fn parse_all(rows: Vec<Row>) -> Result<Vec<Message>> {
-    let size: i64 = rows.iter().map(|row| row.get::<i64>("size")).sum::<Result<_>>()?;
-    cpu::offload(size as usize, move || rows.into_iter().map(read).collect()).await
 }
 
 pub async fn lock(tx: &mut Tx, id: MessageId) -> Result<Option<Message>> {

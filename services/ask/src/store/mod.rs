@@ -9,6 +9,7 @@ pub mod ended_access;
 pub mod grants;
 pub mod holds;
 pub mod listing;
+pub mod loading;
 pub mod media;
 mod message_row;
 pub mod messages;

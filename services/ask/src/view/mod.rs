@@ -8,6 +8,7 @@ use std::collections::HashMap;
 
 pub use directory::{agent, org, project, recipient};
 use liaison_asks_api::view::WebhookEvent;
+use liaison_platform::budget::{Budget, Reservation};
 use liaison_proto::{
     ask::{self as pb, event::Data},
     convert::Convert,
@@ -18,19 +19,25 @@ use crate::{
     auth::Actor,
     context::Context,
     error::Result,
-    events::{self, Event},
+    events::{Event, Subjects},
     messages::Message,
     store,
 };
 
-/// One item for each event: `None` where its subject is gone, or is not the actor's to see.
-pub async fn events(cx: &Context, actor: &Actor, events: &[Event]) -> Result<Vec<Option<pb::Event>>> {
-    let (found, sessions) = events::load_subjects(&cx.db, actor, events).await?;
+/// Leaves out the events whose subject is gone, or is not the actor's to see.
+pub async fn events(
+    cx: &Context,
+    actor: &Actor,
+    budget: &Budget,
+    subjects: Subjects,
+    events: &[Event],
+) -> Result<(Vec<pb::Event>, Reservation)> {
+    let (found, sessions, held) = subjects.load(&cx.db, actor, budget, events).await?;
     let messages = messages(cx, actor, found).await?.into_iter().map(|it| (it.id.clone(), Data::Message(it)));
     let sessions = sessions.into_iter().map(|it| (it.id.to_string(), Data::Session(it.into())));
     let subjects: HashMap<_, _> = messages.chain(sessions).collect();
     let with_subject = |it: &Event| Some(event(it, subjects.get(&it.change.subject.to_string())?.clone()));
-    Ok(events.iter().map(with_subject).collect())
+    Ok((events.iter().filter_map(with_subject).collect(), held))
 }
 
 /// The JSON that a webhook is sent. `None` if the public view rejects the message.

@@ -104,6 +104,7 @@ pub async fn exchanges(
                FROM turns CROSS JOIN message_blocks
                WHERE turns.conversation_id = $1 AND input_seq >= $2 AND input_seq < $3
                  AND message_blocks.conversation_id = $1 AND message_seq = input_seq
+                 AND message_seq >= $2 AND message_seq < $3
                ORDER BY input_seq, shown_seq";
     let mut exchanges = BTreeMap::<i64, Exchange>::new();
     for row in conn.all(sql, args![conversation, seqs.start, seqs.end, max_bytes]).await? {

@@ -69,7 +69,7 @@ impl Connection {
         let mut writer = Self::open(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         writer.script(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
-             PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY",
+             PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384",
         )?;
         writer.set_busy_timeout(Duration::ZERO).map(|()| writer)
     }

@@ -21,6 +21,13 @@ fn filters() -> Vec<(Query, &'static str, &'static str)> {
         (in_project(status(Status::Expired)), "messages_by_project_status", "audience_by_project_status"),
         (of_agent(Query::all()), "messages_by_agent", "audience_by_agent"),
         (of_agent(status(Status::Sent)), "messages_by_agent_status", "audience_by_agent_status"),
+        (of_agent(status(Status::Answered)), "messages_by_agent_status", "audience_by_agent_status"),
+        (in_project(of_agent(Query::all())), "messages_by_project_agent", "audience_by_project_agent"),
+        (
+            in_project(of_agent(status(Status::Answered))),
+            "messages_by_project_agent",
+            "audience_by_project_agent",
+        ),
         (of_keys(Query::all()), "messages_of_keys", "audience_by_recipient"),
         (of_keys(status(Status::Answered)), "messages_answered_of_keys", "audience_by_status"),
         (steers, "messages_cancelled_steers", "messages_cancelled_steers"),

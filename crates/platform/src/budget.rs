@@ -1,4 +1,4 @@
-//! Bounds the memory that followers hold for their clients: for each member, for each org, and in all.
+//! Bounds the memory that is held for clients: for each member, for each org, and in all.
 
 use std::{
     collections::HashMap,
