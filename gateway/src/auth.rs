@@ -21,6 +21,8 @@ const MEMBER_TTL: Duration = Duration::from_secs(30);
 /// A person with a valid token.
 pub struct Member {
     pub caller: Caller,
+    /// The JSON of the claims that assistants may be told, or nothing.
+    pub context_claims: String,
     pub expires_at: Time,
     pub credential: Arc<Credential>,
 }
@@ -30,6 +32,7 @@ impl Member {
         Ok(Self {
             credential: Credential::of_member(token, &who).into(),
             expires_at: required(who.expire_time)?.into(),
+            context_claims: who.context_claims,
             caller: Caller { member: who.member, org: who.org, display_name: who.display_name },
         })
     }

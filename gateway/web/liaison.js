@@ -252,7 +252,8 @@ export class Conversation {
 export async function upload(client, kind, file) {
   const files = `/api/v1/assistant/${encodeURIComponent(kind)}/files`;
   const contentType = file.type || "application/octet-stream";
-  const { fileId, ref, putUrl } = await client.call("POST", files, { body: { contentType } });
+  const filename = [...file.name].slice(-255).join("") || undefined;
+  const { fileId, ref, putUrl } = await client.call("POST", files, { body: { contentType, filename } });
   const put = await fetch(putUrl, { method: "PUT", body: file }).catch(() => Promise.reject(new ApiError(0, null)));
   if (!put.ok) throw new ApiError(put.status, await put.json().catch(() => null));
   await client.call("POST", `${files}/${fileId}/complete`);

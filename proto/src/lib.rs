@@ -83,3 +83,8 @@ impl files::SignedUrl {
         }
     }
 }
+
+/// The name under which a source's tool is declared when another source has its own.
+pub fn qualified_tool_name(source: &str, name: &str) -> String {
+    format!("{source}:{name}").chars().take(200).collect()
+}

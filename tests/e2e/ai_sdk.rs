@@ -198,7 +198,10 @@ async fn a_restarted_reply_is_taken_back_and_a_failed_one_is_an_error() {
 
     stack.model.on("fail", [Step::Refuse(401, "", json!({}))]);
     let last = post(&ana, json!([user("fail")])).await.until("").await.seen.last().cloned().unwrap();
-    assert!(last["type"] == "error" && last["errorText"].as_str().unwrap().contains("API key"), "{last}");
+    assert!(
+        last["type"] == "error" && last["errorText"].as_str().unwrap().contains("not available"),
+        "{last}"
+    );
 }
 
 #[tokio::test]

@@ -167,7 +167,7 @@ async fn chat_prints_only_a_whole_and_harmless_answer_for_a_script() {
         (0, "]0;titlekept\n".into(), String::new())
     );
     let (code, output, error) = run(with(stack.command(), &["chat", "fail"])).await;
-    assert!(code == 3 && output.is_empty() && error.contains("API key"), "{error}");
+    assert!(code == 3 && output.is_empty() && error.contains("is not available"), "{error}");
 }
 
 #[tokio::test]

@@ -1,6 +1,10 @@
 //! The `model` agent against endpoints that misbehave.
 
+mod apis;
+mod attachments;
+mod context;
 mod cut_off;
+mod fallbacks;
 mod history;
 mod images;
 mod reasoning;
@@ -71,8 +75,14 @@ async fn a_model_that_keeps_failing_fails_visibly_and_the_next_send_works() {
         ("no finish", vec![Step::text("some\n\nmore")], 3, "broke off"),
         ("not JSON", vec![Step::Raw(b"data: <html>\n\n".into())], 3, "could not be read"),
         ("silence", vec![Step::hang()], 3, "took too long"),
-        ("a server error", vec![Step::Refuse(500, "", json!({}))], 3, "HTTP 500"),
-        ("a wrong key", vec![Step::Refuse(401, "", json!({}))], 1, "API key"),
+        ("a server error", vec![Step::Refuse(500, "", json!({}))], 3, "The model failed."),
+        ("a wrong key", vec![Step::Refuse(401, "", json!({}))], 1, "is not available"),
+        (
+            "no credit",
+            vec![Step::Refuse(429, "", json!({"error": {"code": "insufficient_quota"}}))],
+            1,
+            "is not available",
+        ),
         ("a long wait", vec![Step::Refuse(429, "3600", json!({}))], 1, "busy"),
     ];
     let ana = stack.member("ana").await;
@@ -137,7 +147,7 @@ async fn the_model_gets_its_key_the_instructions_and_the_newest_history_that_fit
     let sent = contents(&call.body);
     assert!(sent[0].starts_with("Be brief.\n\n") && sent[0].contains(OMITTED), "{}", sent[0]);
     assert_eq!(sent[1..], [&b, &said(&b), &c, &said(&c), "last"]);
-    assert_eq!(contents(&stack.model.calls(&c)[0].body)[0], "Be brief.");
+    assert!(!contents(&stack.model.calls(&c)[0].body)[0].contains(OMITTED));
     assert_eq!(call.body["model"], "scripted");
     assert_eq!(call.headers["authorization"], "Bearer secret-of-the-model");
     assert_eq!(chat.summary().await["usage"], json!({"inputTokens": 28, "outputTokens": 12}));

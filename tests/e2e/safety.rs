@@ -87,7 +87,7 @@ async fn a_rejected_message_is_not_stored_and_gets_its_prepared_reply_once() {
     assert_eq!(chat.texts().await[1..], ["slow", "One.|Two."]);
     assert_eq!(
         (chat.summary().await["title"].as_str(), stack.model.calls("slow")[0].messages().len()),
-        (Some("slow"), 1)
+        (Some("slow"), 2)
     );
 }
 

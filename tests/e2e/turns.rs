@@ -90,7 +90,7 @@ async fn a_stop_from_another_replica_keeps_the_text_and_does_nothing_to_the_next
     assert_eq!(events.until_complete().await.params["stopped"], false);
     assert_eq!(chat.texts().await, ["first", "one|half a sen", "second", "two|three"]);
     assert_eq!(chat.history(PLAIN).await[1]["stopped"], true);
-    assert_eq!(stack.model.calls("second")[0].body["messages"][1]["content"], "one\n\nhalf a sen");
+    assert_eq!(stack.model.calls("second")[0].body["messages"][2]["content"], "one\n\nhalf a sen");
     assert_indicators_are_off(&events);
 }
 

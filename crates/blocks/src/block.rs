@@ -3,7 +3,7 @@
 use serde_json::value::RawValue;
 
 use crate::render::compose;
-use crate::{Block, Capabilities, PlainText, kinds};
+use crate::{Block, Capabilities, PlainText, kinds, nodes};
 
 impl Block {
     pub fn plain_text(text: impl Into<String>) -> Self {
@@ -27,7 +27,10 @@ impl Block {
 /// bytes are checked to be JSON and copied; no tree is built.
 pub fn downgrade_json(stored: &[u8], caps: Capabilities) -> Result<Box<RawValue>, serde_json::Error> {
     if leading_tag(stored).is_some_and(|tag| kinds::needs_no_downgrade(tag, caps)) {
-        return serde_json::from_slice(stored);
+        let json: Box<RawValue> = serde_json::from_slice(stored)?;
+        if !nodes::need_downgrade(json.get(), caps) {
+            return Ok(json);
+        }
     }
     serde_json::value::to_raw_value(&serde_json::from_slice::<Block>(stored)?.downgrade(caps))
 }

@@ -9,6 +9,7 @@ macro_rules! capabilities {
     (blocks { $($kind:ident = $tag:literal,)+ }) => {
         $crate::capability::capabilities! {
             $($kind = concat!($tag, ":1"),)+
+            Math = "math:1",
             TextDeltas = "text_deltas:1",
             ArtifactUpdates = "artifact_updates:1",
             TaskProgress = "task_progress:1",
@@ -17,7 +18,7 @@ macro_rules! capabilities {
         }
     };
     ($($variant:ident = $name:expr,)+) => {
-        /// One thing that a client can declare: a block type, or a feature of the stream.
+        /// One thing that a client can declare: a block type, a node type, or a feature of the stream.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         pub enum Capability {
             $($variant,)+
@@ -64,6 +65,11 @@ impl Capabilities {
     #[must_use]
     pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    #[must_use]
+    pub const fn without(self, capability: Capability) -> Self {
+        Self(self.0 & !capability.bit())
     }
 
     pub const fn has(self, capability: Capability) -> bool {

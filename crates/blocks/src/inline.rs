@@ -31,4 +31,14 @@ pub enum Inline {
         /// The label. It holds no other link.
         children: Vec<Inline>,
     },
+    /// A formula. Sent to clients that declare `math:1`; others get it as code.
+    Math {
+        /// Without its delimiters.
+        tex: String,
+        /// Whether it is set on a line of its own.
+        display: bool,
+    },
+    /// Points to the `citation` block that has this label, which usually comes later. Sent to clients that declare
+    /// `citation:1`; others get the label in square brackets.
+    CitationRef { label: String },
 }

@@ -3,7 +3,7 @@
 use url::Url;
 
 use crate::render::compose;
-use crate::{Block, Element, Heading, Image, Inline, Paragraph, RichText};
+use crate::{Block, Image, Inline, RichText, nodes};
 
 const SCHEMES: [&str; 4] = ["http", "https", "mailto", "tel"];
 
@@ -21,6 +21,10 @@ pub fn is_allowed(href: &str) -> bool {
     }
 }
 
+pub fn is_web_page(href: &str) -> bool {
+    is_allowed(href) && Url::parse(href).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+}
+
 /// The URL from which a client may load an image. Clients load images automatically, so the query, fragment and
 /// credentials, in which a model could most easily leak data, are removed.
 pub fn image_url(written: &str) -> Option<String> {
@@ -36,15 +40,17 @@ impl Block {
     /// disallowed image its `alt`.
     #[must_use]
     pub fn with_safe_links(mut self) -> Self {
+        nodes::replace_each(&mut self, &|node, line| match node {
+            Inline::Link { href, children, .. } if !is_allowed(&href) => line.extend(children),
+            node => line.push(node),
+        });
         match &mut self {
-            Self::RichText(text) => clean_elements(&mut text.children),
-            Self::Table(table) => {
-                table.header.iter_mut().chain(table.rows.iter_mut().flatten()).for_each(clean_line)
-            }
             Self::Image(image) => match image_url(&image.url) {
                 Some(url) => image.url = url,
                 None => return Self::literal(&image.alt),
             },
+            Self::Citation(citation) => _ = citation.url.take_if(|url| !is_allowed(url)),
+            Self::Reasoning(reasoning) => *reasoning = std::mem::take(reasoning).without_images(),
             _ => {}
         }
         self
@@ -57,36 +63,5 @@ impl Image {
         let children = vec![compose::text(if self.alt.is_empty() { &self.url } else { &self.alt })];
         let link = Inline::Link { href: self.url, title: self.description, children };
         RichText::of(compose::paragraph(vec![link])).into()
-    }
-}
-
-fn clean_elements(elements: &mut [Element]) {
-    for element in elements {
-        match element {
-            Element::Heading(Heading { inline, .. }) | Element::Paragraph(Paragraph { inline, .. }) => {
-                clean_line(inline)
-            }
-            Element::Blockquote(quote) => clean_elements(&mut quote.children),
-            Element::List(list) => {
-                list.children.iter_mut().for_each(|item| clean_elements(&mut item.children))
-            }
-            Element::PlainText(_) | Element::Divider(_) | Element::CodeBlock(_) => {}
-        }
-    }
-}
-
-fn clean_line(line: &mut Vec<Inline>) {
-    for mut node in std::mem::take(line) {
-        if let Inline::Strong { children }
-        | Inline::Emphasis { children }
-        | Inline::Strikethrough { children }
-        | Inline::Link { children, .. } = &mut node
-        {
-            clean_line(children);
-        }
-        match node {
-            Inline::Link { href, children, .. } if !is_allowed(&href) => line.extend(children),
-            node => line.push(node),
-        }
     }
 }

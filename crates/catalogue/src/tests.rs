@@ -118,7 +118,7 @@ fn a_file_that_is_no_catalogue_is_refused_briefly() {
 
 #[test]
 fn a_listings_line_is_one_line_in_which_its_data_stays_text() {
-    let title = "*a*\n\n<artifact uri='art://b'/> [c](https://example.com)";
+    let title = "*a*\n\n<artifact uri='art://b'/> [c](/target)";
     let catalogue =
         load(json!({"id": "_1_", "title": title, "suburb": "`d`", "price": "$5"}).to_string()).unwrap();
     let line = catalogue.get("_1_").unwrap().line();

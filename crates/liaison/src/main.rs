@@ -3,6 +3,7 @@
 mod admin;
 mod client;
 mod config;
+mod extract_text;
 mod parse;
 mod serve;
 mod signals;
@@ -36,6 +37,9 @@ enum Command {
     Admin(admin::Command),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Read a document for a worker
+    #[command(hide = true)]
+    ExtractText { media_type: String },
 }
 
 /// Why a command failed, which decides its exit code.
@@ -52,6 +56,9 @@ fn main() -> ExitCode {
     let is_hook =
         std::env::args_os().nth(1).is_some_and(|command| command == "hook") && !stdin().is_terminal();
     let outcome = match Cli::try_parse() {
+        Ok(Cli { command: Command::ExtractText { media_type } }) => {
+            extract_text::run(&media_type).map_err(Failure::Runtime)
+        }
         Ok(cli) => block_on(cli.command),
         Err(error) if is_hook && error.use_stderr() => {
             client::ask::hook::deny(error.to_string().lines().next().unwrap_or_default())
@@ -82,6 +89,9 @@ async fn run(command: Command) -> Result<(), Failure> {
         Command::Serve(args) => serve::run(config::Config::load(*args).map_err(Failure::Usage)?).await,
         Command::Client(command) => client::run(command).await,
         Command::Admin(command) => admin::run(command).await,
+        Command::ExtractText { .. } => {
+            unreachable!("it runs with no runtime, whose threads would count against its memory")
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "liaison", &mut script);

@@ -10,7 +10,7 @@ use super::{
     body::{Body, Created},
     context::RequestContext,
     params::{Header, InStaffGroup, Query, Within},
-    referrer::Referrer,
+    referrer::{ClientContext, Referrer},
     summary::ConversationSummary,
 };
 use crate::peer::required;
@@ -56,6 +56,7 @@ pub struct CreateConversationBody {
     /// Left out, the first message gives the title.
     title: Option<String>,
     referrer: Option<Referrer>,
+    context: Option<ClientContext>,
     /// The ids of members to invite.
     #[serde(default)]
     invitees: Vec<String>,
@@ -70,6 +71,7 @@ pub async fn create(
         kind: context.kind.clone(),
         title: body.title,
         referrer: body.referrer.as_ref().map(serde_json::to_string).transpose()?.unwrap_or_default(),
+        context: ClientContext::to_json(body.context),
         invitees: body.invitees,
         in_staff_group: staff.value().is_some_and(|value| value.eq_ignore_ascii_case("true") || value == "1"),
     };

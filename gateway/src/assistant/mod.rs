@@ -15,7 +15,7 @@ mod context;
 mod conversations;
 mod files;
 mod messages;
-mod params;
+pub mod params;
 mod participants;
 mod problem;
 mod referrer;

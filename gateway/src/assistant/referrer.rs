@@ -1,8 +1,20 @@
-//! Where a member was when they started a conversation.
+//! Where a member is: the page from which they started a conversation, and what else their client knows.
 
 use liaison_blocks::TemplatedViewAddress;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// Any object of up to 8 KiB, such as the page that is open. The assistant is told it as data.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct ClientContext(Map<String, Value>);
+
+impl ClientContext {
+    pub fn to_json(context: Option<Self>) -> String {
+        context.map(|it| Value::from(it.0).to_string()).unwrap_or_default()
+    }
+}
 
 /// The page from which a conversation was started.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

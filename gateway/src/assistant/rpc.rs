@@ -20,6 +20,7 @@ use super::{
     body::Body,
     context::RequestContext,
     params::{Header, IdempotencyKey, SessionId},
+    referrer::ClientContext,
     rpc_error::{CallError, RpcError},
 };
 use crate::openapi::{Describe, Operation};
@@ -74,6 +75,7 @@ struct SendParams {
     /// A repeat returns the first `messageId`, and stores nothing.
     client_message_id: Option<String>,
     on_busy: Option<OnBusy>,
+    context: Option<ClientContext>,
 }
 
 /// What a send does while a turn is under way: wait behind it (the default), stop it, or fail.
@@ -200,7 +202,7 @@ async fn send(
     key: Option<String>,
     params: Value,
 ) -> Result<RpcResult, CallError> {
-    let SendParams { blocks, client_message_id, on_busy } = parse(params)?;
+    let SendParams { blocks, client_message_id, on_busy, context: client_context } = parse(params)?;
     check_session(context, session).await?;
     let on_busy = match on_busy {
         None | Some(OnBusy::Enqueue) => pb::OnBusy::Enqueue,
@@ -212,6 +214,8 @@ async fn send(
         blocks: blocks.iter().map(Block::to_json).collect(),
         idempotency_key: client_message_id.or(key),
         on_busy: on_busy.into(),
+        context: ClientContext::to_json(client_context),
+        claims: context.member.context_claims.clone(),
     };
     let sent = context.conversations().send_message(context.request(request)).await?.into_inner();
     Ok(RpcResult::Message { message_id: sent.message_id })

@@ -1,13 +1,16 @@
 //! `POST /markdown`: converts Markdown to blocks, so that a client needs no parser to show a document.
 
 use axum::http::StatusCode;
-use liaison_blocks::{Block, MarkdownStream, Piece};
+use liaison_blocks::{Block, Capabilities, Capability, MarkdownStream, Piece};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::{
-    assistant::{Body, Problem, RequestContext},
+    assistant::{
+        Body, Problem, RequestContext,
+        params::{Capabilities as Declared, Header},
+    },
     json::Rendered,
 };
 
@@ -25,13 +28,15 @@ pub struct ParseMarkdownBody {
 
 #[derive(Serialize, JsonSchema)]
 pub struct ParseMarkdownResponse {
-    /// The blocks that a reply with this text would have, without embeds and with no downgrade.
+    /// The blocks that a reply with this text would have, without embeds. Formulas and citations fall back unless
+    /// `X-Anvil-Node-Capabilities` declares them.
     #[schemars(with = "Vec<Block>")]
     blocks: Vec<Box<RawValue>>,
 }
 
 pub async fn parse(
     context: RequestContext,
+    declared: Header<Declared>,
     Body(body): Body<ParseMarkdownBody>,
 ) -> Result<Rendered<ParseMarkdownResponse>, Problem> {
     if body.markdown.len() > MAX_BYTES {
@@ -40,15 +45,17 @@ pub async fn parse(
     }
     let bytes = body.markdown.len() * EXPANSION;
     context.reserve(bytes)?;
-    Rendered::new(bytes, move || convert(&body.markdown)).await
+    let always = Capabilities::ALL.without(Capability::Math).without(Capability::Citation);
+    let capabilities = always.union(Capabilities::parse(declared.value()));
+    Rendered::new(bytes, move || convert(&body.markdown, capabilities)).await
 }
 
 /// Line by line, so that few blocks are held as trees at a time.
-fn convert(markdown: &str) -> Result<ParseMarkdownResponse, Problem> {
+fn convert(markdown: &str, capabilities: Capabilities) -> Result<ParseMarkdownResponse, Problem> {
     let (mut stream, mut blocks, mut bytes) = (MarkdownStream::default(), Vec::new(), 0);
     let mut add = |pieces: Vec<Piece>| {
         for block in pieces.into_iter().filter_map(Piece::into_block) {
-            let json = to_raw_value(&block)?;
+            let json = to_raw_value(&block.downgrade(capabilities))?;
             bytes += json.get().len();
             if bytes > MAX_BLOCK_BYTES {
                 let detail = format!("The Markdown makes more than {} MiB of blocks.", MAX_BLOCK_BYTES >> 20);

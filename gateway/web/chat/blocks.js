@@ -28,6 +28,7 @@ const VIEWS = {
   choices,
   ask,
   user_file_ref: file,
+  reasoning: ({ text }) => h("details", {}, h("summary", {}, "Reasoning"), h("p", { class: "plain muted" }, text)),
   crisis_resource: ({ name, text, phone, sms, url }) => {
     const ways = [
       phone && link(`tel:${phone}`, `Call ${phone}`),

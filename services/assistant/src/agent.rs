@@ -36,7 +36,7 @@ impl Agent {
 
     pub fn version(&self) -> AgentVersion {
         let (version, instructions) = match self {
-            Self::Model(model) => (model.name.as_str(), model.instructions.as_deref()),
+            Self::Model(model) => (model.first().name.as_str(), model.instructions.as_deref()),
             Self::AgUi(_) => ("ag-ui", None),
             Self::Demo => ("demo", None),
         };
@@ -49,7 +49,7 @@ impl Agent {
     /// `None` for the demo, which calls nothing.
     fn endpoint(&self) -> Option<&EndpointConfig> {
         match self {
-            Self::Model(model) => Some(&model.endpoint.config),
+            Self::Model(model) => Some(&model.first().endpoint),
             Self::AgUi(agent) => Some(&agent.endpoint.config),
             Self::Demo => None,
         }
@@ -57,7 +57,10 @@ impl Agent {
 
     /// How much of the earlier conversation the agent reads.
     pub fn history_tokens(&self) -> u32 {
-        self.endpoint().map_or(0, |endpoint| endpoint.history_tokens)
+        match self {
+            Self::Model(model) => model.history_tokens(),
+            _ => self.endpoint().map_or(0, |endpoint| endpoint.history_tokens),
+        }
     }
 
     /// Writes the answer into the reply buffer. Dropping the future cancels the agent and its HTTP request.

@@ -37,6 +37,10 @@ impl ImagePolicy {
         Self { hosts, ..Self::default() }
     }
 
+    pub fn set_hosts(&mut self, hosts: &[String]) {
+        self.hosts = hosts.into();
+    }
+
     /// Records a member's message, or the instructions.
     pub fn record_input(&mut self, text: &str) {
         self.enqueue(text, Origin::Trusted);

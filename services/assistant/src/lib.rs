@@ -9,7 +9,6 @@ mod config;
 mod deltas;
 mod demo;
 mod dispatch;
-mod encoded;
 mod endpoint;
 mod failure;
 mod history;
@@ -28,7 +27,8 @@ mod turn_context;
 mod worker;
 
 pub use config::{
-    AgentConfig, EndpointConfig, McpCommand, McpServer, McpTransport, ModelConfig, ToolsConfig, WorkerConfig,
+    AgentConfig, ApiKind, EndpointConfig, McpCommand, McpServer, McpTransport, ModelConfig, ProviderConfig,
+    ToolFilter, ToolsConfig, WorkerConfig,
 };
 
 pub use tools::WATCHLIST;

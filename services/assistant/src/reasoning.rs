@@ -1,4 +1,4 @@
-//! Removes the reasoning that some models write in tags before their answer.
+//! Separates the reasoning that some models write in tags from the answer after it.
 
 use std::{borrow::Cow, mem};
 
@@ -23,6 +23,7 @@ pub struct ReasoningFilter {
     phase: Phase,
     /// Text that may be the start of a tag, with any white space before an opening one.
     buffered: String,
+    reasoning: String,
 }
 
 #[derive(Default)]
@@ -42,6 +43,11 @@ impl ReasoningFilter {
         if matches!(self.phase, Phase::Answer) { text.into() } else { self.filter(text).into() }
     }
 
+    /// The reasoning since the last call.
+    pub fn take_reasoning(&mut self) -> String {
+        mem::take(&mut self.reasoning)
+    }
+
     fn filter(&mut self, text: &str) -> String {
         let text = mem::take(&mut self.buffered) + text;
         let mut rest = text.as_str();
@@ -51,8 +57,11 @@ impl ReasoningFilter {
                 Phase::Reasoning { closing } => {
                     let is_closing = |it: &[u8]| it.eq_ignore_ascii_case(closing.as_bytes());
                     let Some(at) = rest.as_bytes().windows(closing.len()).position(is_closing) else {
-                        return self.buffer_tail(rest, closing.len());
+                        let nothing = self.buffer_tail(rest, closing.len());
+                        self.reasoning += &rest[..rest.len() - self.buffered.len()];
+                        return nothing;
                     };
+                    self.reasoning += &rest[..at];
                     (rest, self.phase) = (&rest[at + closing.len()..], Phase::AfterReasoning);
                 }
                 Phase::Start | Phase::AfterReasoning => {

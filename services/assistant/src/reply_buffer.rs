@@ -5,7 +5,7 @@
 
 use std::{collections::VecDeque, mem, time::Duration};
 
-use liaison_blocks::{Block, MarkdownStream, Piece, Preview};
+use liaison_blocks::{Block, MarkdownStream, Piece, Preview, Reasoning};
 use liaison_proto::{
     conversation::Usage,
     worker::{
@@ -13,6 +13,7 @@ use liaison_proto::{
         task, write_turn_request::Ending,
     },
 };
+use liaison_types::text;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::{
     sync::Notify,
@@ -21,7 +22,7 @@ use tokio::{
 
 use crate::{
     images::ImagePolicy,
-    transcript::{self, ProviderFields, ToolCall, Transcript},
+    transcript::{Provenance, ToolCall, Transcript},
 };
 
 /// The most that the conversation service takes in one write.
@@ -30,6 +31,8 @@ const EMBEDS_PER_WRITE: usize = 16;
 const MAX_EMBED_TAGS: usize = 200;
 /// The most Markdown in one reply.
 const MAX_TEXT_BYTES: usize = 2 << 20;
+/// Of one response's reasoning, as it is shown.
+const MAX_REASONING_BYTES: usize = 128 << 10;
 /// The longest that text is held back, so that more can go with it.
 pub const HOLD: Duration = Duration::from_millis(45);
 
@@ -49,6 +52,7 @@ pub enum TurnEnd {
 pub struct ReplyBuffer {
     state: Mutex<State>,
     changed: Notify,
+    shows_reasoning: bool,
 }
 
 #[derive(Default)]
@@ -59,8 +63,12 @@ struct State {
     text_bytes: usize,
     markdown: MarkdownStream,
     images: ImagePolicy,
-    /// How many of the transcript's messages `images` has seen.
-    scanned_messages: usize,
+    /// How many of the transcript's responses `images` has seen.
+    scanned_responses: usize,
+    /// Reasoning that is shown once the answer begins.
+    reasoning: String,
+    /// The model that writes the reply, if that is known.
+    author: String,
     unsent: VecDeque<output::Kind>,
     sent_outputs: i64,
     /// Whether the reply has a block or an embed.
@@ -90,6 +98,40 @@ struct Deltas {
 }
 
 impl ReplyBuffer {
+    pub fn new(shows_reasoning: bool) -> Self {
+        Self { shows_reasoning, ..Self::default() }
+    }
+
+    /// Names the model that answers, and the hosts from which it may show any image.
+    pub fn set_author(&self, model: &str, image_hosts: &[String]) {
+        let mut state = self.state.lock();
+        state.author = text::cut(model, text::MAX_NAME).into();
+        state.images.set_hosts(image_hosts);
+    }
+
+    pub fn push_reasoning(&self, text: &str) {
+        if self.shows_reasoning && !text.is_empty() {
+            let reasoning = &mut self.state.lock().reasoning;
+            let room = (MAX_REASONING_BYTES + 4).saturating_sub(reasoning.len());
+            reasoning.push_str(&text[..text.floor_char_boundary(room)]);
+        }
+    }
+
+    /// Shows the reasoning so far, without waiting for text.
+    pub fn show_reasoning(&self) {
+        self.change(State::show_reasoning);
+    }
+
+    /// For the reasoning of a response that failed.
+    pub fn discard_reasoning(&self) {
+        self.state.lock().reasoning.clear();
+    }
+
+    /// Shows a block after the text so far. It does not count as an answer.
+    pub fn show_aside(&self, block: &Block) {
+        self.change(|state| state.show_aside(block));
+    }
+
     /// Adds text. Returns false if the reply is full: it then has what fitted, and is marked as cut off.
     #[must_use]
     pub fn push(&self, text: &str) -> bool {
@@ -97,6 +139,9 @@ impl ReplyBuffer {
             // White space before the first word is no answer, and must not count as one.
             if state.transcript.text().is_empty() && text.trim().is_empty() {
                 return true;
+            }
+            if !text.is_empty() && state.markdown.open_text().is_empty() {
+                state.show_reasoning();
             }
             let (text, excess) = text.split_at(text.floor_char_boundary(MAX_TEXT_BYTES - state.text_bytes));
             state.text_bytes += text.len();
@@ -124,10 +169,10 @@ impl ReplyBuffer {
     }
 
     /// Closes the current text, and adds the agent's tool calls to the transcript.
-    pub fn push_calls(&self, calls: &[ToolCall], extras: ProviderFields) {
+    pub fn push_calls(&self, calls: &[ToolCall], provenance: Provenance) {
         self.change(|state| {
             state.close_text();
-            state.transcript.push_calls(calls, extras);
+            state.transcript.push_calls(calls, provenance);
         });
     }
 
@@ -301,6 +346,21 @@ impl State {
         self.unsent.push_back(output);
     }
 
+    fn show_aside(&mut self, block: &Block) {
+        self.close_text();
+        self.unsent.push_back(output::Kind::Block(block.to_json()));
+    }
+
+    fn show_reasoning(&mut self) {
+        let mut text = mem::take(&mut self.reasoning);
+        if text.len() > MAX_REASONING_BYTES {
+            text += text::CUT_MARK;
+        }
+        if !text.trim().is_empty() {
+            self.show_aside(&Reasoning { text: text.trim().into(), ..Default::default() }.into());
+        }
+    }
+
     fn close_text(&mut self) {
         let rest = mem::take(&mut self.markdown).finish();
         self.add(rest);
@@ -308,12 +368,9 @@ impl State {
     }
 
     fn images(&mut self) -> &mut ImagePolicy {
-        let messages = self.transcript.messages();
-        transcript::record_image_sources(
-            messages,
-            mem::replace(&mut self.scanned_messages, messages.len()),
-            &mut self.images,
-        );
+        let responses = self.transcript.finished_responses();
+        let unscanned = responses.iter().skip(mem::replace(&mut self.scanned_responses, responses.len()));
+        unscanned.for_each(|response| response.record_image_sources(&mut self.images));
         &mut self.images
     }
 
@@ -355,6 +412,7 @@ impl State {
             output_offset: self.sent_outputs,
             outputs: self.unsent.drain(..count).map(|kind| Output { kind: Some(kind) }).collect(),
             usage: Some(self.usage),
+            assistant_version: self.author.clone(),
             ..Default::default()
         };
         self.sent_outputs += count as i64;

@@ -45,10 +45,10 @@ impl Worker {
         slot: &Slot,
         hand_over: &CancellationToken,
     ) -> TurnOutcome {
-        let reply = Arc::<ReplyBuffer>::default();
+        let reply = Arc::new(ReplyBuffer::new(self.shows_reasoning));
         self.deltas.add(turn.lease.clone(), &reply);
         let (stop, started_at) = (CancellationToken::new(), Instant::now());
-        let context = TurnContext::new(turn, &reply, self.client(), &self.in_flight, slot);
+        let context = TurnContext::new(self, turn, &reply, slot);
         let answer = async {
             // Boxed, since an in-process RPC runs on top of these frames, which are large in a debug build.
             let agent = Box::pin(async {
@@ -107,12 +107,11 @@ impl Worker {
     ) -> Result<WriteTurnRequest, Status> {
         let mut not_before = None;
         loop {
-            let mut write = WriteTurnRequest {
-                lease: turn.lease.clone(),
-                assistant_version: self.version.assistant.clone(),
-                parameters_version: self.version.parameters.clone(),
-                ..reply.next_write(not_before).await
-            };
+            let mut write = reply.next_write(not_before).await;
+            (write.lease, write.parameters_version) = (turn.lease.clone(), self.version.parameters.clone());
+            if write.assistant_version.is_empty() {
+                write.assistant_version.clone_from(&self.version.assistant);
+            }
             // The first block goes at once, and later ones share their commits.
             if write.outputs.iter().any(|output| matches!(output.kind, Some(output::Kind::Block(_)))) {
                 not_before = Some(Instant::now() + HOLD);

@@ -9,10 +9,12 @@ use liaison_proto::{
 use tonic::Status;
 
 use crate::{
+    Worker,
     ag_ui::STATE_TYPE,
     client::{WorkerClient, required, retry_transient},
     dispatch::{Dispatch, DispatchedCall},
     in_flight::{CallGuard, InFlight},
+    input::Extractor,
     reply_buffer::{ReplyBuffer, TurnEnd},
     slots::Slot,
 };
@@ -20,20 +22,22 @@ use crate::{
 pub struct TurnContext<'a> {
     pub turn: &'a Turn,
     pub reply: &'a ReplyBuffer,
+    pub extractor: &'a Extractor,
     client: WorkerClient,
     in_flight: &'a InFlight,
     slot: &'a Slot,
 }
 
 impl<'a> TurnContext<'a> {
-    pub fn new(
-        turn: &'a Turn,
-        reply: &'a ReplyBuffer,
-        client: WorkerClient,
-        in_flight: &'a InFlight,
-        slot: &'a Slot,
-    ) -> Self {
-        Self { turn, reply, client, in_flight, slot }
+    pub fn new(worker: &'a Worker, turn: &'a Turn, reply: &'a ReplyBuffer, slot: &'a Slot) -> Self {
+        Self {
+            turn,
+            reply,
+            extractor: &worker.extractor,
+            client: worker.client(),
+            in_flight: &worker.in_flight,
+            slot,
+        }
     }
 
     /// Awaits a tool's call. If that takes long, the worker runs another turn meanwhile.

@@ -21,6 +21,8 @@ pub struct Config {
 pub struct Policy {
     /// The name of the model that is configured.
     pub model: Option<String>,
+    /// The claims of a member's token that the assistant is told.
+    pub context_claims: Vec<String>,
     pub limits: Limits,
     pub safety: Safety,
     pub rules: Rules,

@@ -74,7 +74,12 @@ pub async fn read(
     service.db.read(async |conn| require_shared(conn, lease.conversation, file).await).await?;
     let request = ReadFileRequest { file_id: file.to_string(), max_bytes };
     let file = service.peers.files().read_file(request).await?.into_inner();
-    Ok(worker::ReadFileResponse { content_type: file.content_type, size: file.size, content: file.content })
+    Ok(worker::ReadFileResponse {
+        content_type: file.content_type,
+        size: file.size,
+        content: file.content,
+        filename: file.filename,
+    })
 }
 
 async fn require_shared(conn: &mut Conn, conversation: Id, file: Id) -> Result<()> {

@@ -42,6 +42,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0005_shared_files.sql"),
         include_str!("../migrations/0006_turn_ids.sql"),
         include_str!("../migrations/0007_listing_and_waiting.sql"),
+        include_str!("../migrations/0008_context.sql"),
     ],
 };
 

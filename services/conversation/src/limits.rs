@@ -4,6 +4,8 @@
 pub const TITLE: usize = 500;
 /// Bytes in a referrer's JSON.
 pub const REFERRER: usize = 32 << 10;
+/// Bytes in the JSON of a `context`, and of the claims that come with a message.
+pub const CONTEXT: usize = 8 << 10;
 pub const PARTICIPANTS: usize = 100;
 pub const CONVERSATIONS_PER_PAGE: i64 = 100;
 

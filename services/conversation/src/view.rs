@@ -5,10 +5,12 @@ use liaison_proto::{
     conversation::{self as pb, OperationStatus, Participant},
     convert::Convert,
     storage::conversation as stored,
+    worker,
 };
+use liaison_types::Time;
 
 use crate::{
-    domain::{conversation::Header, operation::Status, request::Request},
+    domain::{context::TurnContext, conversation::Header, operation::Status, request::Request},
     error::{Error, Result},
     store::records::OperationRow,
 };
@@ -28,6 +30,27 @@ pub fn conversation(header: Header, participants: Vec<Participant>) -> pb::Conve
         create_time: Some(header.created_at.into()),
         update_time: Some(header.updated_at.into()),
         last_message_time: header.last_message_at.map(Into::into),
+    }
+}
+
+pub fn conversation_context(header: &Header) -> worker::ConversationContext {
+    worker::ConversationContext {
+        referrer: header.referrer.clone().unwrap_or_default(),
+        context: header.context.clone().unwrap_or_default(),
+        create_time: Some(header.created_at.into()),
+    }
+}
+
+pub fn message_context(
+    author: Option<pb::MemberAuthor>,
+    sent_at: Option<Time>,
+    stored: TurnContext,
+) -> worker::MessageContext {
+    worker::MessageContext {
+        author,
+        create_time: sent_at.map(Into::into),
+        context: stored.context.unwrap_or_default(),
+        claims: stored.claims.unwrap_or_default(),
     }
 }
 

@@ -5,24 +5,31 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::Method;
 use liaison_proto::files::{SignedUrl, signed_url::Target};
-use liaison_types::{Id, Time};
+use liaison_types::{Id, Time, text};
 
 use crate::{
     Files,
     error::{Error, Result},
     file::{File, Owner},
-    media::{self, MediaType},
-    storage, store,
+    media, storage, store,
 };
 
 impl Files {
-    pub(crate) async fn create(&self, owner: &Owner, content_type: &str) -> Result<(File, SignedUrl)> {
-        let content_type = media::essence(content_type);
-        let accepted: Vec<_> = self.config.content_types.iter().map(MediaType::name).collect();
-        if !accepted.contains(&content_type.as_str()) {
-            let names = if accepted.is_empty() { "none".into() } else { accepted.join(", ") };
-            return Err(Error::TypeNotAccepted(names));
+    pub(crate) async fn create(
+        &self,
+        owner: &Owner,
+        content_type: &str,
+        filename: Option<&str>,
+    ) -> Result<(File, SignedUrl)> {
+        let content_type =
+            media::essence(if content_type.is_empty() { media::UNKNOWN } else { content_type });
+        if self.config.content_types.is_empty() || !media::is_well_formed(&content_type) {
+            return Err(Error::TypeNotAccepted(self.config.accepted_names()));
         }
+        filename
+            .map(text::check_name)
+            .transpose()
+            .map_err(|problem| Error::BadField("filename", format!("The filename {problem}.")))?;
         let id = Id::random();
         let upload = self.sign(Method::PUT, id, &storage::upload_key(id)).await?;
         let limit = self.config.max_per_member.get();
@@ -37,6 +44,7 @@ impl Files {
                 let file = File {
                     id,
                     content_type: content_type.clone(),
+                    filename: filename.map(String::from),
                     created_at,
                     content: None,
                     declared: None,

@@ -8,7 +8,8 @@ use crate::{
     Files,
     error::{Error, Result},
     file::{Content, File},
-    media, storage, store,
+    media::{self, Headers},
+    storage, store,
 };
 
 const COPY_TIMEOUT: Duration = Duration::from_hours(1);
@@ -35,7 +36,7 @@ impl Files {
         // The sweep assumes that a copy has ended once it is as old as an abandoned upload.
         let timeout = COPY_TIMEOUT.min(self.config.abandoned_after());
         let copied = tokio::time::timeout(timeout, self.copy_and_check(file, &object)).await;
-        let content = match copied.map_err(|late| Error::Storage(late.into()))? {
+        let (content_type, content) = match copied.map_err(|late| Error::Storage(late.into()))? {
             Ok(content) => content,
             // The storage may yet finish a write that it did not confirm, so the object stays listed as being written.
             Err(error @ Error::Storage(_)) => return Err(error),
@@ -48,7 +49,7 @@ impl Files {
         let won = self
             .db
             .write(async |tx| {
-                let won = store::files::activate(tx, file.id, &content).await?;
+                let won = store::files::activate(tx, file.id, &content_type, &content).await?;
                 if won {
                     store::orphans::forget(tx, &object).await?;
                 }
@@ -61,21 +62,43 @@ impl Files {
         Ok(())
     }
 
-    async fn copy_and_check(&self, file: &File, object: &str) -> Result<Content> {
+    /// Returns the type that the bytes have, too.
+    async fn copy_and_check(&self, file: &File, object: &str) -> Result<(String, Content)> {
         let max_bytes = self.config.max_bytes.get();
-        self.storage.copy_upload(file.id, object, file.headers(), max_bytes).await?;
-        let size = self.storage.size(object).await?.ok_or(Error::NothingUploaded)?;
-        match &file.declared {
-            Some(declared) => return self.check_held(&file.content_type, declared, object, size).await,
-            None if size == 0 => return Err(Error::Empty),
-            None if size > max_bytes => return Err(Error::TooLarge(max_bytes)),
-            None => {}
+        // A bucket stores the type with the copy, so it must be known first. The upload can change meanwhile.
+        let content_type = match file.declared {
+            Some(_) => file.content_type.clone(),
+            None => self.identify(file, &storage::upload_key(file.id)).await?.0,
+        };
+        let headers = Headers::new(&content_type, file.filename.as_deref());
+        self.storage.copy_upload(file.id, object, headers, max_bytes).await?;
+        if let Some(declared) = &file.declared {
+            let size = self.storage.size(object).await?.ok_or(Error::NothingUploaded)?;
+            return Ok((content_type, self.check_held(&file.content_type, declared, object, size).await?));
         }
-        let head = self.storage.read(object, 0..size.min(media::HEAD_BYTES)).await?;
-        if !media::matches(&file.content_type, &head) {
-            return Err(Error::WrongType { declared: file.content_type.clone(), found: media::guess(&head) });
+        match self.identify(file, object).await? {
+            (copied, size) if copied == content_type => {
+                Ok((content_type, Content { object: object.into(), size, pixels: None }))
+            }
+            _ => Err(Error::NothingUploaded),
         }
-        Ok(Content { object: object.into(), size, pixels: None })
+    }
+
+    /// The type and the size of a member's bytes under `key`.
+    async fn identify(&self, file: &File, key: &str) -> Result<(String, u64)> {
+        let max_bytes = self.config.max_bytes.get();
+        let size = match self.storage.size(key).await?.ok_or(Error::NothingUploaded)? {
+            0 => return Err(Error::Empty),
+            size if size > max_bytes => return Err(Error::TooLarge(max_bytes)),
+            size => size,
+        };
+        let head = self.storage.read(key, 0..size.min(media::HEAD_BYTES)).await?;
+        let refusal =
+            || Error::UnacceptedBytes { found: media::guess(&head), accepted: self.config.accepted_names() };
+        Ok((
+            media::identify(&file.content_type, &head, &self.config.content_types).ok_or_else(refusal)?,
+            size,
+        ))
     }
 
     async fn discard(&self, object: &str, file: Id) -> Result<()> {

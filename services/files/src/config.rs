@@ -28,7 +28,7 @@ pub struct FilesConfig {
 impl Default for FilesConfig {
     fn default() -> Self {
         Self {
-            content_types: MediaType::images(),
+            content_types: MediaType::readable(),
             max_bytes: const { NonZeroU64::new(32 << 20).unwrap() },
             max_per_member: const { NonZeroU32::new(10_000).unwrap() },
             url_seconds: 15 * 60,
@@ -51,6 +51,11 @@ impl FilesConfig {
             return Ok(());
         };
         Err(SetupError::Config(fault))
+    }
+
+    pub(crate) fn accepted_names(&self) -> String {
+        let names = Vec::from_iter(self.content_types.iter().map(MediaType::name));
+        if names.is_empty() { "none".into() } else { names.join(", ") }
     }
 
     pub(crate) fn url_lifetime(&self) -> Duration {

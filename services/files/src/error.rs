@@ -46,6 +46,8 @@ pub enum Error {
     TooLarge(u64),
     #[error("The bytes are not {declared}{}.", .found.map(|found| format!("; they look like {found}")).unwrap_or_default())]
     WrongType { declared: String, found: Option<&'static str> },
+    #[error("The bytes are of no accepted type{}. The accepted types are: {accepted}.", .found.map(|found| format!("; they look like {found}")).unwrap_or_default())]
+    UnacceptedBytes { found: Option<&'static str>, accepted: String },
     #[error("The upload has {found} bytes, and {declared} were declared.")]
     WrongSize { declared: u64, found: u64 },
     #[error("The upload's SHA-256 is {0}, which is not the one that was declared.")]
@@ -91,7 +93,9 @@ impl From<Error> for Status {
             Error::NothingUploaded => (Code::FailedPrecondition, "nothing_uploaded"),
             Error::Empty => (Code::FailedPrecondition, "file_empty"),
             Error::TooLarge(_) => (Code::FailedPrecondition, "file_too_large"),
-            Error::WrongType { .. } => (Code::FailedPrecondition, "wrong_content_type"),
+            Error::WrongType { .. } | Error::UnacceptedBytes { .. } => {
+                (Code::FailedPrecondition, "wrong_content_type")
+            }
             Error::WrongSize { .. } => (Code::FailedPrecondition, "wrong_size"),
             Error::WrongHash(_) => (Code::FailedPrecondition, "wrong_sha256"),
             Error::NotPending => (Code::FailedPrecondition, "file_not_pending"),

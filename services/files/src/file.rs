@@ -28,7 +28,9 @@ impl Owner {
 #[derive(Debug)]
 pub struct File {
     pub id: Id,
+    /// As it was declared, until its bytes have been checked.
     pub content_type: String,
+    pub filename: Option<String>,
     pub created_at: Time,
     /// A file is pending until it has this, and active from then on.
     pub content: Option<Content>,
@@ -47,14 +49,13 @@ impl File {
     }
 
     pub fn headers(&self) -> Headers {
-        Headers::new(&self.content_type, self.declared.as_ref().map(|declared| declared.filename.as_str()))
+        Headers::new(&self.content_type, self.filename.as_deref())
     }
 }
 
 /// What an uploader said of the bytes before sending them.
 #[derive(Debug)]
 pub struct Declared {
-    pub filename: String,
     pub size: u64,
     /// In lower-case hex.
     pub sha256: String,

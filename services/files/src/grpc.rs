@@ -43,8 +43,8 @@ impl Files {
         Ok(completing.await.map_err(|_| Status::internal("Internal error."))??)
     }
 
-    /// The media type of a held file, and its other declared properties.
-    fn declaration(&self, request: pb::CreateHeldFileRequest) -> Result<(String, Declared)> {
+    /// The media type and the name of a held file, and its other declared properties.
+    fn declaration(&self, request: pb::CreateHeldFileRequest) -> Result<(String, String, Declared)> {
         let pb::CreateHeldFileRequest { filename, content_type, size, sha256, image_only } = request;
         let (content_type, max_bytes) = (media::essence(&content_type), self.config.max_bytes.get());
         let size = u64::try_from(size).unwrap_or_default();
@@ -59,7 +59,7 @@ impl Files {
         } else if sha256.len() != 64 || !sha256.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             ("sha256", "must be 64 hex digits".into())
         } else {
-            return Ok((content_type, Declared { filename, size, sha256: sha256.to_ascii_lowercase() }));
+            return Ok((content_type, filename, Declared { size, sha256: sha256.to_ascii_lowercase() }));
         };
         Err(Error::BadField(field, problem))
     }
@@ -90,6 +90,7 @@ impl From<File> for pb::File {
         Self {
             id: file.id.to_string(),
             content_type: file.content_type,
+            filename: file.filename,
             size: file.content.map(|content| content.size as i64),
             created_at: Some(file.created_at.into()),
         }
@@ -100,7 +101,9 @@ impl From<File> for pb::File {
 impl FilesService for Files {
     async fn create_file(&self, request: Request<pb::CreateFileRequest>) -> Reply<pb::CreateFileResponse> {
         let (caller, request) = Caller::split(request)?;
-        let (file, upload) = self.create(&owner(caller, request.kind)?, &request.content_type).await?;
+        let (file, upload) = self
+            .create(&owner(caller, request.kind)?, &request.content_type, request.filename.as_deref())
+            .await?;
         Ok(Response::new(pb::CreateFileResponse { file: Some(file.into()), upload: Some(upload) }))
     }
 
@@ -198,6 +201,7 @@ impl FilesService for Files {
         let (size, content) = self.read(&file, max_bytes as u64).await?;
         Ok(Response::new(pb::ReadFileResponse {
             content_type: file.content_type,
+            filename: file.filename,
             size: size as i64,
             content,
         }))
@@ -207,8 +211,8 @@ impl FilesService for Files {
         &self,
         request: Request<pb::CreateHeldFileRequest>,
     ) -> Reply<pb::CreateHeldFileResponse> {
-        let (content_type, declared) = self.declaration(request.into_inner())?;
-        let (file, upload) = self.create_held(content_type, declared).await?;
+        let (content_type, filename, declared) = self.declaration(request.into_inner())?;
+        let (file, upload) = self.create_held(content_type, filename, declared).await?;
         Ok(Response::new(pb::CreateHeldFileResponse { file: Some(file.into()), upload: Some(upload) }))
     }
 

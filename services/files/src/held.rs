@@ -21,10 +21,17 @@ impl Files {
     pub(crate) async fn create_held(
         &self,
         content_type: String,
+        filename: String,
         declared: Declared,
     ) -> Result<(File, SignedUrl)> {
-        let file =
-            File { id: Id::random(), content_type, created_at: Time::now(), content: None, declared: None };
+        let file = File {
+            id: Id::random(),
+            content_type,
+            filename: Some(filename),
+            created_at: Time::now(),
+            content: None,
+            declared: None,
+        };
         let upload = self.sign(Method::PUT, file.id, &storage::upload_key(file.id)).await?;
         self.db.write(async |tx| store::files::insert_held(tx, &file, &declared).await).await?;
         Ok((File { declared: Some(declared), ..file }, upload))

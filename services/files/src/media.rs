@@ -9,14 +9,26 @@ pub const HEAD_BYTES: u64 = 64 << 10;
 /// These hold no script. SVG does, so it is not among them.
 pub const SAFE_IMAGES: [&str; 4] = ["image/png", "image/jpeg", "image/webp", "image/gif"];
 
+const WORD: &str = "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
+const WORD_PART: &[u8] = b"word/document.xml";
+const ANY_TEXT: &str = "text/*";
+pub const UNKNOWN: &str = "application/octet-stream";
+
 /// A type that an operator may accept: one for which there is a check.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct MediaType(String);
 
 impl MediaType {
-    pub fn images() -> Vec<Self> {
-        SAFE_IMAGES.map(|name| Self(name.into())).into()
+    /// What a model can be given.
+    pub fn readable() -> Vec<Self> {
+        let documents =
+            ["application/pdf", WORD, ANY_TEXT, "application/json", "application/xml", "application/yaml"];
+        SAFE_IMAGES.into_iter().chain(documents).map(|name| Self(name.into())).collect()
+    }
+
+    fn covers(&self, name: &str) -> bool {
+        self.0 == name || (self.0 == ANY_TEXT && name.starts_with("text/") && is_well_formed(name))
     }
 
     pub fn name(&self) -> &str {
@@ -29,7 +41,7 @@ impl TryFrom<String> for MediaType {
 
     fn try_from(text: String) -> Result<Self, String> {
         let name = essence(&text);
-        if !is_well_formed(&name) {
+        if !is_well_formed(&name) && name != ANY_TEXT {
             return Err(format!("{text:?} is not a media type such as application/pdf"));
         }
         match Check::of(&name) {
@@ -100,8 +112,33 @@ pub fn matches(name: &str, head: &[u8]) -> bool {
     }
 }
 
+/// The type of a file that starts with `head`, if that is among the `accepted`. What it was `declared` to be counts
+/// only as far as the bytes agree, since browsers go by the name's extension.
+pub fn identify(declared: &str, head: &[u8], accepted: &[MediaType]) -> Option<String> {
+    let signed = guess(head).filter(|name| !name.starts_with("text/"));
+    let is_accepted = |name: &&str| accepted.iter().any(|it| it.covers(name)) && matches(name, head);
+    // Some signatures are two letters, with which a text can start too.
+    let is_text =
+        signed != Some("application/pdf") && !head.iter().any(|byte| matches!(byte, 1..=8 | 14..=26));
+    let is_text = is_text || matches!(head, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    // Windows says so of a CSV file.
+    let as_text = [(declared == "application/vnd.ms-excel").then_some("text/csv"), Some("text/plain")];
+    let agreed = Some(declared)
+        .filter(|_| declared != UNKNOWN && (signed.is_none() || !matches!(Check::of(declared), Check::Text)));
+    let names = [agreed, signed, Some(declared).filter(|_| declared != UNKNOWN)].into_iter();
+    let names = names
+        .chain(as_text.into_iter().filter(|_| is_text))
+        .chain([Some(UNKNOWN).filter(|_| declared == UNKNOWN)]);
+    names.flatten().find(is_accepted).map(String::from)
+}
+
 pub fn guess(head: &[u8]) -> Option<&'static str> {
-    infer::get(head).map(|found| found.mime_type())
+    // `infer` knows a Word file only if its parts come in the usual order.
+    let has_word_part = || head.windows(WORD_PART.len()).any(|name| name == WORD_PART);
+    infer::get(head).map(|found| found.mime_type()).map(|name| match name {
+        "application/zip" if has_word_part() => WORD,
+        other => other,
+    })
 }
 
 /// What a download is served with.

@@ -11,6 +11,9 @@ use crate::error::{Error, Result};
 /// Allowed clock skew for `nbf`. None is allowed for `exp`, since streams end exactly then.
 const CLOCK_SKEW_SECONDS: u64 = 60;
 
+/// Of the claims that assistants are told. A token of Liaison's own carries them too, and has 16 KiB in all.
+const MAX_CONTEXT_BYTES: usize = 4 << 10;
+
 /// The claims of a token whose signature, issuer, audience and start were checked.
 pub struct Claims(Map<String, Value>);
 
@@ -97,6 +100,23 @@ impl Claims {
             expire_time: Some(self.expiry().into()),
             issue_time: self.issued_at().map(Into::into),
             signing_key_id: None,
+            context_claims: String::new(),
         })
+    }
+
+    /// The JSON of an object with those of these claims that fit, or nothing if there are none.
+    pub fn select<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> String {
+        let (mut selected, mut room) = (Map::new(), MAX_CONTEXT_BYTES);
+        for (name, value) in names.into_iter().filter_map(|name| self.0.get_key_value(name)) {
+            match room.checked_sub(name.len() + value.to_string().len()) {
+                Some(left) => (room, _) = (left, selected.insert(name.clone(), value.clone())),
+                None => tracing::warn!(claim = name, "a claim is too large for the assistant to be told"),
+            }
+        }
+        if selected.is_empty() { String::new() } else { Value::from(selected).to_string() }
+    }
+
+    pub fn text(&self, claim: &str) -> &str {
+        self.0.get(claim).and_then(Value::as_str).unwrap_or_default()
     }
 }

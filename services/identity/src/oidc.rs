@@ -1,5 +1,7 @@
 //! Tokens from the operator's OpenID Connect issuer.
 
+use std::collections::BTreeSet;
+
 use jsonwebtoken::AlgorithmFamily;
 use liaison_proto::identity::{AuthenticateResponse, CodeFlow, OidcOptions};
 use serde::Deserialize;
@@ -36,15 +38,22 @@ pub struct Issuer {
     config: IssuerConfig,
     keys: KeyCache,
     client: Option<OidcClient>,
+    /// The claims that any assistant is told.
+    context_claims: BTreeSet<String>,
 }
 
 impl Issuer {
     /// Nothing is fetched until the first token arrives, so an issuer that is down does not stop start-up.
-    pub fn new(config: IssuerConfig, client_secret: Option<String>) -> reqwest::Result<Self> {
+    pub fn new(
+        config: IssuerConfig,
+        client_secret: Option<String>,
+        context_claims: BTreeSet<String>,
+    ) -> reqwest::Result<Self> {
         Ok(Self {
             keys: KeyCache::new(config.issuer.as_str(), reqwest::Client::builder().build()?),
             client: config.client_id.clone().map(|id| OidcClient::new(id, client_secret)).transpose()?,
             config,
+            context_claims,
         })
     }
 
@@ -107,10 +116,11 @@ impl Issuer {
         if let Some(missing) = config.scopes.iter().find(|scope| !granted.contains(&scope.as_str())) {
             return Err(Error::MissingScope(missing.clone()));
         }
-        claims.member(&ClaimNames {
+        let member = claims.member(&ClaimNames {
             member: config.member_claim.as_deref().unwrap_or("sub"),
             org: config.org_claim.as_deref(),
             groups: config.groups_claim.as_deref().unwrap_or("groups"),
-        })
+        })?;
+        Ok(AuthenticateResponse { context_claims: claims.select(&self.context_claims), ..member })
     }
 }

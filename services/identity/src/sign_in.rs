@@ -51,16 +51,12 @@ impl Identity {
         // The signer is taken before the code is used, so that a concurrent revocation covers the new token.
         self.tokens.revocations().refresh().await?;
         let signer = self.tokens.signer();
-        let (who, lifetime) = match flow {
-            None => (SignInLinks(&self.db).redeem(code).await?, LINK_TOKEN_LIFETIME),
-            Some(flow) => {
-                let who = self.issuer.as_ref().ok_or(Error::NoCodeFlow)?.redeem(code, flow).await?;
-                (
-                    Caller { member: who.member, org: who.org, display_name: who.display_name },
-                    OIDC_TOKEN_LIFETIME,
-                )
-            }
+        let Some(flow) = flow else {
+            return signer
+                .issue(&Holder::Member(SignInLinks(&self.db).redeem(code).await?), LINK_TOKEN_LIFETIME);
         };
-        signer.issue(&Holder::Member(who), lifetime)
+        let who = self.issuer.as_ref().ok_or(Error::NoCodeFlow)?.redeem(code, flow).await?;
+        let member = Caller { member: who.member, org: who.org, display_name: who.display_name };
+        signer.issue_with_context(&Holder::Member(member), &who.context_claims, OIDC_TOKEN_LIFETIME)
     }
 }

@@ -27,6 +27,7 @@ const SERVICE: &str = "liaison-service+jwt";
 const WORKER: &str = "liaison-worker+jwt";
 /// The `sub` of the service token that a process makes for itself.
 const PROCESS: &str = "process";
+const CONTEXT_CLAIM: &str = "context";
 const NAMES: ClaimNames = ClaimNames { member: "sub", org: Some("org"), groups: "groups" };
 
 /// Whom a token is for.
@@ -130,6 +131,16 @@ impl Tokens {
 
 impl Signer {
     pub fn issue(&self, holder: &Holder, lifetime: Duration) -> Result<String> {
+        self.issue_with_context(holder, "", lifetime)
+    }
+
+    /// `context_claims` is the JSON of the issuer's claims that assistants are told.
+    pub fn issue_with_context(
+        &self,
+        holder: &Holder,
+        context_claims: &str,
+        lifetime: Duration,
+    ) -> Result<String> {
         let (typ, mut claims) = match holder {
             Holder::Member(who) => (MEMBER, json!({"sub": who.member, "org": who.org})),
             Holder::Service => (SERVICE, json!({"sub": "service"})),
@@ -137,6 +148,9 @@ impl Signer {
         };
         if let Holder::Member(Caller { display_name: Some(name), .. }) = holder {
             claims["name"] = name.as_str().into();
+        }
+        if !context_claims.is_empty() {
+            claims[CONTEXT_CLAIM] = context_claims.into();
         }
         self.sign(typ, claims, lifetime)
     }
@@ -161,7 +175,11 @@ impl Signed {
         if self.typ.as_deref() != Some(MEMBER) {
             return Err(Error::bad_token("is not a member's"));
         }
-        Ok(AuthenticateResponse { signing_key_id: Some(self.key_id.clone()), ..self.claims.member(&NAMES)? })
+        Ok(AuthenticateResponse {
+            signing_key_id: Some(self.key_id.clone()),
+            context_claims: self.claims.text(CONTEXT_CLAIM).into(),
+            ..self.claims.member(&NAMES)?
+        })
     }
 
     pub fn client(&self) -> Result<Client> {

@@ -82,7 +82,7 @@ async fn a_model_with_vision_sees_an_image_and_then_a_placeholder() {
     file.delete().await.expect(204);
     chat.ask("gone").await;
 
-    let first = |prompt| stack.model.calls(prompt)[0].messages()[0]["content"].clone();
+    let first = |prompt| stack.model.calls(prompt)[0].messages()[1]["content"].clone();
     for prompt in ["look", "still"] {
         assert_eq!(first(prompt)[1]["image_url"]["url"], "data:image/png;base64,iVBORw0KGgoA");
     }
@@ -97,11 +97,11 @@ async fn a_model_without_vision_is_told_what_was_attached() {
     send(&chat, "this", json!({"type": "listing_ref", "ref": "trademe://listings/1001"})).await;
     let request = &stack.model.calls("this")[0];
     assert_eq!(
-        request.messages()[0]["content"],
+        request.messages()[1]["content"],
         "look\n\n[An attached file (My sofa), which you cannot open.]"
     );
     assert_eq!(
-        request.messages()[2]["content"],
+        request.messages()[3]["content"],
         "this\n\n[A reference to the listing trademe://listings/1001]"
     );
 }

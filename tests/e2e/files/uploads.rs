@@ -43,7 +43,7 @@ async fn a_file_goes_up_comes_down_and_is_deleted(storage: Storage) {
 }
 
 async fn bytes_of_another_type_or_size_leave_the_file_pending(storage: Storage) {
-    let site = storage.serve("[files]\nmax_bytes = 1000").await;
+    let site = storage.serve("[files]\nmax_bytes = 1000\ncontent_types = ['image/png']").await;
     let upload = site.create("image/png").await;
     let refusal = async || upload.complete().await.expect(409)["detail"].as_str().unwrap().to_owned();
     assert!(refusal().await.contains("No whole upload"));
@@ -56,8 +56,11 @@ async fn bytes_of_another_type_or_size_leave_the_file_pending(storage: Storage) 
     }
     for (bytes, detail) in [
         (&b""[..], "The upload is empty."),
-        (b"hello", "The bytes are not image/png."),
-        (b"GIF89a\x01\0\x01\0", "The bytes are not image/png; they look like image/gif."),
+        (b"hello", "The bytes are of no accepted type. The accepted types are: image/png."),
+        (
+            b"GIF89a\x01\0\x01\0",
+            "The bytes are of no accepted type; they look like image/gif. The accepted types are: image/png.",
+        ),
     ] {
         upload.put(bytes).await.expect(200);
         assert_eq!(refusal().await, detail);
@@ -78,7 +81,7 @@ async fn an_active_file_cannot_be_changed_through_its_upload_url(storage: Storag
 }
 
 async fn racing_puts_and_completions_settle_on_one_checked_content(storage: Storage) {
-    let site = storage.serve("").await;
+    let site = storage.serve("[files]\ncontent_types = ['image/png']").await;
     let elsewhere = site.stack.elsewhere(&site.ana.new_chat().await).member;
     for round in 1..=5 {
         let upload = site.create("image/png").await;
@@ -127,7 +130,7 @@ async fn a_download_is_never_a_page(storage: Storage) {
 }
 
 #[tokio::test]
-async fn only_images_are_accepted_by_default() {
+async fn images_documents_and_text_are_accepted_by_default_as_what_their_bytes_are() {
     let site = Storage::Folder.serve("").await;
     for (content_type, bytes) in [
         ("image/jpeg", &b"\xff\xd8\xff\xe0\0\x10JFIF\0"[..]),
@@ -137,11 +140,18 @@ async fn only_images_are_accepted_by_default() {
     ] {
         assert_eq!(site.active(content_type, bytes).await.bytes().await, bytes);
     }
-    for content_type in ["image/svg+xml", "application/pdf", "", "image/png\r\nx: y"] {
-        let refusal = site.ana.post(FILES, json!({"contentType": content_type})).await.expect(422);
-        assert_eq!(refusal["detail"][0]["loc"], json!(["body", "contentType"]));
-        assert!(refusal["detail"][0]["msg"].as_str().unwrap().contains("image/png, image/jpeg"));
+    for (declared, bytes, found) in [
+        ("application/octet-stream", &b"%PDF-1.7\n"[..], "application/pdf"),
+        ("image/jpeg", &png(9), "image/png"),
+        ("text/csv", b"name,rent\n", "text/csv"),
+    ] {
+        assert_eq!(site.active(declared, bytes).await.describe().await.expect(200)["contentType"], found);
     }
+    let archive = site.create("application/zip").await;
+    archive.put(b"PK\x03\x04\x14\0\0\0").await.expect(200);
+    archive.complete().await.expect(409);
+    let refusal = site.ana.post(FILES, json!({"contentType": "image/png\r\nx: y"})).await.expect(422);
+    assert_eq!(refusal["detail"][0]["loc"], json!(["body", "contentType"]));
 }
 
 #[tokio::test]
@@ -157,16 +167,15 @@ async fn configured_types_are_checked_as_people_save_them() {
         ("text/csv", b"BMW,2019\n", 200),
         ("text/csv", &png(100), 409),
         ("application/pdf", b"%PDF-1.7\n", 200),
-        ("application/pdf", b"name\n", 409),
+        ("application/pdf", b"\0\x01", 409),
         (DOCX, b"PK\x03\x04\x14\0\0\0", 200),
-        (DOCX, b"%PDF-1.7\n", 409),
+        (DOCX, &png(100), 409),
         ("application/octet-stream", b"\0\x01", 200),
     ] {
         let upload = site.create(content_type).await;
         upload.put(bytes).await.expect(200);
         assert_eq!(upload.complete().await.status, status, "{content_type} {bytes:?}");
     }
-    site.ana.post(FILES, json!({"contentType": "image/png"})).await.expect(422);
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! A scripted stand-in for an OpenAI-compatible model.
+//! A scripted stand-in for a model. It takes requests of all three APIs; the helpers of `Step` write Chat Completions.
 
 use std::{
     collections::{HashMap, VecDeque},
@@ -116,7 +116,8 @@ struct Script {
     calls: Vec<Call>,
 }
 
-/// A prompt is the text of the last user message, less what it says of attachments. One with no script is answered with "You said: " and the prompt.
+/// A prompt is the text of the last user message, less what Liaison adds to it. One with no script
+/// is answered with "You said: " and the prompt.
 #[derive(Clone)]
 pub struct Model {
     pub url: String,
@@ -128,8 +129,10 @@ type Scripts = Arc<Mutex<HashMap<String, Script>>>;
 impl Model {
     pub async fn start() -> Self {
         let scripts = Scripts::default();
-        let router =
-            Router::new().route("/v1/chat/completions", post(complete)).layer(DefaultBodyLimit::disable());
+        let router = ["/v1/chat/completions", "/v1/responses", "/v1/messages"]
+            .into_iter()
+            .fold(Router::new(), |router, path| router.route(path, post(complete)))
+            .layer(DefaultBodyLimit::disable());
         Self { url: serve(router.with_state(scripts.clone())).await + "/v1", scripts }
     }
 
@@ -158,11 +161,19 @@ impl Model {
     }
 }
 
+fn prompt_of(request: &Value) -> String {
+    let messages = request["messages"].as_array().or(request["input"].as_array()).unwrap();
+    let mut said = messages.iter().rev().filter(|message| message["role"] == "user").map(|it| &it["content"]);
+    let text =
+        said.find_map(|it| it.as_str().or_else(|| it.as_array()?.iter().find_map(|it| it["text"].as_str())));
+    ["\n\n[A", "\n\n<liaison-"]
+        .iter()
+        .fold(text.unwrap(), |text, addition| text.split(addition).next().unwrap())
+        .into()
+}
+
 async fn complete(State(scripts): State<Scripts>, headers: HeaderMap, Json(body): Json<Value>) -> Response {
-    let asked =
-        body["messages"].as_array().unwrap().iter().rfind(|message| message["role"] == "user").unwrap();
-    let prompt = asked["content"].as_str().or(asked["content"][0]["text"].as_str()).unwrap();
-    let prompt = prompt.split("\n\n[A").next().unwrap().to_owned();
+    let prompt = prompt_of(&body);
     let closed = CancellationToken::new();
     let call = Call { body, headers, at: Instant::now(), closed: closed.clone() };
     let steps = {

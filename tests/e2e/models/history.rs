@@ -39,7 +39,7 @@ async fn a_large_message_and_a_large_reply_are_cut_and_the_rest_stays() {
         chat.ask(text).await;
     }
     let request = next_request(&stack, &chat, "last").await;
-    let ["Kelburn", "You said: Kelburn", lease, "Noted.", "write", essay, "last"] =
+    let [_, "Kelburn", "You said: Kelburn", lease, "Noted.", "write", essay, "last"] =
         contents(&request.body)[..]
     else {
         panic!("{}", request.body)
@@ -71,9 +71,9 @@ async fn by_default_a_long_paste_stays_whole_and_a_small_model_gets_what_it_can_
     assert_eq!(text_of(&chat.ask("last").await), "Fits.");
 
     let calls = stack.model.calls("last");
-    assert_eq!(contents(&calls[0].body)[2], paste);
+    assert_eq!(contents(&calls[0].body)[3], paste);
     let fitted = contents(&calls[calls.len() - 1].body);
-    assert!(fitted[0] == "Kelburn" && fitted[2].contains(CUT) && !fitted.concat().contains(OMITTED));
+    assert!(fitted[1] == "Kelburn" && fitted[3].contains(CUT) && !fitted.concat().contains(OMITTED));
 }
 
 #[tokio::test]

@@ -21,7 +21,7 @@ async fn results_and_errors_of_every_kind_reach_the_model_in_words() {
         (json!({"content": text("One"), "structuredContent": {"n": 1}}), r#"{"data":{"n":1},"text":"One"}"#),
         (
             json!({"content": [{"type": "image", "data": "AAAA", "mimeType": "image/png"}]}),
-            "image, of type image/png",
+            "An image of type image/png",
         ),
         (
             json!({"content": text(&"é".repeat(30_000))}),

@@ -70,7 +70,7 @@ async fn an_approved_call_whose_server_stays_down_fails_as_not_run() {
 }
 
 #[tokio::test]
-async fn a_clash_or_an_unusable_tool_costs_only_that_tool() {
+async fn every_tool_with_a_usable_schema_is_offered_and_the_first_server_keeps_a_shared_name() {
     let (first, second) = (ToolServer::start(), ToolServer::start());
     let unusable = json!({"name": "odd", "inputSchema": {"type": "object", "required": 7}});
     for tool in [reader("ask_member"), reader("two words"), reader("with.dot"), unusable, reader("own")] {
@@ -79,15 +79,18 @@ async fn a_clash_or_an_unusable_tool_costs_only_that_tool() {
     let (stack, chat) = start(&first, &second.table("other")).await;
     let mut names = offered(&stack, &chat).await;
     names.sort();
-    assert_eq!(names, ["ask_member", "lookup", "own", "refund"]);
-    for words in
-        [r#"refund\" clashes"#, r#"ask_member\" clashes"#, "two words", "with.dot", "unusable inputSchema"]
-    {
-        assert!(stack.logs().contains(words), "{words}");
+    let respelled = ["other_ask_member_114cd5", "other_lookup_694bfb", "other_refund_a85987"];
+    let rest = ["own", "refund", "two_words_cbe007", "with_dot_76c883"];
+    assert_eq!(names, [&["ask_member", "lookup"][..], &respelled, &rest].concat());
+    assert!(stack.logs().contains("unusable inputSchema"));
+    for (name, calls) in [("lookup", (1, 0)), (respelled[1], (1, 1))] {
+        request(&stack, &chat, name, name, json!({"order": "A-1"})).await;
+        assert_says(&told(&stack, name).await, "shipped");
+        assert_eq!((first.calls("lookup").len(), second.calls("lookup").len()), calls);
     }
-    request(&stack, &chat, "look", "lookup", json!({"order": "A-1"})).await;
-    assert_says(&told(&stack, "look").await, "shipped");
-    assert_eq!(first.calls("lookup").len() + second.calls("lookup").len(), 1);
+    request(&stack, &chat, "pay", respelled[2], json!({"order": "A-2", "cents": 5})).await;
+    super::pending(&chat.member, "A-2").await;
+    assert!(second.calls("refund").is_empty());
 }
 
 #[tokio::test]

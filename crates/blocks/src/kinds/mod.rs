@@ -2,9 +2,11 @@
 
 mod ask;
 mod choices;
+mod citation;
 mod crisis_resource;
 mod image;
 mod plain_text;
+mod reasoning;
 mod registry;
 mod rich_text;
 mod table;
@@ -14,7 +16,8 @@ use registry::registry;
 pub(crate) use registry::{Attribution, Kind};
 
 pub use self::{
-    ask::*, choices::*, crisis_resource::*, image::*, plain_text::*, rich_text::*, table::*, user_file_ref::*,
+    ask::*, choices::*, citation::*, crisis_resource::*, image::*, plain_text::*, reasoning::*, rich_text::*,
+    table::*, user_file_ref::*,
 };
 use crate::listing::*;
 
@@ -23,6 +26,8 @@ registry! {
     "plain_text" => PlainText(PlainText),
     "rich_text" => RichText(RichText),
     "table" => Table(Table),
+    "reasoning" => Reasoning(Reasoning),
+    "citation" => Citation(Box<Citation>),
     "ask" => Ask(Ask),
     "choices" => Choices(Choices),
     "crisis_resource" => CrisisResource(CrisisResource),

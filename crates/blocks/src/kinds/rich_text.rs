@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
-use crate::{Element, Version, render};
+use crate::{Block, Capabilities, Element, Version, nodes, render};
 
 /// Formatted text. Sent to clients that declare `rich_text:1`; others get its Markdown as `plain_text`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -26,5 +26,9 @@ impl RichText {
 impl Kind for RichText {
     fn to_markdown(&self) -> String {
         render::elements(&self.children)
+    }
+
+    fn downgrade_nested(self, caps: Capabilities) -> Block {
+        nodes::downgrade(self.into(), caps)
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
-use crate::{Inline, Version, render};
+use crate::{Block, Capabilities, Inline, Version, nodes, render};
 
 /// A grid with one header row. Sent to clients that declare `table:1`; others get its Markdown as `plain_text`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -42,6 +42,10 @@ impl Kind for Table {
         let mut lines = vec![row(&self.header), format!("| {} |", rule.collect::<Vec<_>>().join(" | "))];
         lines.extend(self.rows.iter().map(|cells| row(cells)));
         lines.join("\n")
+    }
+
+    fn downgrade_nested(self, caps: Capabilities) -> Block {
+        nodes::downgrade(self.into(), caps)
     }
 }
 

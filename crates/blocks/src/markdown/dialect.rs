@@ -11,7 +11,7 @@ const MAX_PADDING: usize = 1 << 18;
 
 pub fn options(source: &str) -> Options {
     let tables = if is_overpadded(source) { Options::empty() } else { Options::ENABLE_TABLES };
-    tables | Options::ENABLE_STRIKETHROUGH
+    tables | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_FOOTNOTES
 }
 
 /// Short rows are padded to the header's width, so a few bytes can claim a quadratic number of cells. The parser

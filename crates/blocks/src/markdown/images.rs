@@ -38,7 +38,9 @@ fn alt_text<'a>(events: impl Iterator<Item = Event<'a>>) -> String {
             Event::Start(_) => depth += 1,
             Event::End(_) if depth == 0 => break,
             Event::End(_) => depth -= 1,
-            Event::Text(text) | Event::Code(text) | Event::InlineHtml(text) => alt.push_str(&text),
+            Event::Text(text) | Event::Code(text) | Event::InlineHtml(text) | Event::InlineMath(text) => {
+                alt.push_str(&text)
+            }
             _ => alt.push(' '),
         }
     }

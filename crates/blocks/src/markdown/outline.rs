@@ -3,7 +3,9 @@
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use super::dialect;
+use super::formulas::{self, Formulas};
 use super::line::{self, Marker};
+use super::opaque::Opaque;
 use super::open_element::OpenElement;
 
 pub struct Outline {
@@ -30,6 +32,24 @@ pub enum Input {
 
 /// Outlines `source`, which starts at a cut.
 pub fn outline(source: &str, input: Input) -> Outline {
+    let mut outline = by_elements(source, input);
+    if source.contains("$$") || source.contains("\\[") {
+        // The lines of a formula can look like headings and lists.
+        let Formulas { closed, open } = formulas::find(source, &Opaque::of(source));
+        let open = open.filter(|_| input == Input::Partial);
+        let mut closed = closed.iter().map(|formula| &formula.range).peekable();
+        outline.cuts.retain(|cut| {
+            while closed.next_if(|range| range.end <= *cut).is_some() {}
+            closed.peek().is_none_or(|range| *cut <= range.start) && open.is_none_or(|start| *cut <= start)
+        });
+        if open.is_some() {
+            outline.open = OpenElement::Other;
+        }
+    }
+    outline
+}
+
+fn by_elements(source: &str, input: Input) -> Outline {
     let complete = input == Input::Complete;
     let mut cuts = Vec::new();
     let mut from = 0;
@@ -93,6 +113,7 @@ fn kind_of(event: &Event<'_>, text: &str) -> Option<OpenElement> {
         Tag::Table(_) => OpenElement::Table,
         Tag::BlockQuote(_) => OpenElement::Quote,
         Tag::List(_) => OpenElement::List(Marker { symbol: '-', content: 2 }),
+        Tag::FootnoteDefinition(_) => OpenElement::List(Marker { symbol: '^', content: 4 }),
         Tag::CodeBlock(CodeBlockKind::Indented) => OpenElement::IndentedCode,
         Tag::CodeBlock(CodeBlockKind::Fenced(_)) => {
             let symbol = if text.starts_with('~') { '~' } else { '`' };

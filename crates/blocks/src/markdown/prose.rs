@@ -1,6 +1,6 @@
 //! Buffers the Markdown between tags, and gives out each block once it is closed.
 
-use std::mem;
+use std::{mem, ops::Range};
 
 use super::budget::ReparseBudget;
 use super::open_element::{MayClose, OpenElement};
@@ -9,6 +9,9 @@ use super::references::References;
 use super::{line, literal, tree, verbatim};
 use crate::Block;
 
+/// The most text that waits for the definition of a link in it.
+const MAX_HELD_BYTES: usize = 32 << 10;
+
 /// Every decision is made at a fixed place in the text, so how the text was cut cannot affect the blocks.
 #[derive(Debug, Default)]
 pub struct ProseBuffer {
@@ -16,6 +19,9 @@ pub struct ProseBuffer {
     source: String,
     /// The length of the start of `source` that is converted already, but made no block (link definitions).
     converted: usize,
+    /// Pieces within that start whose blocks wait for the definitions of `undefined`, since sources are listed last.
+    held: Vec<Range<usize>>,
+    undefined: Vec<String>,
     line: Line,
     open: OpenElement,
     /// A line may have closed `open`, but the budget did not allow a parse.
@@ -97,11 +103,19 @@ impl ProseBuffer {
         if self.can_parse(self.line.start) {
             let cuts = outline(self.pending(), Input::Complete).cuts;
             self.convert(&cuts, blocks);
+            self.release(blocks);
         } else {
+            self.release(blocks);
             blocks.push(verbatim::block(self.pending()));
         }
         self.source.clear();
         (self.converted, self.line, self.open, self.parse_deferred, self.is_verbatim) = Default::default();
+    }
+
+    /// Ends the text.
+    pub fn finish(mut self, blocks: &mut Vec<Block>) {
+        self.close(blocks);
+        blocks.extend(self.references.unused());
     }
 
     fn extend_line(&mut self, content: &str, blocks: &mut Vec<Block>) {
@@ -173,17 +187,40 @@ impl ProseBuffer {
         }
         let (base, given) = (self.converted, blocks.len());
         for cut in cuts {
-            blocks.extend(tree::blocks(&self.source[self.converted..base + cut], &mut self.references));
-            self.converted = base + cut;
+            let piece = mem::replace(&mut self.converted, base + cut)..base + cut;
+            let converted = tree::convert(&self.source[piece.clone()], &mut self.references);
+            if self.held.is_empty() && converted.undefined.is_empty() {
+                blocks.extend(converted.blocks);
+                continue;
+            }
+            self.held.push(piece);
+            self.undefined.extend(converted.undefined);
+            while self.undefined.pop_if(|label| self.references.get(label).is_some()).is_some() {}
+            if self.undefined.is_empty() || self.converted - self.held[0].start > MAX_HELD_BYTES {
+                self.release(blocks);
+            }
         }
         self.budget.charge(self.pending().len());
 
         if blocks.len() > given {
-            let blank_lines = self.pending().split_inclusive('\n').take_while(|text| line::is_blank(text));
-            let spent = self.converted + blank_lines.map(str::len).sum::<usize>();
-            self.source.drain(..spent);
-            self.line.start -= spent;
-            self.converted = 0;
+            self.forget_given_text();
+        }
+    }
+
+    fn forget_given_text(&mut self) {
+        let given = self.held.first().map_or(self.converted, |piece| piece.start);
+        let lines = self.source[given..self.line.start].split_inclusive('\n');
+        let spent = given + lines.take_while(|text| line::is_blank(text)).map(str::len).sum::<usize>();
+        self.source.drain(..spent);
+        self.line.start -= spent;
+        self.converted = self.converted.saturating_sub(spent);
+        self.held.iter_mut().for_each(|piece| *piece = piece.start.saturating_sub(spent)..piece.end - spent);
+    }
+
+    fn release(&mut self, blocks: &mut Vec<Block>) {
+        self.undefined.clear();
+        for piece in mem::take(&mut self.held) {
+            blocks.extend(tree::convert(&self.source[piece], &mut self.references).blocks);
         }
     }
 }

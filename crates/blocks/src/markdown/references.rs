@@ -3,15 +3,19 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 
-use pulldown_cmark::RefDefs;
+use crate::{Block, Citation, link};
 
 /// Bytes of target and title that references may copy for each byte of text.
 const RATE: usize = 4;
 const ALLOWANCE: usize = 64 * 1024;
+/// Definitions that no link has used, and that are shown as citations.
+const MAX_UNUSED: usize = 1000;
 
 #[derive(Debug, Default)]
 pub struct References {
-    targets: HashMap<String, Target>,
+    /// In the order of the text.
+    targets: Vec<Target>,
+    positions: HashMap<String, usize>,
     credits: usize,
     // A `Cell`, because the parser borrows the definitions while links are being expanded.
     spent: Cell<usize>,
@@ -19,8 +23,10 @@ pub struct References {
 
 #[derive(Debug)]
 pub struct Target {
+    pub label: String,
     pub href: String,
     pub title: String,
+    pub is_used: Cell<bool>,
 }
 
 impl References {
@@ -39,24 +45,22 @@ impl References {
     }
 
     pub fn get(&self, label: &str) -> Option<&Target> {
-        self.targets.get(&fold_case(label))
+        self.positions.get(&fold_case(label)).map(|at| &self.targets[*at])
     }
 
     /// The first definition of a label wins.
-    pub fn extend(&mut self, definitions: Vec<(String, Target)>) {
-        for (label, target) in definitions {
-            self.targets.entry(label).or_insert(target);
-        }
+    pub fn define(&mut self, target: Target) {
+        self.positions.entry(fold_case(&target.label)).or_insert_with(|| {
+            self.targets.push(target);
+            self.targets.len() - 1
+        });
     }
-}
 
-/// Copies the definitions out of a parser, for [`References::extend`].
-pub fn definitions(found: &RefDefs<'_>) -> Vec<(String, Target)> {
-    let copies = found.iter().map(|(label, definition)| {
-        let title = definition.title.as_deref().unwrap_or_default().to_owned();
-        (fold_case(label), Target { href: definition.dest.to_string(), title })
-    });
-    copies.collect()
+    /// The web pages that no link leads to. They are a list of sources, and would otherwise vanish.
+    pub fn unused(&self) -> impl Iterator<Item = Block> {
+        let unused = self.targets.iter().filter(|it| !it.is_used.get() && link::is_web_page(&it.href));
+        unused.take(MAX_UNUSED).map(|it| Citation::of_page(&it.label, &it.href, &it.title).into())
+    }
 }
 
 /// Going both ways also joins pairs such as `ẞ` and `SS`.

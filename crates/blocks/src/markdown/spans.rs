@@ -44,6 +44,9 @@ fn children<'a>(
             Event::Text(text) => push_text(&mut nodes, &text),
             Event::InlineHtml(html) => push_html(&mut nodes, &html),
             Event::Code(code) => nodes.push(Inline::CodeSpan { raw: code.into_string() }),
+            Event::InlineMath(tex) => nodes.push(Inline::Math { tex: tex.into_string(), display: false }),
+            Event::DisplayMath(tex) => nodes.push(Inline::Math { tex: tex.into_string(), display: true }),
+            Event::FootnoteReference(label) => nodes.push(Inline::CitationRef { label: label.into_string() }),
             Event::SoftBreak => nodes.push(Inline::SoftBreak),
             Event::HardBreak => nodes.push(Inline::HardBreak),
             Event::Start(_) if depth == MAX_DEPTH => flattened += 1,
@@ -84,7 +87,10 @@ pub fn target(tag: &Tag<'_>, references: &References) -> Option<(String, Option<
         _ => {
             // The parser sees only this piece's definitions, and an earlier one takes precedence.
             let (href, title) = match references.get(id) {
-                Some(earlier) => (earlier.href.as_str(), earlier.title.as_str()),
+                Some(first) => {
+                    first.is_used.set(true);
+                    (first.href.as_str(), first.title.as_str())
+                }
                 None => (&**dest_url, &**title),
             };
             references.try_spend(href.len() + title.len()).then_some((href, title))?

@@ -47,7 +47,7 @@ impl MarkdownStream {
         let mut pieces = Vec::new();
         self.scanner.flush(&mut |token| self.sink.accept(token, &mut pieces));
         let mut blocks = Vec::new();
-        self.sink.prose.close(&mut blocks);
+        self.sink.prose.finish(&mut blocks);
         pieces.extend(blocks.into_iter().map(Piece::Block));
         pieces
     }
@@ -121,6 +121,12 @@ mod tests {
         assert_eq!(assert_linear("- item\n", "lazy continuation of the list item\n", "\nA"), 1);
         assert_eq!(assert_linear("<pre>\n", "blank lines do not end this HTML\n\n", ""), 0);
         assert_eq!(assert_linear("", "[label]: https://example.com/a/definition\n", ""), 0);
+    }
+
+    #[test]
+    fn formulas_and_links_that_never_close_cost_linear_work() {
+        assert!(assert_linear("$$\n", "a line of no formula at all\n\n", "") > 30_000);
+        assert!(assert_linear("", "[a link][undefined] in a long paragraph\n\n", "") > 20_000);
     }
 
     #[test]

@@ -1,37 +1,86 @@
 //! Builds blocks from the parser's block-level events.
 
+use std::collections::VecDeque;
 use std::iter::{self, Peekable};
 
-use pulldown_cmark::{self as cmark, BrokenLink, CodeBlockKind, Event, Parser, Tag};
+use pulldown_cmark::{self as cmark, BrokenLink, CodeBlockKind, Event, LinkType, Parser, RefDefs, Tag};
 
-use super::references::{self, References};
+use super::references::{References, Target};
+use super::shield::Shielded;
 use super::{dialect, images, spans, verbatim};
 use crate::Version::V1;
 use crate::kinds::Kind;
 use crate::render::compose::paragraph;
 use crate::{
-    Alignment, Block, Blockquote, Cell, CodeBlock, Divider, Element, Heading, Inline, List, ListItem,
-    PlainText, RichText, Table,
+    Alignment, Block, Blockquote, Cell, Citation, CodeBlock, Divider, Element, Heading, Inline, List,
+    ListItem, PlainText, RichText, Table,
 };
 
 /// How deep lists and quotes nest. A list costs four levels of JSON, and many JSON readers stop at 128.
 const MAX_DEPTH: usize = 16;
 
+pub struct Converted {
+    pub blocks: Vec<Block>,
+    /// The labels of links such as `[the survey][1]` that are not defined yet.
+    pub undefined: Vec<String>,
+}
+
 /// Converts a piece of text that lies between two cuts.
-pub fn blocks(source: &str, references: &mut References) -> Vec<Block> {
+pub fn convert(source: &str, references: &mut References) -> Converted {
     references.credit(source.len());
+    let shielded = Shielded::new(source);
+    let (text, options) = (&*shielded.text, dialect::options(&shielded.text));
+    if text.contains("]:") {
+        define(Parser::new_ext(text, options).reference_definitions(), &shielded, references);
+    }
+    let (references, mut undefined) = (&*references, Vec::new());
     // The parser only needs to know that an earlier piece defined the label; `spans` fills in the target.
-    let defined = |link: BrokenLink<'_>| references.get(&link.reference).map(|_| ("".into(), "".into()));
-    let parser = Parser::new_with_broken_link_callback(source, dialect::options(source), Some(defined));
-    let definitions = references::definitions(parser.reference_definitions());
-    let mut nodes = 0;
-    let events = parser.take_while(|event| {
+    let defined = |link: BrokenLink<'_>| {
+        let label = shielded.restore(&link.reference);
+        let is_defined = references.get(&label).is_some();
+        if !is_defined && link.link_type == LinkType::Reference && is_meant_as_link(text, link.span.start) {
+            undefined.push(label.into_owned());
+        }
+        is_defined.then(|| ("".into(), "".into()))
+    };
+    let mut parser = Parser::new_with_broken_link_callback(text, options, Some(defined));
+    let (mut revealed, mut is_in_code, mut nodes) = (VecDeque::new(), false, 0);
+    let events = iter::from_fn(|| {
+        if revealed.is_empty() {
+            let event = parser.next()?;
+            is_in_code = matches!(event, Event::Start(Tag::CodeBlock(_)))
+                || (is_in_code && matches!(event, Event::Text(_)));
+            shielded.reveal(event, is_in_code, &mut revealed);
+        }
+        revealed.pop_front()
+    });
+    let events = events.take_while(|event| {
         nodes += usize::from(!matches!(event, Event::End(_)));
         nodes <= verbatim::MAX_NODES
     });
     let blocks = Builder { references, events: events.peekable() }.document();
-    references.extend(definitions);
-    if nodes > verbatim::MAX_NODES { vec![verbatim::block(source)] } else { blocks }
+    drop(parser);
+    Converted {
+        blocks: if nodes > verbatim::MAX_NODES { vec![verbatim::block(source)] } else { blocks },
+        undefined,
+    }
+}
+
+fn define(found: &RefDefs<'_>, shielded: &Shielded<'_>, references: &mut References) {
+    let mut found = Vec::from_iter(found.iter());
+    found.sort_unstable_by_key(|(_, definition)| definition.span.start);
+    for (label, definition) in found {
+        let [label, href, title] = [label, &definition.dest, definition.title.as_deref().unwrap_or_default()]
+            .map(|text| shielded.restore(text).into_owned());
+        references.define(Target { label, href, title, is_used: false.into() });
+    }
+}
+
+/// `[1][2]` is two citations, and `rows[i][j]` is code.
+fn is_meant_as_link(text: &str, start: usize) -> bool {
+    let (before, link) = text.split_at(start);
+    let is_number = link[1..].trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(']');
+    !is_number && !before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == ']')
 }
 
 struct Builder<'a, I: Iterator> {
@@ -48,6 +97,11 @@ impl<'a, I: Iterator<Item = Event<'a>>> Builder<'a, I> {
                 Event::Start(Tag::Paragraph) => {
                     let inline = self.events.by_ref().take_while(spans::is_inline);
                     blocks.extend(images::split(inline, self.references));
+                }
+                Event::Start(Tag::FootnoteDefinition(label)) => {
+                    let (inline, rest) = self.footnote(0);
+                    blocks.push(Citation::new(&label, inline).into());
+                    blocks.extend(rest.into_iter().map(|child| RichText::of(child).into()));
                 }
                 event => blocks.extend(self.element(event, 0).map(|child| RichText::of(child).into())),
             }
@@ -66,13 +120,29 @@ impl<'a, I: Iterator<Item = Event<'a>>> Builder<'a, I> {
                 children.push(paragraph(self.inline()));
             }
             match self.events.next() {
-                Some(Event::Start(Tag::BlockQuote(_) | Tag::List(_) | Tag::Item)) if depth == MAX_DEPTH => {
+                Some(Event::Start(
+                    Tag::BlockQuote(_) | Tag::List(_) | Tag::Item | Tag::FootnoteDefinition(_),
+                )) if depth == MAX_DEPTH => {
                     flattened += 1;
+                }
+                Some(Event::Start(Tag::FootnoteDefinition(label))) => {
+                    let (inline, rest) = self.footnote(depth);
+                    children
+                        .extend(Citation::new(&label, inline).paragraph().children.into_iter().chain(rest));
                 }
                 Some(Event::End(_)) if flattened > 0 => flattened -= 1,
                 Some(Event::End(_)) | None => return children,
                 Some(event) => children.extend(self.element(event, depth)),
             }
+        }
+    }
+
+    /// Reads a footnote's first paragraph, and whatever else it has.
+    fn footnote(&mut self, depth: usize) -> (Vec<Inline>, Vec<Element>) {
+        let mut children = self.children(depth + 1).into_iter().peekable();
+        match children.next_if(|first| matches!(first, Element::Paragraph(_))) {
+            Some(Element::Paragraph(first)) => (first.inline, children.collect()),
+            _ => (Vec::new(), children.collect()),
         }
     }
 
@@ -121,7 +191,8 @@ impl<'a, I: Iterator<Item = Event<'a>>> Builder<'a, I> {
         let Event::Start(_) = self.events.next()? else { return None };
         let mut cells = Vec::new();
         while let Some(Event::Start(Tag::TableCell)) = self.events.next() {
-            cells.push(self.inline_to_end());
+            let run = self.events.by_ref().take_while(spans::is_inline);
+            cells.push(spans::nodes(run.map(with_line_breaks), self.references));
         }
         Some(cells)
     }
@@ -144,6 +215,12 @@ impl<'a, I: Iterator<Item = Event<'a>>> Builder<'a, I> {
         }
         all
     }
+}
+
+/// A cell has no other way to break a line.
+fn with_line_breaks(event: Event<'_>) -> Event<'_> {
+    let is_break = |html: &str| html[1..].trim_end_matches(['>', '/', ' ']).eq_ignore_ascii_case("br");
+    if matches!(&event, Event::InlineHtml(html) if is_break(html)) { Event::HardBreak } else { event }
 }
 
 fn alignment(align: &cmark::Alignment) -> Option<Alignment> {

@@ -3,6 +3,10 @@
 use std::ops::Range;
 
 use super::tokens::Token;
+use crate::markdown::{
+    formulas::{self, Formulas},
+    opaque::Opaque,
+};
 
 /// Where a run of inline text stands, which decides what its edges could be mistaken for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +36,7 @@ pub fn write(tokens: &[Token], container: Container) -> String {
         escaper.protect_delimiter_lookalikes(symbol);
     }
     escaper.protect_punctuation();
+    escaper.protect_dollars();
 
     let mut out = String::with_capacity(tokens.len());
     for (token, encoding) in tokens.iter().zip(escaper.encodings) {
@@ -120,7 +125,12 @@ impl Escaper<'_> {
 
     /// Escapes the runs of `symbol` that could pair with another run, or merge with a real delimiter.
     fn protect_delimiter_lookalikes(&mut self, symbol: char) {
-        let runs = self.runs(|token| token.char() == symbol && !matches!(token, Token::Syntax(_)));
+        let mut runs = self.runs(|token| token.char() == symbol && !matches!(token, Token::Syntax(_)));
+        // A lone tilde strikes nothing out.
+        let is_tilde = |at: usize| self.tokens.get(at).is_some_and(|token| token.char() == '~');
+        runs.retain(|run| {
+            symbol != '~' || run.len() > 1 || is_tilde(run.end) || is_tilde(run.start.wrapping_sub(1))
+        });
         let roles: Vec<(bool, bool)> = runs
             .iter()
             .map(|run| {
@@ -141,6 +151,23 @@ impl Escaper<'_> {
         }
     }
 
+    /// Prices stay as they are, unless some of the text's dollars would enclose a formula.
+    fn protect_dollars(&mut self) {
+        if !self.tokens.contains(&Token::Text('$')) {
+            return;
+        }
+        let (mut line, mut dollars) = (String::new(), Vec::new());
+        for (at, (token, encoding)) in self.tokens.iter().zip(&self.encodings).enumerate() {
+            dollars.extend((*token == Token::Text('$')).then_some((line.len(), at)));
+            push(&mut line, token.char(), *encoding);
+        }
+        let Formulas { closed, open } = formulas::find(&line, &Opaque::default());
+        let mut ends = closed.iter().flat_map(|it| [it.range.start, it.range.end - 1]).chain(open);
+        if ends.any(|end| dollars.binary_search_by_key(&end, |(offset, _)| *offset).is_ok()) {
+            dollars.into_iter().for_each(|(_, at)| self.escape_at(at, Encoding::Backslash));
+        }
+    }
+
     fn protect_punctuation(&mut self) {
         let has = |c| self.tokens.iter().any(|token| token.char() == c);
         let may_hold_address = has('@') && has('>');
@@ -158,7 +185,7 @@ impl Escaper<'_> {
                 }
                 '<' if next.is_ascii_alphabetic() || matches!(next, '/' | '!' | '?') => Encoding::Backslash,
                 '<' if may_hold_address && !next.is_whitespace() => Encoding::Backslash,
-                '[' if at == 0 && may_define => Encoding::Backslash,
+                '[' if (at == 0 && may_define) || next == '^' => Encoding::Backslash,
                 // Alone it is text, but a client may join it to text that defines its label, and load an image.
                 '[' if at > 0 && self.tokens[at - 1] == Token::Text('!') => Encoding::Backslash,
                 '(' if at > 0 && self.tokens[at - 1] == Token::Text(']') => Encoding::Backslash,

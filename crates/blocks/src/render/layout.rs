@@ -19,7 +19,7 @@ pub fn elements(elements: &[Element]) -> String {
 
 pub fn cell(inline: &[Inline]) -> String {
     // A table takes the backslash off `\|` before anything else is parsed, even inside code.
-    escape::write(&tokens::on_one_line(inline), Container::Cell).replace('|', "\\|")
+    escape::write(&tokens::in_cell(inline), Container::Cell).replace('|', "\\|")
 }
 
 fn sequence(elements: &[Element], parent: Parent) -> String {

@@ -1,7 +1,11 @@
 //! Flattens inline nodes into characters, each marked as text or as syntax, ready for escaping.
 
 use super::escape;
+use crate::markdown::{formulas, opaque::Opaque};
 use crate::{Inline, link};
+
+/// How much of the text after a formula decides where that ends.
+const LOOK_AHEAD_BYTES: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Token {
@@ -25,12 +29,23 @@ impl Token {
 }
 
 pub fn of(nodes: &[Inline]) -> Vec<Token> {
-    Flattener { tokens: Vec::new(), one_line: false, in_link: false }.run(nodes)
+    Flattener { tokens: Vec::new(), breaks: Breaks::Kept, in_link: false }.run(nodes)
 }
 
 /// For places that cannot hold a line break: each becomes a space.
 pub fn on_one_line(nodes: &[Inline]) -> Vec<Token> {
-    Flattener { tokens: Vec::new(), one_line: true, in_link: false }.run(nodes)
+    Flattener { tokens: Vec::new(), breaks: Breaks::Spaces, in_link: false }.run(nodes)
+}
+
+pub fn in_cell(nodes: &[Inline]) -> Vec<Token> {
+    Flattener { tokens: Vec::new(), breaks: Breaks::Tags, in_link: false }.run(nodes)
+}
+
+#[derive(PartialEq)]
+enum Breaks {
+    Kept,
+    Spaces,
+    Tags,
 }
 
 pub fn longest_run(text: &str, symbol: char) -> usize {
@@ -39,7 +54,7 @@ pub fn longest_run(text: &str, symbol: char) -> usize {
 
 struct Flattener {
     tokens: Vec<Token>,
-    one_line: bool,
+    breaks: Breaks,
     in_link: bool,
 }
 
@@ -57,11 +72,19 @@ impl Flattener {
     }
 
     fn nodes(&mut self, nodes: &[Inline], outer: Enclosing) {
-        for node in nodes {
+        for (at, node) in nodes.iter().enumerate() {
+            let following = match nodes.get(at + 1) {
+                Some(Inline::Text { raw }) => &raw[..raw.floor_char_boundary(LOOK_AHEAD_BYTES)],
+                None | Some(Inline::SoftBreak) => "",
+                Some(_) => "x",
+            };
             match node {
+                Inline::Math { tex, display } => self.formula(tex, *display, following),
+                Inline::CitationRef { label } => self.text(&format!("[{label}]")),
+                Inline::HardBreak if self.breaks == Breaks::Tags => self.syntax("<br>"),
                 Inline::Text { raw } => self.text(raw),
                 Inline::CodeSpan { raw } => self.code(raw),
-                Inline::SoftBreak | Inline::HardBreak if self.one_line => self.text(" "),
+                Inline::SoftBreak | Inline::HardBreak if self.breaks != Breaks::Kept => self.text(" "),
                 Inline::SoftBreak => self.tokens.push(Token::Newline),
                 Inline::HardBreak => self.hard_break(),
                 Inline::Emphasis { children } => {
@@ -125,6 +148,37 @@ impl Flattener {
         let would_be_stripped = code.starts_with(' ') && code.ends_with(' ') && code.contains(|c| c != ' ');
         let pad = if would_be_stripped || code.starts_with('`') || code.ends_with('`') { " " } else { "" };
         self.syntax(&format!("{ticks}{pad}{code}{pad}{ticks}"));
+    }
+
+    fn last_char(&self) -> Option<char> {
+        self.tokens.last().map(|token| token.char())
+    }
+
+    /// A client that knows no formulas reads this as Markdown. Spaces, which TeX ignores, keep that from being a tag,
+    /// a link or code.
+    fn formula(&mut self, tex: &str, display: bool, following: &str) {
+        let mut safe = String::with_capacity(tex.len());
+        for c in tex.chars() {
+            let joins = match safe.chars().next_back() {
+                Some('<') => c.is_ascii_alphabetic() || matches!(c, '/' | '!' | '?'),
+                Some('!') => c == '[',
+                Some(']') => matches!(c, '(' | ':'),
+                last => last == Some('~') && c == '~',
+            };
+            safe.extend(joins.then_some(' '));
+            safe.push(if c == '`' { '‘' } else { c });
+        }
+        let fills_lines = matches!(self.tokens.last(), None | Some(Token::Newline)) && following.is_empty();
+        if display && fills_lines && self.breaks == Breaks::Kept {
+            return self.syntax(&format!("$$\n{safe}\n$$"));
+        }
+        let (safe, [dollars, opener, closer]) =
+            (safe.replace('\n', " "), if display { ["$$", "\\[ ", " \\]"] } else { ["$", "\\(", "\\)"] });
+        let (before, usual) = (String::from_iter(self.last_char()), format!("{dollars}{safe}{dollars}"));
+        let found = formulas::find(&[&before, &usual, following].concat(), &Opaque::default()).closed;
+        let reads_back =
+            found.first().is_some_and(|it| it.range == (before.len()..before.len() + usual.len()));
+        self.syntax(&if reads_back { usual } else { format!("{opener}{safe}{closer}") });
     }
 
     fn link(&mut self, href: &str, title: Option<&str>, label: &[Inline]) {

@@ -8,12 +8,13 @@ pub use scanner::{Scanner, Token};
 use crate::render::compose::one_line;
 use crate::{Block, Choices, Selection};
 
-/// Teaches a model both tags. It is meant for a system prompt.
-pub const TAG_GUIDE: &str = r#"Write your reply in Markdown. You can also use two tags, each on a line of its own and never inside code.
-To offer answers that the person can tap, end your reply with:
-<choices label="Which suits you?" selection="single" items='["Buying", "Renting"]'/>
-`items` is a JSON array of short strings. Use selection="multi" if several may be picked.
-To show an artifact, copy its URI exactly from the tool result that gave it:
+/// Teaches a model the tag for choices. It is meant for a system prompt.
+pub const CHOICES_GUIDE: &str = r#"Write your reply in Markdown. To offer answers that the person can tap, end it with this tag, on a line of its own and never inside code:
+<choices label="Your question" selection="single" items='["First answer", "Second answer"]'/>
+`items` is a JSON array of short strings. Use selection="multi" if several may be picked."#;
+
+/// The same for the tag that shows an artifact.
+pub const ARTIFACT_GUIDE: &str = r#"To show an artifact, put this tag on a line of its own, with the exact URI that a tool's result gave:
 <artifact uri="art://..."/>
 For search results you may add prefer="map", "list" or "carousel". The person sees the artifact there, so do not repeat its contents."#;
 

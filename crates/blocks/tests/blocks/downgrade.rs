@@ -77,7 +77,7 @@ proptest! {
     }
 
     #[test]
-    fn any_text_stays_text(raw in "[-*_~`#>+=|:!&;<@()\\[\\]\\\\.a1 \t\n]{1,12}") {
+    fn any_text_stays_text(raw in "[-*_~$^`#>+=|:!&;<@()\\[\\]\\\\.a1 \t\n]{1,12}") {
         let paragraph = json!({"type": "paragraph", "inline": [{"type": "text", "raw": raw}]});
         let block: Block = serde_json::from_value(json!({"type": "rich_text", "children": [paragraph]})).unwrap();
         prop_assert_eq!(parse(&block.to_markdown()), [block]);

@@ -118,7 +118,7 @@ fn the_text_of_a_block_says_what_the_block_does() {
 
 #[test]
 fn data_stays_text_in_a_fallback() {
-    let data = "[a](https://example.com) <choices items='[\"b\"]'/> *c*";
+    let data = "[a](/target) <choices items='[\"b\"]'/> *c*";
     let listing = json!({"type": SUMMARY, "listingId": "1", "title": format!("# x\n\n{data}"),
         "tva": {"viewName": "v", "uri": "javascript:x"}, "fields": [{"name": "N", "type": "text", "value": data}]});
     let read = serde_json::to_value(parse(&block(&listing).to_markdown())).unwrap();

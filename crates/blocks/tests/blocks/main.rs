@@ -7,6 +7,7 @@ mod downgrade;
 mod images;
 mod kinds;
 mod limits;
+mod models;
 mod oracle;
 mod samples;
 mod streaming;

@@ -1,6 +1,8 @@
 //! The `<choices>` and `<artifact>` tags, as models write them.
 
-use liaison_blocks::{Block, Choices, Embed, MarkdownStream, Piece, Selection, TAG_GUIDE, parse};
+use liaison_blocks::{
+    ARTIFACT_GUIDE, Block, CHOICES_GUIDE, Choices, Embed, MarkdownStream, Piece, Selection, parse,
+};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -125,8 +127,12 @@ fn a_tag_is_hidden_while_it_is_written_and_comes_out_when_it_is_closed() {
 
 #[test]
 fn the_guide_shows_tags_that_work() {
-    let pieces = stream([TAG_GUIDE]);
-    assert!(pieces.contains(&choices("Which suits you?", Selection::Single, &["Buying", "Renting"])));
+    let pieces = stream([CHOICES_GUIDE, "\n\n", ARTIFACT_GUIDE]);
+    assert!(pieces.contains(&choices(
+        "Your question",
+        Selection::Single,
+        &["First answer", "Second answer"]
+    )));
     assert!(pieces.iter().any(|piece| matches!(piece, Piece::Embed(_))));
     assert_eq!(stream([Embed::tag("art://a").as_str()]), [embed(None)]);
 }

@@ -1,10 +1,9 @@
 //! An `[assistant.KIND]` table. Several services each take their part of it.
 
-use std::{collections::BTreeMap, num::NonZeroU32, path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, num::NonZeroU32, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use axum::http::HeaderValue;
-use liaison_assistant::{AgentConfig, EndpointConfig, ModelConfig, ToolsConfig, WorkerConfig};
+use liaison_assistant::{AgentConfig, ApiKind, ModelConfig, ToolsConfig, WorkerConfig};
 use liaison_catalogue::Catalogue;
 use liaison_conversation::{
     Policy,
@@ -12,42 +11,57 @@ use liaison_conversation::{
 };
 use liaison_gateway::{AssistantSettings, Starter};
 use serde::Deserialize;
-use url::{Host, Url};
+use url::Url;
 
-use super::{Limits, client, consent::Consent, mcp::Mcp, web_url, within};
+use super::{
+    Limits, client,
+    consent::Consent,
+    mcp::Mcp,
+    model::{ModelKeys, bearer},
+    web_url, within,
+};
 
-#[derive(Debug, Clone, Deserialize)]
+const MAX_FALLBACKS: usize = 8;
+const DEFAULT_CONCURRENT_TURNS: u32 = 2000;
+
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Assistant {
     /// Other names for this kind in routes.
     pub aliases: Vec<String>,
     /// Left out, it is `model` if there is a `url` or a `model`, and otherwise `demo`.
     pub agent: Option<AgentKind>,
-    /// The base of an OpenAI-compatible API, or an AG-UI endpoint.
+    // The keys of `ModelKeys`. Flattening it would let unknown keys through.
+    pub api: Option<ApiKind>,
+    /// The base of a model's API, or an AG-UI endpoint.
     pub url: Option<Url>,
     pub model: Option<String>,
     /// The variable that holds the API key.
     pub api_key_env: Option<String>,
-    pub instructions: Option<String>,
-    /// Whether the model reads images.
+    pub headers_env: BTreeMap<String, String>,
+    pub request: toml::Table,
     pub vision: bool,
+    pub pdf_parts: Option<bool>,
+    pub context_tokens: Option<u32>,
+    pub history_tokens: Option<u32>,
+    pub image_hosts: Option<Vec<String>>,
+    pub idle_timeout_seconds: Option<u32>,
+    pub timeout_seconds: Option<u32>,
+    pub wait_seconds: Option<u32>,
+    pub retries: Option<u32>,
+    /// The models that stand in for it, in order.
+    pub fallback: Vec<ModelKeys>,
+    pub show_reasoning: bool,
+    /// The claims of a member's token that the assistant is told.
+    pub context_claims: Vec<String>,
+    pub instructions: Option<String>,
     /// Left out, the demo has all of them, and a model has the catalogue's if `catalogue` is set, and
     /// `questions` if it has MCP servers.
     pub tools: Option<Vec<ToolSet>>,
     /// A JSON Lines file of listings, in place of the made-up ones.
     pub catalogue: Option<PathBuf>,
-    /// About how much of the earlier conversation the model is sent.
-    pub history_tokens: u32,
-    /// The hosts from which the model may show any image. From others it may show only a URL that it was given.
-    pub image_hosts: Vec<String>,
-    /// How long the model may send nothing.
-    pub idle_timeout_seconds: u32,
-    /// How long one request to the model may take in all.
-    pub timeout_seconds: u32,
-    /// Further requests, after one that failed before any text.
-    pub retries: u32,
     /// Turns that one worker process runs at once.
-    pub concurrent_turns: u32,
+    pub concurrent_turns: Option<u32>,
     /// Who must consent to the built-in tools, or to an external or AG-UI agent's.
     pub consent: Consent,
     /// The MCP servers whose tools it has, by name.
@@ -78,34 +92,6 @@ pub enum ToolSet {
     Questions,
 }
 
-impl Default for Assistant {
-    fn default() -> Self {
-        Self {
-            aliases: Vec::new(),
-            agent: None,
-            url: None,
-            model: None,
-            api_key_env: None,
-            instructions: None,
-            vision: false,
-            tools: None,
-            catalogue: None,
-            history_tokens: 64_000,
-            image_hosts: Vec::new(),
-            idle_timeout_seconds: 120,
-            timeout_seconds: 900,
-            retries: 2,
-            concurrent_turns: 2000,
-            consent: Consent::default(),
-            mcp: BTreeMap::new(),
-            limits: Limits::default(),
-            safety: SafetyConfig::default(),
-            client: toml::Table::new(),
-            starters: Vec::new(),
-        }
-    }
-}
-
 impl Assistant {
     pub fn agent(&self) -> AgentKind {
         let names_a_model = self.url.is_some() || self.model.is_some();
@@ -129,11 +115,11 @@ impl Assistant {
 
     /// Checks all but keys and files, which only the process that uses them needs to have.
     pub fn check(&self) -> Result<()> {
-        within("history_tokens", self.history_tokens, 0..=2_000_000)?;
-        within("idle_timeout_seconds", self.idle_timeout_seconds, 1..=86_400)?;
-        within("timeout_seconds", self.timeout_seconds, 1..=86_400)?;
-        within("retries", self.retries, 0..=10)?;
-        within("concurrent_turns", self.concurrent_turns, 1..=10_000)?;
+        let keys = self.model_keys();
+        keys.check()?;
+        self.each_fallback(|keys| keys.check().and(keys.url()).and(keys.model()).map(drop))?;
+        ensure!(self.fallback.len() <= MAX_FALLBACKS, "there are more than {MAX_FALLBACKS} fallbacks");
+        self.concurrent_turns.map(|turns| within("concurrent_turns", turns, 1..=10_000)).transpose()?;
         for (name, server) in &self.mcp {
             server.check(name).with_context(|| format!("mcp.{name}"))?;
         }
@@ -142,7 +128,7 @@ impl Assistant {
             "mcp is for model and demo agents; any other calls its own tools"
         );
         ensure!(
-            self.image_hosts()?.is_empty() || self.agent() != AgentKind::External,
+            self.image_hosts.as_ref().is_none_or(Vec::is_empty) || self.agent() != AgentKind::External,
             "image_hosts is not for an external agent, which makes its own blocks"
         );
         self.limits.check()?;
@@ -157,18 +143,23 @@ impl Assistant {
             "tools must include \"catalogue\" for the demo agent, and where catalogue is set"
         );
         match self.agent() {
-            AgentKind::Model => self.url().and(self.model()).map(drop),
+            AgentKind::Model => keys.url().and(keys.model()).map(drop),
             AgentKind::AgUi => {
-                let keys = [
+                let not_its = [
+                    ("api", self.api.is_some()),
+                    ("request", !self.request.is_empty()),
+                    ("pdf_parts", self.pdf_parts.is_some()),
+                    ("context_tokens", self.context_tokens.is_some()),
+                    ("fallback", !self.fallback.is_empty()),
                     ("model", self.model.is_some()),
                     ("instructions", self.instructions.is_some()),
                     ("tools", self.tools.is_some()),
                     ("catalogue", self.catalogue.is_some()),
                 ];
-                for (key, is_set) in keys {
+                for (key, is_set) in not_its {
                     ensure!(!is_set, "{key} is not for an ag-ui agent, which has its own");
                 }
-                self.url().map(drop)
+                keys.url().map(drop)
             }
             AgentKind::Demo | AgentKind::External => Ok(()),
         }
@@ -188,6 +179,7 @@ impl Assistant {
         let key = self.safety.moderation.as_ref().and_then(|moderation| moderation.api_key_env.as_deref());
         Ok(Policy {
             model: self.model.clone().filter(|_| self.agent() == AgentKind::Model),
+            context_claims: self.context_claims.clone(),
             limits: self.limits.into(),
             rules: self.rules(),
             safety: Safety::new(
@@ -201,11 +193,11 @@ impl Assistant {
     pub fn for_worker(&self) -> Result<Option<WorkerConfig>> {
         let agent = match self.agent() {
             AgentKind::Model => AgentConfig::Model(Box::new(ModelConfig {
-                endpoint: self.endpoint()?,
-                name: self.model()?.into(),
+                provider: self.model_keys().provider()?,
+                fallbacks: self.each_fallback(ModelKeys::provider)?,
                 instructions: self.instructions.clone(),
             })),
-            AgentKind::AgUi => AgentConfig::AgUi(Box::new(self.endpoint()?)),
+            AgentKind::AgUi => AgentConfig::AgUi(Box::new(self.model_keys().endpoint()?)),
             AgentKind::Demo => AgentConfig::Demo,
             AgentKind::External => return Ok(None),
         };
@@ -220,52 +212,40 @@ impl Assistant {
         let servers =
             self.mcp.iter().map(|(name, it)| it.for_worker(name).with_context(|| format!("mcp.{name}")));
         let servers = servers.collect::<Result<_>>()?;
-        Ok(Some(WorkerConfig { agent, tools, servers, concurrent_turns: self.concurrent_turns as usize }))
+        Ok(Some(WorkerConfig {
+            agent,
+            tools,
+            servers,
+            concurrent_turns: self.concurrent_turns.unwrap_or(DEFAULT_CONCURRENT_TURNS) as usize,
+            show_reasoning: self.show_reasoning,
+            program: std::env::current_exe().context("cannot find Liaison's own binary")?,
+        }))
     }
 
-    fn endpoint(&self) -> Result<EndpointConfig> {
-        Ok(EndpointConfig {
-            url: self.url()?.clone(),
-            authorization: self.api_key_env.as_deref().map(bearer).transpose()?,
+    fn model_keys(&self) -> ModelKeys {
+        ModelKeys {
+            api: self.api,
+            url: self.url.clone(),
+            model: self.model.clone(),
+            api_key_env: self.api_key_env.clone(),
+            headers_env: self.headers_env.clone(),
+            request: self.request.clone(),
             vision: self.vision,
+            pdf_parts: self.pdf_parts,
+            context_tokens: self.context_tokens,
             history_tokens: self.history_tokens,
-            image_hosts: self.image_hosts()?,
-            idle_timeout: Duration::from_secs(self.idle_timeout_seconds.into()),
-            timeout: Duration::from_secs(self.timeout_seconds.into()),
+            image_hosts: self.image_hosts.clone(),
+            idle_timeout_seconds: self.idle_timeout_seconds,
+            timeout_seconds: self.timeout_seconds,
+            wait_seconds: self.wait_seconds,
             retries: self.retries,
-        })
+        }
     }
 
-    /// Each as a parsed URL spells it.
-    fn image_hosts(&self) -> Result<Vec<String>> {
-        let parse = |name: &String| {
-            let host = Host::parse(name).ok().filter(|_| !name.contains('*'));
-            host.map(|host| host.to_string()).with_context(|| {
-                format!("image_hosts has {name:?}, which is not a host such as \"cdn.example.com\"")
-            })
-        };
-        self.image_hosts.iter().map(parse).collect()
+    fn each_fallback<T>(&self, part: impl Fn(&ModelKeys) -> Result<T>) -> Result<Vec<T>> {
+        let (first, fallbacks) = (self.model_keys(), (1..).zip(&self.fallback));
+        fallbacks
+            .map(|(n, keys)| part(&keys.falling_back_from(&first)).with_context(|| format!("fallback {n}")))
+            .collect()
     }
-
-    fn url(&self) -> Result<&Url> {
-        let url = self.url.as_ref().context("url is required for a model or ag-ui agent")?;
-        web_url("url", url).map(|()| url)
-    }
-
-    fn model(&self) -> Result<&str> {
-        self.model
-            .as_deref()
-            .filter(|name| !name.trim().is_empty())
-            .context("model is required for a model agent")
-    }
-}
-
-/// The `Authorization` header for the key in an environment variable.
-fn bearer(variable: &str) -> Result<HeaderValue> {
-    let key = std::env::var(variable).ok().filter(|key| !key.trim().is_empty());
-    let mut header = key
-        .and_then(|key| HeaderValue::try_from(format!("Bearer {}", key.trim())).ok())
-        .with_context(|| format!("api_key_env names the variable {variable}, which holds no usable key"))?;
-    header.set_sensitive(true);
-    Ok(header)
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use axum::http::{HeaderName, HeaderValue};
-use liaison_assistant::{McpCommand, McpServer, McpTransport};
+use liaison_assistant::{McpCommand, McpServer, McpTransport, ToolFilter};
 use liaison_conversation::policy::{Approval, Rule, Table};
 use liaison_identity::Role;
 use liaison_types::{
@@ -31,6 +31,9 @@ pub struct Mcp {
     /// Variables of Liaison's that the command gets too.
     pass_env: Vec<String>,
     cwd: Option<PathBuf>,
+    /// Patterns for the names of the tools to use, and of those to leave out.
+    include: Option<Vec<String>>,
+    exclude: Vec<String>,
     timeout_seconds: Option<Within<1, 86_400>>,
     wait_seconds: Option<Within<0, 3600>>,
     // The keys of `Rule`. Flattening it would let unknown keys through.
@@ -44,6 +47,7 @@ pub struct Mcp {
 impl Mcp {
     pub fn check(&self, name: &str) -> Result<()> {
         check_name(name)?;
+        self.filter()?;
         match (&self.url, &self.command) {
             (Some(url), None) => {
                 web_url("url", url)?;
@@ -62,6 +66,17 @@ impl Mcp {
             }
             _ => bail!("give either url or command"),
         }
+    }
+
+    fn filter(&self) -> Result<ToolFilter> {
+        let patterns = |key: &str, written: &Vec<String>| -> Result<Vec<_>> {
+            let parse = |it: &String| {
+                glob::Pattern::new(it).with_context(|| format!("{key} has {it:?}, which is not a pattern"))
+            };
+            written.iter().map(parse).collect()
+        };
+        let include = self.include.as_ref().map(|written| patterns("include", written)).transpose()?;
+        Ok(ToolFilter { include, exclude: patterns("exclude", &self.exclude)? })
     }
 
     pub fn is_command(&self) -> bool {
@@ -101,11 +116,12 @@ impl Mcp {
             transport,
             timeout: self.timeout_seconds.map_or(DEFAULT_TIMEOUT, Within::seconds),
             wait: self.wait_seconds.map_or(DEFAULT_WAIT, Within::seconds),
+            filter: self.filter()?,
         })
     }
 }
 
-fn header_name(name: &str) -> Result<HeaderName> {
+pub fn header_name(name: &str) -> Result<HeaderName> {
     let header = HeaderName::try_from(name).ok();
     let header = header.with_context(|| format!("headers_env: {name:?} is not the name of a header"))?;
     let is_taken =
@@ -114,7 +130,7 @@ fn header_name(name: &str) -> Result<HeaderName> {
     Ok(header)
 }
 
-fn header(name: &str, from: &str) -> Result<(HeaderName, HeaderValue)> {
+pub fn header(name: &str, from: &str) -> Result<(HeaderName, HeaderValue)> {
     let value = HeaderValue::try_from(variable("headers_env", from)?.trim()).ok();
     let mut value =
         value.with_context(|| format!("headers_env names the variable {from}, which no header can hold"))?;
@@ -126,7 +142,7 @@ fn variable(key: &str, name: &str) -> Result<String> {
     let is_secret = Role::ALL.iter().any(|role| role.variable() == name);
     ensure!(
         !is_secret,
-        "{key} must not name {name}, with which the MCP server could call Liaison's services"
+        "{key} must not name {name}, with which another program could call Liaison's services"
     );
     let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty());
     value.with_context(|| format!("{key} names the variable {name}, which is not set"))

@@ -6,6 +6,7 @@ mod consent;
 mod kinds;
 mod limits;
 mod mcp;
+mod model;
 mod settings;
 mod sources;
 mod topology;
@@ -132,7 +133,9 @@ impl Config {
                 format!("auth.client_secret_env names the variable {variable}, which is not set")
             })
         });
-        Ok(Some(Issuer::new(auth.clone(), secret.transpose()?).context("auth")?))
+        let claims =
+            self.assistants.values().flat_map(|assistant| assistant.context_claims.clone()).collect();
+        Ok(Some(Issuer::new(auth.clone(), secret.transpose()?, claims).context("auth")?))
     }
 
     /// `http` is the address at which this process serves the gateway, or would.

@@ -65,6 +65,8 @@ impl Chat {
         let request = self.context.request(SendMessageRequest {
             conversation: self.conversation(),
             idempotency_key: message.key.clone(),
+            context: message.context.clone(),
+            claims: self.context.member.context_claims.clone(),
             blocks: message.blocks(&self.context).await?,
             ..Default::default()
         });

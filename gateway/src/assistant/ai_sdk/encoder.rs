@@ -14,6 +14,7 @@ use super::{
 
 /// One text part is open at a time, so one id serves them all.
 const TEXT_PART_ID: &str = "text";
+const REASONING_PART_ID: &str = "reasoning";
 
 pub struct UiMessageEncoder {
     pub turn: TurnProgress,
@@ -33,6 +34,8 @@ pub struct UiMessageEncoder {
     /// The last step's message was removed, so the next message reuses the step.
     reuses_step: bool,
     text: Option<TextMerger>,
+    /// Of the open text. They follow it.
+    sources: Vec<Chunk>,
     calls: HashMap<String, EmittedCall>,
     /// The text of the latest notice, such as that of a failure.
     notice: String,
@@ -75,6 +78,7 @@ impl UiMessageEncoder {
             completed_seq: after_seq,
             reuses_step: false,
             text: None,
+            sources: Vec::new(),
             calls: HashMap::new(),
             notice: String::new(),
             cut_off_reason: None,
@@ -116,7 +120,7 @@ impl UiMessageEncoder {
                     self.emit(Chunk::ResetStep);
                 }
                 self.calls.retain(|_, emitted| emitted.step < self.steps);
-                (self.text, self.reuses_step) = (None, true);
+                (self.text, self.sources, self.reuses_step) = (None, Vec::new(), true);
             }
             TurnEvent::Task { id, status } => {
                 self.chunks.push(Chunk::DataTask { data: Task { id, status }, transient: true })
@@ -167,7 +171,19 @@ impl UiMessageEncoder {
     }
 
     fn push_block(&mut self, block: &Block) {
+        if let Block::Reasoning(reasoning) = block {
+            let (id, delta) = (REASONING_PART_ID, reasoning.text.clone());
+            self.end_text();
+            self.open.iter_mut().for_each(|open| open.has_content = true);
+            let chunks = [
+                Chunk::ReasoningStart { id },
+                Chunk::ReasoningDelta { id, delta },
+                Chunk::ReasoningEnd { id },
+            ];
+            return chunks.into_iter().for_each(|chunk| self.emit(chunk));
+        }
         let Some(call) = ToolCall::of(block, &self.turn) else {
+            self.sources.extend(Chunk::source(block));
             let markdown = block.to_markdown();
             if self.open.as_ref().is_some_and(|open| open.is_notice) {
                 self.notice.clone_from(&markdown);
@@ -236,6 +252,7 @@ impl UiMessageEncoder {
         if self.text.take().is_some() {
             self.emit(Chunk::TextEnd { id: TEXT_PART_ID });
         }
+        mem::take(&mut self.sources).into_iter().for_each(|source| self.emit(source));
     }
 
     fn emit(&mut self, chunk: Chunk) {
@@ -303,6 +320,19 @@ mod tests {
             "start-step text-start Yes"
         );
         assert_eq!(encode(&mut encoder, [completed("a")]), "text-end finish-step finish");
+    }
+
+    #[test]
+    fn reasoning_is_a_part_of_its_own_and_sources_follow_their_text() {
+        let reasoning = liaison_blocks::Reasoning { text: "Hm.".into(), ..Default::default() };
+        let source = liaison_blocks::Citation::of_page("1", "https://a.example", "A");
+        let [reasoning, source] = [Block::from(reasoning), source.into()]
+            .map(|block| TurnEvent::Block { message_id: "a".into(), block: block.into() });
+        assert_eq!(
+            encode(&mut encoder(2), [opened("a", 2, "in"), reasoning, source, completed("a")]),
+            "start start-step reasoning-start Hm. reasoning-end text-start [1] [A](https://a.example) text-end source-url \
+             finish-step finish"
+        );
     }
 
     #[test]

@@ -15,7 +15,7 @@ use tonic::Code;
 
 use super::{
     Chat,
-    shapes::{Metadata, ReplyId, ToolCall, ToolState},
+    shapes::{Chunk, Metadata, ReplyId, ToolCall, ToolState},
 };
 use crate::{
     assistant::{
@@ -139,7 +139,11 @@ impl Parsed {
     fn new(mut message: Message) -> serde_json::Result<Self> {
         let parse = |json: String| {
             serde_json::from_str(&json).map(|block| match block {
-                Block::Ask(_) | Block::UserFileRef(_) | Block::PlainText(_) => block,
+                Block::Ask(_)
+                | Block::UserFileRef(_)
+                | Block::PlainText(_)
+                | Block::Reasoning(_)
+                | Block::Citation(_) => block,
                 _ => Block::plain_text(block.to_markdown()),
             })
         };
@@ -174,11 +178,19 @@ async fn reply_parts(chat: &Chat, input_id: &str, replies: &[&Parsed]) -> Result
     let has_asks = replies.iter().flat_map(|reply| &reply.blocks).any(|block| matches!(block, Block::Ask(_)));
     let turn = if has_asks { chat.turn(Some(input_id)).await? } else { None };
     let call = |block: &Block| ToolCall::of(block, turn.as_ref()?);
+    let is_text = |block: &Block| call(block).is_none() && !matches!(block, Block::Reasoning(_));
     let mut parts = Vec::new();
     for Parsed { blocks, .. } in replies {
         parts.push(json!({"type": "step-start"}));
-        for run in blocks.chunk_by(|a, b| call(a).or(call(b)).is_none()) {
-            parts.push(call(&run[0]).map_or_else(|| text_part(run), |call| tool_part(&call)));
+        for run in blocks.chunk_by(|a, b| is_text(a) && is_text(b)) {
+            parts.push(match (&run[0], call(&run[0])) {
+                (Block::Reasoning(reasoning), _) => {
+                    json!({"type": "reasoning", "text": reasoning.text, "state": "done"})
+                }
+                (_, Some(call)) => tool_part(&call),
+                _ => text_part(run),
+            });
+            parts.extend(run.iter().filter_map(Chunk::source).map(|source| json!(source)));
         }
     }
     Ok(parts)

@@ -19,7 +19,7 @@ use serde_json::{Map, Value, value::RawValue};
 use tonic::Status;
 
 use super::shapes::ReplyId;
-use crate::assistant::{Problem, context::RequestContext, files};
+use crate::assistant::{Problem, context::RequestContext, files, referrer::ClientContext};
 
 /// By default a client sends its whole copy of the chat, with every attached file in it.
 pub const MAX_BYTES: usize = 16 << 20;
@@ -40,6 +40,7 @@ pub struct ChatRequest {
     trigger: Option<String>,
     /// Which of `messages` the request is about, if not the last.
     message_id: Option<String>,
+    context: Option<ClientContext>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -84,6 +85,8 @@ pub enum ChatAction {
 
 pub struct UserMessage {
     pub key: Option<String>,
+    /// As JSON.
+    pub context: String,
     parts: Vec<UserPart>,
 }
 
@@ -120,13 +123,14 @@ impl ChatRequest {
 
         let parts: List<Part, 0, MAX_PARTS> =
             serde_json::from_str(json.get()).map_err(|cause| invalid("parts", cause))?;
-        let parts = Vec::from(parts);
+        let (parts, context) = (Vec::from(parts), ClientContext::to_json(self.context));
         let action = match role {
             Role::System => return Err(invalid("role", "Instructions are set on the server.")),
-            Role::User if retries => ChatAction::Retry(UserMessage::new(None, parts)?),
+            Role::User if retries => ChatAction::Retry(UserMessage::new(None, context, parts)?),
             // With the parts in the key, a message that was edited is a new one.
             Role::User => ChatAction::Send(UserMessage::new(
                 Some(hash::hex(hash::of_parts([id.as_str(), json.get()]))),
+                context,
                 parts,
             )?),
             Role::Assistant => ChatAction::Continue(ClientReply {
@@ -140,7 +144,7 @@ impl ChatRequest {
 }
 
 impl UserMessage {
-    fn new(key: Option<String>, parts: Vec<Part>) -> Result<Self, Problem> {
+    fn new(key: Option<String>, context: String, parts: Vec<Part>) -> Result<Self, Problem> {
         if parts.iter().filter(|part| part.r#type == "file").count() > MAX_FILES {
             return Err(invalid("parts", format!("A message has at most {MAX_FILES} files.")));
         }
@@ -155,7 +159,7 @@ impl UserMessage {
         if parts.is_empty() {
             Err(invalid("parts", "The message is empty."))
         } else {
-            Ok(Self { key, parts })
+            Ok(Self { key, context, parts })
         }
     }
 
@@ -165,11 +169,10 @@ impl UserMessage {
         for part in self.parts {
             let block = match part {
                 UserPart::Block(block) => block,
-                UserPart::Upload { name, content_type, bytes } => UserFileRef {
-                    alt: name,
-                    ..UserFileRef::new(&files::upload(context, &content_type, bytes).await?)
+                UserPart::Upload { name, content_type, bytes } => {
+                    let id = files::upload(context, &name, &content_type, bytes).await?;
+                    UserFileRef { alt: name, ..UserFileRef::new(&id) }.into()
                 }
-                .into(),
             };
             blocks.push(block.to_json());
         }

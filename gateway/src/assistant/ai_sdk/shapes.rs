@@ -37,6 +37,22 @@ pub enum Chunk {
     TextEnd {
         id: &'static str,
     },
+    ReasoningStart {
+        id: &'static str,
+    },
+    ReasoningDelta {
+        id: &'static str,
+        delta: String,
+    },
+    ReasoningEnd {
+        id: &'static str,
+    },
+    SourceUrl {
+        source_id: String,
+        url: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        title: Option<String>,
+    },
     ToolInputAvailable {
         tool_call_id: String,
         tool_name: String,
@@ -74,6 +90,18 @@ pub enum Chunk {
         #[serde(skip_serializing_if = "Option::is_none")]
         message_metadata: Option<Metadata>,
     },
+}
+
+impl Chunk {
+    /// Each citation that has a URL is a source. As a part of a stored message it has the same JSON.
+    pub fn source(block: &Block) -> Option<Self> {
+        let Block::Citation(citation) = block else { return None };
+        Some(Self::SourceUrl {
+            source_id: citation.label.clone(),
+            url: citation.url.clone()?,
+            title: citation.title.clone(),
+        })
+    }
 }
 
 /// What a reply that was cut off has as its `metadata`.

@@ -9,6 +9,9 @@
 
 use std::mem;
 
+/// The block puts a bare URL in brackets.
+const URL_STARTS: [&str; 3] = ["https://", "http://", "www."];
+
 #[derive(Default)]
 pub struct TextMerger {
     has_begun: bool,
@@ -22,6 +25,8 @@ pub struct TextMerger {
 struct OpenBlock {
     chars: usize,
     letters: usize,
+    /// The end of the deltas, while it may be the start of a URL.
+    undecided: String,
     /// What has come since the last letter.
     gap: String,
     /// Whether `gap` ends inside a code span, whose letters wait with it.
@@ -38,11 +43,18 @@ impl TextMerger {
     pub fn delta(&mut self, offset: usize, text: &str) -> String {
         let mut added = String::new();
         self.open.is_deferred |= offset != self.open.chars;
-        for c in text.chars() {
+        self.open.chars += text.chars().count();
+        let text = mem::take(&mut self.open.undecided) + text;
+        for (at, c) in text.char_indices() {
+            let mut url_starts = URL_STARTS.iter().filter(|_| !self.open.in_fence && !self.open.in_span);
+            self.open.is_deferred |= url_starts.clone().any(|start| text[at..].starts_with(start));
             if self.open.is_deferred {
                 break;
             }
-            self.open.chars += 1;
+            if url_starts.any(|start| start.starts_with(&text[at..])) {
+                self.open.undecided = text[at..].into();
+                break;
+            }
             if !c.is_alphabetic() || self.open.in_span {
                 self.open.extend_gap(c);
                 continue;
@@ -114,8 +126,10 @@ impl OpenBlock {
             self.in_fence |= is_fence;
             self.in_info = is_fence && !line.ends_with('\n');
             let may_be_indented_code = starts_line && (line.contains("    ") || line.contains('\t'));
-            let may_be_respelled =
-                line.contains(['[', '<', '|']) || line.ends_with('&') || line.contains("&#");
+            let may_be_respelled = line.contains(['[', '<', '|', '\\'])
+                || may_start_formula(line)
+                || line.ends_with('&')
+                || line.contains("&#");
             let is_outside_spans = |mark| line.split('`').step_by(2).any(|text| text.contains(mark));
             let may_be_emphasis = is_outside_spans('_') && (starts_line || line != "_");
             if !self.in_fence && (may_be_indented_code || may_be_respelled || may_be_emphasis) {
@@ -133,6 +147,11 @@ impl OpenBlock {
         }
         Some(spelled)
     }
+}
+
+/// A price is written as it came.
+fn may_start_formula(line: &str) -> bool {
+    line.split('$').skip(1).any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// Whether each backtick in `line` is the start or the end of a code span.
@@ -178,6 +197,8 @@ mod tests {
             "```js title=\"x\"\nlet a;\n```\n\nThen\n\n```c++\nint b;\n```\n\nEnd",
             "| a |\n|---|\n| b | extra |\n\nAfter\n\nc | d\n--|--\ne | f | g\n\nEnd",
             "Use `snake_case` or `b`, and\n\n- `c d` e\n\n```\nf `g` ``` h\n```\n\nEnd",
+            "Go to https://example.com/a_b, or www.example.com with it.\n\nSo \\(a_1\\) is $2x$ for $5.\n\n\\[\nb\n=\nc\n\\]\n\nEnd",
+            "See [the survey][1].\n\nMore words.\n\n[1]: https://example.com/s\n\nEnd",
             // Nothing here is an image, and nothing may become one.
             "`` a ![x](https://a.b/c) `` d\n\n`e ``![x](https://a.b/c)`` f\n\n\\`g `![x](https://a.b/c)` h",
             "-   ```\n    a\n    ![x](https://a.b/c)\n    ```\n\n```a`\nb ``![x](https://a.b/c)`` d",

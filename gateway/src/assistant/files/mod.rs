@@ -65,7 +65,11 @@ async fn create(
     base: BaseUrl,
     Body(body): Body<CreateFileBody>,
 ) -> Result<Created<CreateFileResponse>, WithStatus<409>> {
-    let request = pb::CreateFileRequest { kind: context.kind.clone(), content_type: body.content_type };
+    let request = pb::CreateFileRequest {
+        kind: context.kind.clone(),
+        content_type: body.content_type,
+        filename: body.filename,
+    };
     let created = context.gateway.files().create_file(context.request(request)).await?.into_inner();
     Ok(Created(CreateFileResponse::new(created, &base)?))
 }
@@ -94,8 +98,15 @@ async fn activate(context: &RequestContext, file_id: String) -> Result<pb::File,
 }
 
 /// Takes all three steps of an upload for the member, and returns the file's id.
-pub async fn upload(context: &RequestContext, content_type: &str, bytes: Bytes) -> Result<String, Problem> {
-    let request = pb::CreateFileRequest { kind: context.kind.clone(), content_type: content_type.into() };
+pub async fn upload(
+    context: &RequestContext,
+    name: &str,
+    content_type: &str,
+    bytes: Bytes,
+) -> Result<String, Problem> {
+    let filename = Some(name.into()).filter(|_| liaison_types::text::check_name(name).is_ok());
+    let request =
+        pb::CreateFileRequest { kind: context.kind.clone(), content_type: content_type.into(), filename };
     let created = context.gateway.files().create_file(context.request(request)).await?.into_inner();
     let file = required(created.file)?;
     blobs::store(&context.gateway, required(created.upload)?, &file.content_type, bytes).await?;

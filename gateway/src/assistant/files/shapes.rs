@@ -42,8 +42,11 @@ impl TryFrom<String> for Rfc3339 {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CreateFileBody {
-    /// The media type that the bytes will have, such as `image/png`.
+    /// The media type that the bytes will have, such as `image/png`. If they turn out to have another, that counts.
     pub content_type: String,
+    /// The name under which it is downloaded.
+    #[schemars(length(min = 1, max = 255))]
+    pub filename: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -114,6 +117,8 @@ pub struct FileResource {
     #[serde(flatten)]
     status: CompleteFileResponse,
     content_type: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    filename: Option<String>,
     created_at: Timestamp,
 }
 
@@ -121,6 +126,7 @@ impl From<pb::File> for FileResource {
     fn from(file: pb::File) -> Self {
         Self {
             content_type: file.content_type.clone(),
+            filename: file.filename.clone(),
             created_at: file.created_at.into(),
             status: file.into(),
         }

@@ -1,8 +1,10 @@
 //! The parts of AG-UI's events that Liaison reads.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use jiff::{Timestamp, tz::TimeZone};
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::{Value, value::RawValue};
+
+use super::langgraph;
 
 /// One shape for every type, so that an event of an unknown type reads too.
 #[derive(Default, Deserialize)]
@@ -10,6 +12,7 @@ use serde_json::{Value, value::RawValue};
 pub struct Event {
     pub r#type: String,
     pub message_id: Option<String>,
+    pub role: Option<String>,
     pub tool_call_id: Option<String>,
     pub tool_call_name: Option<String>,
     pub parent_message_id: Option<String>,
@@ -27,6 +30,29 @@ pub struct Event {
     pub outcome: Option<RunOutcome>,
     pub usage: Option<Vec<TokenUsage>>,
     pub code: Option<String>,
+    /// Of a custom event.
+    pub name: Option<String>,
+    #[serde(default)]
+    pub value: Value,
+    #[serde(default, deserialize_with = "or_default")]
+    pub raw_event: RawEvent,
+}
+
+/// The event of the agent's own framework, which can have any shape.
+#[derive(Default, Deserialize)]
+pub struct RawEvent {
+    pub id: Option<String>,
+}
+
+fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(json: D) -> Result<T, D::Error> {
+    Ok(serde_json::from_str(Box::<RawValue>::deserialize(json)?.get()).unwrap_or_default())
+}
+
+/// The protocol allows any text. A time with no offset is in UTC, and what is no time never comes.
+fn expiry<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Timestamp>, D::Error> {
+    let text: String = or_default(json)?;
+    let in_utc = || TimeZone::UTC.to_timestamp(text.parse().ok()?).ok();
+    Ok(text.parse().ok().or_else(in_utc))
 }
 
 impl Event {
@@ -55,7 +81,7 @@ pub struct TokenUsage {
     pub output_tokens: Option<i64>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Interrupt {
     pub id: String,
@@ -64,5 +90,29 @@ pub struct Interrupt {
     pub tool_call_id: Option<String>,
     /// As it came, which keeps a form's fields in their order.
     pub response_schema: Option<Box<RawValue>>,
+    #[serde(default, deserialize_with = "expiry")]
     pub expires_at: Option<Timestamp>,
+    #[serde(default, skip_serializing)]
+    pub metadata: Value,
+    /// Liaison's own mark, which is stored with a step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub langgraph: Option<langgraph::Kind>,
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_expiry_may_lack_its_offset_or_be_no_time_at_all() {
+        let expiry = |written: Value| {
+            let json = json!({"id": "i", "reason": "r", "expiresAt": written}).to_string();
+            serde_json::from_str::<Interrupt>(&json).unwrap().expires_at.map(|time| time.as_second())
+        };
+        let written =
+            [json!("1970-01-01T02:00:00+01:00"), json!("1970-01-01T01:00:00.5"), json!("soon"), json!(null)];
+        assert_eq!(written.map(expiry), [Some(3600), Some(3600), None, None]);
+    }
 }

@@ -13,7 +13,12 @@ use liaison_types::text::cut;
 use serde_json::{Value, json};
 use tonic::{Code, Status};
 
-use super::{events::Interrupt, messages::Messages, thread::Thread};
+use super::{
+    events::Interrupt,
+    langgraph::{self, Kind},
+    messages::Messages,
+    thread::Thread,
+};
 use crate::{
     dispatch::{CallOutcome, Dispatch, DispatchedCall},
     mcp::elicitation,
@@ -30,6 +35,7 @@ pub struct Resume {
     pub entries: Vec<Value>,
     /// The calls that the run is allowed to make.
     pub approved_calls: Vec<DispatchedCall>,
+    pub is_for_langgraph: bool,
 }
 
 /// Dispatches the operations that are ready, and builds the next run's `resume`. `None` while an answer is missing.
@@ -79,7 +85,8 @@ pub async fn advance(
         let payload =
             if !interrupt.is_approval(&thread.messages) {
                 let answer = operation.result.as_ref().filter(|result| !result.data.is_empty());
-                answer.map(|result| parse_stored(&result.data)).transpose()?
+                let answer = answer.map(|result| parse_stored(&result.data)).transpose()?;
+                answer.or_else(|| interrupt.is_langgraph_approval().then(|| interrupt.denial(operation))?)
             } else if !operation.ready {
                 interrupt.denial(operation)
             } else {
@@ -91,10 +98,17 @@ pub async fn advance(
                     Dispatch::Denied(withdrawn) => interrupt.denial(&withdrawn),
                 }
             };
-        resume.entries.push(match payload {
-            Some(payload) => json!({"interruptId": interrupt.id, "status": "resolved", "payload": payload}),
-            None => json!({"interruptId": interrupt.id, "status": "cancelled"}),
-        });
+        resume.is_for_langgraph |= interrupt.langgraph.is_some();
+        let (id, entries) = (&interrupt.id, &mut resume.entries);
+        match (payload, interrupt.langgraph) {
+            (Some(decision), Some(Kind::BatchedApproval { .. })) => {
+                langgraph::add_to_batch(entries, id, decision)
+            }
+            (Some(payload), _) => {
+                entries.push(json!({"interruptId": id, "status": "resolved", "payload": payload}))
+            }
+            (None, _) => entries.push(json!({"interruptId": id, "status": "cancelled"})),
+        }
     }
     Ok(Some(resume))
 }
@@ -117,7 +131,7 @@ impl Interrupt {
             arguments: arguments.unwrap_or("{}").into(),
             interruption: Some(Interruption {
                 description: cut(self.message.as_deref().unwrap_or_default(), 2000).into(),
-                editable: self.has_field("editedArgs"),
+                editable: self.has_field("editedArgs") || self.langgraph.is_some_and(Kind::is_editable),
                 ttl: self.ttl().and_then(|ttl| ttl.try_into().ok()),
             }),
         }
@@ -140,16 +154,28 @@ impl Interrupt {
     }
 
     fn approval(&self, operation: &Operation, messages: &mut Messages) -> Result<Value, Status> {
-        if !operation.edited {
-            return Ok(self.decision(true));
-        }
-        let edited = parse_stored(&operation.arguments)?;
-        messages.replace_arguments(self.tool_call_id.as_deref().unwrap_or_default(), edited.to_string());
-        Ok(json!({"approved": true, "editedArgs": edited}))
+        let (id, edited) = (
+            self.tool_call_id.as_deref().unwrap_or_default(),
+            operation.edited.then_some(&operation.arguments),
+        );
+        let edited = edited.map(|json| parse_stored(json)).transpose()?;
+        edited.iter().for_each(|edited| messages.replace_arguments(id, edited.to_string()));
+        Ok(match edited {
+            _ if self.is_langgraph_approval() => langgraph::approval(&operation.capability, edited),
+            Some(edited) => json!({"approved": true, "editedArgs": edited}),
+            None => self.decision(true),
+        })
+    }
+
+    fn is_langgraph_approval(&self) -> bool {
+        self.langgraph.is_some_and(|kind| kind != Kind::Question)
     }
 
     /// `None` once the interrupt has expired, when the agent takes no answer.
     fn denial(&self, operation: &Operation) -> Option<Value> {
+        if self.is_langgraph_approval() {
+            return Some(langgraph::denial(operation.result.as_ref().map_or("", |result| &result.text)));
+        }
         let mut denial = self.decision(false);
         if let Some(result) =
             operation.result.as_ref().filter(|_| self.has_field("reason") || self.schema().is_null())

@@ -16,7 +16,7 @@ use crate::{
     transcript,
 };
 
-const MAX_MESSAGES: usize = 2000;
+pub const MAX_MESSAGES: usize = 2000;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Messages(Vec<Value>);
@@ -26,9 +26,12 @@ impl Messages {
         &self.0
     }
 
-    /// Of a snapshot of the whole thread, this turn's part is what follows the member's message.
-    pub fn replace(&mut self, mut snapshot: Vec<Value>) {
-        let start = snapshot.iter().rposition(|message| message["role"] == "user").map_or(0, |at| at + 1);
+    /// Of a snapshot of the whole thread, this turn's part is what follows the member's message. Not every agent keeps its id.
+    pub fn replace(&mut self, mut snapshot: Vec<Value>, input_id: &str) {
+        let input = snapshot.iter().rposition(|message| message["id"] == input_id);
+        let start = input
+            .or_else(|| snapshot.iter().rposition(|message| message["role"] == "user"))
+            .map_or(0, |at| at + 1);
         self.0 = snapshot
             .drain(start..)
             .filter(|it| it.is_object() && it["role"] != "activity")
@@ -90,6 +93,11 @@ impl Messages {
     /// The call's `name` and `arguments`.
     pub fn call(&self, id: &str) -> Option<&Value> {
         self.0.iter().flat_map(calls).rfind(|call| call["id"] == id).map(|call| &call["function"])
+    }
+
+    /// The id and the `function` of each call that has no result.
+    pub fn open_calls(&self) -> Vec<(&str, &Value)> {
+        self.unanswered().into_iter().filter_map(|id| Some((id, self.call(id)?))).collect()
     }
 
     /// Gives a result to each call that has none. Providers refuse a history with such a call.

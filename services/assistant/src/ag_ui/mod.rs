@@ -7,10 +7,12 @@
 mod approved;
 mod events;
 mod interrupts;
+mod langgraph;
 mod messages;
 mod relay;
 mod run;
 mod state;
+mod texts;
 mod thread;
 
 use std::sync::Arc;
@@ -18,6 +20,7 @@ use std::sync::Arc;
 use liaison_proto::worker::Failure;
 use serde::{Deserialize, Serialize};
 pub use state::STATE_TYPE;
+pub use thread::words_of;
 
 use self::{events::Interrupt, interrupts::Resume, messages::Messages, run::Runner, thread::Thread};
 use crate::{
@@ -46,7 +49,7 @@ struct Step {
 
 impl AgUi {
     pub fn new(config: EndpointConfig) -> reqwest::Result<Self> {
-        Endpoint::new(config).map(|endpoint| Self { endpoint: endpoint.into() })
+        Endpoint::new(config, Vec::new()).map(|endpoint| Self { endpoint: endpoint.into() })
     }
 
     pub async fn answer(&self, context: &TurnContext<'_>) -> Result<(), Failure> {

@@ -3,14 +3,17 @@
 //! The task outlives a stopped turn until every approved call has a result. Disconnecting earlier would leave the
 //! outcome unknown.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::StreamExt;
 use liaison_platform::{context::Context, cpu};
 use liaison_proto::worker::Failure;
 use serde_json::{Value, json};
-use tokio::{sync::mpsc, time::sleep};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, sleep},
+};
 
 use super::{
     approved::{ApprovedCalls, RunEnd},
@@ -45,10 +48,10 @@ struct Relay {
     sender: mpsc::Sender<Result<Event, RunError>>,
 }
 
-pub fn start(endpoint: Arc<Endpoint>, input: Value, approved: Vec<DispatchedCall>) -> Events {
+pub fn start(endpoint: Arc<Endpoint>, input: Value, resumes: bool, approved: Vec<DispatchedCall>) -> Events {
     let (sender, events) = mpsc::channel(1);
     let relay = Relay { endpoint, calls: ApprovedCalls::new(approved), sender };
-    tokio::spawn(Context::current().scope(relay.run(input)));
+    tokio::spawn(Context::current().scope(relay.run(input, resumes)));
     events
 }
 
@@ -58,8 +61,7 @@ pub fn error_of(event: &Event) -> ModelError {
 }
 
 impl Relay {
-    async fn run(mut self, input: Value) {
-        let resumes = input.get("resume").is_some();
+    async fn run(mut self, input: Value, resumes: bool) {
         let input = cpu::run(move || Bytes::from(input.to_string())).await;
         let last = match self.post(input, resumes).await {
             Ok(response) => self.read(response).await,
@@ -83,7 +85,7 @@ impl Relay {
     }
 
     async fn post(&self, input: Bytes, resumes: bool) -> Result<reqwest::Response, ModelError> {
-        let mut retries = 0;
+        let (mut retries, began) = (0, Instant::now());
         loop {
             let error = tokio::select! {
                 () = self.abandoned() => return Err(ModelError::Disconnected),
@@ -92,8 +94,11 @@ impl Relay {
                     Err(error) => error,
                 },
             };
+            // People's answers cannot be given again, so they wait for an agent that is down as long as a run may take.
+            let keeps_answers = resumes && began.elapsed() < self.endpoint.config.timeout;
+            let waited = if keeps_answers { Duration::ZERO } else { began.elapsed() };
             let Some(backoff) =
-                self.endpoint.backoff(&error, retries).filter(|_| was_not_started(&error, resumes))
+                self.endpoint.backoff(&error, retries, waited).filter(|_| was_not_started(&error, resumes))
             else {
                 return Err(error);
             };

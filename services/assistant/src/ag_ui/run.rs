@@ -16,15 +16,16 @@ use super::{
     Step,
     events::{Event, Interrupt},
     interrupts::Resume,
-    messages::{Messages, assistant_text},
+    langgraph,
+    messages::{MAX_MESSAGES, Messages, assistant_text},
     relay::{self, Events, RunError},
     state::State,
+    texts::{Ready, Texts},
     thread::Thread,
 };
 use crate::{
     endpoint::{Endpoint, ModelError},
     failure::{self, recording_failure},
-    history::OMITTED,
     in_flight::CallGuard,
     reasoning::ReasoningFilter,
     tools::one_line,
@@ -34,6 +35,8 @@ use crate::{
 
 /// Of text, arguments and results in one run.
 const MAX_BYTES: usize = 16 << 20;
+/// The calls of one step.
+const MAX_INTERRUPTS: usize = 128;
 
 /// Executes the runs of one attempt.
 pub struct Runner<'a> {
@@ -55,8 +58,11 @@ struct Run {
     is_between_messages: bool,
     reasoning: ReasoningFilter,
     bytes: usize,
-    /// The latest message and call, which a chunk need not name again.
-    message: String,
+    texts: Texts,
+    /// The ids and values of the interrupts that LangGraph has announced.
+    announced: Vec<(String, Value)>,
+    /// The latest reasoning message and call, which a chunk need not name again.
+    thought: String,
     call: String,
     /// The approved calls that have no result yet.
     approved: HashSet<String>,
@@ -81,17 +87,18 @@ impl<'a> Runner<'a> {
     pub async fn run(
         &mut self,
         thread: &mut Thread<'_>,
-        Resume { entries, approved_calls }: Resume,
+        Resume { entries, approved_calls, is_for_langgraph }: Resume,
     ) -> Result<(String, Vec<Interrupt>), Failure> {
-        let omitted = json!({"description": "Earlier turns", "value": OMITTED});
         let mut input = json!({
             "threadId": thread.id, "runId": Id::sorted().to_string(), "protocolVersion": "1.0",
             "state": self.state.value, "messages": thread.all_messages(), "tools": [],
-            "context": Value::from_iter(self.context.turn.history_truncated.then_some(omitted)),
+            "context": thread.context(),
             "forwardedProps": {"liaison": self.caller()},
         });
         let resumes = !entries.is_empty();
-        if resumes {
+        if is_for_langgraph && entries.len() > 1 {
+            input["forwardedProps"]["command"] = langgraph::command(&entries);
+        } else if resumes {
             input["resume"] = entries.into();
         }
         // A run with approved calls needs no checkpoint: their dispatch is already recorded.
@@ -110,11 +117,11 @@ impl<'a> Runner<'a> {
 
         let span = span!("client", "invoke_agent", gen_ai.operation.name = "invoke_agent");
         let exchange = async {
-            let events = relay::start(self.endpoint.clone(), input, approved_calls);
+            let events = relay::start(self.endpoint.clone(), input, resumes, approved_calls);
             self.follow(events, &mut thread.messages).await
         };
         let ended = exchange.instrument(span.clone()).await;
-        self.end_message();
+        self.end_texts();
         let Run { text, tasks, .. } = mem::take(&mut self.run);
         tasks.iter().for_each(|call| self.context.reply.task(call, Change::End(TaskEnd {})));
         let interrupts = ended.map_err(|error| {
@@ -128,7 +135,7 @@ impl<'a> Runner<'a> {
             trace::fail(&span, error.class());
             tracing::warn!(cause = ?error, "the agent's run failed");
             Failure {
-                reason: error.to_string().replace("model's provider", "agent").replace("model", "agent"),
+                reason: error.to_string().replace("model", "agent"),
                 // Another attempt would start the run afresh, and with it the agent's own tools.
                 retryable: matches!(error, ModelError::Disconnected) && !resumes && self.checkpoint.is_none(),
                 ..Default::default()
@@ -191,7 +198,7 @@ impl<'a> Runner<'a> {
             match event.r#type.as_str() {
                 "RUN_ERROR" => return Err(relay::error_of(&event).into()),
                 "RUN_FINISHED" => {
-                    self.end_message();
+                    self.end_texts();
                     // Some agents stream no text, and send a snapshot of their messages.
                     if self.run.text.is_empty() {
                         messages.record_image_sources(known, &mut self.context.reply.images());
@@ -203,17 +210,42 @@ impl<'a> Runner<'a> {
                     if event.is_cancelled() {
                         self.context.reply.cut_off("cancelled");
                     }
-                    return Ok(event.outcome.map(|outcome| outcome.interrupts).unwrap_or_default());
+                    self.context.reply.show_reasoning();
+                    return Ok(self.interrupts(event, messages));
                 }
                 _ => self.accept(event, messages).await?,
             }
         }
     }
 
+    /// Those of the run's outcome, or else those that LangGraph has announced.
+    fn interrupts(&self, finished: Event, messages: &Messages) -> Vec<Interrupt> {
+        let stated = finished.outcome.map(|outcome| outcome.interrupts).unwrap_or_default();
+        if stated.is_empty() {
+            return self
+                .run
+                .announced
+                .iter()
+                .flat_map(|(id, value)| langgraph::interrupts(id, value, messages))
+                .collect();
+        }
+        let translate = |it: Interrupt| match &it.metadata["langgraph"]["raw"] {
+            value if value["action_requests"].is_array() || value["type"] == "tool_approval" => {
+                langgraph::interrupts(&it.id, value, messages)
+            }
+            _ => vec![it],
+        };
+        stated.into_iter().flat_map(translate).collect()
+    }
+
     async fn accept(&mut self, event: Event, messages: &mut Messages) -> Result<(), RunError> {
         let (kind, delta) = (event.r#type.as_str(), event.delta.as_str().unwrap_or_default());
         self.run.bytes += delta.len();
-        if self.run.bytes > MAX_BYTES {
+        self.run.announced.extend(langgraph::announced(&event).filter(|_| kind == "CUSTOM"));
+        if self.run.bytes > MAX_BYTES
+            || self.run.announced.len() > MAX_INTERRUPTS
+            || self.run.texts.is_overfull(MAX_MESSAGES)
+        {
             return Err(ModelError::Malformed.into());
         }
         // What a subagent does reaches the member through the agent that called it.
@@ -221,17 +253,25 @@ impl<'a> Runner<'a> {
             return Ok(());
         }
         match kind {
+            "TEXT_MESSAGE_START" => self.run.texts.start(&event.message_id.unwrap_or_default(), event.role),
             "TEXT_MESSAGE_CONTENT" | "TEXT_MESSAGE_CHUNK" => {
-                self.switch_message(event.message_id);
+                let id = match event.message_id {
+                    Some(id) if kind == "TEXT_MESSAGE_CONTENT" => id,
+                    id => self.run.texts.start_chunk(id, event.role),
+                };
                 if !delta.is_empty() {
-                    messages.write(&self.run.message, "assistant", delta)?;
-                    self.push_text(delta);
+                    messages.write(&id, self.run.texts.role(&id), delta)?;
+                    self.run.texts.write(&id, delta);
                 }
             }
-            "TEXT_MESSAGE_END" => self.end_message(),
+            "TEXT_MESSAGE_END" => self.run.texts.end(&event.message_id.unwrap_or_default()),
             "REASONING_MESSAGE_START" | "REASONING_MESSAGE_CONTENT" | "REASONING_MESSAGE_CHUNK" => {
-                self.switch_message(event.message_id);
-                messages.write(&self.run.message, "reasoning", delta)?;
+                if let Some(id) = event.message_id.filter(|id| *id != self.run.thought) {
+                    self.context.reply.push_reasoning("\n\n");
+                    self.run.thought = id;
+                }
+                self.context.reply.push_reasoning(delta);
+                messages.write(&self.run.thought, "reasoning", delta)?;
             }
             "REASONING_ENCRYPTED_VALUE" => event
                 .entity_id
@@ -245,7 +285,9 @@ impl<'a> Runner<'a> {
                 if let Some(name) = event.tool_call_name.filter(|_| is_new || kind == "TOOL_CALL_START") {
                     let id = self.run.call.clone();
                     messages.begin_call(&id, &name, event.parent_message_id)?;
-                    self.end_message();
+                    self.run.texts.end_chunks();
+                    self.show_ready();
+                    self.context.reply.show_reasoning();
                     if !self.run.approved.contains(&one_line(&id)) {
                         self.record_checkpoint().await.map_err(RunError::Worker)?;
                     }
@@ -265,23 +307,35 @@ impl<'a> Runner<'a> {
                 messages.answer(&id, &call, event.content)?;
                 self.end_call(&one_line(&call));
             }
-            "MESSAGES_SNAPSHOT" => messages.replace(event.messages.unwrap_or_default()),
+            "MESSAGES_SNAPSHOT" => {
+                let input_id = self.context.turn.input.as_ref().map_or("", |input| &input.id);
+                messages.replace(event.messages.unwrap_or_default(), input_id);
+            }
             "STATE_SNAPSHOT" => self.state.replace(event.snapshot),
             "STATE_DELTA" => self.state.patch(event.delta)?,
             _ => {}
         }
+        self.show_ready();
         Ok(())
     }
 
-    fn switch_message(&mut self, message: Option<String>) {
-        if let Some(message) = message.filter(|id| *id != self.run.message) {
-            self.end_message();
-            self.run.message = message;
+    fn show_ready(&mut self) {
+        while let Some(ready) = self.run.texts.next_ready() {
+            match ready {
+                Ready::Text(text) => self.push_text(&text),
+                Ready::End => self.end_message(),
+            }
         }
+    }
+
+    fn end_texts(&mut self) {
+        self.run.texts.end_all();
+        self.show_ready();
     }
 
     fn push_text(&mut self, text: &str) {
         let answer = self.run.reasoning.push(text);
+        self.context.reply.push_reasoning(&self.run.reasoning.take_reasoning());
         self.show(&answer);
     }
 

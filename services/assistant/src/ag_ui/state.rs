@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use json_patch::PatchOperation;
 use liaison_proto::artifact::Artifact;
 use liaison_types::Id;
 use serde_json::{Value, json};
@@ -39,21 +40,40 @@ impl State {
     }
 
     pub fn replace(&mut self, snapshot: Value) {
-        (self.value, self.is_dirty) = (snapshot, true);
+        (self.value, self.is_dirty) = (super::langgraph::without_messages(snapshot), true);
     }
 
+    /// A patch that does not apply changes nothing. The agent's next snapshot mends the state.
     pub fn patch(&mut self, delta: Value) -> Result<(), ModelError> {
-        let patch: json_patch::Patch = serde_json::from_value(delta).map_err(|_| ModelError::Malformed)?;
-        self.is_dirty = true;
+        let is_copy = |change: &PatchOperation| matches!(change, PatchOperation::Copy(_));
+        let applied = match serde_json::from_value::<json_patch::Patch>(delta) {
+            Ok(patch) if patch.iter().any(is_copy) => self.patch_in_steps(&patch, is_copy)?,
+            Ok(patch) => json_patch::patch(&mut self.value, &patch).is_ok(),
+            Err(_) => false,
+        };
+        if !applied {
+            tracing::warn!("skipped a STATE_DELTA that does not apply");
+        }
+        self.is_dirty |= applied;
+        Ok(())
+    }
+
+    fn patch_in_steps(
+        &mut self,
+        patch: &[PatchOperation],
+        is_copy: fn(&PatchOperation) -> bool,
+    ) -> Result<bool, ModelError> {
+        let mut value = self.value.clone();
         for change in patch.chunks(1) {
-            json_patch::patch(&mut self.value, change).map_err(|_| ModelError::Malformed)?;
-            if matches!(change, [json_patch::PatchOperation::Copy(_)])
-                && self.value.to_string().len() > MAX_BYTES
-            {
+            if json_patch::patch(&mut value, change).is_err() {
+                return Ok(false);
+            }
+            if is_copy(&change[0]) && value.to_string().len() > MAX_BYTES {
                 return Err(ModelError::Malformed);
             }
         }
-        Ok(())
+        self.value = value;
+        Ok(true)
     }
 
     /// Returns when there is a change that should be saved by now.

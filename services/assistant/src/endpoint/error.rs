@@ -8,15 +8,18 @@ use http_body_util::{BodyExt, Limited};
 use reqwest::{Response, StatusCode, header::RETRY_AFTER};
 use serde_json::Value;
 
+use super::refusal::{Refusal, message_of};
+
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// How Ollama, llama.cpp and vLLM refuse a request for its tools. None of them gives that a code.
 const NO_TOOL_SUPPORT: [&str; 3] =
     ["does not support tools", "tools param requires", "--enable-auto-tool-choice"];
 /// How servers such as vLLM, LM Studio, Anthropic and Gemini say that a prompt is too long, also without a code.
-const TOO_LONG: [&str; 5] = [
+const TOO_LONG: [&str; 6] = [
     "context length",
     "context window",
     "context size",
+    "context overflow",
     "prompt is too long",
     "exceeds the maximum number of tokens",
 ];
@@ -28,16 +31,18 @@ pub enum ModelError {
     Unreachable(#[source] reqwest::Error),
     #[error("The model took too long.")]
     TimedOut,
-    #[error("{} (HTTP {}).", describe_status(*.status), .status.as_u16())]
-    HttpStatus { status: StatusCode, code: Option<String>, retry_after: Option<Duration> },
+    #[error("{}", self.describe_refusal())]
+    HttpStatus { status: StatusCode, refusal: Refusal, retry_after: Option<Duration> },
     #[error("The message is too long for the model.")]
     PromptTooLong,
     #[error("The model cannot use tools.")]
     NoToolSupport,
+    #[error("The model cannot read files.")]
+    NoFileSupport,
     #[error("The model went on calling tools past the limit for one turn.")]
     TooManyCalls,
     #[error("The model reported an error.")]
-    Reported { code: Option<String> },
+    Reported(Refusal),
     #[error("The model's reply was cut off.")]
     CutOff { reason: String },
     #[error("The model's reply broke off.")]
@@ -48,15 +53,6 @@ pub enum ModelError {
     Empty,
 }
 
-fn describe_status(status: StatusCode) -> &'static str {
-    match status.as_u16() {
-        401 | 403 => "The model's provider did not accept the API key",
-        404 => "The model's provider does not know the configured URL or model",
-        429 | 503 => "The model is busy",
-        _ => "The model's provider refused the request",
-    }
-}
-
 impl From<reqwest::Error> for ModelError {
     fn from(error: reqwest::Error) -> Self {
         // The URL may carry a key.
@@ -65,33 +61,59 @@ impl From<reqwest::Error> for ModelError {
 }
 
 impl ModelError {
-    pub async fn from_response(response: Response) -> Self {
+    /// `own_words` may stand in the log.
+    pub async fn from_response(response: Response, own_words: &[String]) -> Self {
         let status = response.status();
         let retry_after =
             response.headers().get(RETRY_AFTER).and_then(|value| parse_retry_after(value.to_str().ok()?));
         let body = Limited::new(reqwest::Body::from(response), MAX_ERROR_BYTES).collect().await;
-        let body: Value =
-            body.ok().and_then(|body| serde_json::from_slice(&body.to_bytes()).ok()).unwrap_or_default();
+        let body = body.map(|body| body.to_bytes()).unwrap_or_default();
+        let body =
+            serde_json::from_slice(&body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(&body)));
         // Gemini puts the body in a list, and older releases of vLLM leave out the `error` around it.
         let body = body.get(0).unwrap_or(&body);
-        match Self::from_error_object(body.get("error").unwrap_or(body)) {
-            Self::Reported { .. } if status == StatusCode::PAYLOAD_TOO_LARGE => Self::PromptTooLong,
-            Self::Reported { code } => Self::HttpStatus { status, code, retry_after },
+        Self::from_refusal(status, body.get("error").unwrap_or(body), retry_after, own_words)
+    }
+
+    pub fn from_refusal(
+        status: StatusCode,
+        error: &Value,
+        retry_after: Option<Duration>,
+        own_words: &[String],
+    ) -> Self {
+        match Self::classify(error, own_words) {
+            Self::Reported(_) if status == StatusCode::PAYLOAD_TOO_LARGE => Self::PromptTooLong,
+            Self::Reported(refusal) => Self::HttpStatus { status, refusal, retry_after },
             known => known,
         }
     }
 
+    /// For an error in a stream.
     pub fn from_error_object(error: &Value) -> Self {
-        let is_code =
-            |text: &&str| text.len() <= 64 && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-        let message = error["message"].as_str().or(error.as_str()).unwrap_or_default();
+        Self::classify(error, &[])
+    }
+
+    fn classify(error: &Value, own_words: &[String]) -> Self {
+        let message = message_of(error);
+        let message = &message[..message.floor_char_boundary(4 << 10)];
         let mentions = |wordings: &[&str]| wordings.iter().any(|words| message.contains(words));
-        match ["code", "type"].iter().find_map(|key| error[key].as_str().filter(is_code)) {
+        let refusal = Refusal::new(error, message, own_words);
+        match refusal.code.as_deref() {
             // OpenAI's name, and llama.cpp's.
             Some("context_length_exceeded" | "exceed_context_size_error") => Self::PromptTooLong,
             _ if mentions(&TOO_LONG) => Self::PromptTooLong,
             _ if mentions(&NO_TOOL_SUPPORT) => Self::NoToolSupport,
-            code => Self::Reported { code: code.map(String::from) },
+            _ => Self::Reported(refusal),
+        }
+    }
+
+    /// A member can do nothing about a key, a setting or a bill, and has no business knowing of them.
+    fn describe_refusal(&self) -> &'static str {
+        match self {
+            _ if self.is_busy() => "The model is busy. Try again in a little while.",
+            _ if self.is_transient() => "The model failed. Try again in a little while.",
+            _ if self.is_bad_request() => "The model did not accept the request.",
+            _ => "The model is not available. Whoever runs this service can see why.",
         }
     }
 
@@ -103,13 +125,45 @@ impl ModelError {
         }
     }
 
+    pub fn refusal(&self) -> Option<&Refusal> {
+        if let Self::HttpStatus { refusal, .. } | Self::Reported(refusal) = self {
+            Some(refusal)
+        } else {
+            None
+        }
+    }
+
+    fn status(&self) -> Option<u16> {
+        let is_out_of_credit = self.refusal().is_some_and(Refusal::is_of_spent_credit);
+        match self {
+            _ if is_out_of_credit => Some(StatusCode::PAYMENT_REQUIRED.as_u16()),
+            Self::HttpStatus { status, .. } => Some(status.as_u16()),
+            _ => None,
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        matches!(self.status(), Some(429 | 503 | 529))
+    }
+
+    /// Whether the cause may be in what the request held. Some servers say so only once their stream has begun.
+    pub fn is_bad_request(&self) -> bool {
+        let is_invalid =
+            |refusal: &Refusal| refusal.code.as_deref().is_some_and(|code| code.starts_with("invalid_"));
+        matches!(self.status(), Some(400 | 415 | 422))
+            || matches!(self, Self::Reported(refusal) if is_invalid(refusal))
+    }
+
+    /// Whether the server may be starting, or loading its model.
+    pub fn is_starting(&self) -> bool {
+        self.status() == Some(503) || matches!(self, Self::Unreachable(cause) if cause.is_connect())
+    }
+
     /// Whether the same request may work later.
     pub fn is_transient(&self) -> bool {
         match self {
-            Self::HttpStatus { status, .. } => {
-                status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429)
-            }
-            Self::PromptTooLong | Self::NoToolSupport | Self::TooManyCalls => false,
+            _ if let Some(status) = self.status() => matches!(status, 408 | 409 | 429 | 500..),
+            Self::PromptTooLong | Self::NoToolSupport | Self::NoFileSupport | Self::TooManyCalls => false,
             Self::CutOff { reason } => crate::model::is_transient_cut_off(reason),
             _ => true,
         }

@@ -38,6 +38,7 @@ use super::{
 use crate::{
     client::retry_delay,
     dispatch::{CallOutcome, DispatchedCall},
+    input::Media,
 };
 
 const NOT_REACHED: &str =
@@ -66,6 +67,8 @@ const SESSION_LOST: &str = "Session expired (HTTP 404)";
 /// What a call's task sends to its turn, if that is still running.
 pub enum CallUpdate {
     Status(String),
+    /// Of the result. They are for the model, and are not stored.
+    Images(Vec<Media>),
     /// Asks the turn, which holds the lease, to store these as an artifact. It answers with the URI or an error.
     StoreBlocks(Vec<Block>, oneshot::Sender<Result<String, String>>),
     /// The outcome is recorded, and the turn can continue.
@@ -211,7 +214,7 @@ impl McpCall {
     }
 
     fn request(&self, arguments: Map<String, Value>, rounds: Rounds) -> CallToolRequest {
-        let Operation { id, capability, requester, org, receipt, account, .. } = &self.dispatched.operation;
+        let Operation { id, requester, org, receipt, account, .. } = &self.dispatched.operation;
         let traceparent = Context::current_traceparent();
         let meta = [("liaison/member", requester), ("liaison/org", org), (OPERATION, id)]
             .into_iter()
@@ -219,7 +222,7 @@ impl McpCall {
             .chain(account.iter().map(|account| ("liaison/account", account)))
             .chain(traceparent.iter().map(|traceparent| ("traceparent", traceparent)))
             .map(|(key, value)| (key.into(), value.as_str().into()));
-        let mut params = CallToolRequestParams::new(capability.clone());
+        let mut params = CallToolRequestParams::new(self.route.name.clone());
         params.arguments = Some(arguments);
         params.request_state = rounds.request_state;
         params.input_responses = Some(rounds.answers).filter(|answers| !answers.is_empty());
@@ -334,9 +337,16 @@ impl McpCall {
         let is_error = answer.is_error == Some(true);
         let convert = |answer: ToolResponse| {
             let value = &answer.meta[blocks::KEY];
-            (answer.result(), if value.is_null() { Ok(Vec::new()) } else { blocks::read(value) })
+            (
+                answer.result(),
+                answer.images(),
+                if value.is_null() { Ok(Vec::new()) } else { blocks::read(value) },
+            )
         };
-        let (mut result, blocks) = cpu::offload(answer.bytes, move || convert(answer)).await;
+        let (mut result, images, blocks) = cpu::offload(answer.bytes, move || convert(answer)).await;
+        if !images.is_empty() {
+            let _ = self.updates.send(CallUpdate::Images(images)).await;
+        }
         if is_error {
             return CallOutcome::Ended(OperationStatus::Failed, result);
         }

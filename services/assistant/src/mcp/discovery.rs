@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use liaison_proto::conversation::Capability;
+use liaison_proto::{conversation::Capability, qualified_tool_name};
 use liaison_types::text::cut;
 use rmcp::model::{ListToolsRequest, PaginatedRequestParams};
 use serde_json::{Value, json};
 
 use super::connection::{Connection, cause};
+use crate::{ToolFilter, tools::function_name};
 
 // The first four are the limits of `DeclareCapabilities`.
 const MAX_TOOLS: usize = 500;
@@ -15,17 +16,23 @@ const MAX_NAME: usize = 200;
 const MAX_DESCRIPTION: usize = 32_000;
 const MAX_SCHEMA_BYTES: usize = 64 << 10;
 const MAX_PAGES: usize = 100;
-/// The longest function name of the chat completions API.
-const MAX_FUNCTION_NAME: usize = 64;
+
+pub struct Tool {
+    /// As the server has it.
+    pub name: String,
+    pub capability: Capability,
+}
 
 /// The tools as the server wrote them.
-pub async fn list(connection: &Connection) -> Result<Vec<Value>, String> {
+pub async fn list(connection: &Connection, filter: &ToolFilter) -> Result<Vec<Value>, String> {
     let (mut tools, mut cursor) = (Vec::new(), None);
     for _ in 0..MAX_PAGES {
         let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
         let page = connection.peer.send_request(request.into()).await;
         let mut page = json!(page.map_err(|error| format!("it did not list its tools: {}", cause(&error)))?);
-        tools.append(page["tools"].as_array_mut().ok_or("its list of tools cannot be read")?);
+        let listed = page["tools"].as_array_mut().ok_or("its list of tools cannot be read")?;
+        tools
+            .extend(listed.drain(..).filter(|tool| filter.allows(tool["name"].as_str().unwrap_or_default())));
         cursor = page["nextCursor"].as_str().filter(|cursor| !cursor.is_empty()).map(String::from);
         if cursor.is_none() || tools.len() > MAX_TOOLS {
             return Ok(tools);
@@ -34,11 +41,12 @@ pub async fn list(connection: &Connection) -> Result<Vec<Value>, String> {
     Err(format!("its list of tools has more than {MAX_PAGES} pages"))
 }
 
-/// The tools that can be declared, and what is wrong with the others.
+/// The tools that can be declared, by the names that they ask for, and what is wrong with the others.
 pub fn validate_all(
     mut listed: Vec<Value>,
+    server: &str,
     reserved: &[Capability],
-) -> (BTreeMap<String, Capability>, Vec<String>) {
+) -> (BTreeMap<String, Tool>, Vec<String>) {
     let (mut tools, mut problems) = (BTreeMap::new(), Vec::new());
     if listed.len() > MAX_TOOLS {
         listed.truncate(MAX_TOOLS);
@@ -46,18 +54,15 @@ pub fn validate_all(
     }
     for tool in &listed {
         let name = tool["name"].as_str().unwrap_or_default();
-        match capability(name, tool) {
+        let declared = match capability_name(name) {
+            taken if reserved.iter().any(|it| it.name == taken) => qualified_tool_name(server, &taken),
+            free => free,
+        };
+        match capability(&declared, tool) {
+            _ if name.is_empty() => problems.push("one has no name".into()),
             Err(problem) => problems.push(format!("{:?} {problem}", cut(name, MAX_NAME))),
-            Ok(_) if tools.contains_key(name) || reserved.iter().any(|it| it.name == name) => {
-                problems.push(clash(name))
-            }
-            Ok(capability) => {
-                if !is_valid_function_name(name) {
-                    problems
-                        .push(format!("{name:?} has a name that models refuse, so only threads can use it"));
-                }
-                tools.insert(name.into(), capability);
-            }
+            Ok(_) if tools.contains_key(&declared) => problems.push(clash(&declared)),
+            Ok(capability) => _ = tools.insert(declared, Tool { name: name.into(), capability }),
         }
     }
     (tools, problems)
@@ -67,22 +72,18 @@ pub fn clash(name: &str) -> String {
     format!("{name:?} clashes with another tool of that name")
 }
 
-/// Providers reject a whole request for one invalid function name.
-pub fn is_valid_function_name(name: &str) -> bool {
-    is_name(name, MAX_FUNCTION_NAME, b"_-")
-}
-
-fn is_name(name: &str, longest: usize, punctuation: &[u8]) -> bool {
-    (1..=longest).contains(&name.len())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || punctuation.contains(&byte))
+/// A name that no capability can have is respelled as it is for a model.
+fn capability_name(name: &str) -> String {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.:-".contains(&byte);
+    if name.len() <= MAX_NAME && name.bytes().all(is_allowed) { name.into() } else { function_name(name) }
 }
 
 fn capability(name: &str, tool: &Value) -> Result<Capability, String> {
-    if !is_name(name, MAX_NAME, b"_.:-") {
-        return Err(format!("is not a name of 1 to {MAX_NAME} letters, digits and _.:-"));
-    }
     let (schema, input_schema) = (&tool["inputSchema"], tool["inputSchema"].to_string());
-    if schema["type"] != "object" || input_schema.len() > MAX_SCHEMA_BYTES {
+    if !schema.is_object()
+        || schema.get("type").is_some_and(|it| it != "object")
+        || input_schema.len() > MAX_SCHEMA_BYTES
+    {
         return Err(format!("needs an inputSchema of type object, of at most {MAX_SCHEMA_BYTES} bytes"));
     }
     liaison_schema::Schema::compile(schema)

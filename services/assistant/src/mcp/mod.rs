@@ -13,7 +13,7 @@ mod supervisor;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub use call::{CallUpdate, unreachable_outcome};
-use futures_util::future::join_all;
+use futures_util::{FutureExt, future::join_all};
 use liaison_platform::context::Context;
 use liaison_proto::conversation::Capability;
 pub use result::truncate_with_note;
@@ -22,11 +22,13 @@ use tokio::{
     time::timeout,
 };
 
-use self::{call::McpCall, connection::Connection, supervisor::Supervisor};
+use self::{call::McpCall, connection::Connection, discovery::Tool, supervisor::Supervisor};
 use crate::{McpServer, client::WorkerClient, dispatch::DispatchedCall, tools::Definition};
 
 /// How long the first turns wait for a slow server's tools.
 const START_UP_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long a server's first declaration waits for those of the servers before it, which so get any name that both have.
+const PRECEDENCE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Servers {
     configs: Vec<McpServer>,
@@ -44,13 +46,15 @@ enum State {
 /// A server's tools, as they were declared.
 struct ServerTools {
     connection: Arc<Connection>,
-    tools: BTreeMap<String, Capability>,
-    /// Of those that a model can call.
-    definitions: Vec<Definition>,
+    /// By the name under which each is declared.
+    tools: BTreeMap<String, Tool>,
+    definitions: Vec<Arc<Definition>>,
 }
 
 /// The connection and settings with which one tool is called.
 pub struct Route {
+    /// The server's own name for the tool.
+    name: String,
     connection: Arc<Connection>,
     timeout: Duration,
     wait: Duration,
@@ -76,22 +80,30 @@ impl Servers {
     pub async fn supervise(&self, kind: &str, reserved: &[Capability], client: WorkerClient) {
         join_all(self.configs.iter().enumerate().map(|(index, server)| {
             let supervisor = Supervisor::new(kind, server, reserved, client.clone());
-            supervisor.run(move |state| self.states.send_modify(|states| states[index] = state))
+            let earlier_servers = self.tried(index, PRECEDENCE_TIMEOUT).boxed().shared();
+            supervisor
+                .run(earlier_servers, move |state| self.states.send_modify(|states| states[index] = state))
         }))
         .await;
     }
 
     /// Returns once each server has been tried, or after `START_UP_TIMEOUT`.
     pub async fn started(&self) {
-        let mut states = self.states.subscribe();
-        let tried = states.wait_for(|states| !states.iter().any(|state| matches!(state, State::Starting)));
-        let _ = timeout(START_UP_TIMEOUT, tried).await;
+        self.tried(self.configs.len(), START_UP_TIMEOUT).await;
     }
 
-    /// Describes the tools that a model can call now.
-    pub fn offered<T>(&self, describe: impl Fn(&Definition) -> T) -> Vec<T> {
+    /// Returns once the first `count` servers have been tried, or after `max_wait`.
+    async fn tried(&self, count: usize, max_wait: Duration) {
+        let mut states = self.states.subscribe();
+        let tried =
+            states.wait_for(|states| !states[..count].iter().any(|state| matches!(state, State::Starting)));
+        let _ = timeout(max_wait, tried).await;
+    }
+
+    /// The tools that a model can call now.
+    pub fn offered(&self) -> Vec<Arc<Definition>> {
         let states = self.states.borrow();
-        states.iter().filter_map(State::available).flat_map(|it| &it.definitions).map(describe).collect()
+        states.iter().filter_map(State::available).flat_map(|it| &it.definitions).cloned().collect()
     }
 
     /// Finds a tool on a live server. Any server that is down may own the tool, so this waits for them.
@@ -116,9 +128,10 @@ impl Servers {
     fn look_up(&self, states: &[State], tool: &str) -> (Option<Route>, Duration) {
         let servers = || self.configs.iter().zip(states.iter().map(State::available));
         let route = servers().find_map(|(server, available)| {
-            let Capability { read_only, .. } = available?.tools.get(tool)?;
-            let connection = available?.connection.clone();
-            Some(Route { connection, timeout: server.timeout, wait: server.wait, read_only: *read_only })
+            let Tool { name, capability } = available?.tools.get(tool)?;
+            let (name, connection, read_only) =
+                (name.clone(), available?.connection.clone(), capability.read_only);
+            Some(Route { name, connection, timeout: server.timeout, wait: server.wait, read_only })
         });
         let down = servers().filter(|(_, available)| available.is_none());
         (route, down.map(|(server, _)| server.wait).max().unwrap_or_default())

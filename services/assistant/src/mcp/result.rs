@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
 use super::elicitation;
+use crate::input::{IMAGE_TYPES, Media};
 
 /// At four bytes each, with a note or two, these are within the 1 MiB of a result.
 const MAX_TEXT: usize = 250_000;
@@ -57,6 +58,19 @@ impl ToolResponse {
         self.result_type.as_deref() == Some("input_required")
     }
 
+    pub fn images(&self) -> Vec<Media> {
+        let image = |content: &Value| {
+            let (file, key) = if content["type"] == "resource" {
+                (&content["resource"], "blob")
+            } else {
+                (content, "data")
+            };
+            let content_type = file["mimeType"].as_str().filter(|it| IMAGE_TYPES.contains(it))?.into();
+            Some(Media { content_type, name: String::new(), base64: file[key].as_str()?.into() })
+        };
+        self.content.iter().flatten().filter_map(image).collect()
+    }
+
     pub fn result(&self) -> OperationResult {
         let parts: Vec<_> = self.content.iter().flatten().map(content_as_text).collect();
         let mut text = truncate_with_note(&parts.join("\n"), MAX_TEXT);
@@ -81,7 +95,14 @@ fn content_as_text(content: &Value) -> String {
     match content["type"].as_str().unwrap_or("unknown") {
         "text" => content["text"].as_str().unwrap_or_default().into(),
         "resource" if content["resource"]["text"].is_string() => text(&content["resource"]["text"]),
-        "resource" => format!("[A file, which is not shown: {}]", text(&content["resource"]["uri"])),
+        "resource" => {
+            format!(
+                "[A file of type {}: {}]",
+                text(&content["resource"]["mimeType"]),
+                text(&content["resource"]["uri"])
+            )
+        }
+        "image" => format!("[An image of type {}]", text(&content["mimeType"])),
         "resource_link" => format!("[A link to {}: {}]", text(&content["name"]), text(&content["uri"])),
         kind => format!("[Content that is not shown: {kind}, of type {}]", text(&content["mimeType"])),
     }

@@ -41,11 +41,16 @@ impl<'a> Supervisor<'a> {
         Self { kind, server, reserved, client, logged: HashSet::new() }
     }
 
-    pub async fn run(mut self, publish: impl Fn(State)) -> Infallible {
+    /// Nothing is declared before `earlier_servers` has ended.
+    pub async fn run(
+        mut self,
+        earlier_servers: impl Future<Output = ()> + Clone,
+        publish: impl Fn(State),
+    ) -> Infallible {
         let mut failures = 0;
         loop {
             let started_at = Instant::now();
-            let Err(cause) = self.serve(&publish).await;
+            let Err(cause) = self.serve(earlier_servers.clone(), &publish).await;
             // Its tools stay declared. Another worker may still reach it, and its names must not pass to another server.
             publish(State::Down);
             self.log("an MCP server is out of reach; still trying", vec![cause]);
@@ -55,9 +60,14 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Offers the tools for as long as one connection lasts.
-    async fn serve(&mut self, publish: &impl Fn(State)) -> Result<Infallible, String> {
+    async fn serve(
+        &mut self,
+        earlier_servers: impl Future<Output = ()>,
+        publish: &impl Fn(State),
+    ) -> Result<Infallible, String> {
         let opened = timeout(SET_UP_TIMEOUT, Connection::open(self.server)).await;
         let connection = Arc::new(opened.map_err(|_| "it did not answer in time")??);
+        earlier_servers.await;
         let mut count = None;
         loop {
             let available = self.declare(connection.clone()).await?;
@@ -79,15 +89,15 @@ impl<'a> Supervisor<'a> {
     }
 
     async fn declare(&mut self, connection: Arc<Connection>) -> Result<ServerTools, String> {
-        let listed = timeout(SET_UP_TIMEOUT, discovery::list(&connection)).await;
+        let listed = timeout(SET_UP_TIMEOUT, discovery::list(&connection, &self.server.filter)).await;
         let listed = listed.map_err(|_| "it did not list its tools in time")??;
-        let reserved = self.reserved.to_vec();
+        let (server, reserved) = (self.server.name.clone(), self.reserved.to_vec());
         let (mut tools, mut problems) =
-            liaison_platform::cpu::run(move || discovery::validate_all(listed, &reserved)).await;
+            cpu::run(move || discovery::validate_all(listed, &server, &reserved)).await;
         let request = DeclareCapabilitiesRequest {
             kind: self.kind.into(),
             source: self.server.name.clone(),
-            capabilities: tools.values().cloned().collect(),
+            capabilities: tools.values().map(|tool| tool.capability.clone()).collect(),
         };
         let declared =
             retry_transient(|| async { self.client.clone().declare_capabilities(request.clone()).await })
@@ -97,10 +107,17 @@ impl<'a> Supervisor<'a> {
             tools.remove(&name);
             problems.push(discovery::clash(&name));
         }
+        for (name, declared) in declared.renamed {
+            if let Some(mut tool) = tools.remove(&name) {
+                tool.capability.name.clone_from(&declared);
+                tools.insert(declared, tool);
+            }
+        }
         self.log("a tool of an MCP server is left out", problems);
-        let define = move || {
-            let callable = tools.values().filter(|tool| discovery::is_valid_function_name(&tool.name));
-            ServerTools { connection, definitions: callable.map(Definition::of).collect(), tools }
+        let define = move || ServerTools {
+            connection,
+            definitions: tools.values().map(|tool| Definition::of(&tool.capability)).collect(),
+            tools,
         };
         Ok(cpu::run(define).await)
     }

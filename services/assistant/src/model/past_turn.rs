@@ -1,86 +1,64 @@
-//! Converts an earlier turn into chat messages, with current tool results, and abridges it to fit.
+//! Converts an earlier turn into the responses that a model is sent, with current tool results.
 
 use liaison_proto::{conversation::Operation, worker::Exchange};
-use liaison_types::text::{abridge, abridge_object, fair_cap};
-use serde_json::Value;
 
 use crate::{
+    ag_ui,
     history::{UNREADABLE, summarize_calls},
     images::ImagePolicy,
     tools::{BuiltInTools, ToolSource, one_line, result_for_model},
-    transcript::{self, NO_ANSWER, message},
+    transcript::{self, NO_ANSWER, Response, StoredTurn},
 };
 
-/// The assistant's messages in the turn, with each call's current result. They are also recorded in `images`.
-pub fn messages(exchange: &Exchange, tools: &BuiltInTools, images: &mut ImagePolicy) -> Vec<Value> {
-    let mut messages: Vec<Value> = match exchange.transcript.as_str() {
-        "" => Vec::new(),
-        json => serde_json::from_str(json).unwrap_or_else(|_| {
-            tracing::warn!(input = exchange.input_id, "an earlier turn's transcript is not a model's");
-            vec![message("assistant", UNREADABLE)]
+/// The turn's last response has text and no calls. All are also recorded in `images`.
+pub fn read(exchange: &Exchange, tools: &BuiltInTools, images: &mut ImagePolicy) -> StoredTurn {
+    let mut turn = match exchange.transcript.as_str() {
+        "" => StoredTurn::default(),
+        json => StoredTurn::read(json).unwrap_or_else(|| {
+            let words = ag_ui::words_of(json).unwrap_or_else(|| {
+                tracing::warn!(input = exchange.input_id, "an earlier turn's transcript is not a model's");
+                UNREADABLE.into()
+            });
+            StoredTurn {
+                responses: Vec::from_iter((!words.is_empty()).then(|| Response::saying(&words))),
+                window: None,
+            }
         }),
     };
-    let missing = update_results(&mut messages, &exchange.operations, tools);
-    transcript::record_image_sources(&messages, 0, images);
+    let responses = &mut turn.responses;
+    let missing = update_results(responses, &exchange.operations, tools);
+    responses.iter().for_each(|response| response.record_image_sources(images));
     for operation in missing {
         images.record_output(&operation.arguments);
-        transcript::record_result_images(
-            images,
-            &operation.capability,
-            &result_for_model(operation, ToolSource::External).to_string(),
-        );
+        let result = result_for_model(operation, ToolSource::External).to_string();
+        transcript::record_result_images(images, &operation.capability, &result);
     }
     if let Some(reply) = exchange.reply.as_deref().filter(|reply| !reply.is_empty()) {
         images.record_output(reply);
-        messages.push(message("assistant", reply));
+        responses.push(Response::saying(reply));
     }
-    match (summarize_calls(missing), messages.last_mut().and_then(|last| last.get_mut("content"))) {
-        (Some(record), Some(Value::String(words))) => *words = format!("{record}\n\n{words}"),
-        (Some(record), _) => messages.push(message("assistant", record)),
-        (None, None) => messages.push(message("assistant", NO_ANSWER)),
+    match (summarize_calls(missing), responses.last_mut().filter(|last| last.calls.is_empty())) {
+        (Some(record), Some(last)) => last.text = format!("{record}\n\n{}", last.text),
+        (record, None) => responses.push(Response::saying(record.as_deref().unwrap_or(NO_ANSWER))),
         (None, Some(_)) => {}
     }
-    messages
+    turn
 }
 
 /// Returns the operations that come after the transcript's last call. Ids can repeat, so the order decides.
 fn update_results<'a>(
-    messages: &mut [Value],
+    responses: &mut [Response],
     mut operations: &'a [Operation],
     tools: &BuiltInTools,
 ) -> &'a [Operation] {
-    for message in messages {
+    for call in responses.iter_mut().flat_map(|response| &mut response.calls) {
         if let [operation, rest @ ..] = operations
-            && message["tool_call_id"].as_str().is_some_and(|id| one_line(id) == operation.call_id)
+            && one_line(&call.id) == operation.call_id
         {
-            message["content"] =
-                transcript::content(&result_for_model(operation, tools.source(&operation.capability))).into();
+            call.result =
+                transcript::content(&result_for_model(operation, tools.source(&operation.capability)));
             operations = rest;
         }
     }
     operations
-}
-
-/// Cuts the longest texts of a turn until all fit in about `max_bytes`.
-pub fn abridge_to(messages: &mut [Value], max_bytes: usize) {
-    let mut texts = Vec::new();
-    messages.iter_mut().for_each(|message| collect_texts("", message, &mut texts));
-    let cap = fair_cap(texts.iter().map(|(_, text)| text.len()), max_bytes);
-    for (key, text) in texts {
-        *text = if key == "arguments" { abridge_object(text, cap) } else { abridge(text, cap) }.into_owned();
-    }
-}
-
-/// Ids, signatures and images must stay as they are.
-fn collect_texts<'a>(key: &'a str, value: &'a mut Value, texts: &mut Vec<(&'a str, &'a mut String)>) {
-    if !matches!(key, "" | "content" | "text" | "reasoning_content" | "tool_calls" | "function" | "arguments")
-    {
-        return;
-    }
-    match value {
-        Value::String(text) => texts.push((key, text)),
-        Value::Array(items) => items.iter_mut().for_each(|item| collect_texts(key, item, texts)),
-        Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| collect_texts(key, field, texts)),
-        _ => {}
-    }
 }

@@ -4,8 +4,10 @@ mod built_in;
 mod documents;
 mod listings;
 mod model_result;
+mod offer;
 mod questions;
 mod runner;
+mod soften;
 mod watchlist;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
@@ -15,9 +17,9 @@ use liaison_platform::grpc;
 use liaison_proto::{BUILT_IN, conversation::Capability, worker::DeclareCapabilitiesRequest};
 use liaison_types::text::MAX_NAME;
 pub use model_result::{ToolSource, arguments_for_model, result_for_model};
+pub use offer::{Definition, Offer, function_name};
 pub use questions::NAME as QUESTION;
 pub use runner::{ToolRunner, read_step};
-use serde_json::{Value, json};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tonic::Code;
@@ -26,7 +28,6 @@ pub use watchlist::NAME as WATCHLIST;
 use crate::{
     McpServer, ToolsConfig,
     client::{WorkerClient, retry_transient},
-    encoded::Encoded,
     mcp::Servers,
 };
 
@@ -36,19 +37,12 @@ pub struct Tools {
     config: ToolsConfig,
     built_in: BuiltInTools,
     /// Those of the built-in tools.
-    definitions: Vec<Definition>,
+    definitions: Vec<Arc<Definition>>,
     servers: Servers,
 }
 
 #[derive(Clone)]
 pub struct BuiltInTools(Arc<[Capability]>);
-
-/// A tool as a model is told of it. It is made once, and shared by all turns.
-pub struct Definition {
-    name: String,
-    /// In the shape of the chat completions API.
-    function: Encoded,
-}
 
 impl Tools {
     pub fn new(config: ToolsConfig, servers: Vec<McpServer>) -> Self {
@@ -113,27 +107,21 @@ impl Tools {
         self.built_in.source(name)
     }
 
-    fn definitions(&self, withheld: &[String]) -> Vec<Encoded> {
-        let offer = |tool: &Definition| (!withheld.contains(&tool.name)).then(|| tool.function.clone());
-        self.definitions.iter().map(offer).chain(self.servers.offered(offer)).flatten().collect()
+    /// Those whose results hold an artifact for the model to place. An MCP tool's blocks are shown unasked.
+    pub fn can_make_artifacts(&self) -> bool {
+        self.config.catalogue.is_some() || self.config.documents
+    }
+
+    /// The built-in tools, and then each server's in the order of their names.
+    pub fn offer(&self, withheld: &[String]) -> Offer {
+        let all = self.definitions.iter().cloned().chain(self.servers.offered());
+        Offer(all.filter(|definition| !withheld.contains(&definition.tool)).collect())
     }
 }
 
 impl BuiltInTools {
     pub fn source(&self, name: &str) -> ToolSource {
         if self.0.iter().any(|tool| tool.name == name) { ToolSource::BuiltIn } else { ToolSource::External }
-    }
-}
-
-impl Definition {
-    pub fn of(Capability { name, description, input_schema, .. }: &Capability) -> Self {
-        let parameters: Value =
-            serde_json::from_str(input_schema).expect("the worker serialized this schema itself");
-        let function = json!({"name": name, "description": description, "parameters": parameters});
-        Self {
-            name: name.clone(),
-            function: Encoded::new(&json!({"type": "function", "function": function})),
-        }
     }
 }
 

@@ -24,11 +24,11 @@ use super::{
 };
 use crate::{
     dispatch::{CallOutcome, Dispatch, DispatchedCall},
-    encoded::Encoded,
     failure::{self, recording_failure},
+    input::Media,
     mcp::{CallUpdate, Route, unreachable_outcome},
     reply_buffer::TurnEnd,
-    transcript::{ProviderFields, ToolCall},
+    transcript::{Provenance, ToolCall},
     turn_context::TurnContext,
 };
 
@@ -36,8 +36,6 @@ use crate::{
 pub struct ToolRunner<'a> {
     tools: &'a Tools,
     context: &'a TurnContext<'a>,
-    /// In the shape of the chat completions API.
-    definitions: Vec<Encoded>,
     steps_done: usize,
     calls_left: i64,
     tasks_left: i64,
@@ -45,6 +43,8 @@ pub struct ToolRunner<'a> {
     task: Option<String>,
     /// The URIs of the documents that the turn has created, and not yet shown.
     new_documents: Vec<String>,
+    /// Of the result of the call under way.
+    images: Vec<Media>,
 }
 
 /// The stored state of a step, from which a later attempt continues without asking the model again.
@@ -52,7 +52,8 @@ pub struct ToolRunner<'a> {
 pub struct RecordedStep {
     pub text: String,
     pub calls: Vec<ToolCall>,
-    pub extras: ProviderFields,
+    #[serde(flatten)]
+    pub provenance: Provenance,
 }
 
 impl<'a> ToolRunner<'a> {
@@ -65,18 +66,13 @@ impl<'a> ToolRunner<'a> {
         Self {
             tools,
             context,
-            definitions: tools.definitions(&context.turn.withheld_tools),
+            images: Vec::new(),
             steps_done: 0,
             calls_left: context.turn.max_tool_calls,
             tasks_left: context.turn.max_tasks,
             task: None,
             new_documents: Vec::new(),
         }
-    }
-
-    /// `None` if the assistant has no tools.
-    pub fn definitions(&self) -> Option<&[Encoded]> {
-        Some(self.definitions.as_slice()).filter(|definitions| !definitions.is_empty())
     }
 
     pub fn catalogue(&self) -> Option<&'a Catalogue> {
@@ -98,10 +94,10 @@ impl<'a> ToolRunner<'a> {
 
     /// Runs calls that were asked for together, in order, as one task. Every call gets a result.
     /// If any has to wait for somebody, the turn parks, and this never returns.
-    pub async fn run(&mut self, calls: &[ToolCall], extras: ProviderFields) -> Vec<Value> {
+    pub async fn run(&mut self, calls: &[ToolCall], provenance: Provenance) -> Vec<Value> {
         let (reply, index) = (self.context.reply, self.steps_done);
         let text = reply.transcript().text().to_owned();
-        reply.push_calls(calls, extras.clone());
+        reply.push_calls(calls, provenance.clone());
         self.steps_done += 1;
         // A call that cannot be made counts too, or a confused model would never stop.
         self.calls_left -= calls.len() as i64;
@@ -109,7 +105,7 @@ impl<'a> ToolRunner<'a> {
 
         let operations = match self.context.turn.steps.get(index) {
             Some(step) => Ok(step.operations.clone()),
-            None => self.record(index, RecordedStep { text, calls: calls.to_vec(), extras }).await,
+            None => self.record(index, RecordedStep { text, calls: calls.to_vec(), provenance }).await,
         };
         let (mut results, mut parks) = (Vec::new(), false);
         for operation in self.or_fail_turn(operations).await {
@@ -126,7 +122,7 @@ impl<'a> ToolRunner<'a> {
             let source = self.tools.source(&operation.capability);
             let bytes = operation.result.as_ref().map_or(0, |result| result.text.len() + result.data.len());
             let result = cpu::offload(bytes, move || result_for_model(&operation, source)).await;
-            reply.transcript().push_result(&result);
+            reply.transcript().push_result(&result, std::mem::take(&mut self.images));
             results.push(result);
         }
         if let Some(task) = self.task.take() {
@@ -219,6 +215,7 @@ impl<'a> ToolRunner<'a> {
         loop {
             match updates.recv().await.ok_or_else(|| Status::internal("the call's task ended early"))? {
                 CallUpdate::Status(line) => self.show_status(&title, &line),
+                CallUpdate::Images(images) => self.images = images,
                 CallUpdate::StoreBlocks(blocks, uri) => {
                     let stored =
                         listings::store_snapshot(self.context, &operation, "tool-result", name, blocks).await;

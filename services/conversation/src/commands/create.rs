@@ -9,8 +9,12 @@ use liaison_types::{Id, hash};
 
 use crate::{
     Config, Conversations,
-    domain::conversation::{Address, Header},
-    error::Result,
+    domain::{
+        context::Context,
+        conversation::{Address, Header},
+        input::Input,
+    },
+    error::{Error, Result},
     store, view,
 };
 
@@ -19,6 +23,7 @@ pub struct NewConversation {
     pub kind: String,
     pub title: Option<String>,
     pub referrer: Option<String>,
+    pub context: Context,
     pub in_staff_group: bool,
     /// Without the owner.
     pub invitees: BTreeSet<String>,
@@ -26,17 +31,25 @@ pub struct NewConversation {
 
 impl NewConversation {
     pub fn plain(kind: &str) -> Self {
-        let (title, referrer, in_staff_group, invitees) = Default::default();
-        Self { id: Id::sorted(), kind: kind.into(), title, referrer, in_staff_group, invitees }
+        let (title, referrer, context, in_staff_group, invitees) = Default::default();
+        Self { id: Id::sorted(), kind: kind.into(), title, referrer, context, in_staff_group, invitees }
     }
 }
 
 pub async fn create(
     service: &Conversations,
     caller: &Caller,
-    new: &NewConversation,
+    mut new: NewConversation,
 ) -> Result<pb::Conversation> {
-    service.db.write(async |tx| insert(tx, &service.config, caller, new).await).await
+    // The assistant reads it, so it is held to the rules for a message.
+    let mut input = Input::of_context(new.context);
+    if let Some(rejection) =
+        service.config.policy(&new.kind)?.safety.screen(&mut input, async { Ok(()) }).await?
+    {
+        return Err(Error::invalid("context", format_args!("was refused: {}", rejection.refusal.message)));
+    }
+    new.context = input.context;
+    service.db.write(async |tx| insert(tx, &service.config, caller, &new).await).await
 }
 
 /// `name` is a conversation's id, or what the caller's client calls one.
@@ -83,6 +96,7 @@ pub(super) async fn insert(
     let header = Header {
         title: new.title.clone(),
         referrer: new.referrer.clone(),
+        context: new.context.to_json(),
         in_staff_group: new.in_staff_group,
         served_model: config.policy(&new.kind)?.model.clone(),
         ..Header::new(new.id, &caller.org, &new.kind, tx.now())

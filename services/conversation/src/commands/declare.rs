@@ -1,9 +1,9 @@
 //! Replaces the capabilities that one source gives an assistant.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use liaison_auth::Client;
-use liaison_proto::conversation::Capability;
+use liaison_proto::{conversation::Capability, qualified_tool_name, worker::DeclareCapabilitiesResponse};
 
 use crate::{
     Conversations,
@@ -13,14 +13,14 @@ use crate::{
     store::{self, capabilities::Declared},
 };
 
-/// Returns the names that another source has. Those stay as they are, and keep that source's rules.
+/// A name that another source has stays as it is, and keeps that source's rules, so that an approval never passes to another tool.
 pub async fn declare(
     service: &Conversations,
     client: &Client,
     kind: &str,
     source: &str,
     capabilities: &[Capability],
-) -> Result<Vec<String>> {
+) -> Result<DeclareCapabilitiesResponse> {
     access::check_kind(client, kind)?;
     // An external agent must not pick the rules that apply to it.
     if matches!(client, Client::Worker { .. }) && source != AGENT_SOURCE {
@@ -32,35 +32,54 @@ pub async fn declare(
         return Err(Error::invalid("source", "is not one that this assistant is configured with"));
     }
 
+    let may_rename = matches!(sources.get(source), Some(Source::Server(_)));
     let stored = service.db.write(async |tx| {
-        let mut changed: BTreeMap<_, _> = capabilities.iter().map(|new| (&new.name, new)).collect();
-        let mut obsolete = Vec::new();
-        for Declared { source: owner, capability: old, .. } in
-            store::capabilities::all(tx, Some(kind)).await?
-        {
+        let declared = store::capabilities::all(tx, Some(kind)).await?;
+        let is_others = |it: &&Declared| it.source != source && sources.contains_key(&it.source);
+        let taken =
+            HashSet::<_>::from_iter(declared.iter().filter(is_others).map(|it| it.capability.name.clone()));
+        let mut outcome = DeclareCapabilitiesResponse::default();
+        let renamed =
+            |new: &Capability| Capability { name: qualified_tool_name(source, &new.name), ..new.clone() };
+        // Each by the name that it gets, with the name that it asked for.
+        let mut changed = BTreeMap::new();
+        for new in capabilities {
+            let named = if may_rename && taken.contains(&new.name) { renamed(new) } else { new.clone() };
+            outcome.renamed.extend((named.name != new.name).then(|| (new.name.clone(), named.name.clone())));
+            outcome.clashes.extend(
+                changed.insert(named.name.clone(), (&new.name, named)).map(|(asked, _)| asked.clone()),
+            );
+        }
+        for Declared { source: owner, capability: old, .. } in declared {
             match changed.get(&old.name) {
-                Some(new) if owner == source && **new == old => drop(changed.remove(&old.name)),
-                Some(_) if !sources.contains_key(&owner) => obsolete.push(old.name),
-                None if owner == source => obsolete.push(old.name),
+                Some((_, new)) if owner == source && *new == old => drop(changed.remove(&old.name)),
+                Some(_) if !sources.contains_key(&owner) => {
+                    store::capabilities::delete(tx, kind, &old.name).await?
+                }
+                None if owner == source => store::capabilities::delete(tx, kind, &old.name).await?,
                 _ => {}
             }
         }
-        for name in obsolete {
-            store::capabilities::delete(tx, kind, &name).await?;
-        }
         // The row decides, so that of two sources that race for a name only one gets it.
-        let mut clashes = Vec::new();
-        for (name, new) in changed {
-            if !store::capabilities::set(tx, kind, source, new).await? {
-                clashes.push(name.clone());
+        for (asked, new) in changed.into_values() {
+            if store::capabilities::set(tx, kind, source, &new).await? {
+                continue;
+            }
+            let second = renamed(&new);
+            match may_rename
+                && new.name == *asked
+                && store::capabilities::set(tx, kind, source, &second).await?
+            {
+                true => _ = outcome.renamed.insert(new.name, second.name),
+                false => outcome.clashes.push(asked.clone()),
             }
         }
-        Ok::<_, Error>(clashes)
+        Ok::<_, Error>(outcome)
     });
-    let clashes = stored.await?;
+    let outcome = stored.await?;
 
     // The built-in tools are declared first, when every setting still looks unmatched.
-    if sources.len() == 1 || matches!(sources.get(source), Some(Source::Server(_))) {
+    if sources.len() == 1 || may_rename {
         for setting in
             service.db.read(async |conn| coverage(conn, policy, kind).await).await?.unmatched_settings()
         {
@@ -70,5 +89,5 @@ pub async fn declare(
             );
         }
     }
-    Ok(clashes)
+    Ok(outcome)
 }

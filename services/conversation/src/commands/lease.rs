@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use liaison_auth::Client;
 use liaison_platform::{db::Conn, jobs::Ceiling};
-use liaison_proto::worker;
+use liaison_proto::{conversation::message::Author, worker};
 use liaison_types::Backoff;
 use tokio::time::{Instant, timeout_at};
 
@@ -18,6 +18,7 @@ use crate::{
         history::{History, history},
     },
     store::{self, jobs::TURNS},
+    view,
 };
 
 /// How often a waiting worker looks for a turn whose wake-up was lost.
@@ -152,7 +153,11 @@ async fn assignment(
         seq if seq == 1 || turn.is_direct() => History::default(),
         seq => history(conn, header.id, seq, history_bytes as usize).await?,
     };
+    let author = if let Some(Author::Member(author)) = &input.author { Some(author.clone()) } else { None };
+    let context = store::turns::context(conn, turn).await?;
     Ok(Some(worker::Turn {
+        conversation_context: Some(view::conversation_context(header)),
+        input_context: Some(view::message_context(author, input.create_time.map(Into::into), context)),
         lease: lease.to_string(),
         attempt: run.attempt,
         org: header.org.clone(),

@@ -10,6 +10,7 @@ use liaison_threads_api::{AssetType, Event};
 use liaison_types::{Id, Time};
 
 use super::{
+    context::TurnContext,
     conversation::Header,
     operation::Operation,
     reply::{BlockOrigin, Finish},
@@ -84,6 +85,7 @@ pub enum RowChange {
     InsertTurn {
         turn: Turn,
         input_bytes: i64,
+        context: TurnContext,
     },
     /// An empty transcript leaves the stored one as it is.
     UpdateTurn {

@@ -39,6 +39,7 @@ pub struct Header {
     pub kind: String,
     pub title: Option<String>,
     pub referrer: Option<String>,
+    pub context: Option<String>,
     pub in_staff_group: bool,
     pub served_model: Option<String>,
     pub last_seq: i64,
@@ -64,6 +65,7 @@ impl Header {
             kind: kind.into(),
             title: None,
             referrer: None,
+            context: None,
             in_staff_group: false,
             served_model: None,
             last_seq: 0,
@@ -175,7 +177,7 @@ impl Conversation {
     /// Stores a message, and queues the turn that answers it.
     pub fn send(&mut self, submission: &Submission, admission: &Admission) -> Result<()> {
         let turn = self.accept_input(submission, admission)?;
-        self.add_turn(turn, submission.input.size());
+        self.add_turn(turn, submission.input);
         Ok(())
     }
 
@@ -189,7 +191,7 @@ impl Conversation {
     ) -> Result<Id> {
         let turn = self.accept_input(submission, admission)?;
         let event = self.propose(&turn, 0, call, context)?;
-        self.add_direct_turn(turn, submission.input.size())?;
+        self.add_direct_turn(turn, submission.input)?;
         event.ok_or_else(|| Error::invalid("action_request", "was not accepted"))
     }
 

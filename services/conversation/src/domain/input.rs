@@ -7,6 +7,7 @@ use liaison_types::{
     text::{self, InvalidText},
 };
 
+use super::context::{Context, TurnContext};
 use crate::{
     error::{Error, Result},
     limits,
@@ -19,6 +20,8 @@ const DERIVED_TITLE: usize = 60;
 #[derive(Default)]
 pub struct Input {
     blocks: Vec<Block>,
+    pub context: Context,
+    pub claims: Context,
     pub redacted: bool,
     /// What a thread called its files.
     pub assets: Vec<(Id, AssetType, String)>,
@@ -35,7 +38,16 @@ impl Input {
         {
             return Err(invalid_blocks("empty_message", "The message is empty.".into()));
         }
-        Ok(Self { blocks, redacted: false, assets: Vec::new() })
+        Ok(Self { blocks, ..Self::default() })
+    }
+
+    /// For screening the context that a conversation starts with.
+    pub fn of_context(context: Context) -> Self {
+        Self { context, ..Self::default() }
+    }
+
+    pub fn turn_context(&self) -> TurnContext {
+        TurnContext { context: self.context.to_json(), claims: self.claims.to_json() }
     }
 
     pub fn size(&self) -> i64 {
@@ -44,11 +56,12 @@ impl Input {
 
     /// All that the member wrote, for safety rules to read and change.
     pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        self.blocks.iter_mut().filter_map(|block| match block {
+        let in_blocks = self.blocks.iter_mut().filter_map(|block| match block {
             Block::PlainText(plain) => Some(&mut plain.text),
             Block::UserFileRef(file) => Some(&mut file.alt),
             _ => None,
-        })
+        });
+        in_blocks.chain(self.context.texts())
     }
 
     pub fn joined_texts(&mut self) -> String {

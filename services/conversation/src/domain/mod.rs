@@ -14,6 +14,7 @@
 //! | `roles`, `quota`, `input` | Who may act, how much, and with what content |
 
 pub mod changes;
+pub mod context;
 pub mod conversation;
 mod draft;
 pub mod input;

@@ -108,6 +108,15 @@ pub(crate) struct Terms {
     pub offers_grant: bool,
 }
 
+/// A tool whose name was taken is declared as `SOURCE:NAME`. The settings for `NAME` hold for it too.
+fn own_name<'a>(source: &str, declared: &'a str) -> &'a str {
+    declared
+        .strip_prefix(source)
+        .and_then(|rest| rest.strip_prefix(':'))
+        .filter(|_| !source.is_empty())
+        .unwrap_or(declared)
+}
+
 impl Rule {
     /// For the rule of one tool. Whoever names its approvers wants it approved, also if it calls itself read-only.
     fn own_approval(&self) -> Option<Approval> {
@@ -134,8 +143,9 @@ impl Rules {
 
     pub(crate) fn coverage(&self, declared: &[ToolName]) -> Coverage<'_> {
         let exists = |server: Option<&str>, tool: &str| {
+            let has_name = |it: &ToolName| it.name == tool || own_name(&it.source, &it.name) == tool;
             let mut named =
-                declared.iter().filter(|it| it.name == tool && self.sources.contains_key(&it.source));
+                declared.iter().filter(|it| has_name(it) && self.sources.contains_key(&it.source));
             named.any(|it| server.is_none_or(|server| it.source == server))
         };
         let settings = self.tables().flat_map(|(server, table)| {
@@ -165,13 +175,15 @@ impl Coverage<'_> {
     }
 
     pub fn availability(&self, source_name: &str, capability: &Capability) -> Availability {
-        let (tool, consent) = (capability.name.as_str(), &self.rules.consent);
+        let (declared, consent) = (capability.name.as_str(), &self.rules.consent);
         let Some(source) = self.rules.sources.get(source_name) else { return Availability::NoSuchTool };
         let tables = match source {
             Source::Server(table) => vec![table, consent],
             Source::Questions => Vec::new(),
             _ => vec![consent],
         };
+        let is_named = tables.iter().any(|table| table.tools.contains_key(declared));
+        let tool = if is_named { declared } else { own_name(source_name, declared) };
         let levels = || tables.iter().flat_map(|table| table.tools.get(tool).into_iter().chain([&table.all]));
         let chosen = tables.iter().find_map(|table| table.own_approval(tool).or(table.all.approval));
         let approval = match source {

@@ -15,6 +15,7 @@ use liaison_types::{Id, Time};
 use super::{
     changes::{Changes, ErrorCode, JobChange, RowChange, Wakeup},
     conversation::Conversation,
+    input::Input,
     operation::Operation,
     proposal::{CheckedCall, ProposalContext},
     quota,
@@ -67,6 +68,8 @@ pub struct Turn {
     pub steps: i64,
     /// How many steps there were when it last parked.
     pub shown_steps: i64,
+    /// Whether its message came with a context or claims, which are not loaded with it.
+    pub has_context: bool,
     pub state: TurnState,
 }
 
@@ -132,7 +135,7 @@ pub struct EndedByRestore {
 impl Turn {
     pub fn new(input_id: Id, input_seq: i64, sender: Sender) -> Self {
         let (id, state) = (TurnId::fresh(), TurnState::Queued);
-        Self { id, input_id, input_seq, sender, steps: 0, shown_steps: 0, state }
+        Self { id, input_id, input_seq, sender, steps: 0, shown_steps: 0, has_context: false, state }
     }
 
     pub fn is_direct(&self) -> bool {
@@ -183,16 +186,19 @@ impl Conversation {
         }
     }
 
-    pub(super) fn add_turn(&mut self, turn: Turn, input_bytes: i64) {
-        self.changes.rows.push(RowChange::InsertTurn { turn: turn.clone(), input_bytes });
+    pub(super) fn add_turn(&mut self, mut turn: Turn, input: &Input) {
+        let context = input.turn_context();
+        turn.has_context = context.bytes() > 0;
+        let input_bytes = input.size() + context.bytes() as i64;
+        self.changes.rows.push(RowChange::InsertTurn { turn: turn.clone(), input_bytes, context });
         self.turns.push(turn);
         self.offer_next();
     }
 
     /// A direct turn starts with its one step recorded, and needs a worker only when that can go on.
-    pub(super) fn add_direct_turn(&mut self, turn: Turn, input_bytes: i64) -> Result<()> {
+    pub(super) fn add_direct_turn(&mut self, turn: Turn, input: &Input) -> Result<()> {
         let id = turn.id;
-        self.add_turn(Turn { steps: 1, shown_steps: 1, state: TurnState::Parked, ..turn }, input_bytes);
+        self.add_turn(Turn { steps: 1, shown_steps: 1, state: TurnState::Parked, ..turn }, input);
         self.changes.rows.push(RowChange::InsertStep { turn: id, index: 0, state: String::new() });
         self.resume_if_able(id)
     }

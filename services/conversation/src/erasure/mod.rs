@@ -126,7 +126,7 @@ impl Erasure<'_> {
                     quotes.extend(quote.filter(|it| turns.iter().all(|own| own.id != it.turn.id)));
                 }
                 turns.extend(quotes.iter().filter(|quote| quote.is_shown).map(|quote| quote.turn));
-                // Whoever began a conversation gave it its referrer, and its title unless the first message did.
+                // Whoever began a conversation gave it its referrer and context, and its title unless the first message did.
                 let began_it = participants.first().is_some_and(|first| first.member == self.member);
                 let named_it =
                     began_it || store::erasure::first_sender(tx, id).await?.as_deref() == Some(self.member);
@@ -141,7 +141,7 @@ impl Erasure<'_> {
 
                 store::commit(tx, conversation).await?;
                 if began_it {
-                    store::erasure::forget_referrer(tx, id).await?;
+                    store::erasure::forget_context(tx, id).await?;
                 }
                 Ok(Left::Shared(Turns { conversation: id, turns, quotes }))
             })

@@ -18,6 +18,7 @@ use crate::{
         send::send,
         update,
     },
+    domain::context::Context,
     domain::{conversation::Address, input::Input},
     error::{Error, Result},
     files, limits,
@@ -33,7 +34,7 @@ impl ConversationService for Conversations {
     ) -> Reply<pb::CreateConversationResponse> {
         let (caller, request) = Caller::split(request)?;
         let summary =
-            create::create(self, &caller, &new_conversation(&caller, self.kind(&request.kind)?, &request)?)
+            create::create(self, &caller, new_conversation(&caller, self.kind(&request.kind)?, &request)?)
                 .await?;
         Ok(Response::new(pb::CreateConversationResponse { conversation: Some(summary) }))
     }
@@ -148,7 +149,11 @@ impl ConversationService for Conversations {
         let blocks = std::mem::take(&mut request.blocks);
         let address = self.address(&request.conversation)?;
         let key = request.idempotency_key.as_deref().map(|key| name("idempotency_key", key)).transpose()?;
-        let input = cpu::offload(blocks.iter().map(String::len).sum(), move || Input::parse(&blocks)).await?;
+        let mut input =
+            cpu::offload(blocks.iter().map(String::len).sum(), move || Input::parse(&blocks)).await?;
+        input.context = Context::parse("context", &request.context)?;
+        input.claims = Context::parse("claims", &request.claims)?
+            .only(&self.config.policy(address.kind)?.context_claims);
         let id = send(self, &caller, address, input, key, request.on_busy()).await?;
         Ok(Response::new(pb::SendMessageResponse { message_id: id.to_string() }))
     }
@@ -237,6 +242,7 @@ fn new_conversation(
         kind,
         title,
         referrer,
+        context: Context::parse("context", &request.context)?,
         in_staff_group: request.in_staff_group,
         invitees,
     })

@@ -102,9 +102,9 @@ impl WorkerService for Conversations {
         let (client, request) = Client::split(request)?;
         let request =
             cpu::run(move || operations::capabilities(&request.capabilities).map(|()| request)).await?;
-        let clashes =
-            declare(self, &client, self.kind(&request.kind)?, &request.source, &request.capabilities).await?;
-        Ok(Response::new(pb::DeclareCapabilitiesResponse { clashes }))
+        Ok(Response::new(
+            declare(self, &client, self.kind(&request.kind)?, &request.source, &request.capabilities).await?,
+        ))
     }
 
     async fn record_step(&self, request: Request<pb::RecordStepRequest>) -> Reply<pb::RecordStepResponse> {

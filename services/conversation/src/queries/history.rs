@@ -126,6 +126,9 @@ impl Candidate {
         let with_calls = self.is_outdated || !keeps_transcript;
         let cap = fair_cap(self.parts(with_calls), share);
         cut_input(&mut exchange.input_blocks, cap)?;
+        for input in exchange.input_context.iter_mut().filter(|input| input.context.len() > cap) {
+            input.context.clear();
+        }
         if !keeps_transcript {
             exchange.transcript = String::new();
             exchange.reply = Some(reply(conn, conversation, &self.turn, cap).await?);
@@ -153,7 +156,9 @@ async fn reply(conn: &mut Conn, conversation: Id, turn: &EarlierTurn, max_bytes:
     let json_bytes = (max_bytes * JSON_PER_BYTE) as i64;
     let (blocks, has_more) = earlier_turns::reply_blocks(conn, conversation, turn, json_bytes).await?;
     let converting = cpu::offload(blocks.iter().map(String::len).sum(), move || {
-        let texts = blocks.iter().map(|json| Ok(block(json)?.to_markdown())).collect::<Result<Vec<_>>>()?;
+        let mut blocks = blocks.iter().map(|json| block(json)).collect::<Result<Vec<_>>>()?;
+        blocks.retain(|block| !matches!(block, Block::Reasoning(_)));
+        let texts = Vec::from_iter(blocks.iter().map(Block::to_markdown));
         let markdown = texts.join("\n\n") + if has_more { CUT_MARK } else { "" };
         Ok(abridge(&markdown, max_bytes).into_owned())
     });

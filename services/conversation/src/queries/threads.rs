@@ -146,6 +146,7 @@ fn text_and_files(blocks: &[String]) -> Result<(String, Vec<Id>)> {
             Block::UserFileRef(file) if let Some(id) = file.file_id().and_then(|id| id.parse().ok()) => {
                 files.push(id)
             }
+            Block::Reasoning(_) => {}
             other => texts.push(other.to_markdown()),
         }
     }

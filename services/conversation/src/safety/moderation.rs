@@ -27,10 +27,27 @@ struct Answer {
 }
 
 #[derive(Deserialize)]
+#[serde(try_from = "WrittenVerdict")]
 struct Verdict {
     flagged: bool,
+    categories: BTreeMap<String, Option<bool>>,
+}
+
+/// Mistral gives only the categories.
+#[derive(Deserialize)]
+struct WrittenVerdict {
+    flagged: Option<bool>,
     #[serde(default)]
     categories: BTreeMap<String, Option<bool>>,
+}
+
+impl TryFrom<WrittenVerdict> for Verdict {
+    type Error = &'static str;
+
+    fn try_from(WrittenVerdict { flagged, categories }: WrittenVerdict) -> Result<Self, Self::Error> {
+        let flagged = flagged.or(categories.values().flatten().copied().max()).ok_or("it has no verdict")?;
+        Ok(Self { flagged, categories })
+    }
 }
 
 impl Moderation {

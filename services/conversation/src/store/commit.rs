@@ -88,8 +88,8 @@ async fn write_row(tx: &mut Tx, header: &Header, row: RowChange) -> Result<()> {
         RowChange::InsertThreadEvent { id, number, event } => {
             threads::insert_event(tx, conversation, number, id, &event).await
         }
-        RowChange::InsertTurn { turn, input_bytes } => {
-            turns::insert(tx, conversation, &turn, input_bytes).await
+        RowChange::InsertTurn { turn, input_bytes, context } => {
+            turns::insert(tx, conversation, &turn, input_bytes, &context).await
         }
         RowChange::UpdateTurn { turn, transcript } => turns::update(tx, &turn, &transcript).await,
         RowChange::InsertStep { turn, index, state } => steps::insert(tx, turn, index, &state).await,

@@ -16,7 +16,7 @@ use crate::domain::{conversation::Header, reply::Reply, run::Run, turn::Wait};
 /// Named, because `*` would break prepared statements when a later release adds a column.
 macro_rules! columns {
     () => {
-        "id, org, kind, title, referrer, in_staff_group, served_model, last_seq, message_count, input_tokens,
+        "id, org, kind, title, referrer, context, in_staff_group, served_model, last_seq, message_count, input_tokens,
          output_tokens, failed, created_at, updated_at, last_message_at, last_event, archived, turn_id,
          offered_at, wait_is_shown,
          lease, attempt, stop_requested, outputs, tasks, reply_id, reply_seq, reply_blocks, reply_bytes, reply_has_embeds"
@@ -37,8 +37,8 @@ pub(super) const LOCK_IF_FREE: &str =
 
 pub async fn insert(tx: &mut Tx, new: &Header) -> Result<()> {
     let sql = "INSERT INTO conversations (id, org, kind, title, referrer, in_staff_group, served_model,
-                                          created_at, updated_at)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)";
+                                          created_at, updated_at, context)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9)";
     let args = args![
         new.id,
         &new.org,
@@ -47,7 +47,8 @@ pub async fn insert(tx: &mut Tx, new: &Header) -> Result<()> {
         new.referrer.as_deref().map(str::as_bytes),
         new.in_staff_group,
         new.served_model.as_ref(),
-        new.created_at
+        new.created_at,
+        new.context.as_deref().map(str::as_bytes)
     ];
     tx.defer(sql, args).await
 }
@@ -174,6 +175,7 @@ fn read(row: &Row) -> Result<Header> {
         kind: row.get("kind")?,
         title: row.get_optional("title")?,
         referrer: row.decode("referrer", |json| String::from_utf8(json.into()).ok())?,
+        context: row.decode("context", |json| String::from_utf8(json.into()).ok())?,
         in_staff_group: row.get("in_staff_group")?,
         served_model: row.get_optional("served_model")?,
         last_seq: row.get("last_seq")?,

@@ -9,11 +9,17 @@ use liaison_platform::{
     args,
     db::{Conn, Result, Row},
 };
-use liaison_proto::{conversation::MessageKind, worker::Exchange};
+use liaison_proto::{
+    conversation::{MemberAuthor, MessageKind},
+    worker::Exchange,
+};
 use liaison_types::Id;
 
-use super::turns::read_state;
-use crate::domain::turn::{TurnId, TurnState};
+use super::turns::{read_context, read_state};
+use crate::{
+    domain::turn::{TurnId, TurnState},
+    view,
+};
 
 pub struct EarlierTurn {
     pub id: TurnId,
@@ -99,17 +105,26 @@ pub async fn exchanges(
     seqs: Range<i64>,
     max_bytes: i64,
 ) -> Result<BTreeMap<i64, Exchange>> {
-    let sql = "SELECT input_seq, input_id, block,
-                      CASE WHEN shown_seq = 0 AND LENGTH(transcript) <= $4 THEN transcript END AS transcript
-               FROM turns CROSS JOIN message_blocks
+    let sql = "SELECT input_seq, turns.input_id, block, member, display_name, created_at,
+                      CASE WHEN shown_seq = 0 AND LENGTH(transcript) <= $4 THEN transcript END AS transcript,
+                      CASE WHEN shown_seq = 0 THEN context END AS context, CASE WHEN shown_seq = 0 THEN claims END AS claims
+               FROM turns CROSS JOIN messages CROSS JOIN message_blocks
                WHERE turns.conversation_id = $1 AND input_seq >= $2 AND input_seq < $3
+                 AND messages.conversation_id = $1 AND seq = input_seq AND seq >= $2 AND seq < $3
                  AND message_blocks.conversation_id = $1 AND message_seq = input_seq
                  AND message_seq >= $2 AND message_seq < $3
                ORDER BY input_seq, shown_seq";
     let mut exchanges = BTreeMap::<i64, Exchange>::new();
     for row in conn.all(sql, args![conversation, seqs.start, seqs.end, max_bytes]).await? {
         let exchange = exchanges.entry(row.get("input_seq")?).or_default();
-        exchange.input_id = row.get("input_id")?;
+        if exchange.input_blocks.is_empty() {
+            let author =
+                MemberAuthor { member: row.get("member")?, display_name: row.get_optional("display_name")? };
+            let sent_at = row.get("created_at")?;
+            exchange.input_id = row.get("input_id")?;
+            exchange.input_context =
+                Some(view::message_context(Some(author), Some(sent_at), read_context(&row)?));
+        }
         exchange.input_blocks.push(row.utf8("block")?);
         // The reply stands in for a transcript of release 0.1.0 that is not text.
         if let Some(Ok(transcript)) = row.get_optional("transcript")?.map(String::from_utf8) {

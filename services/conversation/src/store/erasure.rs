@@ -75,8 +75,9 @@ pub async fn set_thread_event(tx: &mut Tx, conversation: Id, number: i64, event:
     tx.defer(sql, args![conversation, number, event]).await
 }
 
-pub async fn forget_referrer(tx: &mut Tx, conversation: Id) -> Result<()> {
-    tx.defer("UPDATE conversations SET referrer = NULL WHERE id = $1", args![conversation]).await
+pub async fn forget_context(tx: &mut Tx, conversation: Id) -> Result<()> {
+    tx.defer("UPDATE conversations SET referrer = NULL, context = NULL WHERE id = $1", args![conversation])
+        .await
 }
 
 pub async fn unshare(tx: &mut Tx, conversation: Id, file: Id) -> Result<()> {
@@ -116,7 +117,7 @@ pub async fn blank_turn(
         let sql =
             "UPDATE messages SET author = $3, display_name = NULL WHERE conversation_id = $1 AND seq = $2";
         tx.execute(sql, args![conversation, input_seq, nobody]).await?;
-        let sql = "UPDATE turns SET member = $2, size = $3, proxy = NULL WHERE id = $1";
+        let sql = "UPDATE turns SET member = $2, size = $3, proxy = NULL, context = NULL, claims = NULL WHERE id = $1";
         tx.execute(sql, args![id, nobody, size]).await?;
     }
     Ok(())

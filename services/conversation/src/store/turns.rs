@@ -9,7 +9,10 @@ use liaison_platform::{
 use liaison_types::Id;
 
 use super::required;
-use crate::domain::turn::{Sender, Turn, TurnId, TurnState};
+use crate::domain::{
+    context::TurnContext,
+    turn::{Sender, Turn, TurnId, TurnState},
+};
 
 /// Stands in the `outcome` column, although a parked turn has not ended.
 const PARKED: &str = "parked";
@@ -17,7 +20,8 @@ const PARKED: &str = "parked";
 macro_rules! select {
     ($rest:literal) => {
         concat!(
-            "SELECT id, input_id, input_seq, member, proxy, door, steps, shown_steps, outcome FROM turns ",
+            "SELECT id, input_id, input_seq, member, proxy, door, steps, shown_steps, outcome,
+                    context IS NOT NULL OR claims IS NOT NULL AS has_context FROM turns ",
             $rest
         )
     };
@@ -36,6 +40,7 @@ pub(super) fn read(row: Row) -> Result<Turn> {
         },
         steps: row.get("steps")?,
         shown_steps: row.get("shown_steps")?,
+        has_context: row.get("has_context")?,
         state: read_state(&row)?,
     })
 }
@@ -56,10 +61,16 @@ fn outcome(state: &TurnState) -> Option<&'static str> {
     }
 }
 
-pub(super) async fn insert(tx: &mut Tx, conversation: Id, turn: &Turn, size: i64) -> Result<()> {
+pub(super) async fn insert(
+    tx: &mut Tx,
+    conversation: Id,
+    turn: &Turn,
+    size: i64,
+    context: &TurnContext,
+) -> Result<()> {
     let sql = "INSERT INTO turns (id, conversation_id, input_seq, input_id, member, proxy, door, steps, shown_steps,
-                                  size, outcome, traceparent)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)";
+                                  size, outcome, traceparent, context, claims)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)";
     let (Sender { member, proxy, source }, traceparent) = (&turn.sender, Context::current_traceparent());
     let args = args![
         turn.id,
@@ -73,7 +84,9 @@ pub(super) async fn insert(tx: &mut Tx, conversation: Id, turn: &Turn, size: i64
         turn.shown_steps,
         size,
         outcome(&turn.state),
-        traceparent.as_ref()
+        traceparent.as_ref(),
+        context.context.as_deref().map(str::as_bytes),
+        context.claims.as_deref().map(str::as_bytes)
     ];
     tx.defer(sql, args).await
 }
@@ -101,6 +114,19 @@ pub async fn of_input(conn: &mut Conn, conversation: Id, input: Id) -> Result<Op
         "WHERE conversation_id = $1 AND input_seq = (SELECT seq FROM messages WHERE id = $2 AND conversation_id = $1)"
     );
     conn.optional(sql, args![conversation, input]).await?.map(read).transpose()
+}
+
+pub async fn context(conn: &mut Conn, turn: &Turn) -> Result<TurnContext> {
+    if !turn.has_context {
+        return Ok(TurnContext::default());
+    }
+    let row = conn.optional("SELECT context, claims FROM turns WHERE id = $1", args![turn.id]).await?;
+    row.as_ref().map_or(Ok(TurnContext::default()), read_context)
+}
+
+pub(super) fn read_context(row: &Row) -> Result<TurnContext> {
+    let json = |column| row.decode(column, |json| String::from_utf8(json.into()).ok());
+    Ok(TurnContext { context: json("context")?, claims: json("claims")? })
 }
 
 /// The trace of the request that queued the turn. It is not looked up unless this process records spans.

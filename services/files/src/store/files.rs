@@ -24,14 +24,13 @@ fn read(row: Row) -> Result<File> {
     let content = row.get_optional("object")?.zip(row.get_optional::<i64>("size")?);
     let pixels = row.get_optional("width")?.zip(row.get_optional("height")?);
     let declared = match row.get_optional::<i64>("declared_size")? {
-        Some(size) => {
-            Some(Declared { filename: row.get("filename")?, size: size as u64, sha256: row.get("sha256")? })
-        }
+        Some(size) => Some(Declared { size: size as u64, sha256: row.get("sha256")? }),
         None => None,
     };
     Ok(File {
         id: row.get("id")?,
         content_type: row.get("content_type")?,
+        filename: row.get_optional("filename")?,
         created_at: row.get("created_at")?,
         content: content.map(|(object, size)| Content { object, size: size as u64, pixels }),
         declared,
@@ -39,16 +38,21 @@ fn read(row: Row) -> Result<File> {
 }
 
 pub async fn insert(tx: &mut Tx, owner: &Owner, file: &File) -> Result<()> {
-    let sql = "INSERT INTO files (id, org, owner, kind, content_type, created_at, used_at)
-               VALUES ($1, $2, $3, $4, $5, $6, $6)";
+    let sql = "INSERT INTO files (id, org, owner, kind, content_type, created_at, used_at, filename)
+               VALUES ($1, $2, $3, $4, $5, $6, $6, $7)";
     let Owner { org, principal, kind } = owner;
-    tx.execute(sql, args![file.id, org, principal, kind, &file.content_type, file.created_at]).await.map(drop)
+    tx.execute(
+        sql,
+        args![file.id, org, principal, kind, &file.content_type, file.created_at, file.filename.as_ref()],
+    )
+    .await
+    .map(drop)
 }
 
 pub async fn insert_held(tx: &mut Tx, file: &File, declared: &Declared) -> Result<()> {
     let sql = "INSERT INTO files (id, content_type, created_at, used_at, filename, declared_size, sha256)
                VALUES ($1, $2, $3, $3, $4, $5, $6)";
-    let Declared { filename, size, sha256 } = declared;
+    let (Declared { size, sha256 }, filename) = (declared, file.filename.as_ref());
     tx.execute(sql, args![file.id, &file.content_type, file.created_at, filename, *size as i64, sha256])
         .await
         .map(drop)
@@ -119,11 +123,15 @@ pub async fn find_many(conn: &mut Conn, ids: &[Id]) -> Result<Vec<File>> {
 }
 
 /// False if the file is no longer pending.
-pub async fn activate(tx: &mut Tx, id: Id, content: &Content) -> Result<bool> {
-    let sql = "UPDATE files SET object = $2, size = $3, used_at = $4, width = $5, height = $6
+pub async fn activate(tx: &mut Tx, id: Id, content_type: &str, content: &Content) -> Result<bool> {
+    let sql =
+        "UPDATE files SET object = $2, size = $3, used_at = $4, width = $5, height = $6, content_type = $7
                WHERE id = $1 AND object IS NULL";
     let (now, (width, height)) = (tx.now(), content.pixels.unzip());
-    Ok(tx.execute(sql, args![id, &content.object, content.size as i64, now, width, height]).await? > 0)
+    Ok(tx
+        .execute(sql, args![id, &content.object, content.size as i64, now, width, height, content_type])
+        .await?
+        > 0)
 }
 
 /// Records a use. False if the file is not active.

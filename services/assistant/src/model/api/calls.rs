@@ -1,4 +1,4 @@
-//! Assembles tool calls from streamed fragments.
+//! Assembles tool calls, and the provider's own fields, from streamed fragments.
 //!
 //! OpenAI gives each call an index and an id. Others send every call as index 0, or with no index, or with no id,
 //! or repeat the name in each fragment. So where one call ends is decided by all that a fragment holds.
@@ -55,8 +55,8 @@ pub struct CallAssembler {
 }
 
 impl CallAssembler {
-    pub fn bytes(&self) -> usize {
-        self.bytes
+    pub fn argument_bytes(&self) -> usize {
+        self.calls.iter().map(|call| call.name.len() + call.arguments.len()).sum()
     }
 
     pub fn add(&mut self, fragment: Fragment) -> Result<(), ModelError> {
@@ -80,16 +80,56 @@ impl CallAssembler {
         Ok(())
     }
 
-    /// Adds to a field of the message that goes back with its calls.
-    pub fn add_extra(&mut self, key: &str, value: Option<Value>) -> Result<(), ModelError> {
-        let Some(value) = value else { return Ok(()) };
-        self.grow(size_of_field(&value))?;
+    /// Starts a call, for an API that says where each one starts.
+    pub fn begin(&mut self, id: &str, name: &str, arguments: &str) -> Result<(), ModelError> {
+        self.calls.push(PartialCall { id: id.into(), name: name.into(), ..Default::default() });
+        self.grow(id.len() + name.len())?;
+        self.add_arguments(arguments)
+    }
+
+    /// Adds to those of the call that was begun last.
+    pub fn add_arguments(&mut self, json: &str) -> Result<(), ModelError> {
+        self.calls.last_mut().ok_or(ModelError::Malformed)?.arguments += json;
+        self.grow(json.len())
+    }
+
+    /// Adds to a field that goes back to the provider with the response.
+    pub fn add_extra(&mut self, key: &str, value: Value) -> Result<(), ModelError> {
         match (self.extras.get_mut(key), value) {
-            (Some(Value::String(text)), Value::String(more)) => text.push_str(&more),
-            (Some(Value::Array(list)), Value::Array(more)) => list.extend(more),
-            (_, value) => _ = self.extras.insert(key.into(), value),
+            (Some(Value::String(text)), Value::String(more)) => {
+                text.push_str(&more);
+                self.grow(more.len())
+            }
+            (_, value) => self.replace_extra(key, value),
         }
+    }
+
+    pub fn replace_extra(&mut self, key: &str, value: Value) -> Result<(), ModelError> {
+        self.grow(size_of_field(&value))?;
+        self.extras.insert(key.into(), value);
         Ok(())
+    }
+
+    /// Adds an item to such a field that is a list, unless `join` merges it into the last one.
+    pub fn add_item(
+        &mut self,
+        key: &str,
+        item: Value,
+        join: fn(&mut Value, &Value) -> bool,
+    ) -> Result<(), ModelError> {
+        let Value::Array(items) = self.extras.entry(key).or_insert(Value::Array(Vec::new())) else {
+            return Ok(());
+        };
+        let bytes = if items.last_mut().is_some_and(|last| join(last, &item)) {
+            ["text", "summary", "thinking", "signature"]
+                .iter()
+                .filter_map(|key| item[key].as_str())
+                .map(str::len)
+                .sum()
+        } else {
+            size_of_field(items.push_mut(item))
+        };
+        self.grow(bytes)
     }
 
     fn grow(&mut self, bytes: usize) -> Result<(), ModelError> {
