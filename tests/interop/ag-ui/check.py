@@ -6,20 +6,17 @@ import subprocess
 import sys
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from chat import Chat
-from rig import HOST, Json
-from rig.client import Client, connections
-from rig.model import Model
-from rig.process import Process, free_port, replies
+from rig import Json
+from rig.client import Client
+from rig.process import Process
 from scripted import Script, basket
+from servers import URL, start
 
 BINARY, EXAMPLE = sys.argv[1], Path(sys.argv[2])
 ORDERS = Path("orders.jsonl")
-PORT, AGENT_PORT = free_port(), free_port()
-URL = f"http://{HOST}:{PORT}"
 
 
 @dataclass(frozen=True)
@@ -180,34 +177,9 @@ CHECKS = [
 ]
 
 
-def http_server(name: str, port: int, *command: str) -> Process:
-    is_serving = partial(replies, port, b"GET /ready HTTP/1.0\r\n\r\n")
-    return Process(name, command, Path.cwd(), is_serving)
-
-
 async def open_shop(stack: AsyncExitStack) -> Shop:
     script = Script()
-    model = await stack.enter_async_context(Model(script))
-    agent = http_server(
-        "agent",
-        AGENT_PORT,
-        *("env", f"MODEL_URL=http://{HOST}:{model.port}/v1", "MODEL=scripted"),
-        *("uvicorn", "grocer:app", f"--app-dir={EXAMPLE}", f"--port={AGENT_PORT}"),
-    )
-    config = (EXAMPLE / "liaison.toml").read_text()
-    assert f"{HOST}:8000/" in config
-    Path("liaison.toml").write_text(config.replace(":8000/", f":{AGENT_PORT}/"))
-    server = http_server(
-        "server",
-        PORT,
-        *(BINARY, "serve", "--config=liaison.toml", "--turn-lease-seconds=5"),
-        *(f"--listen={HOST}:{PORT}", f"--grpc-listen={HOST}:0"),
-    )
-    for process in (server, agent):
-        stack.push_async_callback(process.kill)
-        await process.start()
-    pool = await stack.enter_async_context(connections())
-    member = Client(pool, [URL], liaison("token", "create", "me"))
+    member, server, agent = await start(stack, BINARY, EXAMPLE, "grocer:app", script)
     return Shop(member, script, server, agent)
 
 
