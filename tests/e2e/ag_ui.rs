@@ -350,3 +350,19 @@ async fn a_turn_that_is_too_large_for_the_history_hides_nothing_before_it() {
     let sent = agent.calls("third")[0].body["messages"].to_string();
     assert!(sent.contains("Kelburn.") && sent.contains("Lease") && sent.len() < 6000, "{sent}");
 }
+
+#[tokio::test]
+async fn the_agent_is_sent_the_context_and_its_interleaved_messages_are_kept_apart() {
+    let (_stack, agent, chat) = start("").await;
+    let edge =
+        |name: &str, id: &str| Step::event(json!({"type": format!("TEXT_MESSAGE_{name}"), "messageId": id}));
+    let (open, close) =
+        ([edge("START", "a"), edge("START", "b")], [edge("END", "a"), edge("END", "b"), finished()]);
+    let texts = [text("a", "One "), text("b", "Two "), text("a", "apple."), text("b", "pears.")];
+    agent.on("go", open.into_iter().chain(texts).chain(close));
+    chat.send_with("go", json!({"context": {"page": "/basket"}})).await;
+    chat.settled().await;
+    assert_eq!(chat.texts().await, ["go", "One apple.|Two pears."]);
+    let context = agent.calls("go")[0].body["context"].to_string();
+    assert!(context.contains("/basket") && context.contains("date"), "{context}");
+}

@@ -111,7 +111,11 @@ async fn moderated(more: &str) -> (Stack, Arc<Mutex<Vec<Value>>>) {
         assert_eq!(headers["authorization"], "Bearer secret-of-the-model");
         let text = log.lock().push_mut(body)["input"].as_str().unwrap().to_owned();
         let categories = text.split_once('#').map_or(json!({"hate": false}), |(_, name)| json!({name: true}));
-        let answer = json!({"results": [{"flagged": text.contains('#'), "categories": categories}]});
+        let mut answer = json!({"results": [{"categories": categories}]});
+        // Mistral leaves it out.
+        if !text.starts_with("Mistral") {
+            answer["results"][0]["flagged"] = text.contains('#').into();
+        }
         (if text == "break" { StatusCode::BAD_GATEWAY } else { StatusCode::OK }, Json(answer))
     };
     let url = serve(Router::new().route("/v1/moderations", post(judge))).await;
@@ -132,6 +136,7 @@ async fn moderation_reads_the_redacted_text_and_its_category_picks_the_refusal()
     for (text, message) in [
         ("#self-harm/intent", "Please see the reply."),
         ("#hate", "The assistant cannot help with that message."),
+        ("Mistral #hate", "The assistant cannot help with that message."),
     ] {
         assert_eq!(chat.send_with(text, json!({})).await["error"]["data"]["userMessage"], message);
     }

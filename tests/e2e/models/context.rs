@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::contents;
-use crate::harness::{Stack, text_of};
+use crate::harness::{Issuer, Member, Stack, text_of};
 
 #[tokio::test]
 async fn a_messages_context_and_its_author_reach_the_model_as_data() {
@@ -35,4 +35,30 @@ async fn a_context_is_an_object_of_up_to_8_kib() {
         assert_eq!(chat.send_with("hi", json!({"context": context})).await["error"]["code"], code);
     }
     assert_eq!(chat.summary().await["messageCount"], 0);
+}
+
+#[tokio::test]
+async fn only_the_named_claims_reach_the_model() {
+    let issuer = Issuer::start().await;
+    let auth = format!("[auth]\nissuer = '{}'\naudience = 'liaison'", issuer.url);
+    let stack = Stack::with().settings(&auth).assistant("context_claims = ['plan']").start().await;
+    let token = issuer.token(json!({"plan": "gold", "phone_number": "555 0100"}));
+    Member::new(stack.url(), "ana", &token).new_chat().await.ask("hi").await;
+    let sent = contents(&stack.model.calls("hi")[0].body).concat();
+    assert!(sent.contains(r#"{"plan":"gold"}"#) && !sent.contains("555 0100"), "{sent}");
+}
+
+#[tokio::test]
+async fn a_listing_that_is_referred_to_comes_with_its_facts() {
+    let stack = Stack::with().assistant("tools = ['catalogue']").start().await;
+    let chat = stack.chat_as("ana").await;
+    let listing = |id: &str| json!({"type": "listing_ref", "ref": format!("trademe://listings/{id}")});
+    let blocks = json!([{"type": "plain_text", "text": "these"}, listing("2003"), listing("none")]);
+    chat.rpc("message/send", json!({"blocks": blocks})).await;
+    chat.settled().await;
+    let sent = contents(&stack.model.calls("these")[0].body).concat();
+    assert!(
+        sent.contains("listings/2003: ") && sent.contains("none, which the catalogue does not have"),
+        "{sent}"
+    );
 }

@@ -138,3 +138,15 @@ async fn it_learns_of_a_call_that_a_thread_asked_for() {
     let told = contents(&request.body)[2];
     assert!(told.contains(r#""arguments":{"order":"A-1"}"#) && told.contains("shipped"), "{told}");
 }
+
+#[tokio::test]
+async fn a_model_that_counts_far_fewer_tokens_than_it_was_sent_gets_prompts_that_fit() {
+    let stack = Stack::start().await;
+    let paste = "word ".repeat(6000);
+    let usage = json!({"choices": [], "usage": {"prompt_tokens": 2048, "completion_tokens": 1}});
+    stack.model.on(&paste, [Step::text("Noted."), Step::event(usage), Step::finish_with("stop")]);
+    let chat = stack.chat_as("ana").await;
+    chat.ask(&paste).await;
+    let sent = contents(&next_request(&stack, &chat, "last").await.body).concat();
+    assert!(sent.contains(CUT) && sent.len() < 2048 * 4, "{}", sent.len());
+}

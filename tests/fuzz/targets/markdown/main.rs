@@ -80,10 +80,15 @@ fn processor_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap()
 }
 
-/// The oracle has no tags, no images and no limit on the padding of a table.
+/// The oracle has no tags, no images, no limit on the padding of a table, and nothing that the dialect adds to CommonMark.
 fn oracle_knows(line: &str) -> bool {
     let line = line.to_ascii_lowercase();
-    !["<choices", "<artifact", "!["].iter().any(|mark| line.contains(mark)) && line.matches('|').count() < 4
+    let additions = ["$", "\\(", "\\[", "[^", "]:", "http", "www.", "~", "<br"];
+    let has_any = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
+    !has_any(&["<choices", "<artifact", "!["])
+        && !has_any(&additions)
+        && line.is_ascii()
+        && line.matches('|').count() < 4
 }
 
 fn depth(value: &Value) -> usize {
