@@ -115,7 +115,7 @@ test("two members share a conversation, until one leaves", async (t) => {
 test("images are attached by paste and by drop, and a refused file says why", async (t) => {
   const page = await liaison.signIn(t, "ana");
   const bytes = [...readFileSync(new URL("../../gateway/web/icon.png", import.meta.url))];
-  const bring = (how, name, type) =>
+  const bring = (how, name, type, content = bytes) =>
     page.locator("textarea").evaluate(
       (target, [how, name, type, bytes]) => {
         const data = new DataTransfer();
@@ -123,9 +123,9 @@ test("images are attached by paste and by drop, and a refused file says why", as
         const Event = how === "paste" ? ClipboardEvent : DragEvent;
         target.dispatchEvent(new Event(how, { bubbles: true, clipboardData: data, dataTransfer: data }));
       },
-      [how, name, type, bytes],
+      [how, name, type, content],
     );
-  await bring("drop", "notes.exe", "application/x-msdownload");
+  await bring("drop", "notes.exe", "application/x-msdownload", [77, 90, 0, 1]);
   await sees(page.getByRole("alert"), "notes.exe: ");
   await bring("paste", "pasted.png", "image/png");
   await bring("drop", "dropped.png", "image/png");
@@ -154,6 +154,15 @@ test("formatted text, tables and choices are shown", async (t) => {
   await page.getByLabel("Jam").check();
   await press(page, "Send these");
   await sees(page.locator(".message.own"), "Tea, Jam");
+});
+
+test("a footnote is shown with its source", async (t) => {
+  model.on("sources", "Rents rose.[^1]\n\n[^1]: [The survey](https://example.com/survey)");
+  const page = await liaison.signIn(t, "ana");
+  await say(page, "sources");
+  const source = page.getByRole("link", { name: "The survey" });
+  assert.equal(await source.getAttribute("href"), "https://example.com/survey");
+  assert.equal(await page.locator(".message.response sup").innerText(), "[1]");
 });
 
 test("an agent's state is shown as JSON, and cannot be edited", async (t) => {

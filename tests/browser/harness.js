@@ -50,7 +50,7 @@ export async function scriptedModel() {
     const send = (delta, finish_reason = null) =>
       response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    const steps = scripts.get(content) ?? ["Noted."];
+    const steps = scripts.get(content.split("\n\n<liaison-")[0]) ?? ["Noted."];
     for (const step of steps) {
       if (typeof step === "string") send({ content: step });
       else await step;

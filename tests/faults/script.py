@@ -82,7 +82,9 @@ def tool_uses(label: str) -> list[ToolUse]:
 
 async def reply(request: Json) -> AsyncIterator[str | ToolUse]:
     messages = request["messages"]
-    label = next(it["content"] for it in reversed(messages) if it["role"] == "user")
+    said = next(it["content"] for it in reversed(messages) if it["role"] == "user")
+    # Past midnight, a note with the date follows it.
+    label = said.partition("\n\n<liaison-")[0]
     offered = {tool["function"]["name"] for tool in request.get("tools", [])}
     texts = paragraphs(label)
     uses = [use for use in tool_uses(label) if use.name in offered]

@@ -4,7 +4,7 @@ import { askCard } from "../asks/card.js";
 import { button, fill, form, h, link, loading } from "../app/dom.js";
 import { ApiError } from "../liaison.js";
 import { LISTING_TYPES, card, picture, results } from "./listings.js";
-import { element, table } from "./rich-text.js";
+import { element, inline, table } from "./rich-text.js";
 
 /** @typedef {import("../liaison.js").Block} Block */
 /**
@@ -29,6 +29,7 @@ const VIEWS = {
   ask,
   user_file_ref: file,
   reasoning: ({ text }) => h("details", {}, h("summary", {}, "Reasoning"), h("p", { class: "plain muted" }, text)),
+  citation: (source) => h("p", { class: "muted" }, `[${source.label}] `, inline(source.inline)),
   crisis_resource: ({ name, text, phone, sms, url }) => {
     const ways = [
       phone && link(`tel:${phone}`, `Call ${phone}`),

@@ -6,7 +6,7 @@ import { h, link } from "../app/dom.js";
 /** @typedef {import("../app/dom.js").Child} Child */
 
 /** @param {Block[]} nodes @returns {Child[]} */
-function inline(nodes) {
+export function inline(nodes) {
   return nodes.map((node) => {
     switch (node.type) {
       case "code_span":
@@ -19,6 +19,8 @@ function inline(nodes) {
         return h("s", {}, inline(node.children));
       case "link":
         return link(node.href, inline(node.children), { title: node.title });
+      case "citation_ref":
+        return h("sup", {}, `[${node.label}]`);
       case "soft_break":
         return " ";
       case "hard_break":
