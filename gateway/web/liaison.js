@@ -15,6 +15,8 @@
  * @property {string} createdAt
  * @property {string | null} inputId
  * @property {boolean} stopped
+ * @property {number} [version] How often its exchange, which is a member's message and its answer, has been written.
+ * @property {{rating: "up" | "down", comment?: string | null} | null} [feedback] The caller's own.
  * @property {string | null} [finishReason] Why the model's provider cut the reply off. Its last block says so in words.
  * @property {Map<string, Block>} [provisional] Blocks to show after the others, until they have a place.
  * @property {string} [draft] The Markdown of the block that is being written.
@@ -26,6 +28,7 @@
  * @property {boolean} hasEarlier
  * @property {string[]} unanswered The ids of members' messages whose turns have not ended.
  * @property {Map<string, {title: string, status?: string}>} tasks
+ * @property {Map<string, any>} toolCalls By id, for the messages that are loaded. Only with `tool_calls` among the block types.
  * @property {boolean} thinking
  * @property {"connecting" | "live" | "reconnecting"} connection
  *
@@ -57,8 +60,15 @@ export class ApiError extends Error {
 }
 
 export class Client {
-  /** @param {{url?: string, token?: string, onUnauthorized?: () => void, signal?: AbortSignal}} options `signal` ends all its requests. */
-  constructor({ url = "", token, onUnauthorized, signal }) {
+  /**
+   * @param {object} options
+   * @param {string} [options.url] @param {string} [options.token] @param {() => void} [options.onUnauthorized]
+   * @param {AbortSignal} [options.signal] Ends all its requests.
+   * @param {(signal: AbortSignal) => Promise<AbortSignal>} [options.streamTurn] Awaited before a stream opens. The signal
+   *   that it gives closes the stream, which then waits for another turn and resumes.
+   */
+  constructor({ url = "", token, onUnauthorized, signal, streamTurn }) {
+    this.streamTurn = streamTurn;
     this.signal = signal;
     this.url = url;
     this.token = token;
@@ -89,8 +99,18 @@ export class Client {
    * One connection's server-sent events. `data` is null for one that only moves the place.
    * @param {string} path @param {Record<string, string>} headers @param {AbortSignal} signal
    * @param {(event: {id?: string, data: any}) => void} onEvent Also called, with nothing in it, once the stream is open.
+   * @returns {Promise<boolean>} Whether it ended only because its turn was over.
    */
   async listen(path, headers, signal, onEvent) {
+    const turn = await this.streamTurn?.(signal);
+    await this.#read(path, headers, turn ? AbortSignal.any([signal, turn]) : signal, onEvent).catch((error) => {
+      if (!turn?.aborted) throw error;
+    });
+    return Boolean(turn?.aborted) && !signal.aborted;
+  }
+
+  /** @type {(...args: Parameters<Client["listen"]>) => Promise<void>} */
+  async #read(path, headers, signal, onEvent) {
     const response = await this.fetch("GET", path, { headers: { accept: "text/event-stream", ...headers }, signal });
     const reader = /** @type {ReadableStream} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
     onEvent({ data: null });
@@ -125,18 +145,20 @@ export class Client {
           const opened = new AbortController();
           /** @type {string | undefined} */
           let start;
-          await this.listen("/v2/events", {}, AbortSignal.any([signal, opened.signal]), ({ id }) => {
+          await this.#read("/v2/events", {}, AbortSignal.any([signal, opened.signal]), ({ id }) => {
             if ((start ??= id)) opened.abort();
           });
           if (start) await onStart();
           cursor = start;
         }
         if (!cursor) return;
-        await this.listen("/v2/events", { "last-event-id": cursor }, signal, ({ id, data }) => {
+        /** @param {{id?: string, data: any}} event */
+        const take = ({ id, data }) => {
           cursor = id ?? cursor;
           if (data) onEvent(data);
           else onConnection?.(true);
-        });
+        };
+        while (await this.listen("/v2/events", { "last-event-id": cursor }, signal, take));
       } catch (error) {
         if (!(error instanceof ApiError && error.status === 410)) throw error;
         cursor = undefined;

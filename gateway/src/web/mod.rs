@@ -75,6 +75,8 @@ fn file(path: &str) -> Result<impl IntoResponse + use<>, Problem> {
         Some("json") => "application/json",
         Some("svg") => "image/svg+xml",
         Some("png") => "image/png",
+        Some("woff2") => "font/woff2",
+        Some("txt") => "text/plain; charset=utf-8",
         _ => "application/octet-stream",
     };
     let headers = [
@@ -89,9 +91,9 @@ fn file(path: &str) -> Result<impl IntoResponse + use<>, Problem> {
 /// No inline code, no other host, no framing, and no way for a script to turn text into markup.
 fn policy(storage: &str) -> String {
     format!(
-        "default-src 'none'; script-src 'self'; style-src 'self'; manifest-src 'self'; worker-src 'self'; \
-         img-src 'self' {storage}; connect-src 'self' {storage}; base-uri 'none'; form-action 'none'; \
-         frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types worker"
+        "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; manifest-src 'self'; \
+         worker-src 'self'; img-src 'self' {storage}; connect-src 'self' {storage}; base-uri 'none'; \
+         form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types worker"
     )
 }
 

@@ -1,17 +1,25 @@
-// A member's session in this browser: how it starts, and how it ends in every tab, leaving nothing behind.
+// A member's session in this browser: how it starts, and how it ends in every tab.
 
 import { ApiError, Client } from "../liaison.js";
 import { closeNotifications, dropAtServer, dropHere, handOver } from "../settings/push.js";
-import { button, fill, h, report, wordsOf } from "./dom.js";
+import { Button } from "../ui/button.js";
+import { useLoad, usePolling } from "../ui/hooks.js";
+import { html } from "../ui/html.js";
+import { Problem } from "../ui/notices.js";
+import { report } from "../ui/toast.js";
+import { PageClient, apiOf } from "./api.js";
+import { useSession } from "./context.js";
+import { closeDrafts, dropDrafts, openDrafts, readDraft, writeDraft } from "./drafts.js";
+import { wordsOf } from "./errors.js";
 import { ownHistory } from "./navigation.js";
-import { redeemCode, signInPage } from "./sign-in.js";
+import { show } from "./root.js";
+import { SignInPage, redeemCode } from "./sign-in.js";
 
-/** @typedef {{member: string, org: string, name: string | null, assistants: string[]}} Me */
-/** @typedef {{client: Client, me: Me, ended: AbortSignal, signOut: () => Promise<void>}} Session */
+/** @typedef {import("./context.js").Session} Session */
 
 const TOKEN = "liaison.token";
-/** Whose drafts the tab's storage holds. */
-const OWNER = "liaison.owner";
+/** The draft that says where the member was when their sign-in ended. */
+const LAST_PAGE = "last-page";
 const CHECK_MS = 3000;
 const SIGN_OUT_MS = 10_000;
 
@@ -31,26 +39,16 @@ export function onSignOut(react) {
   if (token) onTokenChange(token, react);
 }
 
-/** A stream ends with its token. A page that holds none has to ask. @param {Client} client @param {AbortSignal} signal */
-export function watchSignIn(client, signal, isNeeded = () => true) {
-  const check = () => !document.hidden && isNeeded() && client.call("GET", "/v2/me", { signal }).catch(() => {});
-  const timer = setInterval(check, CHECK_MS);
-  addEventListener("visibilitychange", check, { signal });
-  signal.addEventListener("abort", () => clearInterval(timer));
-}
-
-/** Gives this tab to a member or to nobody, and drops what it holds of anybody else. @param {Me | null} me */
-function claimTab(me) {
-  const owner = me && JSON.stringify([me.org, me.member]);
-  if (!owner || sessionStorage.getItem(OWNER) !== owner) sessionStorage.clear();
-  if (owner) sessionStorage.setItem(OWNER, owner);
-  ownHistory(owner);
+/** A stream ends with its token. A page that holds none has to ask. */
+export function useSignInCheck(isNeeded = true) {
+  const { api } = useSession();
+  usePolling(() => isNeeded && api.get("/v2/me").catch(() => {}), CHECK_MS);
 }
 
 /** Makes `token` the browser's, in place of any other. @param {string} token */
 async function adopt(token) {
   const [client, previous] = [new Client({ token }), localStorage.getItem(TOKEN)];
-  await client.call("GET", "/v2/me");
+  await apiOf(client).get("/v2/me");
   await handOver(client, previous ? new Client({ token: previous }) : undefined).catch(report);
   localStorage.setItem(TOKEN, token);
 }
@@ -62,80 +60,82 @@ function forget(token) {
   closeNotifications().catch(report);
 }
 
-/** Clears the page where it stands: with the server down, it could not be loaded again. @param {import("./dom.js").Child} [notice] */
+/** Clears the page where it stands: with the server down, it could not be loaded again. @param {import("../ui/html.js").Children} [notice] */
 function showSignIn(notice) {
-  claimTab(null);
-  document.title = "Sign in · Liaison";
-  fill(
-    document.body,
-    signInPage(notice, (token) => adopt(token).then(() => location.reload())),
-  );
+  ownHistory(null);
+  /** @param {string} token */
+  const signIn = (token) => adopt(token).then(() => location.reload());
+  show(html`<${SignInPage} onToken=${signIn}>${notice}<//>`);
   addEventListener("hashchange", () => location.reload());
   onTokenChange(null, () => location.reload());
 }
 
-/** @param {string} words */
-const problem = (words) => h("p", { class: "problem", role: "alert" }, words);
-
-/** Ends the token and this browser's notifications, and says in `notice` how that went. @param {string} token @param {HTMLElement} notice */
-async function revoke(token, notice) {
-  fill(notice, h("p", { role: "status" }, "Signing out…"));
+/** Ends the token and this browser's notifications. Gives what stood in the way, if anything did. @param {string} token */
+async function revoke(token) {
   const client = new Client({ token, signal: AbortSignal.timeout(SIGN_OUT_MS) });
   const droppedAtServer = dropAtServer(client);
   const droppedHere = dropHere().catch(report);
   try {
     await droppedAtServer;
-    await client.call("POST", "/v2/sign-out");
+    await apiOf(client).post("/v2/sign-out");
   } catch (error) {
-    if (!(error instanceof ApiError && error.status === 401)) {
-      const why = error instanceof ApiError ? wordsOf(error) : "The server did not answer.";
-      const words = `You are signed out of this browser, but the sign-in has not been ended: a copy of its token, and an ntfy topic that was saved with it, may still work. ${why}`;
-      return void fill(
-        notice,
-        problem(words),
-        button("Try again", () => revoke(token, notice)),
-      );
-    }
+    if (!(error instanceof ApiError && error.status === 401)) return { obstacle: wordsOf(error) };
   }
   await droppedHere;
-  fill(notice, h("p", { role: "status" }, "You are signed out."));
+  return {};
 }
 
-/** @param {string} token @returns {Promise<Session | undefined>} */
-async function open(token) {
-  const me = await new Client({ token }).call("GET", "/v2/me");
+/** @param {{token: string}} props */
+function SigningOut({ token }) {
+  const { data, reload } = useLoad(() => revoke(token), []);
+  if (!data?.obstacle) return html`<p role="status">${data ? "You are signed out." : "Signing out…"}</p>`;
+  const words = `You are signed out of this browser, but the sign-in has not been ended: a copy of its token, and an ntfy topic that was saved with it, may still work. ${data.obstacle}`;
+  return html`<${Problem} error=${words} /><${Button} onClick=${reload}>Try again<//>`;
+}
+
+/** @param {string} token @param {(session: Session) => void} start */
+async function open(token, start) {
+  const me = await apiOf(new Client({ token })).get("/v2/me");
   const ending = new AbortController();
-  /** @param {import("./dom.js").Child} [notice] */
+  /** @param {import("../ui/html.js").Children} [notice] */
   const end = (notice) => {
     if (ending.signal.aborted) return;
     ending.abort();
+    closeDrafts();
     if (!localStorage.getItem(TOKEN)) return showSignIn(notice);
-    fill(document.body);
+    show(null);
     location.reload();
   };
-  const onUnauthorized = () => (forget(token), end(problem("Your sign-in has ended.")));
-  const signOut = () => {
-    const notice = h("div", { class: "stack" });
-    localStorage.removeItem(TOKEN);
-    end(notice);
-    return revoke(token, notice);
+  const onUnauthorized = () => {
+    if (localStorage.getItem(TOKEN) === token) writeDraft(LAST_PAGE, location.pathname + location.search);
+    forget(token);
+    end(html`<${Problem} error="Your sign-in has ended. Sign in again to go on where you were." />`);
   };
-  claimTab(me);
+  const signOut = async () => {
+    dropDrafts();
+    localStorage.removeItem(TOKEN);
+    end(html`<${SigningOut} token=${token} />`);
+  };
   onTokenChange(token, end, ending.signal);
-  const ended = ending.signal;
-  return ended.aborted
-    ? undefined
-    : { client: new Client({ token, onUnauthorized, signal: ended }), me, ended, signOut };
+  if (ending.signal.aborted) return;
+
+  const owner = JSON.stringify([me.org, me.member]);
+  ownHistory(owner);
+  openDrafts(owner);
+  if (location.pathname === "/") history.replaceState(history.state, "", readDraft(LAST_PAGE));
+  writeDraft(LAST_PAGE, undefined);
+  const client = new PageClient({ token, onUnauthorized, signal: ending.signal });
+  start({ client, api: apiOf(client), me, signOut });
 }
 
-/** The session that the URL or the browser holds. With none, it shows the sign-in page. */
-export async function restore() {
-  /** @type {string | undefined} */
+/** Starts the session that the URL or the browser holds. With none, it shows the sign-in page. @param {(session: Session) => void} start */
+export async function restore(start) {
+  /** @type {unknown} */
   let refusal;
   /** @param {unknown} error */
   const note = (error) => {
     if (!(error instanceof ApiError) || error.isPassing) throw error;
-    refusal ??= wordsOf(error);
+    refusal ??= error;
   };
   // A link that was used already is no reason to lock out somebody who is signed in.
   await redeemCode()
@@ -143,10 +143,10 @@ export async function restore() {
     .catch(note);
   const token = localStorage.getItem(TOKEN);
   try {
-    if (token) return await open(token);
+    if (token) return await open(token, start);
   } catch (error) {
     note(error);
     if (token) forget(token);
   }
-  showSignIn(refusal && problem(refusal));
+  showSignIn(html`<${Problem} error=${refusal} />`);
 }

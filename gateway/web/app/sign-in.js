@@ -1,11 +1,15 @@
 // Getting a token: from a one-use link, from the operator's OIDC issuer, or pasted.
 
 import { ApiError, Client, randomId } from "../liaison.js";
+import { Button } from "../ui/button.js";
+import { Field, Form } from "../ui/form.js";
+import { useLoad, useTitle } from "../ui/hooks.js";
+import { html } from "../ui/html.js";
+import { apiOf } from "./api.js";
 import { encode, sha256 } from "./bytes.js";
-import { button, field, form, h } from "./dom.js";
 
 const FLOW = "liaison.sign-in";
-const anonymous = new Client({});
+const anonymous = apiOf(new Client({}));
 
 /** The request that exchanges a code in the URL for a token. The code is taken out of the URL and the history. */
 function takeCode() {
@@ -21,23 +25,23 @@ function takeCode() {
   if (!flow || query.get("state") !== flow.state) return;
   sessionStorage.removeItem(FLOW);
   history.replaceState(null, "", flow.path);
-  if (!query.has("code"))
-    throw new ApiError(401, { detail: query.get("error_description") ?? "The sign-in was refused." });
-  return { code: query.get("code"), code_verifier: flow.verifier, redirect_uri: `${location.origin}/` };
+  const granted = query.get("code");
+  if (!granted) throw new ApiError(401, { detail: query.get("error_description") ?? "The sign-in was refused." });
+  return { code: granted, code_verifier: flow.verifier, redirect_uri: `${location.origin}/` };
 }
 
 /** The token for the code in the URL, if there is one. @returns {Promise<string | undefined>} */
 export async function redeemCode() {
   const body = takeCode();
-  return body && (await anonymous.call("POST", "/v2/sign-in", { body })).access_token;
+  return body && (await anonymous.post("/v2/sign-in", { body })).access_token;
 }
 
-/** @param {{authorization_endpoint: string, client_id: string, scope: string, audience?: string}} oidc */
+/** @param {import("./api-types.js").Schema["OidcOptions"]} oidc */
 async function goToIssuer({ authorization_endpoint, client_id, scope, audience }) {
   const flow = { state: randomId(), verifier: randomId() + randomId(), path: location.pathname };
   sessionStorage.setItem(FLOW, JSON.stringify(flow));
   const pkce = { code_challenge: encode(await sha256(flow.verifier)), code_challenge_method: "S256" };
-  const wish = {
+  const request = {
     response_type: "code",
     client_id,
     scope,
@@ -46,39 +50,30 @@ async function goToIssuer({ authorization_endpoint, client_id, scope, audience }
     state: flow.state,
   };
   const url = new URL(authorization_endpoint);
-  for (const [name, value] of Object.entries({ ...wish, ...pkce })) if (value) url.searchParams.set(name, value);
+  for (const [name, value] of Object.entries({ ...request, ...pkce })) if (value) url.searchParams.set(name, value);
   location.assign(url);
 }
 
-/** @param {import("./dom.js").Child} notice @param {(token: string) => Promise<void>} useToken */
-export function signInPage(notice, useToken) {
-  const issuer = h("div", { hidden: true });
-  anonymous.call("GET", "/v2/sign-in").then(
-    ({ oidc }) =>
-      oidc &&
-      issuer.replaceWith(button("Continue with your organisation", () => goToIssuer(oidc), { class: "primary" })),
-    () => {},
-  );
-  const withToken = form(
-    (data) => useToken(String(data.get("token")).trim()),
-    { class: "stack" },
-    field("Member token", h("input", { name: "token", type: "password", required: true, autocomplete: "off" })),
-    h("button", {}, "Use this token"),
-  );
-  return h(
-    "main",
-    { class: "gate card stack" },
-    h("img", { src: "/web/icon.svg", alt: "", width: 48, height: 48 }),
-    h("h1", {}, "Sign in to Liaison"),
-    notice,
-    issuer,
-    h(
-      "p",
-      { class: "muted" },
-      "For a sign-in link and its QR code, the operator runs ",
-      h("code", {}, "liaison pair YOUR-NAME"),
-      ".",
-    ),
-    h("details", {}, h("summary", {}, "I have a token"), withToken),
-  );
+/** @param {{onToken: (token: string) => Promise<void>, children?: import("../ui/html.js").Children}} props */
+export function SignInPage({ onToken, children }) {
+  const oidc = useLoad((signal) => anonymous.get("/v2/sign-in", { signal }), []).data?.oidc;
+  useTitle("Sign in");
+  /** @param {FormData} data */
+  const submit = (data) => onToken(String(data.get("token")).trim());
+  return html`
+    <main class="gate card stack">
+      <img src="/web/icon.svg" alt="" width="48" height="48" />
+      <h1>Sign in to Liaison</h1>
+      ${children}
+      ${oidc && html`<${Button} class="primary" onClick=${() => goToIssuer(oidc)}>Continue with your organisation<//>`}
+      <p class="muted">For a sign-in link and its QR code, the operator runs <code>liaison pair YOUR-NAME</code>.</p>
+      <details>
+        <summary>I have a token</summary>
+        <${Form} class="stack" field="token" onSubmit=${submit}>
+          <${Field} label="Member token" name="token" type="password" required />
+          <${Button}>Use this token<//>
+        <//>
+      </details>
+    </main>
+  `;
 }

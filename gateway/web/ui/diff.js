@@ -1,6 +1,6 @@
 // Differences between texts, line by line.
 
-import { h } from "./dom.js";
+import { html } from "./html.js";
 
 /** Past this many pairs of changed lines, the whole changed part is shown as removed and added. */
 const MAX_PAIRS = 4_000_000;
@@ -37,9 +37,9 @@ function middle(old, now) {
 /**
  * A removed `-- x` and an added `++ y` begin as a file's header does. They are one only outside a hunk, whose
  * counts say where it ends, and right before the next.
- * @param {string[]} lines
+ * @param {{lines: string[]}} props
  */
-export function showDiff(lines) {
+export function Diff({ lines }) {
   let [oldLeft, newLeft, headerEnd] = [0, 0, 0];
   /** @param {number} n */
   const startsHeader = (n) =>
@@ -54,6 +54,6 @@ export function showDiff(lines) {
     if (/^[+ ]|^$/.test(line)) newLeft--;
     return line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "span";
   };
-  const rows = lines.map((line, n) => h(tag(line, n), {}, line || " "));
-  return h("pre", { class: "diff", tabindex: 0 }, h("code", {}, rows));
+  const rows = lines.map((line, n) => html`<${tag(line, n)}>${line || " "}<//>`);
+  return html`<pre class="diff" dir="ltr"><code>${rows}</code></pre>`;
 }
