@@ -10,7 +10,11 @@ type Success<Op> = Op extends { responses: infer All } ? Json<All[Extract<keyof 
 
 /** The rest of each path that starts with `Base` and has the method. */
 type Route<Base extends string, M extends Method> = {
-  [Path in keyof paths]: Path extends `${Base}${infer Rest}` ? (paths[Path][M] extends undefined ? never : Rest) : never;
+  [Path in keyof paths]: Path extends `${Base}${infer Rest}`
+    ? paths[Path][M] extends undefined
+      ? never
+      : Rest
+    : never;
 }[keyof paths];
 type Operation<Path, M extends Method> = Path extends keyof paths ? paths[Path][M] : never;
 

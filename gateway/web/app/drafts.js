@@ -94,7 +94,8 @@ export function useDraft(name, initial, options) {
   useEvent(changes, name, () => setChanges((count) => count + 1));
   const saved = readDraft(name);
   /** @param {T} value */
-  const set = (value) => writeDraft(name, JSON.stringify(value) === JSON.stringify(initial) ? undefined : value, options);
+  const set = (value) =>
+    writeDraft(name, JSON.stringify(value) === JSON.stringify(initial) ? undefined : value, options);
   return {
     value: saved ?? initial,
     set,
