@@ -13,7 +13,7 @@ use axum::{
 };
 use bytes::Bytes;
 pub use operation::{Created, Describe, Operation, Signature};
-use schemars::generate::SchemaSettings;
+use schemars::{Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -93,9 +93,19 @@ impl Api {
     }
 }
 
+/// Generators drop the properties beside a `$ref`, and with them the tag of an enum's variant.
+fn extend_with_all_of(schema: &mut Schema) {
+    if schema.get("properties").is_some()
+        && let Some(reference) = schema.remove("$ref")
+    {
+        schema.insert("allOf".into(), json!([{"$ref": reference}]));
+    }
+}
+
 fn document(routes: Vec<Described>, groups: &[Group], server: &str) -> Value {
-    let settings =
-        SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
+    let settings = SchemaSettings::draft2020_12()
+        .with(|it| it.definitions_path = "/components/schemas".into())
+        .with_transform(RecursiveTransform(extend_with_all_of));
     let (mut schemas, mut paths) = (settings.into_generator(), json!({}));
     for Described { method, path, id, summary, group, describe } in routes {
         let mut operation = Operation::new(&mut schemas, &path, &id, &summary, &group);

@@ -39,6 +39,23 @@ fn without(mut value: Value, keys: &[&str]) -> Value {
     value
 }
 
+/// Writes an `allOf` of one reference as that reference, which means the same.
+fn with_plain_references(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            if let Some([only]) = fields.get("allOf").and_then(Value::as_array).map(Vec::as_slice)
+                && let Some(reference) = only.get("$ref").cloned()
+            {
+                fields.remove("allOf");
+                fields.insert("$ref".into(), reference);
+            }
+            fields.values_mut().for_each(with_plain_references);
+        }
+        Value::Array(items) => items.iter_mut().for_each(with_plain_references),
+        _ => {}
+    }
+}
+
 /// The first place at which `now` lacks or changes something of `then`. It may add to it, but for what is required.
 fn first_break(then: &Value, now: &Value) -> Option<String> {
     match (then, now) {
@@ -62,7 +79,8 @@ fn first_break(then: &Value, now: &Value) -> Option<String> {
 
 async fn openapi() -> Value {
     let stack = Stack::start().await;
-    let document = Member::anonymous(stack.url()).get("/openapi.json").await.expect(200);
+    let mut document = Member::anonymous(stack.url()).get("/openapi.json").await.expect(200);
+    with_plain_references(&mut document);
     without(
         json!({"paths": document["paths"], "components": document["components"]}),
         &["description", "summary"],
