@@ -12,9 +12,10 @@ import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+import { Network } from "./network.js";
 
 export const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
-const DEADLINE_MS = 60_000;
+const DEADLINE_MS = Number(process.env.LIAISON_TEST_DEADLINE_MS ?? 60_000);
 
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
 const cleanUps = [() => browser.close()];
@@ -64,13 +65,15 @@ export async function scriptedModel() {
   };
 }
 
+/** A browser reaches it at `url`, through `network`. The test's own calls go straight to `port`. */
 export class Liaison {
   static async start(config = "") {
     const liaison = new Liaison();
     const probe = await serve();
     liaison.port = probe.address().port;
     await once(probe.close(), "close");
-    liaison.url = `http://localhost:${liaison.port}`;
+    liaison.network = new Network(liaison.port);
+    liaison.url = (await serve(liaison.network.handle)).url.replace("127.0.0.1", "localhost");
     liaison.folder = mkdtempSync(join(tmpdir(), "liaison-"));
     writeFileSync(join(liaison.folder, "liaison.toml"), `turn_lease_seconds = 3\nallow_private_urls = true\n${config}`);
     liaison.options = { cwd: liaison.folder, encoding: "utf8", env: { USER: "ana", LIAISON_CONFIG: "liaison.toml" } };
@@ -82,7 +85,7 @@ export class Liaison {
   async restart() {
     await this.kill();
     const flags = ["--listen", `127.0.0.1:${this.port}`, "--grpc-listen", "127.0.0.1:0", "--log-level", "error"];
-    this.process = spawn(process.env.LIAISON_BINARY, ["serve", ...flags], {
+    this.process = spawn(process.env.LIAISON_BINARY, ["serve", ...flags, "--public-url", this.url], {
       ...this.options,
       stdio: ["ignore", "pipe", "inherit"],
     });
@@ -132,7 +135,16 @@ export class Liaison {
     const page = await openPage(t, options);
     await page.goto(this.signInLink(member, path));
     await page.getByRole("navigation", { name: "Pages" }).waitFor();
+    t.after(() => this.network.heal());
     return page;
+  }
+
+  /** Ends the page's sign-in under it, and signs the same member in again with a new link. */
+  async endAndRenewSignIn(page, member) {
+    this.run("token", "revoke", await page.evaluate(() => localStorage.getItem("liaison.token")));
+    await page.getByRole("heading", { name: "Sign in to Liaison" }).waitFor();
+    await page.goto(this.signInLink(member));
+    await page.getByRole("navigation", { name: "Pages" }).waitFor();
   }
 }
 
@@ -194,5 +206,5 @@ export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 
 export async function say(page, text) {
   await page.getByRole("textbox", { name: "Message" }).fill(text);
-  await page.keyboard.press("Enter");
+  await press(page, "Send");
 }
