@@ -32,6 +32,7 @@
  * @property {boolean} thinking
  * @property {"connecting" | "live" | "reconnecting"} connection
  *
+ * @typedef {{session: string, after: string, pending: string[], lacksToolCalls: boolean}} Place Where a stream resumes.
  * @typedef {{body?: unknown, headers?: Record<string, string>, signal?: AbortSignal}} Options
  */
 
@@ -186,20 +187,13 @@ export class Conversation {
    * @param {(state: State, frame?: Frame) => void} onChange @param {AbortSignal} signal
    */
   async follow(onChange, signal) {
-    /** @type {{session: string, after: string, pending: string[]} | undefined} */
+    /** @type {Place | undefined} */
     let place;
     await persist(signal, async () => {
       try {
-        const here = (place ??= await this.#load(signal));
+        place ??= await this.#load(signal);
         onChange(this.state);
-        const query = new URLSearchParams(here.pending.map((id) => ["pending", id]));
-        const headers = { "anvil-session-id": here.session, "last-event-id": here.after };
-        await this.client.listen(`${this.path}/rpc?${query}`, headers, signal, ({ id, data }) => {
-          if (id) Object.assign(here, { after: id, pending: [] });
-          this.state.connection = "live";
-          if (data) fold(this.state, data);
-          onChange(this.state, data ?? undefined);
-        });
+        while (await this.#listen(place, onChange, signal));
       } catch (error) {
         // The session or the place is gone, so the history is read again.
         if (!(place && error instanceof ApiError && error.status === 404)) throw error;
@@ -214,26 +208,60 @@ export class Conversation {
     });
   }
 
-  /** @param {AbortSignal} signal */
+  /** @param {AbortSignal} signal @returns {Promise<Place>} */
   async #load(signal) {
     const { messages, hasMore } = await this.#history("", signal);
     const { assistantStatus } = await this.client.call("GET", this.path, { signal });
     const { response } = await this.#rpc("initialize", { acceptNodes: this.nodes }, signal);
-    const answered = new Set(messages.filter((it) => it.state === "complete").map((it) => it.inputId));
-    const open = messages.filter((it) => it.kind === "user" && !answered.has(it.id) && assistantStatus === "running");
-    this.state = { ...emptyState(), messages, hasEarlier: hasMore, unanswered: open.map((it) => it.id) };
+    const unanswered =
+      assistantStatus === "running" ? messages.filter((it) => it.kind === "user").map((it) => it.id) : [];
+    this.state = { ...emptyState(), messages, hasEarlier: hasMore, unanswered };
+    for (const message of messages) if (message.state === "complete") markAnswered(this.state, message);
     return {
       session: response.headers.get("anvil-session-id") ?? "",
       after: String(messages.at(-1)?.seq ?? 0),
       pending: messages.filter((it) => it.state === "pending").map((it) => it.id),
+      lacksToolCalls: true,
     };
+  }
+
+  /** @param {Place} place @param {(state: State, frame?: Frame) => void} onChange @param {AbortSignal} signal */
+  #listen(place, onChange, signal) {
+    const query = new URLSearchParams(place.pending.map((id) => ["pending", id]));
+    const headers = { "anvil-session-id": place.session, "last-event-id": place.after };
+    // Only a stream that resumes from a frame replays tool calls. They are read once it is open, so none is missed.
+    place.lacksToolCalls ||= /^\d+$/.test(place.after);
+    return this.client.listen(`${this.path}/rpc?${query}`, headers, signal, ({ id, data }) => {
+      if (id) Object.assign(place, { after: id, pending: [] });
+      this.state.connection = "live";
+      if (data) fold(this.state, data);
+      onChange(this.state, data ?? undefined);
+      if (!place.lacksToolCalls) return;
+      place.lacksToolCalls = false;
+      this.#loadToolCalls(this.state, signal).then(
+        () => onChange(this.state),
+        () => (place.lacksToolCalls = true),
+      );
+    });
+  }
+
+  /** Those from the oldest message of a page on. @param {{messages: Message[], hasEarlier: boolean}} page @param {AbortSignal} [signal] */
+  async #loadToolCalls({ messages, hasEarlier }, signal, upTo = "") {
+    if (!this.nodes.includes("tool_calls:1")) return;
+    for (let from = hasEarlier ? (messages[0]?.seq ?? 0) : 0, isDone = false; !isDone;) {
+      const page = await this.client.call("GET", `${this.path}/tool-calls?from_seq=${from}${upTo}`, { signal });
+      putToolCalls(this.state, page.toolCalls);
+      [from, isDone] = [Math.max(page.toolCalls.at(-1)?.seq ?? 0, from + 1), !page.hasMore];
+    }
   }
 
   /** Puts the page before the oldest message in front of `state.messages`. */
   async loadEarlier() {
     const { state } = this;
-    const { messages, hasMore } = await this.#history(`&before_seq=${state.messages[0].seq}`);
-    state.messages.unshift(...messages.filter((it) => it.seq < state.messages[0].seq));
+    const oldest = state.messages[0]?.seq;
+    const { messages, hasMore } = await this.#history(oldest ? `&before_seq=${oldest}` : "");
+    await this.#loadToolCalls({ messages, hasEarlier: hasMore }, undefined, oldest ? `&to_seq=${oldest}` : "");
+    state.messages = [...messages.filter((it) => it.seq < (state.messages[0]?.seq ?? Infinity)), ...state.messages];
     state.hasEarlier = hasMore;
   }
 
@@ -246,15 +274,22 @@ export class Conversation {
 
   /**
    * Sends a message, and returns its id. Give the same `key` when you send it again after an error.
-   * @param {Block[]} blocks @returns {Promise<string>}
+   * @param {Block[]} blocks @param {string} [key]
+   * @param {{replaces?: string}} [options] `replaces` makes it an edit of one of the member's own messages.
+   * @returns {Promise<string>}
    */
-  async send(blocks, key = randomId()) {
-    return (await this.#rpc("message/send", { blocks, clientMessageId: key })).result.messageId;
+  async send(blocks, key = randomId(), { replaces } = {}) {
+    return (await this.#rpc("message/send", { blocks, clientMessageId: key, replaces })).result.messageId;
   }
 
-  /** Stops the reply that is being written, or else the oldest turn that waits. */
-  async stop() {
-    const inputId = this.state.messages.find((it) => it.state === "pending")?.inputId ?? this.state.unanswered[0];
+  /** Has a member's message answered again. Give the same `key` after an error. @param {string} inputId */
+  async regenerate(inputId, key = randomId()) {
+    await this.#rpc("message/regenerate", { inputId, clientMessageId: key });
+    awaitAnswer(this.state, inputId);
+  }
+
+  /** Stops a turn: by default the one that is being answered, or else the oldest that waits. */
+  async stop(inputId = activeInput(this.state)) {
     if (!inputId) return;
     await this.#rpc("message/cancel", { inputId });
     this.state.unanswered = this.state.unanswered.filter((id) => id !== inputId);
@@ -270,16 +305,37 @@ export class Conversation {
   }
 }
 
-/** Uploads a file for an assistant, and returns the block that attaches it. @param {Client} client @param {string} kind @param {File} file @returns {Promise<Block>} */
-export async function upload(client, kind, file) {
+/**
+ * Uploads a file for an assistant, and returns the block that attaches it.
+ * @param {Client} client @param {string} kind @param {File} file
+ * @param {{signal?: AbortSignal, onProgress?: (share: number) => void}} [options] `onProgress` needs a browser.
+ * @returns {Promise<Block>}
+ */
+export async function upload(client, kind, file, { signal, onProgress } = {}) {
   const files = `/api/v1/assistant/${encodeURIComponent(kind)}/files`;
   const contentType = file.type || "application/octet-stream";
   const filename = [...file.name].slice(-255).join("") || undefined;
-  const { fileId, ref, putUrl } = await client.call("POST", files, { body: { contentType, filename } });
-  const put = await fetch(putUrl, { method: "PUT", body: file }).catch(() => Promise.reject(new ApiError(0, null)));
+  const { fileId, ref, putUrl } = await client.call("POST", files, { body: { contentType, filename }, signal });
+  const putting = onProgress
+    ? putWithProgress(putUrl, file, onProgress, signal)
+    : fetch(putUrl, { method: "PUT", body: file, signal });
+  const put = await putting.catch(() => (signal?.throwIfAborted(), Promise.reject(new ApiError(0, null))));
   if (!put.ok) throw new ApiError(put.status, await put.json().catch(() => null));
-  await client.call("POST", `${files}/${fileId}/complete`);
+  await client.call("POST", `${files}/${fileId}/complete`, { signal });
   return { type: "user_file_ref", ref, alt: [...file.name].slice(0, 512).join("") };
+}
+
+/** `fetch` does not say how much it has sent. @param {string} url @param {File} file @param {(share: number) => void} onProgress @param {AbortSignal} [signal] @returns {Promise<Response>} */
+function putWithProgress(url, file, onProgress, signal) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.upload.onprogress = ({ loaded }) => onProgress(loaded / file.size);
+    request.onload = () => resolve(new Response(request.responseText || null, { status: request.status }));
+    request.onerror = request.onabort = reject;
+    signal?.addEventListener("abort", () => request.abort());
+    request.open("PUT", url);
+    request.send(file);
+  });
 }
 
 /** @returns {State} */
@@ -289,6 +345,7 @@ export function emptyState() {
     hasEarlier: false,
     unanswered: [],
     tasks: new Map(),
+    toolCalls: new Map(),
     thinking: false,
     connection: "connecting",
   };
@@ -307,12 +364,17 @@ export function fold(state, { method, params }) {
       if (!message) state.unanswered.push(params.messageId);
       return put(params.message);
     case "message/streamOpened": {
-      const { messageId: id, seq, messageType: kind, author, createdAt, inputId } = params;
-      return put({ id, seq, kind, author, createdAt, inputId, state: "pending", blocks: [], stopped: false });
+      const { messageId: id, seq, messageType: kind, author, createdAt, inputId, version } = params;
+      return put({ id, seq, kind, author, createdAt, inputId, version, state: "pending", blocks: [], stopped: false });
     }
     case "message/removed":
+      if (!message) return;
       state.messages = state.messages.filter((it) => it !== message);
-      return;
+      state.unanswered = state.unanswered.filter((id) => id !== message.id);
+      // An answer that is taken away, while the message that it answered stays, is being written again.
+      return awaitAnswer(state, message.inputId);
+    case "tool/updated":
+      return putToolCalls(state, [params.toolCall]);
     case "agent/thinking":
       state.thinking = params.status === "start";
       return;
@@ -325,16 +387,44 @@ export function fold(state, { method, params }) {
       return;
   }
   if (message) foldInto(message, method, params);
-  if (message?.state === "complete") state.unanswered = state.unanswered.filter((id) => id !== message.inputId);
+  if (message?.state === "complete") markAnswered(state, message);
 }
+
+/** The message whose turn is running, or else the oldest that waits. @param {State} state @returns {string | undefined} */
+export function activeInput({ messages, unanswered }) {
+  return messages.findLast((it) => it.state === "pending")?.inputId ?? unanswered[0];
+}
+
+/** Turns are taken in order, so those before this reply's have ended too, if only by being stopped. @param {State} state @param {Message} reply */
+function markAnswered(state, { inputId }) {
+  if (inputId) state.unanswered = state.unanswered.slice(state.unanswered.indexOf(inputId) + 1);
+}
+
+/** @param {State} state @param {string | null} inputId */
+function awaitAnswer({ messages, unanswered }, inputId) {
+  const last = messages.findLast((it) => it.id === inputId || it.inputId === inputId);
+  if (inputId && last?.id === inputId && !unanswered.includes(inputId)) unanswered.push(inputId);
+}
+
+/** @param {State} state @param {any[]} calls */
+function putToolCalls(state, calls) {
+  const newer = calls.filter(({ id, revision }) => !(state.toolCalls.get(id)?.revision > revision));
+  state.toolCalls = new Map([...state.toolCalls, ...newer.map((call) => /** @type {const} */ ([call.id, call]))]);
+}
+
+/** In code points, which would take long to count at every delta. @type {WeakMap<Message, number>} */
+const draftLengths = new WeakMap();
 
 /** @param {Message} message @param {string} method @param {any} params */
 function foldInto(message, method, params) {
   switch (method) {
     case "message/delta": {
-      const draft = message.draft ?? "";
-      const follows = params.blockSeq === message.blocks.length && params.offset === [...draft].length;
-      if (follows) message.draft = draft + params.text;
+      // A stream that opens in the middle of a block repeats its text so far.
+      const held = message.draft ? (draftLengths.get(message) ?? 0) : 0;
+      if (params.blockSeq !== message.blocks.length || params.offset > held) return;
+      const added = [...params.text].slice(held - params.offset);
+      message.draft = (message.draft ?? "") + added.join("");
+      draftLengths.set(message, held + added.length);
       return;
     }
     case "message/block":

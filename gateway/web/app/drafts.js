@@ -12,6 +12,7 @@ import { toast } from "../ui/toast.js";
  * @property {(value: T) => void} set
  * @property {(change: (value: T) => T) => void} update For a change after a wait, during which more may have been typed.
  * @property {() => void} discard
+ * @property {(sent: T) => void} discardIf Discards it only if it is still what was sent.
  * @property {boolean} exists Whether it holds anything of the person's own.
  */
 /** @typedef {{secret?: boolean}} Options A secret is never written to disk, and so does not outlast a reload. */
@@ -60,14 +61,18 @@ export function dropDrafts() {
   }
 }
 
+/** Another tab may have signed somebody else in a moment ago. */
+const isOpen = () => place && (place.storage.getItem(OWNER) ?? place.owner) === place.owner;
+
 /** @param {string} name @returns {any} */
 export function readDraft(name) {
+  if (!isOpen()) return undefined;
   return unsaved.get(name) ?? JSON.parse(place?.storage.getItem(PREFIX + name) ?? "{}").value;
 }
 
 /** @param {string} name @param {unknown} value Undefined removes it. @param {Options} [options] */
 export function writeDraft(name, value, { secret } = {}) {
-  if (!place) return;
+  if (!place || !isOpen()) return;
   const { storage, owner } = place;
   const wasUnsaved = unsaved.delete(name);
   try {
@@ -101,6 +106,7 @@ export function useDraft(name, initial, options) {
     set,
     update: (change) => set(change(readDraft(name) ?? initial)),
     discard: () => writeDraft(name, undefined),
+    discardIf: (sent) => JSON.stringify(readDraft(name)) === JSON.stringify(sent) && writeDraft(name, undefined),
     exists: saved !== undefined,
   };
 }

@@ -32,6 +32,11 @@ export async function sendOnce(name, content, send, options) {
   }
 }
 
+/** Whether a request was sent under this name, and has had no answer yet. @param {string} name */
+export function isSending(name) {
+  return readDraft(`sending/${name}`) !== undefined;
+}
+
 /** For a request that is seen to have taken effect, though its answer never came. @param {string} name */
 export function forgetSending(name) {
   writeDraft(`sending/${name}`, undefined);

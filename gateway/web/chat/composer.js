@@ -1,101 +1,89 @@
-// Where a message is written, with its files.
+// Where a message is written.
 
-import { button, fill, form, h, report } from "../app/dom.js";
-import { randomId, upload } from "../liaison.js";
+import { useSession } from "../app/context.js";
+import { useDraft } from "../app/drafts.js";
+import { activeInput } from "../liaison.js";
+import { IconButton } from "../ui/button.js";
+import { Form } from "../ui/form.js";
+import { useEvent, useLatest, useTask } from "../ui/hooks.js";
+import { html } from "../ui/html.js";
+import { Problem } from "../ui/notices.js";
+import { useContext, useRef } from "../vendor/hooks.js";
+import { Attachments, attach, pendingUpload, takeAttachments } from "./attachments.js";
+import { CurrentChat, draftName } from "./context.js";
+import { MessageBox, hasKeyboard } from "./message-box.js";
+import { send } from "./outbox.js";
 
-/** @typedef {import("../liaison.js").Block} Block */
+/** Longer than a double tap, so that the second does not stop the next turn. */
+const STOP_HOLD_MS = 800;
 
-/**
- * @param {{client: import("../liaison.js").Client, kind: string, dropZone: HTMLElement}} place
- * @param {{send: (blocks: Block[], key: string) => Promise<unknown>, stop?: () => Promise<unknown>}} actions
- */
-export function composer({ client, kind, dropZone }, { send, stop }) {
-  /** @type {Map<File, Promise<Block>>} */
-  const files = new Map();
-  const chips = h("div", { class: "row" });
-  // What was typed outlives a reload.
-  const draftKey = `liaison.draft${location.pathname}`;
-  const text = h(
-    "textarea",
-    { rows: 1, "aria-label": "Message", placeholder: "Write a message" },
-    sessionStorage.getItem(draftKey),
-  );
-  /** The last send that failed. Sent again unchanged, it keeps its key, so it is never stored twice. */
-  let attempt = { content: "", key: "" };
-
-  const showFiles = () => {
-    /** @param {File} file */
-    const chip = (file) =>
-      button(`${file.name} ✕`, () => (files.delete(file), showFiles()), {
-        class: "chip",
-        "aria-label": `Remove ${file.name}`,
-      });
-    fill(chips, [...files.keys()].map(chip));
-  };
-  /** @param {FileList | null | undefined} picked */
-  const attach = (picked) => {
-    for (const file of picked ?? []) {
-      const uploading = upload(client, kind, file);
-      files.set(file, uploading);
-      uploading.catch((error) => {
-        files.delete(file);
-        showFiles();
-        if (!client.signal?.aborted) report(`${file.name}: ${error.message}`);
-      });
-    }
-    showFiles();
-  };
-  const submit = async () => {
-    const [typed, attached] = [text.value, [...files.keys()]];
-    const blocks = [
-      ...(typed.trim() ? [{ type: "plain_text", text: typed }] : []),
-      ...(await Promise.all(files.values())),
-    ];
-    if (!blocks.length) return;
-    if (attempt.content !== JSON.stringify(blocks)) attempt = { content: JSON.stringify(blocks), key: randomId() };
-    await send(blocks, attempt.key);
-    attempt = { content: "", key: "" };
-    if (text.value.startsWith(typed)) text.value = text.value.slice(typed.length);
-    sessionStorage.removeItem(draftKey);
-    attached.forEach((file) => files.delete(file));
-    showFiles();
-  };
-
-  const picker = h("input", {
-    type: "file",
-    multiple: true,
-    hidden: true,
-    onchange: () => (attach(picker.files), (picker.value = "")),
-  });
-  const stopper = button("Stop", () => stop?.(), { hidden: true });
-  const clip = button("+", () => picker.click(), {
-    class: "quiet",
-    "aria-label": "Attach a file",
-    title: "Attach a file",
-  });
-  const element = form(
-    submit,
-    { class: "composer column" },
-    chips,
-    h("div", { class: "entry" }, clip, text, picker, stopper, h("button", { class: "primary" }, "Send")),
-  );
-
-  text.addEventListener("input", () => sessionStorage.setItem(draftKey, text.value));
-  text.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    element.requestSubmit();
-  });
-  text.addEventListener("paste", (event) => attach(event.clipboardData?.files));
-  dropZone.addEventListener(
-    "dragover",
-    (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault(),
-  );
-  dropZone.addEventListener("drop", (event) => {
-    if (event.dataTransfer?.files.length) event.preventDefault();
-    attach(event.dataTransfer?.files);
-  });
+/** @param {{place: import("./context.js").Place}} props */
+export function Composer({ place }) {
+  const [session, chat] = [useSession(), useContext(CurrentChat)];
+  const text = useDraft(draftName("text", place), "");
+  const refusal = useDraft(draftName("refusal", place), "");
+  const [area, picker] = [
+    useRef(/** @type {HTMLElement | null} */ (null)),
+    useRef(/** @type {HTMLInputElement | null} */ (null)),
+  ];
+  const focus = () => area.current?.querySelector("textarea")?.focus();
   // On a phone, focus would raise the keyboard over what the member came to read.
-  const focus = () => matchMedia("(hover: hover)").matches && text.focus();
-  return { element, focus, setRunning: (/** @type {boolean} */ running) => (stopper.hidden = !running) };
+  useTask(() => hasKeyboard() && focus(), [place.kind, place.id]);
+
+  /** @param {FileList | null | undefined} files */
+  const add = (files) => [...(files ?? [])].forEach((file) => attach(session.client, place, file));
+  useEvent(document, "dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+  useEvent(
+    document,
+    "drop",
+    (event) => event.dataTransfer?.files.length && (event.preventDefault(), add(event.dataTransfer.files)),
+  );
+
+  const latest = useLatest({ place, text });
+  /** @param {string} typed */
+  const dispatch = (typed) => {
+    const blocks = [...(typed.trim() ? [{ type: "plain_text", text: typed }] : []), ...takeAttachments(place)];
+    if (!blocks.length) return;
+    send(session, place, blocks, chat?.conversation.state.messages.at(-1)?.seq);
+    text.update((now) => (now.startsWith(typed) ? now.slice(typed.length) : now));
+  };
+  /** @param {string} typed */
+  const dispatchOnceUploaded = async (typed) => {
+    for (let upload; (upload = pendingUpload(place));) await upload;
+    // If the member has rewritten it meanwhile, or gone elsewhere, what they asked to send is no longer there.
+    if (latest.current.text.value.startsWith(typed) && latest.current.place.id === place.id) dispatch(typed);
+  };
+  /** @param {FormData} data */
+  const submit = (data) => {
+    if (hasKeyboard() || area.current?.contains(document.activeElement)) focus();
+    return (pendingUpload(place) ? dispatchOnceUploaded : dispatch)(String(data.get("message")));
+  };
+
+  const running = chat && activeInput(chat.conversation.state);
+  const stop = async () => {
+    await chat?.conversation.stop(running || undefined);
+    chat?.refresh();
+    await new Promise((resolve) => setTimeout(resolve, STOP_HOLD_MS));
+  };
+  return html`
+    <div class="composer column" ref=${area}>
+      <${Form} onSubmit=${submit}>
+        <div class="entry">
+          <${Attachments} place=${place} />
+          <${IconButton} icon="paperclip" label="Attach a file" onClick=${() => picker.current?.click()} />
+          <${MessageBox}
+            label="Message"
+            placeholder="Write a message"
+            value=${text.value}
+            onChange=${(/** @type {string} */ value) => (text.set(value), refusal.discard())}
+            onPaste=${(/** @type {ClipboardEvent} */ event) => add(event.clipboardData?.files)}
+          />
+          <input type="file" multiple hidden ref=${picker} onChange=${(/** @type {any} */ { target }) => (add(target.files), (target.value = ""))} />
+          <${IconButton} icon="square" label="Stop" class="round" hidden=${!running} onClick=${stop} />
+          <${IconButton} icon="arrow-up" label="Send" class="primary round" />
+        </div>
+        <${Problem} error=${refusal.value} />
+      <//>
+    </div>
+  `;
 }

@@ -1,32 +1,32 @@
 // Listings and search results, as cards. Photos are on other hosts, so they are linked and never loaded.
 
-import { h, link } from "../app/dom.js";
+import { html } from "../ui/html.js";
+import { Icon } from "../ui/icon.js";
+import { ExternalLink } from "../ui/link.js";
 
-/** @typedef {import("../liaison.js").Block} Block */
+/** Each type has some of these fields. @typedef {import("../liaison.js").Block} Listing */
 
 /** @type {Record<string, string>} */
-const SYMBOLS = {
-  property_resi_for_sale_listing_summary: "🏡",
-  property_resi_for_rent_listing_summary: "🔑",
-  motors_vehicle_listing_summary: "🚗",
-  marketplace_listing_summary: "🛍️",
-  listing_summary_with_coordinates: "📍",
-  listing_summary: "🏷️",
+const ICONS = {
+  property_resi_for_sale_listing_summary: "house",
+  property_resi_for_rent_listing_summary: "key-round",
+  motors_vehicle_listing_summary: "car",
+  marketplace_listing_summary: "shopping-bag",
+  listing_summary_with_coordinates: "map-pin",
+  listing_summary: "tag",
 };
-export const LISTING_TYPES = Object.keys(SYMBOLS);
+export const LISTING_TYPES = Object.keys(ICONS);
 
-/** @param {string} key */
-const words = (key) => key.replaceAll("_", " ");
-
-/** @param {Block} listing */
-export function card(listing) {
+/** @param {{block: Listing}} props */
+export function ListingCard({ block: listing }) {
   const price = (listing.price ?? listing.weeklyRent ?? listing.askingPrice)?.displayValue ?? listing.buyNowPrice;
   const place =
     listing.address?.displayValue ??
     listing.region ??
     (listing.latitude != null && `${listing.latitude}, ${listing.longitude}`);
-  /** @param {any} it */
-  const attribute = (it) => (/^\d+$/.test(it.displayValue) ? `${words(it.key)}: ${it.displayValue}` : it.displayValue);
+  /** @param {{key: string, displayValue: string}} it */
+  const attribute = ({ key, displayValue }) =>
+    /^\d+$/.test(displayValue) ? `${key.replaceAll("_", " ")}: ${displayValue}` : displayValue;
   /** @param {any} it */
   const field = (it) => `${it.name}: ${it.display ?? it.value}`;
   const facts = [
@@ -36,32 +36,29 @@ export function card(listing) {
     listing.shipping,
   ];
   const seller = (listing.agency ?? listing.dealer)?.name;
-  return h(
-    "div",
-    { class: "listing" },
-    h("span", { class: "symbol", "aria-hidden": "true" }, SYMBOLS[listing.type] ?? SYMBOLS.listing_summary),
-    h("strong", {}, link(listing.tva?.uri ?? "", listing.title ?? `Listing ${listing.listingId}`)),
-    price && h("span", { class: "price" }, price),
-    h("span", { class: "muted" }, [place, seller].filter(Boolean).join(" · ")),
-    h(
-      "ul",
-      { class: "facts" },
-      facts.filter(Boolean).map((fact) => h("li", {}, fact)),
-    ),
-  );
+  return html`
+    <div class="listing" dir="auto">
+      <span class="symbol"><${Icon} name=${ICONS[listing.type] ?? ICONS.listing_summary} /></span>
+      <strong><${ExternalLink} href=${listing.tva?.uri}>${listing.title ?? `Listing ${listing.listingId}`}<//></strong>
+      ${price && html`<span class="price">${price}</span>`}
+      <span class="muted">${[place, seller].filter(Boolean).join(" · ")}</span>
+      <ul class="facts">${facts.filter(Boolean).map((fact) => html`<li>${fact}</li>`)}</ul>
+    </div>
+  `;
 }
 
-/** @param {Block} block */
-export function results({ items }) {
-  return h("div", { class: "listings" }, items.map(card));
+/** @param {{block: {items: Listing[]}}} props */
+export function SearchResults({ block }) {
+  return html`<div class="listings">${block.items.map((item) => html`<${ListingCard} block=${item} />`)}</div>`;
 }
 
-/** @param {string} url @param {string} [label] */
-export function picture(url, label) {
+/** @param {{url: string, label?: string | null}} props */
+export function Picture({ url, label }) {
   const host = URL.parse(url)?.host;
-  return h(
-    "p",
-    { class: "picture" },
-    link(url, ["🖼️ ", label || "Image", host && h("span", { class: "muted" }, ` on ${host}`)]),
-  );
+  return html`
+    <p class="picture">
+      <${Icon} name="image" /> <${ExternalLink} href=${url}>${label || "Image"}<//>
+      ${host && html`<span class="muted"> on ${host}</span>`}
+    </p>
+  `;
 }

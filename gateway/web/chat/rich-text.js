@@ -1,68 +1,83 @@
 // Formatted text and tables.
 
-import { h, link } from "../app/dom.js";
+import { Code } from "../ui/code.js";
+import { html } from "../ui/html.js";
+import { ExternalLink } from "../ui/link.js";
+import { Formula } from "./formula.js";
+import { CitationMark } from "./sources.js";
 
-/** @typedef {import("../liaison.js").Block} Block */
-/** @typedef {import("../app/dom.js").Child} Child */
+/** @typedef {import("../app/api-types.js").Schema} Schema */
+/** @typedef {import("../ui/html.js").Children} Children */
 
-/** @param {Block[]} nodes @returns {Child[]} */
-export function inline(nodes) {
+/** @param {Schema["InlineNode"][]} [nodes] @returns {Children[]} */
+export function inline(nodes = []) {
   return nodes.map((node) => {
     switch (node.type) {
       case "code_span":
-        return h("code", {}, node.raw);
+        return html`<code dir="ltr">${node.raw}</code>`;
       case "strong":
-        return h("strong", {}, inline(node.children));
+        return html`<strong>${inline(node.children)}</strong>`;
       case "emphasis":
-        return h("em", {}, inline(node.children));
+        return html`<em>${inline(node.children)}</em>`;
       case "strikethrough":
-        return h("s", {}, inline(node.children));
+        return html`<s>${inline(node.children)}</s>`;
       case "link":
-        return link(node.href, inline(node.children), { title: node.title });
+        return html`<${ExternalLink} href=${node.href} title=${node.title}>${inline(node.children)}<//>`;
+      case "math":
+        return html`<${Formula} tex=${node.tex} isDisplayed=${node.display} />`;
       case "citation_ref":
-        return h("sup", {}, `[${node.label}]`);
+        return html`<${CitationMark} label=${node.label} />`;
       case "soft_break":
         return " ";
       case "hard_break":
-        return h("br");
+        return html`<br />`;
       default:
         return node.raw;
     }
   });
 }
 
-/** @param {Block} node @returns {Child} */
-export function element(node) {
-  switch (node.type) {
-    case "paragraph":
-      return h("p", {}, inline(node.inline));
-    case "heading":
-      // The page has its own outline, and a reply's headings all sit one level below its title.
-      return h("h2", { class: `level-${Math.min(node.level, 3)}` }, inline(node.inline));
-    case "code_block":
-      return h("pre", { tabindex: 0 }, h("code", {}, node.code));
-    case "blockquote":
-      return h("blockquote", {}, node.children.map(element));
-    case "list":
-      return h(node.ordered ? "ol" : "ul", { start: node.start }, node.children.map(element));
-    case "list_item":
-      return h("li", {}, node.children.map(element));
-    case "divider":
-      return h("hr");
-    default:
-      return h("p", { class: "plain" }, node.text);
-  }
+/** @param {Schema["ChildBlock"][]} [nodes] @returns {Children[]} */
+export function elements(nodes = []) {
+  return nodes.map((node) => {
+    switch (node.type) {
+      case "paragraph":
+        return html`<p>${inline(node.inline)}</p>`;
+      case "heading":
+        // The page has its own outline, and a reply's headings all sit one level below its title.
+        return html`<h2 class="level-${Math.min(node.level, 3)}">${inline(node.inline)}</h2>`;
+      case "code_block":
+        return html`<${Code} text=${node.code.replace(/\n$/, "")} language=${node.language?.toLowerCase()} />`;
+      case "blockquote":
+        return html`<blockquote>${elements(node.children)}</blockquote>`;
+      case "list": {
+        const items = node.children?.map((item) => html`<li>${elements(item.children)}</li>`);
+        return node.ordered ? html`<ol start=${node.start ?? undefined}>${items}</ol>` : html`<ul>${items}</ul>`;
+      }
+      case "divider":
+        return html`<hr />`;
+      default:
+        return html`<p class="plain">${node.text}</p>`;
+    }
+  });
 }
 
-/** @param {Block} block */
-export function table({ align, header, rows }) {
-  /** @param {"th" | "td"} tag @returns {(cells: Block[][]) => HTMLElement} */
-  const row = (tag) => (cells) =>
-    h(
-      "tr",
-      {},
-      cells.map((cell, n) => h(tag, { class: align[n] }, inline(cell))),
-    );
-  const grid = h("table", {}, h("thead", {}, row("th")(header)), h("tbody", {}, rows.map(row("td"))));
-  return h("div", { class: "scrolls", tabindex: 0 }, grid);
+/** @param {{block: Pick<Schema["RichTextBlock"], "children">}} props */
+export function RichText({ block }) {
+  return html`<div class="prose" dir="auto">${elements(block.children)}</div>`;
+}
+
+/** @param {{block: Pick<Schema["TableBlock"], "align" | "header" | "rows">}} props */
+export function Table({ block: { align, header, rows } }) {
+  /** @param {"th" | "td"} tag @param {Schema["InlineNode"][][]} cells */
+  const row = (tag, cells) =>
+    html`<tr>${cells.map((cell, n) => html`<${tag} class=${align[n] ?? undefined}>${inline(cell)}<//>`)}</tr>`;
+  return html`
+    <div class="table" tabindex="0" dir="auto">
+      <table>
+        <thead>${row("th", header)}</thead>
+        <tbody>${rows.map((cells) => row("td", cells))}</tbody>
+      </table>
+    </div>
+  `;
 }

@@ -1,84 +1,95 @@
-// A conversation's messages. Each block is built once, so a streaming reply disturbs nothing above it.
+// A conversation's messages. Only those that change are rendered again, so a long one stays smooth.
 
-import { arrange, button, fill, h } from "../app/dom.js";
-import { timestamp } from "../app/time.js";
-import { scrollToEnd } from "../asks/steady.js";
-import { view } from "./blocks.js";
+import { useSession } from "../app/context.js";
+import { Button, IconButton } from "../ui/button.js";
+import { html } from "../ui/html.js";
+import { Icon } from "../ui/icon.js";
+import { Loading, Placeholder } from "../ui/notices.js";
+import { useEffect, useLayoutEffect, useMemo } from "../vendor/hooks.js";
+import { h } from "../vendor/preact.js";
+import { useChat } from "./context.js";
+import { MessageRow, revisionOf } from "./message.js";
+import { drop, textOf, useOutbox } from "./outbox.js";
+import { useReadingPlace } from "./reading-place.js";
+import { rowsOf } from "./rows.js";
+import { ToolCalls } from "./tool-calls.js";
+import { Unsent } from "./unsent.js";
+import { useEarlierVersion } from "./versions.js";
 
-/** @typedef {import("../liaison.js").Message} Message */
+/** @typedef {import("../liaison.js").State} State */
 
-/** Within this many pixels of the end, the transcript keeps following it. */
-const NEAR_END = 80;
+/** @param {{at: number}} props `at` is the `seq` of a message to show, or 0. */
+export function Transcript({ at }) {
+  const [{ conversation, place }, { me }] = [useChat(), useSession()];
+  const { state } = conversation;
+  const [earlier, onPick] = useEarlierVersion();
+  const { scroller, isAtEnd, goToEnd, loadEarlier } = useReadingPlace(at);
+  const unsent = useUnsent(state, me.member);
+  useLayoutEffect(() => void (unsent.length && goToEnd()), [unsent.at(-1)?.key]);
 
-/** @param {import("./blocks.js").Context} context @param {string} me @param {HTMLElement} whenEmpty */
-export function transcript(context, me, whenEmpty) {
-  const list = h("div", { class: "messages" });
-  const status = h("div", { class: "activity", role: "status" });
-  const column = h("div", { class: "column" }, list, status);
-  const element = h("div", { class: "transcript", tabindex: 0, role: "log", "aria-label": "Messages" }, column);
-  /** @type {WeakMap<object, HTMLElement>} */
-  const built = new WeakMap();
-  /** @param {object} source @param {() => HTMLElement} build */
-  const once = (source, build) =>
-    built.get(source) ?? /** @type {HTMLElement} */ (built.set(source, build()).get(source));
-
-  /** When the history is read again, an ask keeps its card, and so what was typed in it. @type {Map<string, HTMLElement>} */
-  const cards = new Map();
-  /** @param {import("../liaison.js").Block} block @param {Message} message */
-  const build = (block, message) => {
-    if (block.type !== "ask") return view(block, context);
-    const key = `${message.id} ${block.askId}`;
-    if (cards.has(key)) context.asks.dispatchEvent(new CustomEvent(block.askId));
-    else cards.set(key, view(block, context));
-    return /** @type {HTMLElement} */ (cards.get(key));
-  };
-
-  let follows = true;
-  element.addEventListener(
-    "scroll",
-    () => (follows = element.scrollHeight - element.scrollTop - element.clientHeight < NEAR_END),
+  const rows = useMemo(
+    () =>
+      rowsOf(state, earlier, me.member).map((row) =>
+        row.versions ? { ...row, versions: { ...row.versions, onPick } } : row,
+      ),
+    [state.messages, state.toolCalls, state.unanswered.join(), earlier],
   );
-  new ResizeObserver(() => follows && scrollToEnd(element)).observe(column);
-  const earlier = button("Show earlier messages", () => context.conversation.loadEarlier().then(render), {
-    class: "quiet",
-  });
+  /** @param {(typeof rows)[number]} row */
+  const show = ({ key, message, calls, isEarlier, mayRegenerate, versions }) =>
+    message
+      ? h(/** @type {any} */ (MessageRow), {
+          key,
+          message,
+          revision: revisionOf(message),
+          calls,
+          isEarlier,
+          mayRegenerate,
+          versions,
+        })
+      : html`<${ToolCalls} key=${key} calls=${calls} />`;
+  const isEmpty = !rows.length && !unsent.length && !state.hasEarlier;
+  return html`
+    <div class="transcript" ref=${scroller} tabindex="0" role="log" aria-label="Messages">
+      <div class="column">
+        ${state.hasEarlier && html`<${Button} class="quiet earlier-messages" onClick=${loadEarlier}>Show earlier messages<//>`}
+        ${isEmpty && (state.connection === "connecting" ? html`<${Loading} />` : html`<${Placeholder} icon="message-square" title="Nothing has been said yet" />`)}
+        <div class="messages">${rows.map(show)}</div>
+        <${Activity} state=${state} />
+        ${unsent.map((entry) => html`<${Unsent} key=${entry.key} entry=${entry} place=${place} />`)}
+      </div>
+    </div>
+    <div class="to-end">
+      ${!isAtEnd && html`<${IconButton} icon="arrow-down" label="Go to the end" class="round" onClick=${goToEnd} />`}
+    </div>
+  `;
+}
 
-  /** @param {Message} message */
-  function show(message) {
-    const { author, kind, blocks, provisional, draft, state, stopped } = message;
-    const article = once(message, () => {
-      const name = author.memberId === me ? "You" : (author.displayName ?? author.memberId ?? "Assistant");
-      const byline = h("p", { class: "byline" }, h("strong", {}, name), timestamp(message.createdAt));
-      return h(
-        "article",
-        { class: `message ${kind}${author.memberId === me ? " own" : ""}` },
-        byline,
-        h("div", { class: "blocks" }),
-      );
-    });
-    if (article.dataset.state === "complete") return article;
-    Object.assign(article.dataset, { state });
-    article.ariaBusy = String(state === "pending");
-    /** @param {import("../liaison.js").Block} block */
-    const node = (block) => once(block, () => build(block, message));
-    const nodes = [
-      ...blocks.filter(Boolean).map(node),
-      ...(draft ? [h("p", { class: "plain draft" }, draft)] : []),
-      ...[...(provisional?.values() ?? [])].map(node),
-      ...(stopped ? [h("p", { class: "muted" }, "Stopped")] : []),
-    ];
-    arrange(/** @type {Element} */ (article.lastElementChild), nodes);
-    return article;
-  }
+/** The member's messages that the stream has not brought yet. @param {State} state @param {string} me */
+function useUnsent({ messages }, me) {
+  const { place } = useChat();
+  const entries = useOutbox(place);
+  const stored = entries.filter(({ messageId }) => messageId && messages.some((it) => it.id === messageId));
+  // One that is stored and is not here was replaced since, or is on a page that is not loaded.
+  const overtaken = entries.filter(({ messageId, afterSeq }) => messageId && (messages.at(-1)?.seq ?? 0) > afterSeq);
+  useEffect(() => [...stored, ...overtaken].forEach((entry) => drop(place, entry)));
+  /** The stream can bring a message before the answer to its request does. @param {import("./outbox.js").Entry} entry */
+  const hasArrived = ({ blocks, afterSeq }) =>
+    messages.some((it) => it.seq > afterSeq && it.author.memberId === me && textOf(it.blocks) === textOf(blocks));
+  const next = entries.find((entry) => !entry.messageId);
+  return entries.filter((entry) => !stored.includes(entry) && !(entry === next && hasArrived(entry)));
+}
 
-  function render() {
-    const { messages, hasEarlier, tasks, thinking, unanswered } = context.conversation.state;
-    arrange(list, messages.length ? [...(hasEarlier ? [earlier] : []), ...messages.map(show)] : [whenEmpty]);
-    const lines = [...tasks.values()].map(({ title, status }) => (status ? `${title}: ${status}` : title));
-    const awaitsText = thinking || (unanswered.length && !messages.some((it) => it.state === "pending"));
-    const text = lines.join("\n") || (awaitsText ? "Thinking…" : "");
-    if (status.textContent !== text) fill(status, text);
-  }
-
-  return { element, render };
+/** What the assistant is doing while it writes nothing. @param {{state: State}} props */
+function Activity({ state: { tasks, thinking, unanswered, messages, toolCalls } }) {
+  const isCalling = unanswered.length > 0 && [...toolCalls.values()].some((it) => it.status === "running");
+  // A running call has a row of its own, so its task adds something only if it reports progress.
+  const shown = [...tasks.values()].filter(({ status }) => status || !isCalling);
+  const lines = shown.map(({ title, status }) => (status ? `${title}: ${status}` : title));
+  const awaitsText = thinking || (unanswered.length > 0 && !messages.findLast((it) => it.state === "pending"));
+  if (!lines.length && awaitsText && !isCalling) lines.push("Thinking…");
+  return html`
+    <div class="activity" role="status">
+      ${lines.map((line) => html`<p dir="auto"><${Icon} name="loader-circle" />${line}</p>`)}
+    </div>
+  `;
 }
