@@ -1,5 +1,6 @@
-//! The pages are embedded, so a change to one is a change to the crate.
+//! The pages and the API's text are embedded, so a change to them is a change to the crate.
 
 fn main() {
     println!("cargo::rerun-if-changed=web");
+    println!("cargo::rerun-if-changed=src/openapi/text");
 }

@@ -65,7 +65,5 @@ impl FromRequestParts<Shared> for SignOutCaller {
 }
 
 impl Describe for SignOutCaller {
-    fn describe(operation: &mut Operation) {
-        operation.needs_token();
-    }
+    fn describe(_: &mut Operation) {}
 }

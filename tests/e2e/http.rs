@@ -1,4 +1,4 @@
-//! What surrounds every route: CORS, the OpenAPI document, request ids and logs.
+//! What surrounds every route: CORS, request ids and logs.
 
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -23,36 +23,6 @@ async fn only_the_configured_origins_may_read_responses() {
     );
     let refusal = Answer::to(from(Method::GET, "https://app.example.com")).await;
     assert!(refusal.headers["access-control-expose-headers"].to_str().unwrap().contains("anvil-session-id"));
-}
-
-fn references(value: &Value) -> Vec<&str> {
-    match value {
-        Value::Array(items) => items.iter().flat_map(references).collect(),
-        Value::Object(fields) => fields.values().flat_map(references).chain(value["$ref"].as_str()).collect(),
-        _ => Vec::new(),
-    }
-}
-
-#[tokio::test]
-async fn the_openapi_document_is_whole_and_tells_which_routes_need_a_token() {
-    let stack = Stack::start().await;
-    let anybody = Member::anonymous(stack.url());
-    let document = anybody.get("/openapi.json").await.expect(200);
-    for reference in references(&document) {
-        assert!(document.pointer(&reference[1..]).is_some(), "{reference}");
-    }
-    let paths = document["paths"].as_object().unwrap();
-    assert!(paths.contains_key("/v2/messages") && paths.keys().any(|path| path.ends_with("/rpc")));
-    for (path, item) in paths {
-        for (method, operation) in item.as_object().unwrap() {
-            let url = path.replace("{assistant_kind}", "default").replace(['{', '}'], "");
-            let answer = Answer::to(anybody.request(method.to_uppercase().parse().unwrap(), &url)).await;
-            assert_eq!(answer.status == 401, operation.get("security").is_some(), "{method} {path}");
-            let (exact, class) = (answer.status.to_string(), format!("{}XX", answer.status / 100));
-            let responses = &operation["responses"];
-            assert!(responses.get(exact).or(responses.get(class)).is_some(), "{method} {path}");
-        }
-    }
 }
 
 #[tokio::test]

@@ -31,6 +31,7 @@ mod outages;
 mod promises;
 mod quotas;
 mod rate_limit;
+mod reference;
 mod safety;
 mod sessions;
 #[cfg(target_os = "linux")]

@@ -118,7 +118,6 @@ impl FromRequestParts<Shared> for Client {
 
 impl Describe for Client {
     fn describe(operation: &mut Operation) {
-        operation.needs_token();
         Org::describe(operation);
     }
 }

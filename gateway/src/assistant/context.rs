@@ -128,7 +128,6 @@ impl Describe for RequestContext {
     fn describe(operation: &mut Operation) {
         use StatusCode as Is;
         Assistant::describe(operation);
-        operation.needs_token();
         Problem::describe_as(
             operation,
             &[Is::UNAUTHORIZED, Is::FORBIDDEN, Is::TOO_MANY_REQUESTS, Is::SERVICE_UNAVAILABLE],

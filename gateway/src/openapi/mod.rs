@@ -1,7 +1,10 @@
 //! Routes and their OpenAPI description, made together. A handler's argument and return types say what it
-//! takes and gives, so `/openapi.json` cannot drift from what is served.
+//! takes and gives, so `/openapi.json` cannot drift from what is served. What types cannot say is in `text/`.
 
+mod example;
 mod operation;
+mod text;
+mod token;
 
 use std::sync::{Arc, LazyLock};
 
@@ -17,11 +20,8 @@ use schemars::{Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use self::{text::Text, token::Token};
 use crate::Shared;
-
-const INTRODUCTION: &str = "\
-Send a bearer token: a member's, from `liaison token create`, or an agent's API key, from `liaison key create`. \
-Every route under `/v2` also answers under `/api/v2`. The threads are served over MCP too, at `/mcp`.";
 
 #[derive(Default)]
 pub struct Api {
@@ -34,6 +34,9 @@ pub struct Api {
 struct Group {
     name: String,
     description: &'static str,
+    /// Their ids in the order for reading, which the document's paths are not in.
+    #[serde(rename = "x-operations")]
+    operations: Vec<String>,
 }
 
 struct Described {
@@ -49,7 +52,7 @@ impl Api {
     /// The routes that are added next are listed under this tag.
     pub fn group(&mut self, name: &str, description: &'static str) {
         if self.groups.last().is_none_or(|last| last.name != name) {
-            self.groups.push(Group { name: name.into(), description });
+            self.groups.push(Group { name: name.into(), description, operations: Vec::new() });
         }
     }
 
@@ -63,12 +66,14 @@ impl Api {
     ) where
         H: Handler<T, Shared> + Signature<Args>,
     {
+        let group = self.groups.last_mut().expect("a group comes before its routes");
+        group.operations.push(id.into());
         self.described.push(Described {
             method: method.clone(),
             path: path.into(),
             id: id.into(),
             summary: summary.into(),
-            group: self.groups.last().expect("a group comes before its routes").name.clone(),
+            group: group.name.clone(),
             describe: H::describe,
         });
         self.add_alias(method, path, handler);
@@ -107,16 +112,19 @@ fn document(routes: Vec<Described>, groups: &[Group], server: &str) -> Value {
         .with(|it| it.definitions_path = "/components/schemas".into())
         .with_transform(RecursiveTransform(extend_with_all_of));
     let (mut schemas, mut paths) = (settings.into_generator(), json!({}));
+    let text = Text::load();
     for Described { method, path, id, summary, group, describe } in routes {
         let mut operation = Operation::new(&mut schemas, &path, &id, &summary, &group);
         describe(&mut operation);
-        paths[&path][method.as_str().to_lowercase()] = operation.finish();
+        let mut operation = operation.finish();
+        text.annotate(&id, method.as_str(), &path, &mut operation);
+        paths[&path][method.as_str().to_lowercase()] = operation;
     }
     json!({
         "openapi": "3.1.0",
         "info": {
             "title": "Liaison",
-            "description": INTRODUCTION,
+            "description": text.introduction.trim(),
             "version": env!("CARGO_PKG_VERSION"),
             "license": {"name": env!("CARGO_PKG_LICENSE"), "identifier": env!("CARGO_PKG_LICENSE")},
         },
@@ -125,7 +133,9 @@ fn document(routes: Vec<Described>, groups: &[Group], server: &str) -> Value {
         "paths": paths,
         "components": {
             "schemas": schemas.take_definitions(true),
-            "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
+            "securitySchemes": Token::schemes(),
         },
+        "x-variables": text.variables,
+        "x-walkthroughs": text.walkthroughs,
     })
 }

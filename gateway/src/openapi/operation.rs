@@ -83,10 +83,6 @@ impl<'a> Operation<'a> {
         self.json["requestBody"] = json!({"content": {"application/octet-stream": {"schema": schema}}});
     }
 
-    pub fn needs_token(&mut self) {
-        self.json["security"] = json!([{"bearer": []}]);
-    }
-
     pub fn responds<T: JsonSchema>(&mut self, status: StatusCode) {
         self.responds_with::<T>(status, "application/json");
     }

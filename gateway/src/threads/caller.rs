@@ -57,7 +57,5 @@ impl FromRequestParts<Shared> for Caller {
 }
 
 impl Describe for Caller {
-    fn describe(operation: &mut Operation) {
-        operation.needs_token();
-    }
+    fn describe(_: &mut Operation) {}
 }

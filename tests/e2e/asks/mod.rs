@@ -12,7 +12,7 @@ mod expiry;
 mod fields;
 mod grants;
 mod idempotency;
-mod links;
+pub mod links;
 mod lists;
 pub mod media;
 mod ntfy;
