@@ -80,7 +80,9 @@ impl Example {
         let authorization = bearer.map(|name| format!("Authorization: Bearer ${name}"));
         let mut lines = vec![format!("{method}\"{url}{query}\"")];
         lines.extend(authorization.iter().chain(&self.headers).map(|header| format!("-H \"{header}\"")));
-        lines.extend(self.body.iter().map(|body| format!("--json {}", quote(body.trim()).replace('\n', "\n  "))));
+        lines.extend(
+            self.body.iter().map(|body| format!("--json {}", quote(body.trim()).replace('\n', "\n  "))),
+        );
         lines.extend(self.bytes.iter().map(|bytes| format!("--data-binary {}", quote(bytes))));
         lines.join(" \\\n  ")
     }

@@ -67,7 +67,10 @@ impl Text {
         let read = |file: &include_dir::File| -> BTreeMap<String, OperationText> {
             toml::from_slice(file.contents()).expect(VALID)
         };
-        Self { operations: OPERATIONS.files().flat_map(read).collect(), ..toml::from_str(GENERAL).expect(VALID) }
+        Self {
+            operations: OPERATIONS.files().flat_map(read).collect(),
+            ..toml::from_str(GENERAL).expect(VALID)
+        }
     }
 
     /// Adds what is written about an operation to what its handler's types say.

@@ -1,9 +1,17 @@
-// Reading an OpenAPI document: its operations, and its schemas with their references followed.
+// Reading an OpenAPI document: its operations and examples, and its schemas with their references followed.
 
 /**
  * @typedef {Record<string, any>} Schema A JSON Schema.
  * @typedef {Record<string, {schema?: Schema}>} Content By media type.
  * @typedef {{in: string, name: string, required?: boolean, description?: string, schema?: Schema}} Parameter
+ *
+ * @typedef {object} Example
+ * @property {string} [id] Those of an alias have none.
+ * @property {string} label
+ * @property {string} source Shell commands.
+ * @property {string[]} after The ids of the examples that have to run first.
+ * @property {string[]} sets The variables that it sets.
+ * @property {Operation} operation
  *
  * @typedef {object} Operation
  * @property {string} id
@@ -12,35 +20,44 @@
  * @property {string} tag
  * @property {string} summary
  * @property {string} [description]
- * @property {boolean} needsToken
+ * @property {string} [aliasOf] The id of the operation that it is another name for.
+ * @property {Record<string, string[]>[]} security Any one of these schemes, with its scopes.
+ * @property {Example[]} examples
  * @property {Parameter[]} parameters
  * @property {{required?: boolean, description?: string, content: Content}} [requestBody]
  * @property {Record<string, {description?: string, content?: Content, headers?: Record<string, Parameter>}>} responses
  *
  * @typedef {{name: string, description?: string, operations: Operation[]}} Group
+ * @typedef {{name: string, description: string, value?: string}} Variable One that no example sets.
+ * @typedef {{id: string, title: string, description: string, steps: {example: string, description: string}[]}} Walkthrough
  */
-
-const METHODS = ["get", "post", "put", "patch", "delete", "head", "options"];
 
 export class OpenApi {
   /** @param {any} document */
   constructor(document) {
     this.document = document;
-    /** @type {Operation[]} */
-    this.operations = Object.entries(document.paths).flatMap(([path, item]) =>
-      METHODS.filter((method) => item[method]).map((method) => operationOf(method.toUpperCase(), path, item[method])),
-    );
     this.server = new URL(document.servers?.[0]?.url ?? "/", location.origin).href.replace(/\/$/, "");
+    const operations = Object.entries(document.paths).flatMap(([path, item]) =>
+      Object.entries(item).map(([method, described]) => operationOf(method.toUpperCase(), path, described)),
+    );
+    this.operations = new Map(operations.map((operation) => [operation.id, operation]));
+    this.examples = new Map(operations.flatMap(({ examples }) => examples).map((example) => [example.id, example]));
+    /** @type {Group[]} */
+    this.groups = document.tags.map((/** @type {any} */ tag) => ({
+      ...tag,
+      operations: tag["x-operations"].map((/** @type {string} */ id) => this.operations.get(id)),
+    }));
+    /** @type {Walkthrough[]} */
+    this.walkthroughs = document["x-walkthroughs"] ?? [];
+    /** @type {Variable[]} */
+    this.variables = (document["x-variables"] ?? []).map((/** @type {Variable} */ variable) =>
+      variable.name === "LIAISON_URL" ? { ...variable, value: `"${this.server}"` } : variable,
+    );
   }
 
-  /** The operations by tag, in the order that the document declares its tags. @returns {Group[]} */
-  groups() {
-    /** @type {{name: string, description?: string}[]} */
-    const declared = this.document.tags;
-    const byTag = Map.groupBy(this.operations, ({ tag }) => tag);
-    return declared
-      .map((tag) => ({ ...tag, operations: byTag.get(tag.name) ?? [] }))
-      .filter(({ operations }) => operations.length);
+  /** @param {string} id */
+  example(id) {
+    return /** @type {Example} */ (this.examples.get(id));
   }
 
   /**
@@ -77,9 +94,10 @@ export class OpenApi {
 
 /** @param {string} method @param {string} path @param {any} described @returns {Operation} */
 function operationOf(method, path, described) {
-  const { operationId: id, tags, security, summary = id, parameters = [], responses = {} } = described;
-  const [tag, needsToken] = [tags[0], security?.length > 0];
-  return { ...described, id, method, path, tag, summary, needsToken, parameters, responses };
+  const { operationId: id, tags, "x-aliasOf": aliasOf, "x-codeSamples": samples = [] } = described;
+  const operation = { security: [], parameters: [], responses: {}, ...described, id, method, path, aliasOf };
+  const examples = samples.map((/** @type {Example} */ sample) => ({ ...sample, operation }));
+  return Object.assign(operation, { tag: tags[0], examples });
 }
 
 /** @param {Schema} base @param {Schema} more @returns {Schema} */

@@ -1,83 +1,65 @@
-// One operation: what it takes, what it gives, and a command that calls it.
+// One operation: what it does, what it takes, what it gives, and commands that call it.
 
-import { button, h, report } from "../app/dom.js";
-import { curl } from "./curl.js";
-import { bodyView, disclosure, fieldList } from "./schema.js";
-import { prose } from "./words.js";
+import { html } from "../ui/html.js";
+import { Disclosure } from "./disclosure.js";
+import { Examples } from "./examples.js";
+import { Method, Path } from "./links.js";
+import { Prose } from "./prose.js";
+import { Bodies, Fields } from "./schema.js";
+import { AcceptedTokens } from "./tokens.js";
 
-/** @typedef {import("../app/dom.js").Child} Child */
 /** @typedef {import("./openapi.js").OpenApi} OpenApi */
 /** @typedef {import("./openapi.js").Operation} Operation */
 
-const PLACES = { path: "Path parameters", query: "Query parameters", header: "Request headers", cookie: "Cookies" };
-/** @type {Record<string, string>} */
-const TONES = { GET: "accent", POST: "good", DELETE: "bad" };
+const PLACES = { path: "Path parameters", query: "Query parameters", header: "Request headers" };
 
-/** @param {string} method */
-export function methodTag(method) {
-  return h("span", { class: `tag method ${TONES[method] ?? ""}` }, method);
-}
-
-/** @param {OpenApi} api @param {Operation} operation @returns {Child} */
-export function operationView(api, operation) {
-  const { method, path, summary, description, needsToken, parameters, requestBody, responses } = operation;
-  const token = ["Needs a token: ", h("code", {}, "Authorization: Bearer TOKEN")];
-  return [
-    h("h1", { tabindex: -1 }, summary),
-    h("p", {}, methodTag(method), " ", h("span", { class: "code" }, path)),
-    prose(description),
-    h("p", { class: "muted" }, needsToken ? token : "Needs no token."),
-    command(curl(api, operation)),
-    Object.entries(PLACES).map(([place, title]) => {
-      const here = parameters.filter((parameter) => parameter.in === place);
-      return here.length > 0 && section(title, fieldList(api, here));
-    }),
+/** @param {{api: OpenApi, operation: Operation, position: number}} props `position` is that of the example to show, from 1. */
+export function OperationView({ api, operation, position }) {
+  const { method, path, tag, summary, description, security, examples, parameters, requestBody, responses } = operation;
+  const places = Object.entries(PLACES).map(([place, title]) => {
+    const here = parameters.filter((parameter) => parameter.in === place);
+    return here.length > 0 && html`<${Section} title=${title}><${Fields} api=${api} fields=${here} /><//>`;
+  });
+  const body =
     requestBody &&
-      section(
-        requestBody.required === false ? "Request body (optional)" : "Request body",
-        prose(requestBody.description),
-        bodies(api, requestBody.content),
-      ),
-    section(
-      "Responses",
-      Object.entries(responses)
-        .sort(([a], [b]) => a.localeCompare(b))
-        .map(([status, response], n) => responseView(api, status, response, n === 0)),
-    ),
-  ];
+    html`
+      <${Section} title=${requestBody.required === false ? "Request body (optional)" : "Request body"}>
+        <${Bodies} api=${api} content=${requestBody.content} />
+      <//>
+    `;
+  const outcomes = Object.entries(responses)
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([status, response], n) => html`<${Outcome} api=${api} status=${status} response=${response} opens=${!n} />`);
+  return html`
+    <article class="operation">
+      <div class="operation-head stack">
+        <header>
+          <p class="eyebrow">${tag}</p>
+          <h1 tabindex="-1">${summary}</h1>
+        </header>
+        <p class="route"><${Method} method=${method} /> <${Path} path=${path} /></p>
+        <${Prose} text=${description} />
+        <${AcceptedTokens} security=${security} />
+      </div>
+      ${examples.length > 0 && html`<${Examples} api=${api} examples=${examples} shown=${examples[position - 1] ?? examples[0]} />`}
+      <div class="operation-shapes stack">${places}${body}<${Section} title="Responses">${outcomes}<//></div>
+    </article>
+  `;
 }
 
-/** @param {string} title @param {Child[]} children */
-function section(title, ...children) {
-  return h("section", { class: "card stack", "aria-label": title }, h("h2", { class: "title" }, title), children);
+/** @param {{title: string, children: import("../ui/html.js").Children}} props */
+function Section({ title, children }) {
+  return html`<section class="stack" aria-label=${title}><h2>${title}</h2>${children}</section>`;
 }
 
-/** @param {string} text */
-function command(text) {
-  const code = h("pre", { class: "plain" }, text);
-  const copy = async () => {
-    // Plain HTTP has no clipboard, except on localhost.
-    if (!navigator.clipboard) return getSelection()?.selectAllChildren(code);
-    await navigator.clipboard.writeText(text);
-    report("Copied.");
-  };
-  const element = section("Example", code, button(navigator.clipboard ? "Copy" : "Select", copy, { class: "quiet" }));
-  element.classList.add("command");
-  return element;
-}
-
-/** @param {OpenApi} api @param {import("./openapi.js").Content} content */
-function bodies(api, content) {
-  return Object.entries(content).map(([mediaType, { schema }]) => bodyView(api, mediaType, schema));
-}
-
-/** @param {OpenApi} api @param {string} status @param {Operation["responses"][string]} response @param {boolean} open */
-function responseView(api, status, { description, content, headers = {} }, open) {
-  const title = [h("span", { class: `tag ${status < "4" ? "good" : "bad"}` }, status), " ", description];
+/** @param {{api: OpenApi, status: string, response: Operation["responses"][string], opens: boolean}} props */
+function Outcome({ api, status, response: { description, content, headers = {} }, opens }) {
+  const summary = html`<span class="tag ${status < "4" ? "good" : "bad"}">${status}</span> ${description}`;
   const named = Object.entries(headers).map(([name, header]) => ({ ...header, name }));
-  const build = () => [
-    content ? bodies(api, content) : h("p", { class: "muted" }, "No body."),
-    named.length > 0 && [h("h3", {}, "Headers"), fieldList(api, named)],
-  ];
-  return disclosure(title, build, open);
+  return html`
+    <${Disclosure} summary=${summary} opens=${opens}>
+      ${content ? html`<${Bodies} api=${api} content=${content} />` : html`<p class="muted">No body.</p>`}
+      ${named.length > 0 && html`<h3>Headers</h3><${Fields} api=${api} fields=${named} />`}
+    <//>
+  `;
 }

@@ -1,63 +1,75 @@
 // Schemas as nested lists of fields. A nested list is built when it is opened, so a cycle costs nothing.
 
-import { h } from "../app/dom.js";
-import { limitsOf, prose, typeOf } from "./words.js";
+import { html } from "../ui/html.js";
+import { Disclosure } from "./disclosure.js";
+import { Prose } from "./prose.js";
+import { limitsOf, typeOf } from "./words.js";
 
-/** @typedef {import("../app/dom.js").Child} Child */
 /** @typedef {import("./openapi.js").OpenApi} OpenApi */
 /** @typedef {import("./openapi.js").Schema} Schema */
 /** @typedef {{name: string, schema?: Schema, required?: boolean, description?: string}} Field */
 
-/** @param {Child} summary @param {() => Child} build @param {boolean} [open] */
-export function disclosure(summary, build, open = false) {
-  const details = h("details", { open }, h("summary", {}, summary));
-  const complete = () => details.append(h("div", { class: "stack" }, build()));
-  if (open) complete();
-  else details.addEventListener("toggle", complete, { once: true });
-  return details;
+/** A body in each of its media types, with the first level of fields showing. @param {{api: OpenApi, content: import("./openapi.js").Content}} props */
+export function Bodies({ api, content }) {
+  return Object.entries(content).map(([name, { schema: unresolved }]) => {
+    if (!unresolved) return html`<p><b class="code">${name}</b></p>`;
+    const schema = api.resolve(unresolved);
+    return html`
+      <${About} api=${api} field=${{ name }} schema=${schema} />
+      <${Members} api=${api} schema=${innermost(api, schema)} />
+    `;
+  });
 }
 
-/** A body, with its first level of fields showing. @param {OpenApi} api @param {string} mediaType @param {Schema} [unresolved] */
-export function bodyView(api, mediaType, unresolved) {
-  if (!unresolved) return h("p", {}, h("code", {}, mediaType));
-  const schema = api.resolve(unresolved);
-  return [about(api, { name: mediaType }, schema), members(api, innermost(api, schema))];
-}
-
-/** @param {OpenApi} api @param {Field[]} fields */
-export function fieldList(api, fields) {
+/** @param {{api: OpenApi, fields: Field[]}} props */
+export function Fields({ api, fields }) {
   const rows = fields.map((field) => {
     const schema = api.resolve(field.schema);
     const inner = innermost(api, schema);
     const summary = contentsOf(inner);
-    return h("li", {}, about(api, field, schema), summary && disclosure(summary, () => members(api, inner)));
+    return html`
+      <li>
+        <${About} api=${api} field=${field} schema=${schema} />
+        ${summary && html`<${Disclosure} summary=${summary}><${Members} api=${api} schema=${inner} /><//>`}
+      </li>
+    `;
   });
-  return h("ul", { class: "fields" }, rows);
+  return html`<ul class="schema-fields">${rows}</ul>`;
 }
 
-/** @param {OpenApi} api @param {Field} field @param {Schema} schema */
-function about(api, { name, required, description }, schema) {
+/** @param {{api: OpenApi, field: Field, schema: Schema}} props */
+function About({ api, field: { name, required, description }, schema }) {
   const element = elementOf(schema);
   const each = element ? limitsOf(api.resolve(element)) : [];
   const limits = [...limitsOf(schema), ...each.map((limit) => ["each: ", limit])];
-  return h(
-    "div",
-    { class: "about" },
-    h(
-      "p",
-      { class: "row" },
-      name && h("b", { class: "code" }, name),
-      h("span", { class: "muted" }, typeOf(api, schema), schema.nullable && ", or null"),
-      required && h("span", { class: "tag accent" }, "required"),
-    ),
-    prose(description ?? schema.description),
-    limits.length > 0 &&
-      h(
-        "small",
-        {},
-        limits.map((limit, n) => [n > 0 && " · ", limit]),
-      ),
-  );
+  return html`
+    <div class="schema-about">
+      <p class="row">
+        ${name && html`<b class="code">${name}</b>`}
+        <span class="muted">${typeOf(api, schema)}${schema.nullable && ", or null"}</span>
+        ${required && html`<span class="required">required</span>`}
+      </p>
+      <${Prose} text=${description ?? schema.description} />
+      ${limits.length > 0 && html`<small>${limits.map((limit, n) => [n > 0 && " · ", limit])}</small>`}
+    </div>
+  `;
+}
+
+/** @param {{api: OpenApi, schema: Schema}} props */
+function Members({ api, schema: { properties = {}, required = [], variants, isExclusive, additionalProperties } }) {
+  const fields = Object.entries(properties)
+    .map(([name, schema]) => ({ name, schema, required: required.includes(name) }))
+    .sort((a, b) => b.required - a.required);
+  const choices = variants?.map((/** @type {Schema} */ schema) => ({ name: nameOf(api, api.resolve(schema)), schema }));
+  return [
+    fields.length > 0 && html`<${Fields} api=${api} fields=${fields} />`,
+    additionalProperties === false && html`<small>No other fields.</small>`,
+    choices &&
+      html`
+        <small>${fields.length ? "And it" : "It"} is ${isExclusive ? "one" : "any"} of these:</small>
+        <${Fields} api=${api} fields=${choices} />
+      `,
+  ];
 }
 
 /** What an array, a map or a string of JSON holds. @param {Schema} schema @returns {Schema | undefined} */
@@ -83,28 +95,6 @@ function contentsOf({ properties = {}, variants = [] }) {
     .filter(([, count]) => count)
     .map(([noun, count]) => `${count} ${noun}${count > 1 ? "s" : ""}`)
     .join(", ");
-}
-
-/** @param {OpenApi} api @param {Schema} schema @returns {Child} */
-function members(api, { properties = {}, required = [], variants, isExclusive, additionalProperties }) {
-  const fields = Object.entries(properties).map(([name, schema]) => ({
-    name,
-    schema,
-    required: required.includes(name),
-  }));
-  fields.sort((a, b) => b.required - a.required);
-  const choice = `${fields.length ? "And it" : "It"} is ${isExclusive ? "one" : "any"} of these:`;
-  return [
-    fields.length > 0 && fieldList(api, fields),
-    additionalProperties === false && h("small", {}, "No other fields."),
-    variants && [
-      h("small", {}, choice),
-      fieldList(
-        api,
-        variants.map((/** @type {Schema} */ schema) => ({ name: nameOf(api, api.resolve(schema)), schema })),
-      ),
-    ],
-  ];
 }
 
 /** What tells a variant from the others: its constant fields, or else those that it requires. @param {OpenApi} api @param {Schema} variant */

@@ -1,18 +1,9 @@
-// What a schema says, in words: its description, its type and its limits.
+// What a schema says, in words: its type and its limits.
 
-import { h } from "../app/dom.js";
+import { html } from "../ui/html.js";
 
 /** @typedef {import("./openapi.js").OpenApi} OpenApi */
 /** @typedef {import("./openapi.js").Schema} Schema */
-
-/** Descriptions come from wrapped comments: paragraphs, with code between backticks. @param {string} [text] */
-export function prose(text) {
-  if (!text) return;
-  /** @param {string} part @param {number} n */
-  const span = (part, n) => (n % 2 ? h("code", {}, part) : part);
-  const paragraphs = text.split("\n\n").map((lines) => h("p", {}, lines.replaceAll("\n", " ").split("`").map(span)));
-  return h("div", { class: "prose" }, paragraphs);
-}
 
 /** @param {OpenApi} api @param {Schema} schema Resolved. @param {number} [depth] @returns {string} */
 export function typeOf(api, schema, depth = 0) {
@@ -25,10 +16,10 @@ export function typeOf(api, schema, depth = 0) {
   return schema.type?.join(" or ") ?? ("const" in schema ? typeof schema.const : "any JSON");
 }
 
-/** One phrase for each thing that narrows the type. @param {Schema} schema Resolved. @returns {import("../app/dom.js").Child[]} */
+/** One phrase for each thing that narrows the type. @param {Schema} schema Resolved. @returns {import("../ui/html.js").Children[]} */
 export function limitsOf(schema) {
   /** @param {unknown} value */
-  const json = (value) => h("code", {}, JSON.stringify(value));
+  const json = (value) => html`<code>${JSON.stringify(value)}</code>`;
   const values = "const" in schema ? [schema.const] : schema.enum;
   return [
     values && [
@@ -45,7 +36,7 @@ export function limitsOf(schema) {
     range(schema.minItems, schema.maxItems, "item"),
     range(schema.minProperties, schema.maxProperties, "field"),
     schema.uniqueItems && "no duplicates",
-    schema.pattern && ["matches ", h("code", {}, schema.pattern)],
+    schema.pattern && ["matches ", html`<code>${schema.pattern}</code>`],
     schema.propertyNames && limitsOf(schema.propertyNames).map((limit, n) => [n ? ", " : "names: ", limit]),
     schema.default != null && ["default ", json(schema.default)],
     schema.deprecated && "deprecated",

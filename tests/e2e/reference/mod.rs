@@ -50,7 +50,9 @@ impl Document {
     }
 
     fn example(&self, id: &str) -> &Value {
-        self.examples().find(|example| example["id"] == id).unwrap_or_else(|| panic!("no example is named {id}"))
+        self.examples()
+            .find(|example| example["id"] == id)
+            .unwrap_or_else(|| panic!("no example is named {id}"))
     }
 
     /// Adds the examples that have to run before this one, and then itself, unless they are there.
@@ -130,7 +132,8 @@ async fn every_operation_has_a_description_its_tokens_and_an_example_that_fits()
     let assert_set = |steps: &[&Value]| {
         let mut set: Vec<_> = items(&document.0["x-variables"]).map(|given| text(&given["name"])).collect();
         for step in steps {
-            let (request, _) = text(&step["source"]).rsplit_once("\necho ").unwrap_or((text(&step["source"]), ""));
+            let (request, _) =
+                text(&step["source"]).rsplit_once("\necho ").unwrap_or((text(&step["source"]), ""));
             for (_, [name]) in variable.captures_iter(request).map(|found| found.extract()) {
                 assert!(name == "RESULT" || set.contains(&name), "nothing sets ${name} for {}", step["id"]);
             }

@@ -22,7 +22,8 @@ struct Holder {
 
 impl Holder {
     fn meets(&self, security: &Value) -> bool {
-        let has_all = |scopes: &Value| items(scopes).all(|scope| self.scopes.iter().any(|held| scope == held));
+        let has_all =
+            |scopes: &Value| items(scopes).all(|scope| self.scopes.iter().any(|held| scope == held));
         *security == json!([]) || items(security).any(|kind| kind.get(self.scheme).is_some_and(has_all))
     }
 
@@ -76,7 +77,8 @@ async fn every_operation_admits_exactly_the_tokens_that_it_names() {
         for holder @ Holder { scheme, scopes, .. } in tried {
             let answer = holder.call(operation, &ask).await;
             let (status, responses) = (answer.status, &json["responses"]);
-            let described = responses.get(status.to_string()).or(responses.get(format!("{}XX", status / 100)));
+            let described =
+                responses.get(status.to_string()).or(responses.get(format!("{}XX", status / 100)));
             // This refusal has the code of a wrong token, but is for the passkey's signature.
             let lacks_a_passkey = *id == "deletePasskey" && text(&answer.body["detail"]).contains("passkey");
             let is_admitted = !refuses_the_token(&answer) || lacks_a_passkey;
