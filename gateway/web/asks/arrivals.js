@@ -1,29 +1,35 @@
 // Says that asks have arrived out of view, since they join the end of the list.
 
-import { button, h } from "../app/dom.js";
+import { Button } from "../ui/button.js";
+import { html } from "../ui/html.js";
+import { useLayoutEffect, useState } from "../vendor/hooks.js";
 
-/** @param {AbortSignal} signal */
-export function arrivals(signal) {
-  /** @type {Set<Element>} */
-  const unseen = new Set();
-  const jump = () => [...unseen][0]?.scrollIntoView();
-  const pointer = button("New request below", jump, { class: "chip", hidden: true });
-  /** @param {Element} card */
-  const forget = (card) => {
-    unseen.delete(card);
-    observer.unobserve(card);
-    pointer.hidden = !unseen.size;
-  };
-  const observer = new IntersectionObserver((entries) => {
-    for (const { target, isIntersecting, boundingClientRect } of entries) {
-      if (isIntersecting || boundingClientRect.top < innerHeight / 2) forget(target);
-      else pointer.hidden = !unseen.add(target).size;
-    }
-  });
-  signal.addEventListener("abort", () => observer.disconnect());
-  return {
-    element: h("div", { class: "arrivals", role: "status" }, pointer),
-    add: (/** @type {Element} */ card) => observer.observe(card),
-    forget,
-  };
+/**
+ * Those of `messages` that it is first given are not new. Their cards are in `list`. `children` take the pointer's place.
+ * @param {{list: {current: Element | null}, messages: import("./types.js").AskMessage[], children: import("../ui/html.js").Children}} props
+ */
+export function Arrivals({ list, messages, children }) {
+  const [seen] = useState(() => new Set(messages.map(({ id }) => id)));
+  const [below, setBelow] = useState(/** @type {Element | undefined} */ (undefined));
+  const unseen = messages.filter(({ id, status }) => status === "pending" && !seen.has(id)).map(({ id }) => id);
+
+  useLayoutEffect(() => {
+    const cards = unseen.flatMap((id) => list.current?.querySelector(`[data-id="${CSS.escape(id)}"]`) ?? []);
+    /** @param {Element} card */
+    const idOf = (card) => card.getAttribute("data-id") ?? "";
+    const observer = new IntersectionObserver((entries) => {
+      for (const { target, isIntersecting, boundingClientRect } of entries) {
+        if (isIntersecting || boundingClientRect.top < innerHeight / 2) seen.add(idOf(target));
+      }
+      setBelow(cards.find((card) => !seen.has(idOf(card))));
+    });
+    for (const card of cards) observer.observe(card);
+    if (!cards.length) setBelow(undefined);
+    return () => observer.disconnect();
+  }, [unseen.join()]);
+
+  const pointer =
+    below &&
+    html`<${Button} class="chip" icon="arrow-down" onClick=${() => below.scrollIntoView()}>New request below<//>`;
+  return html`<div class="arrivals" role="status">${children || pointer}</div>`;
 }

@@ -1,101 +1,150 @@
 // One notice or ask: the same card in the inbox, in a chat, and behind an answer link.
 
-import { fill, h, wordsOf } from "../app/dom.js";
 import { legible } from "../app/exact.js";
 import { asksChanged } from "../app/navigation.js";
-import { countdown, timestamp } from "../app/time.js";
-import { ApiError, randomId } from "../liaison.js";
+import { forgetSending, sendOnce } from "../app/once.js";
+import { ApiError } from "../liaison.js";
 import { assertOver } from "../settings/passkeys.js";
-import { content } from "./content.js";
-import { controls } from "./controls.js";
-import { outcome } from "./outcome.js";
-import { digestOf } from "./receipt.js";
+import { Button } from "../ui/button.js";
+import { html } from "../ui/html.js";
+import { Icon } from "../ui/icon.js";
+import { Problem } from "../ui/notices.js";
+import { Countdown, Timestamp } from "../ui/time.js";
+import { useLayoutEffect, useRef } from "../vendor/hooks.js";
+import { useAnswerDraft, wordsIn } from "./answer-draft.js";
+import { Content } from "./content.js";
+import { Controls } from "./controls.js";
+import { Origin, requesterOf } from "./origin.js";
+import { Outcome } from "./outcome.js";
+import { canonical, digestOf } from "./receipt.js";
 import { steady } from "./steady.js";
 
+/** @typedef {import("./types.js").Answer} Answer */
+/** @typedef {import("./types.js").Api} Api */
 /** @typedef {import("./types.js").AskMessage} AskMessage */
 
+/** @param {AskMessage} message */
+export const titleOf = ({ title }) => legible(title ?? "The content was erased");
+
 /**
- * @param {import("../liaison.js").Client} client @param {AskMessage} message
- * @param {{heading?: "h1" | "h2" | "h3", onChange?: (message: AskMessage) => void}} [options]
+ * Its owner holds the message, and is given a newer one by `onChange`.
+ * @param {{api: Api, message: AskMessage, onChange: (message: AskMessage) => void, heading?: string}} props
  */
-export function askCard(client, message, { heading = "h2", onChange } = {}) {
-  const element = h("article", { class: "card ask stack", "data-id": message.id });
-  const path = `/v2/messages/${message.id}`;
-  /** An answer that is sent again unchanged keeps its key, so a lost response does not turn into a refusal. */
-  const keys = new Map();
-  let isSending = false;
-  /** @param {string} id */
-  const freshUrl = async (id) =>
-    (await client.call("GET", path)).attachments.find((/** @type {any} */ it) => it.id === id).url;
+export function AskCard({ api, message, onChange, heading = "h2" }) {
+  const { id, ask, status, priority, expires_at, created_at, appearance } = message;
+  const isOpen = status === "pending";
+  const card = useRef(/** @type {HTMLElement | null} */ (null));
+  const { respond, wasTooLate } = useAnswering(api, message, onChange);
+  useLayoutEffect(() => void (card.current && steady(card.current)), []);
 
-  /** @param {HTMLElement} problem @returns {import("./controls.js").Respond} */
-  const responder = (problem) => async (answer, goesAhead) => {
-    if (isSending) return;
-    isSending = true;
-    fill(problem);
-    try {
-      // The digest is that of what this page shows, so the answer cannot count for anything else.
-      const digest = isSecureContext ? await digestOf(message) : message.digest;
-      const assertion =
-        goesAhead && message.ask?.irreversible ? await assertOver(client, `${message.id}.${digest}`) : undefined;
-      const body = { ...answer, digest, assertion };
-      const key = keys.get(JSON.stringify(body)) ?? randomId();
-      keys.set(JSON.stringify(body), key);
-      update(await client.call("POST", `${path}/responses`, { body, headers: { "idempotency-key": key } }));
-    } catch (error) {
-      fill(problem, wordsOf(error));
-      if (error instanceof ApiError && error.code === "already_settled") update(await client.call("GET", path));
-    } finally {
-      isSending = false;
-    }
-  };
+  // Read while the controls are still there. When they go, the focus would fall to the top of the page.
+  const hadFocus = card.current?.contains(document.activeElement);
+  useLayoutEffect(() => {
+    const verdict = /** @type {HTMLElement | null | undefined} */ (card.current?.querySelector(".verdict"));
+    if (hadFocus) verdict?.focus({ preventScroll: true });
+  }, [isOpen]);
 
-  function render() {
-    const { title, ask, status, sender, project_name, source, priority, expires_at, created_at, appearance } = message;
-    const isOpen = status === "pending";
-    const problem = h("p", { class: "problem", role: "alert" });
-    const tags = [
-      ["high", "urgent"].includes(priority) && priority,
-      isOpen && ask?.irreversible && "irreversible",
-    ].filter(Boolean);
-    // A sender chooses its names, so they come after a word that it does not choose.
-    const names = message.operation
-      ? [sender.name]
-      : [message.kind !== "steer" && "API key", project_name, sender.name, source];
-    const origin = h("span", { class: "origin" }, legible(names.filter(Boolean).join(" · ")));
-    Object.assign(element.dataset, { accent: appearance?.accent ?? "", status });
-    fill(
-      element,
-      message.operation && h("p", { class: "seal" }, "From an assistant"),
-      h(
-        "p",
-        { class: "byline" },
-        origin,
-        tags.map((tag) => h("span", { class: "tag bad" }, tag)),
-        isOpen && expires_at ? countdown(expires_at) : timestamp(created_at),
-      ),
-      h(heading, { class: "title" }, legible(title ?? "The content was erased")),
-      content(message, freshUrl),
-      isOpen && ask
-        ? [controls(message, ask, responder(problem)), problem]
-        : message.kind === "ask" && outcome(client, message),
-    );
-  }
+  const requester = requesterOf(message);
+  return html`
+    <article
+      ref=${card}
+      class="card ask stack"
+      tabindex="-1"
+      aria-label=${titleOf(message)}
+      data-id=${id}
+      data-status=${status}
+      data-accent=${appearance?.accent}
+    >
+      ${message.operation && html`<p class="seal"><${Icon} name="sparkles" />From an assistant</p>`}
+      <header>
+        <p class="byline">
+          <${Origin} message=${message} />
+          ${priority === "urgent" && html`<span class="tag bad">Urgent</span>`}
+          ${priority === "high" && html`<span class="tag warn">High priority</span>`}
+          ${isOpen && ask?.irreversible && html`<span class="tag bad">Cannot be undone</span>`}
+          ${isOpen && expires_at ? html`<${Countdown} deadline=${expires_at} />` : html`<${Timestamp} time=${created_at} />`}
+        </p>
+        <${heading} class="title" dir="auto">${titleOf(message)}<//>
+        ${
+          requester &&
+          html`<p class="requester"><${Icon} name="user" /><span>Requested by <bdi>${legible(requester)}</bdi></span></p>`
+        }
+      </header>
+      <${Content} api=${api} message=${message} />
+      ${isOpen && ask && html`<${Controls} message=${message} ask=${ask} respond=${respond} />`}
+      ${
+        !isOpen &&
+        message.kind === "ask" &&
+        html`
+          <${Outcome} api=${api} message=${message} />
+          <${Problem} error=${wasTooLate && "This was settled before your answer arrived, so that did not count."} />
+          <${Unsent} message=${message} wasTooLate=${wasTooLate} />
+        `
+      }
+    </article>
+  `;
+}
 
-  /** An open card is rebuilt only once it settles or says something else, so nothing that the person has typed is lost. @param {AskMessage} newer */
-  function update(newer) {
-    if (newer.version <= message.version) return;
-    const hadFocus = element.contains(document.activeElement);
-    const isSame = newer.status === "pending" && newer.digest === message.digest && newer.title === message.title;
-    message = newer;
-    if (isSame) return;
-    render();
-    onChange?.(message);
+/** @param {Api} api @param {AskMessage} message @param {(message: AskMessage) => void} onChange */
+function useAnswering(api, message, onChange) {
+  const attempt = useRef(/** @type {{answer?: Answer, isUnderWay?: boolean}} */ ({})).current;
+  const path = { message_id: message.id };
+
+  /** @type {import("./types.js").Respond} */
+  async function send(answer, goesAhead) {
+    // The digest is that of what this page shows, so the answer cannot count for anything else.
+    const digest = isSecureContext ? await digestOf(message) : message.digest;
+    const needsPasskey = goesAhead && message.ask?.irreversible;
+    const assertion = needsPasskey ? await assertOver(api, `${message.id}.${digest}`) : undefined;
+    const body = { ...answer, digest, assertion };
+    attempt.answer = answer;
+    /** @param {string} key */
+    const post = (key) => api.post("/v2/messages/{message_id}/responses", { path, body, key });
+    const settled = await sendOnce(`answer/${message.id}`, body, post).catch((error) => {
+      if (error instanceof ApiError && error.code === "already_settled")
+        return api.get("/v2/messages/{message_id}", { path });
+      if (!(error instanceof ApiError && error.isPassing)) attempt.answer = undefined;
+      throw error;
+    });
+    onChange(settled);
     asksChanged();
-    if (hadFocus) /** @type {HTMLElement | null} */ (element.querySelector(".verdict"))?.focus({ preventScroll: true });
   }
 
-  steady(element);
-  render();
-  return { element, update };
+  /** @type {import("./types.js").Respond} */
+  async function respond(answer, goesAhead) {
+    if (attempt.isUnderWay) return;
+    attempt.isUnderWay = true;
+    await send(answer, goesAhead).finally(() => (attempt.isUnderWay = false));
+  }
+  return {
+    respond,
+    wasTooLate: Boolean(attempt.answer && message.title !== null && !isSettledBy(message, attempt.answer)),
+  };
+}
+
+/** @param {AskMessage} message @param {Answer} answer */
+function isSettledBy({ resolution }, answer) {
+  /** @param {unknown} value The server may order picked options its own way. */
+  const form = (value) => canonical(Array.isArray(value) ? value.toSorted() : value);
+  const keys = /** @type {const} */ (["decision", "option", "options", "text", "values", "edited_args"]);
+  return resolution && keys.every((key) => answer[key] == null || form(answer[key]) === form(resolution[key]));
+}
+
+/** What was typed for an ask that then ended another way. @param {{message: AskMessage, wasTooLate: boolean}} props */
+function Unsent({ message, wasTooLate }) {
+  const { typed, discard, exists } = useAnswerDraft(message);
+  const words = wordsIn(typed);
+  const isKept = words.length > 0 && message.title !== null && (wasTooLate || !message.resolution);
+  useLayoutEffect(() => {
+    forgetSending(`answer/${message.id}`);
+    if (exists && !isKept) discard();
+  }, [isKept]);
+  if (!isKept) return null;
+  return html`
+    <div class="unsent stack">
+      <strong>What you typed was not sent</strong>
+      ${words.map((text) => html`<p class="plain">${text}</p>`)}
+      <p><${Button} onClick=${discard}>Discard<//></p>
+    </div>
+  `;
 }

@@ -8,7 +8,7 @@ const SHOWN = ["title", "body", "message", "fields", "blocks", "links", "action"
 const ANSWERED = ["option", "options", "text", "values", "edited_args"];
 
 /** RFC 8785 is JavaScript's own JSON, with the keys sorted. @param {any} value @returns {string} */
-function canonical(value) {
+export function canonical(value) {
   if (value === null || typeof value !== "object") return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(canonical)}]`;
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
@@ -27,7 +27,7 @@ export function digestOf(message) {
   const shown = {
     ...message,
     ask: message.ask && { ...message.ask, quiz: undefined },
-    attachments: message.attachments.map((/** @type {any} */ media) => media.sha256),
+    attachments: message.attachments.map((media) => media.sha256),
   };
   return digest(
     shown,
@@ -37,7 +37,7 @@ export function digestOf(message) {
 
 /**
  * Returns the receipt's claims. Throws, saying why, unless it is genuine and is for this message and this answer.
- * @param {AskMessage} message @param {import("./types.js").Resolution} resolution @param {{keys: (JsonWebKey & {kid: string})[]}} jwks
+ * @param {AskMessage} message @param {import("./types.js").Resolution} resolution @param {{keys: any[]}} jwks
  */
 export async function verify(message, resolution, jwks) {
   const parts = resolution.receipt.split(".");

@@ -1,81 +1,65 @@
-// An agent's session: its progress, and the controls that steer it.
+// The sessions of the member's agents. One that ends or pauses stays where it is.
 
-import { button, confirmed, field, fill, form, h } from "../app/dom.js";
-import { timestamp } from "../app/time.js";
-import { randomId } from "../liaison.js";
+import { useSession } from "../app/context.js";
+import { Button } from "../ui/button.js";
+import { html } from "../ui/html.js";
+import { Pending, Placeholder, Problem } from "../ui/notices.js";
+import { useLiveList } from "./live.js";
+import { Pager } from "./query.js";
+import { SessionCard } from "./session-card.js";
 
-/** @typedef {import("./types.js").AskMessage} AskMessage */
-/** @typedef {{id: string, version: number, status: string, [field: string]: any}} AgentSession */
+/** @typedef {import("./types.js").AgentSession} AgentSession */
 
-/** @type {Record<string, string>} */
-const STEERS = { queued: "waiting for the agent", leased: "on its way", uncertain: "outcome unknown" };
-const STEERS_SHOWN = 3;
+const PAGE = 10;
+const ROOM = 20;
 
-/** @param {import("../liaison.js").Client} client @param {string} id @param {(steer: AskMessage) => void} onSteer */
-export function sessionCard(client, id, onSteer) {
-  /** @param {object} body */
-  const steer = async (body) =>
-    onSteer(
-      await client.call("POST", `/v2/sessions/${id}/steers`, { body, headers: { "idempotency-key": randomId() } }),
-    );
-  const instruction = h("input", { required: true, maxlength: 4000 });
-  const tell = () => steer({ text: instruction.value }).then(() => (instruction.value = ""));
-  const stop = async () =>
-    (await confirmed(
-      "Stop this agent?",
-      "It is asked to stop, and instructions that it has not taken are dropped.",
-      "Stop",
-    )) && steer({ control: "stop" });
-  const [pause, resume] = [
-    button("Pause", () => steer({ control: "pause" })),
-    button("Resume", () => steer({ control: "resume" })),
-  ];
-  const actions = form(
-    tell,
-    { class: "inline" },
-    field("Tell the agent", instruction),
-    h("button", {}, "Send"),
-    pause,
-    resume,
-    button("Stop", stop, { class: "destructive" }),
+/** @param {"running" | "paused" | "ended"} status @param {string | undefined} after @param {(item: any) => unknown} [admits] */
+function useSessions(status, after, admits) {
+  const { api } = useSession();
+  /** @param {AbortSignal} signal */
+  const load = (signal) => api.get("/v2/sessions", { query: { status, after, limit: PAGE }, signal });
+  return useLiveList({ load, admits, room: ROOM }, [after]);
+}
+
+/** @param {{query: import("./query.js").Query}} props */
+export function Sessions({ query }) {
+  const paused = useSessions("paused", query.paused);
+  const ended = useSessions("ended", query.ended);
+  const running = useSessions(
+    "running",
+    query.running,
+    (item) => item.object === "session" && !paused.items?.some(({ id }) => id === item.id),
   );
-  // The controls stay while the rest is rebuilt, so that progress does not interrupt typing.
-  const report = h("div", { class: "stack" });
-  const element = h("article", { class: "card stack session" }, report, actions);
+  const error = running.error ?? paused.error ?? ended.error;
+  if (!running.items || !paused.items || !ended.items) return html`<${Pending} error=${error} />`;
 
-  /** @param {AgentSession} session @param {AskMessage[]} steers Newest first. */
-  function update({ title, status, project_name, sender, headline, progress, outcome, summary, updated_at }, steers) {
-    [pause.hidden, resume.hidden, actions.hidden] = [status === "paused", status !== "paused", status === "ended"];
-    const origin = h("span", { class: "origin" }, [project_name, sender.name].filter(Boolean).join(" · "));
-    const count = progress && `${progress.value} of ${progress.total} ${progress.label ?? ""}`;
-    /** @param {AskMessage} it */
-    const line = (it) =>
-      h(
-        "li",
-        {},
-        h("span", {}, [it.control, it.body, it.ack?.note].filter(Boolean).join(": ")),
-        h("span", { class: "tag" }, STEERS[it.status] ?? it.status),
-      );
-    fill(
-      report,
-      h(
-        "p",
-        { class: "byline" },
-        origin,
-        h("span", { class: `tag ${status === "running" ? "good" : ""}` }, outcome ?? status),
-        timestamp(updated_at),
-      ),
-      h("h3", { class: "title" }, title),
-      (summary ?? headline) && h("p", { class: "plain" }, summary ?? headline),
-      progress &&
-        h(
-          "label",
-          { class: "field" },
-          h("progress", { value: progress.value, max: progress.total }),
-          h("small", {}, count),
-        ),
-      steers.length > 0 && h("ul", { class: "rows" }, steers.slice(0, STEERS_SHOWN).map(line)),
-    );
-  }
-  return { element, update };
+  // A session that changed between the readings of two lists is in both.
+  const shown = new Set();
+  /** @param {AgentSession[]} sessions */
+  const cardsOf = (sessions) =>
+    sessions
+      .filter(({ id }) => !shown.has(id) && shown.add(id))
+      .map((it) => html`<${SessionCard} key=${it.id} session=${it} />`);
+  const [atWork, finished] = [cardsOf([...paused.items, ...running.items]), cardsOf(ended.items)];
+  return html`
+    <${Problem} error=${error} />
+    <section class="stack" aria-label="At work">
+      ${atWork}
+      ${
+        !atWork.length &&
+        html`
+          <${Placeholder} icon="bot" title="No agent is at work">
+            <p>When one starts a session, you can follow it and steer it here.</p>
+          <//>
+        `
+      }
+      ${running.hasOverflowed && html`<p><${Button} icon="refresh-cw" onClick=${running.reload}>Show newer sessions<//></p>`}
+      <${Pager} query=${query} name="running" next=${running.next} what="running sessions" />
+      <${Pager} query=${query} name="paused" next=${paused.next} what="paused sessions" />
+    </section>
+    <section class="stack" aria-label="Finished">
+      ${finished.length > 0 && html`<header class="heading"><h2>Finished</h2></header>`} ${finished}
+      <${Pager} query=${query} name="ended" next=${ended.next} what="finished sessions" />
+    </section>
+  `;
 }

@@ -1,12 +1,14 @@
 // Keeps a card from taking an answer that was meant for whatever was in its place a moment before.
 
-import { report } from "../app/dom.js";
+import { report } from "../ui/toast.js";
 
 /** Longer than a double tap, and than it takes to see a change and stop a finger. */
 const HOLD_MS = 800;
 /** Rounding moves things by less than this many pixels. */
 const TOLERANCE = 2;
 const SCROLLERS = ".page, .transcript";
+/** Copying code answers nothing. */
+const BUTTONS = "button:not(.code-block *)";
 
 /**
  * @typedef {object} Watch
@@ -34,7 +36,7 @@ function hold(card) {
   /** @param {object} [hold] */
   const mark = (hold) => {
     watch.hold = hold;
-    for (const button of card.querySelectorAll("button")) button.ariaDisabled = hold ? "true" : null;
+    for (const button of card.querySelectorAll(BUTTONS)) button.ariaDisabled = hold ? "true" : null;
   };
   const own = {};
   mark(own);
@@ -47,7 +49,7 @@ function measure({ pageScrolled = false } = {}) {
   const around = new Set();
   for (const card of openCards()) {
     const scroller = card.closest(SCROLLERS) ?? document.documentElement;
-    const boxes = [...card.querySelectorAll("button")]
+    const boxes = [...card.querySelectorAll(BUTTONS)]
       .filter((button) => button.checkVisibility())
       .map((button) => button.getBoundingClientRect());
     const screen = boxes.flatMap(({ left, right, top }) => [left, right, top]);
@@ -86,7 +88,7 @@ export function steady(card) {
   /** Enter in a field clicks its form's button, so every answer comes through here. @param {MouseEvent} event */
   const guard = (event) => {
     const watch = current();
-    if (!watch || card.dataset.status !== "pending" || !(/** @type {Element} */ (event.target).closest("button")))
+    if (!watch || card.dataset.status !== "pending" || !(/** @type {Element} */ (event.target).closest(BUTTONS)))
       return;
     const isEarly = watch.hold || (event.detail > 0 && watch.pressedWhileHeld);
     if (!isEarly && event.detail < 2) return;

@@ -2,6 +2,7 @@
 
 /** A string, with its colon if it is a key, or a number. */
 const TOKEN = /"(?:[^"\\]|\\.)*"\s*:?|-?\d[\d.eE+-]*/g;
+const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /** @param {string} number */
 const digits = (number) => number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
@@ -12,6 +13,7 @@ const countKeys = (json) => tokens(json).filter((token) => token.endsWith(":")).
 
 /** @param {string} typed */
 export function parseNumber(typed) {
+  if (!NUMBER.test(typed)) throw new Error("Enter a number, such as 12 or 0.5.");
   const number = Number(typed);
   if (!Number.isFinite(number) || digits(String(number)) !== digits(typed))
     throw new Error(`The number ${typed} cannot be sent exactly.`);
@@ -19,14 +21,14 @@ export function parseNumber(typed) {
 }
 
 /** @param {string} json */
-export function parseArguments(json) {
+export function parseJson(json) {
   let parsed;
   try {
     parsed = JSON.parse(json);
   } catch (cause) {
-    throw new Error(`The arguments are not JSON: ${/** @type {Error} */ (cause).message}`, { cause });
+    throw new Error("This is not valid JSON. Check its quotes, commas and brackets.", { cause });
   }
   for (const token of tokens(json)) if (!token.startsWith('"')) parseNumber(token);
-  if (countKeys(json) !== countKeys(JSON.stringify(parsed))) throw new Error("The arguments have the same key twice.");
+  if (countKeys(json) !== countKeys(JSON.stringify(parsed))) throw new Error("This has the same key twice.");
   return parsed;
 }

@@ -2,19 +2,18 @@
 
 import { decode, encode, sha256 } from "../app/bytes.js";
 
-/** @typedef {import("../liaison.js").Client} Client */
-/** @typedef {{data: {id: string, name: string, created_at: string}[], rp_id: string}} Passkeys */
+/** @typedef {import("../app/api-types.js").Api} Api */
+/** @typedef {import("../app/api-types.js").Schema["Passkeys"]} Passkeys */
 
-export const PASSKEYS = "/v2/recipients/me/passkeys";
 /** ES256, EdDSA and RS256. */
 const ALGORITHMS = [-7, -8, -257];
 
 /** @param {Passkeys} passkeys @returns {PublicKeyCredentialDescriptor[]} */
 const descriptors = ({ data }) => data.map(({ id }) => ({ type: "public-key", id: decode(id) }));
 
-/** @param {Client} client @returns {Promise<Passkeys>} */
-async function usable(client) {
-  const passkeys = await client.call("GET", PASSKEYS);
+/** @param {Api} api @returns {Promise<Passkeys>} */
+async function usable(api) {
+  const passkeys = await api.get("/v2/recipients/me/passkeys");
   if (!isSecureContext || location.hostname !== passkeys.rp_id) {
     throw new Error(`Passkeys work only when this page is opened securely at ${passkeys.rp_id}.`);
   }
@@ -42,18 +41,18 @@ async function assert(passkeys, challenge) {
   };
 }
 
-/** Has the person sign the hash of `text`. @param {Client} client @param {string} text */
-export async function assertOver(client, text) {
-  const passkeys = await usable(client);
+/** Has the person sign the hash of `text`. @param {Api} api @param {string} text */
+export async function assertOver(api, text) {
+  const passkeys = await usable(api);
   if (!passkeys.data.length)
     throw new Error("This cannot be undone, so it needs a passkey. Add one in Settings first.");
   return assert(passkeys, await sha256(text));
 }
 
-/** Any passkey after the first needs one of the others to vouch for it. @param {Client} client @param {string} name */
-export async function addPasskey(client, name) {
-  const passkeys = await usable(client);
-  const offer = await client.call("POST", `${PASSKEYS}/challenge`);
+/** Any passkey after the first needs one of the others to vouch for it. @param {Api} api @param {string} name */
+export async function addPasskey(api, name) {
+  const passkeys = await usable(api);
+  const offer = await api.post("/v2/recipients/me/passkeys/challenge");
   const challenge = decode(offer.challenge);
   const assertion = passkeys.data.length ? await assert(passkeys, challenge) : undefined;
   /** @type {PublicKeyCredentialCreationOptions} */
@@ -75,14 +74,15 @@ export async function addPasskey(client, name) {
     client_data_json: encode(made.clientDataJSON),
     authenticator_data: encode(made.getAuthenticatorData()),
   };
-  await client.call("POST", PASSKEYS, { body: { name, id: credential.id, ...key, ...proof, assertion } });
+  await api.post("/v2/recipients/me/passkeys", { body: { name, id: credential.id, ...key, ...proof, assertion } });
 }
 
-/** @param {Client} client @param {string} id */
-export async function removePasskey(client, id) {
-  const passkeys = await usable(client);
-  const { challenge } = await client.call("POST", `${PASSKEYS}/challenge`);
-  await client.call("DELETE", `${PASSKEYS}/${id}`, {
+/** @param {Api} api @param {string} id */
+export async function removePasskey(api, id) {
+  const passkeys = await usable(api);
+  const { challenge } = await api.post("/v2/recipients/me/passkeys/challenge");
+  await api.delete("/v2/recipients/me/passkeys/{passkey_id}", {
+    path: { passkey_id: id },
     body: { challenge, assertion: await assert(passkeys, decode(challenge)) },
   });
 }

@@ -1,10 +1,10 @@
 // Web Push on this device.
 
+import { apiOf } from "../app/api.js";
 import { decode } from "../app/bytes.js";
 
 /** @typedef {import("../liaison.js").Client} Client */
 
-const PUSH = "/v2/recipients/me/push";
 /** The server's id for this browser's subscription. */
 const OWN = "liaison.push";
 const WORKER = "/web/worker.js";
@@ -17,21 +17,47 @@ const workerUrl =
     ?.createPolicy("worker", { createScriptURL: () => WORKER })
     .createScriptURL("") ?? WORKER;
 
-/** @param {Client} client @returns {Promise<{here: boolean, devices: number}>} */
-export async function pushState(client) {
-  const { data } = await client.call("GET", PUSH);
-  return { here: data.some((/** @type {any} */ it) => it.id === localStorage.getItem(OWN)), devices: data.length };
+async function subscriptionHere() {
+  const registration = await navigator.serviceWorker?.getRegistration("/");
+  return registration?.pushManager?.getSubscription();
+}
+
+/**
+ * The member's browsers. `here` is the id of this one among them, and `trouble` says why it gets nothing, though it
+ * was turned on.
+ * @param {Client} client @param {AbortSignal} [signal]
+ */
+export async function pushState(client, signal) {
+  const own = localStorage.getItem(OWN);
+  const { data: subscriptions } = await apiOf(client).get("/v2/recipients/me/push", { signal });
+  const here = subscriptions.find(({ id }) => id === own)?.id;
+  /** @type {"blocked" | "ended" | undefined} */
+  let trouble;
+  if (own && canPush()) {
+    const { state } = await navigator.permissions.query({ name: "notifications" });
+    if (state === "denied") trouble = "blocked";
+    else if (!here || !(await subscriptionHere())) trouble = "ended";
+  }
+  return { subscriptions, here, trouble };
 }
 
 /** @param {Client} client */
 export async function subscribe(client) {
   if ((await Notification.requestPermission()) !== "granted")
-    throw new Error("This browser has notifications blocked for this site.");
+    throw new Error("This browser has notifications blocked for this site. Allow them in its settings first.");
+  const api = apiOf(client);
+  const applicationServerKey = decode((await api.get("/v2/recipients/me/push")).public_key);
   await navigator.serviceWorker.register(workerUrl, { scope: "/" });
   const { pushManager } = await navigator.serviceWorker.ready;
-  const applicationServerKey = decode((await client.call("GET", PUSH)).public_key);
-  const { endpoint, keys } = (await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey })).toJSON();
-  localStorage.setItem(OWN, (await client.call("POST", PUSH, { body: { endpoint, keys } })).id);
+  // The browser would hand out again the subscription that it has, also one that its push service now refuses.
+  await unsubscribe(client);
+  const subscription = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey }).catch((cause) => {
+    throw new Error("This browser's push service refused to subscribe it. It may be turned off or out of reach.", {
+      cause,
+    });
+  });
+  const body = /** @type {import("../app/api-types.js").Schema["PushSubscriptionCreate"]} */ (subscription.toJSON());
+  localStorage.setItem(OWN, (await api.post("/v2/recipients/me/push", { body })).id);
 }
 
 /** Closes the notifications that are on show, since they carry answer links. */
@@ -43,14 +69,16 @@ export async function closeNotifications() {
 /** Drops this browser's subscription at the server. If that fails, the push service's refusal ends it. @param {Client} client */
 export async function dropAtServer(client) {
   const id = localStorage.getItem(OWN);
-  if (id) await client.call("DELETE", `${PUSH}/${id}`).catch(() => {});
+  if (id)
+    await apiOf(client)
+      .delete("/v2/recipients/me/push/{subscription_id}", { path: { subscription_id: id } })
+      .catch(() => {});
 }
 
 /** Ends this browser's subscription, and closes what it brought. That needs no server. */
 export async function dropHere() {
   try {
-    const registration = await navigator.serviceWorker?.getRegistration("/");
-    await (await registration?.pushManager?.getSubscription())?.unsubscribe();
+    await (await subscriptionHere())?.unsubscribe();
     localStorage.removeItem(OWN);
   } finally {
     await closeNotifications();

@@ -79,6 +79,17 @@ export function Field({ label, name, as: tag = "input", hint, hideLabel, draft, 
   `;
 }
 
+/** Tick boxes or radio buttons that share a `name`. @param {{legend: Children, name: string, hint?: Children, children: Children}} props */
+export function FieldGroup({ legend, name, hint, children }) {
+  const { error, field } = useContext(LastFailure);
+  return html`
+    <fieldset class="field">
+      <legend>${legend}</legend>
+      ${children}${hint && html`<small>${hint}</small>`}${field === name && html`<${Problem} error=${error} />`}
+    </fieldset>
+  `;
+}
+
 /** @param {HTMLInputElement} control */
 function faultOf({ validity, type, min, max, step, minLength, maxLength, validationMessage }) {
   const isChoice = ["radio", "checkbox", "select-one"].includes(type);
