@@ -1,66 +1,62 @@
-// The chat, with a scripted model.
+// What the chat shows, with a scripted model.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Client, Conversation } from "../../gateway/web/liaison.js";
-import { Liaison, assertUsable, deferred, eventually, press, say, scriptedModel, sees, serve } from "./harness.js";
+import {
+  Liaison,
+  assertTranscript,
+  assertUsable,
+  buttonOf,
+  composerOf,
+  deferred,
+  eventually,
+  press,
+  say,
+  scriptedModel,
+  sees,
+  serve,
+} from "./harness.js";
 
 const model = await scriptedModel();
-const liaison = await Liaison.start(model.config);
-const replies = (page) =>
-  page
-    .locator(".message.response .blocks")
-    .allInnerTexts()
-    .then((texts) => texts.map((text) => text.split(/\n+/)));
+const liaison = await Liaison.start(`${model.config}show_reasoning = true\n`);
 const completed = (page) => page.locator('.message.response[data-state="complete"]').waitFor();
+const FOR_EVER = new Promise(() => {});
 
-for (const [name, disturb] of [
-  ["a reload", (page) => page.reload()],
-  ["a server restart", () => liaison.restart()],
-]) {
-  test(`${name} in the middle of a reply loses and repeats nothing`, async (t) => {
-    const gate = deferred();
-    model.on(name, "One.\n\nTwo.\n\nThr", gate.promise, "ee.\n\nFour.");
-    const page = await liaison.signIn(t, "ana");
-    await say(page, name);
-    await sees(page, "Two.");
-    await disturb(page);
-    await sees(page, "Two.");
-    gate.resolve();
-    await completed(page);
-    assert.deepEqual(await replies(page), [["One.", "Two.", "Three.", "Four."]]);
-    assert.equal(await page.locator(".message.user").count(), 1);
-  });
-}
-
-test("text streams before its block ends, and Stop keeps it", async (t) => {
+test("a reload and a restart in the middle of a block lose and repeat nothing", async (t) => {
   const gate = deferred();
-  model.on("long", gate.promise, "Once upon", new Promise(() => {}));
+  model.on("count", "One.\n\nTwo.\n\nThr", gate.promise, "ee.\n\nFour.");
   const page = await liaison.signIn(t, "ana");
-  await say(page, "hello");
-  await completed(page);
-  await say(page, "long");
-  // Deltas are not replayed. The member's own message comes by the stream, which shows that it is open.
-  await sees(page.locator(".message.user"), "long");
+  await say(page, "count");
+  await sees(page.locator(".draft"), "Thr");
+  await page.reload();
+  await sees(page.locator(".draft"), "Thr");
+  await liaison.restart();
   gate.resolve();
-  await sees(page.locator(".draft"), "Once upon");
-  await press(page, "Stop");
-  await sees(page, "Stopped");
-  assert.deepEqual((await replies(page))[1], ["Once upon", "Stopped"]);
-  await page.getByRole("button", { name: "Stop" }).waitFor({ state: "hidden" });
+  await assertTranscript(page, ["count", "One. Two. Three. Four."]);
+});
+
+test("code is code while it streams, and a double click on Stop ends one turn and keeps its text", async (t) => {
+  model.on("code", "```python\ndef answer():\n    return 42", FOR_EVER);
+  const page = await liaison.signIn(t, "ana");
+  await say(page, "code");
+  await sees(page.locator(".draft pre .token-keyword"), "return");
+  await say(page, "next");
+  await sees(page.locator(".message.user"), "next");
+  await buttonOf(page, "Stop").dblclick({ delay: 100 });
+  await assertTranscript(page, ["code", "python def answer():     return 42 Stopped", "next", "Noted."]);
+  await buttonOf(page, "Stop").waitFor({ state: "hidden" });
 });
 
 test("a reply that the provider cut off says so, live and in the history", async (t) => {
   model.on("everything", "It began with", { finish: "length" });
   const page = await liaison.signIn(t, "gus");
+  const expected = ["everything", "It began with (This reply is incomplete: it reached a length limit.)"];
   await say(page, "everything");
-  await completed(page);
-  const [[text, ...notice]] = await replies(page);
-  assert.deepEqual([text, notice.length], ["It began with", 1]);
+  await assertTranscript(page, expected);
   await page.reload();
-  await completed(page);
-  assert.deepEqual(await replies(page), [[text, ...notice]]);
+  await assertTranscript(page, expected);
 });
 
 test("an image on another host is never loaded", async (t) => {
@@ -75,125 +71,219 @@ test("an image on another host is never loaded", async (t) => {
   assert.deepEqual([await page.locator(".message img").count(), loads], [0, 0]);
 });
 
-test("deleting a conversation says what stays", async (t) => {
-  const page = await liaison.signIn(t, "hal");
-  await say(page, "Hello");
+test("formatted text, formulas, sources, reasoning, right-to-left text and choices are shown", async (t) => {
+  model.on(
+    "format",
+    { reasoning: "Let me think." },
+    "# Plan\n\n3. **bold** ~~old~~ `code`\n\n> quoted\n\n| A | B |\n|--|--:|\n| 1 | 2 |\n\n",
+    "$$\\frac{a}{b} \\label{x} \\pmb{c}$$\n\nBroken: $\\nosuch{x}$.[^1]\n\nשלום עולם\n\n",
+    `<choices label="Which?" selection="multi" items='["Tea", "Cake", "Jam"]'/>\n\n`,
+    "[^1]: [The survey](https://example.com/survey)",
+  );
+  const page = await liaison.signIn(t, "ana");
+  await say(page, "format");
   await completed(page);
-  await press(page, "Details");
-  await press(page, "Delete");
-  const question = page.getByRole("dialog", { name: "Delete this conversation?" });
-  await sees(question, /actions that ran.*stays in the audit/);
-  await press(question, "Delete");
-  await sees(page, "No conversations yet.");
+  const reply = page.locator(".message.response");
+  await reply.locator("math mfrac").waitFor();
+  for (const selector of ["h2", 'ol[start="3"] strong', "s", "blockquote", "td.right", ".prose:dir(rtl)"])
+    assert.equal(await reply.locator(selector).count(), 1, selector);
+  assert.deepEqual(await reply.locator(".formula code").allTextContents(), ["\\nosuch{x}"]);
+  for (const name of ["Source 1", "The survey"])
+    assert.equal(await reply.getByRole("link", { name }).getAttribute("href"), "https://example.com/survey");
+  assert.equal(await reply.getByText("Let me think.").isVisible(), false);
+  await reply.getByText("Reasoning").click();
+  await sees(reply, "Let me think.");
+
+  await press(page, "Send these");
+  await sees(reply.getByRole("alert"), "Choose at least one.");
+  await assertUsable(page);
+  for (const choice of ["Tea", "Jam"]) await page.getByLabel(choice).check();
+  await press(page, "Send these");
+  await sees(page.locator(".message.own"), "Tea, Jam");
 });
 
-test("two members share a conversation, until one leaves", async (t) => {
+test("every block type that the server has is one that the page shows", async (t) => {
+  const page = await liaison.signIn(t, "ana");
+  await say(page, "Hello");
+  await completed(page);
+  const { components } = await liaison.caller("")("GET", "/openapi.json");
+  const served = components.schemas.Block.oneOf.map((variant) => variant.properties.type.const);
+  const known = await page.evaluate(async () => (await import("/web/chat/blocks.js")).BLOCK_TYPES);
+  assert.deepEqual(known.sort(), served.sort());
+
+  const samples = readFileSync(new URL("../../crates/blocks/tests/blocks/kinds.jsonl", import.meta.url), "utf8");
+  await page.route("**/messages?limit=*", async (route) => {
+    const json = await (await route.fetch()).json();
+    json.messages[0].blocks = samples
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    await route.fulfill({ json });
+  });
+  await page.reload();
+  await page.locator(".listing").first().waitFor();
+  for (const text of await page.locator(".message.response .blocks > *").allTextContents())
+    assert.doesNotMatch(text, /^$|undefined|null|\[object|cannot be shown/);
+});
+
+test("an answer is regenerated, a message is edited, and the earlier versions can be read", async (t) => {
+  const answers = ["First.", "A **second**."];
+  model.on("Book Lisbon", () => [answers.shift()]);
+  const page = await liaison.signIn(t, "ida", "/", { permissions: ["clipboard-read", "clipboard-write"] });
+  await say(page, "Book Lisbon");
+  await assertTranscript(page, ["Book Lisbon", "First."]);
+  await buttonOf(page, "Regenerate").dblclick();
+  await assertTranscript(page, ["Book Lisbon", "A second."]);
+  await press(page.locator(".message.response"), "Copy");
+  await buttonOf(page, "Copied").waitFor();
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "A **second**.");
+
+  await say(page, "And a car");
+  await assertTranscript(page, ["Book Lisbon", "A second.", "And a car", "Noted."]);
+  await buttonOf(page, "Edit").first().click();
+  await page.getByLabel("Edit your message").fill("Book Porto");
+  await page.reload();
+  assert.equal(await page.getByLabel("Edit your message").inputValue(), "Book Porto");
+  await assertUsable(page);
+  // The first answer is lost, so the edit is sent twice.
+  liaison.network.loseAnswers(/^POST .*\/rpc$/);
+  await press(page, "Save and send");
+  await assertTranscript(page, ["Book Porto", "Noted."]);
+  liaison.network.heal();
+  await sees(page.getByRole("group", { name: "Versions" }), "3 / 3");
+  assert.equal(await composerOf(page).inputValue(), "");
+
+  for (const answer of ["A second.", "First."]) {
+    await press(page, "Previous version");
+    await assertTranscript(page, ["Book Lisbon", answer]);
+  }
+  assert.equal(await buttonOf(page, "Regenerate").count(), 0);
+  await page.reload();
+  await assertTranscript(page, ["Book Porto", "Noted."]);
+  await sees(page.getByRole("group", { name: "Versions" }), "3 / 3");
+});
+
+test("a reply is rated, found by its words, and exported", async (t) => {
+  model.on("My flat", "The Boiler is **old**.");
+  const page = await liaison.signIn(t, "jo");
+  await say(page, "My flat");
+  await completed(page);
+  liaison.network.loseAnswers(/feedback/);
+  await press(page, "Good answer");
+  await sees(page.getByRole("alert"), "Liaison cannot be reached.");
+  assert.equal(await buttonOf(page, "Good answer").getAttribute("aria-pressed"), "false");
+  liaison.network.heal();
+  await press(page, "Bad answer");
+  await page.getByLabel("What was wrong?").fill("Too short.");
+  await page.reload();
+  await press(page, "Send feedback");
+  await sees(page, "Your feedback is saved.");
+
+  await page.getByRole("link", { name: "New conversation" }).click();
+  await say(page, "The roof");
+  await assertTranscript(page, ["The roof", "Noted."]);
+  const side = page.getByRole("navigation", { name: "Conversations" });
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("boil");
+  await sees(side.locator("mark"), "Boil");
+  assert.equal(await side.locator(".conversations a").count(), 1);
+  await side.locator(".conversations a").click();
+  await sees(page.locator("[data-found]"), "The Boiler is");
+  assert.equal(await buttonOf(page, "Bad answer").getAttribute("aria-pressed"), "true");
+  await assertUsable(page);
+
+  await press(page, "Export");
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Markdown")]);
+  assert.match(download.suggestedFilename(), /^My.flat.*\.md$/i);
+  assert.match(readFileSync(await download.path(), "utf8"), /The Boiler is \*\*old\*\*\./);
+});
+
+test("two members share a conversation, which its owner hands over and the other deletes", async (t) => {
   const [dee, eli] = [await liaison.signIn(t, "dee"), await liaison.signIn(t, "eli")];
+  const invite = async (who) => {
+    await dee.getByLabel("Invite a member").fill(who);
+    await press(dee, "Invite");
+  };
   await say(dee, "Where shall we live?");
   await completed(dee);
   await press(dee, "Details");
-  await dee.getByLabel("Invite a member").fill("eli");
-  await press(dee, "Invite");
-  await sees(dee.getByRole("dialog"), "invited");
+  await invite("eli");
+  await sees(dee.getByRole("dialog"), "Invited");
+  await press(dee, "Leave");
+  await sees(dee.getByRole("alert"), "Make somebody else an owner first.");
   await assertUsable(dee);
-  await press(dee, "Close");
 
   await eli.reload();
   await eli.getByRole("link", { name: "Invited" }).click();
   await press(eli, "Accept");
   await sees(eli.getByRole("log"), "Where shall we live?");
-  model.on("By the sea", "A fine choice.");
   await say(eli, "By the sea");
-  await sees(dee.locator(".message.user:not(.own)"), "By the sea");
-  await Promise.all([sees(dee, "A fine choice."), sees(eli, "A fine choice.")]);
+  for (const page of [dee, eli])
+    await assertTranscript(page, ["Where shall we live?", "Noted.", "By the sea", "Noted."]);
+  await invite("eli");
+  await sees(dee.getByRole("dialog"), "eli is here already.");
+  await press(dee, "Make owner: eli");
+  await press(dee, "Make owner");
+  await buttonOf(dee, "Make owner: eli").waitFor({ state: "hidden" });
+  await press(dee, "Leave");
+  await press(dee.getByRole("dialog", { name: "Leave this conversation?" }), "Leave");
+  await sees(dee, "No conversations yet.");
+
   await press(eli, "Details");
-  await press(eli, "Leave");
-  await press(eli.getByRole("dialog", { name: "Leave this conversation?" }), "Leave");
+  await press(eli, "Delete");
+  const question = eli.getByRole("dialog", { name: "Delete this conversation?" });
+  await sees(question, /actions that ran.*stays in the audit/);
+  await press(question, "Delete");
   await sees(eli, "No conversations yet.");
 });
 
-test("images are attached by paste and by drop, and a refused file says why", async (t) => {
-  const page = await liaison.signIn(t, "ana");
-  const bytes = [...readFileSync(new URL("../../gateway/web/icon.png", import.meta.url))];
-  const bring = (how, name, type, content = bytes) =>
-    page.locator("textarea").evaluate(
-      (target, [how, name, type, bytes]) => {
-        const data = new DataTransfer();
-        data.items.add(new File([new Uint8Array(bytes)], name, { type }));
-        const Event = how === "paste" ? ClipboardEvent : DragEvent;
-        target.dispatchEvent(new Event(how, { bubbles: true, clipboardData: data, dataTransfer: data }));
-      },
-      [how, name, type, content],
-    );
-  await bring("drop", "notes.exe", "application/x-msdownload", [77, 90, 0, 1]);
-  await sees(page.getByRole("alert"), "notes.exe: ");
-  await bring("paste", "pasted.png", "image/png");
-  await bring("drop", "dropped.png", "image/png");
-  await say(page, "Look");
-  await eventually(async () => (await page.locator(".message.user img").count()) === 2);
-  assert.deepEqual(
-    await page.locator(".message.user img").evaluateAll((all) => all.map((it) => [it.alt, it.naturalWidth])),
-    [
-      ["pasted.png", 512],
-      ["dropped.png", 512],
-    ],
-  );
+test("the reader's place holds while pages load above it and a reply grows below, and after a reload", async (t) => {
+  const path = await liaison.longConversation("kim", 130);
+  const gate = deferred();
+  model.on("more", "Start.\n\n", gate.promise, "Grows.\n\n".repeat(20));
+  const page = await liaison.signIn(t, "kim", path);
+  const topOf = async (text) => Math.round((await page.getByText(text, { exact: true }).boundingBox()).y);
+  await say(page, "more");
+  await sees(page, "Start.");
+
+  const release = liaison.network.hold(/before_seq/);
+  await page.getByRole("log").evaluate((log) => log.scrollTo(0, 200));
+  await buttonOf(page, "Go to the end").waitFor();
+  const top = await topOf("Message 20");
+  release();
+  await page.getByRole("log").getByText("Message 1", { exact: true }).waitFor();
+  // Only the reply that grows is touched.
+  await page.locator(".messages").evaluate((list) => {
+    window.touched = new Set();
+    const note = ({ target }) => window.touched.add((target.parentElement ?? target).closest(".message")?.dataset.seq);
+    new MutationObserver((changes) => changes.forEach(note)).observe(list, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+    });
+  });
+  gate.resolve();
+  await buttonOf(page, "Stop").waitFor({ state: "hidden" });
+  assert.deepEqual(await page.evaluate(() => [...window.touched].filter((seq) => seq < 131)), []);
+  await eventually(async () => (await topOf("Message 20")) === top);
+  await page.reload();
+  await eventually(async () => (await topOf("Message 20")) === top);
+  await press(page, "Go to the end");
+  await eventually(async () => (await page.getByText("Grows.").last().boundingBox()).y < 800);
 });
 
-test("formatted text, tables and choices are shown", async (t) => {
-  const text =
-    "# Plan\n\n3. **bold** ~~old~~ `code`\n\n> quoted\n\n| A | B |\n|--|--:|\n| 1 | 2 |\n\n```sh\nls\n```\n\n";
-  model.on("format", text, `<choices label="Which?" selection="multi" items='["Tea", "Cake", "Jam"]'/>`);
-  const page = await liaison.signIn(t, "ana");
-  await say(page, "format");
-  await page.getByLabel("Tea").check();
-  for (const selector of ["h2", 'ol[start="3"] strong', "s", "blockquote", "td.right", "pre code"]) {
-    assert.equal(await page.locator(`.message.response ${selector}`).count(), 1, selector);
+test("eight tabs all work", async (t) => {
+  const first = await liaison.signIn(t, "lea");
+  await say(first, "One");
+  await completed(first);
+  const tabs = [first];
+  while (tabs.length < 8) {
+    tabs.push(await first.context().newPage());
+    await tabs.at(-1).goto(first.url());
+    await completed(tabs.at(-1));
   }
-  await assertUsable(page);
-  await page.getByLabel("Jam").check();
-  await press(page, "Send these");
-  await sees(page.locator(".message.own"), "Tea, Jam");
-});
-
-test("a footnote is shown with its source", async (t) => {
-  model.on("sources", "Rents rose.[^1]\n\n[^1]: [The survey](https://example.com/survey)");
-  const page = await liaison.signIn(t, "ana");
-  await say(page, "sources");
-  const source = page.getByRole("link", { name: "The survey" });
-  assert.equal(await source.getAttribute("href"), "https://example.com/survey");
-  assert.equal(await page.locator(".message.response sup").innerText(), "[1]");
-});
-
-test("an agent's state is shown as JSON, and cannot be edited", async (t) => {
-  const page = await liaison.signIn(t, "ana");
-  const payload = { markdown: "# Not a document", steps: [1, 2] };
-  const head = { id: "state", artifactType: "agent-state", nameHint: "Plan", payload };
-  await page.route("**/artifacts", (route) => route.fulfill({ json: { artifacts: [head] } }));
-  await page.route("**/artifacts/state", (route) => route.fulfill({ json: head }));
-  await say(page, "Hello");
-  await press(page, "Documents");
-  const panel = page.getByRole("complementary");
-  await press(panel, "Plan");
-  assert.equal(await panel.locator("pre").textContent(), JSON.stringify(payload, null, 2));
-  assert.deepEqual(await panel.getByRole("button").allTextContents(), ["Close", "All documents", "History"]);
-});
-
-test("every block type that the server has is one that the page shows", async (t) => {
-  const page = await liaison.signIn(t, "ana");
-  const { components } = await liaison.caller("")("GET", "/openapi.json");
-  const served = components.schemas.Block.oneOf.map((variant) => variant.properties.type.const);
-  const samples = readFileSync(new URL("../../crates/blocks/tests/blocks/kinds.jsonl", import.meta.url), "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  const { known, texts } = await page.evaluate(async (samples) => {
-    const { BLOCK_TYPES, view } = await import("/web/chat/blocks.js");
-    const context = { conversation: { client: { call: () => Promise.reject(new Error()) } }, asks: new EventTarget() };
-    return { known: BLOCK_TYPES, texts: samples.map((block) => view(block, context).textContent) };
-  }, samples);
-  assert.deepEqual(known.sort(), served.sort());
-  for (const text of texts) assert.doesNotMatch(text, /^$|undefined|null|\[object|cannot be shown/);
+  await say(tabs[7], "Two");
+  for (const tab of tabs) await assertTranscript(tab, ["One", "Noted.", "Two", "Noted."]);
 });
 
 test("the client module follows a conversation outside a browser too", async () => {

@@ -10,14 +10,17 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import axe from "axe-core";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { Network } from "./network.js";
 
 export const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
 const DEADLINE_MS = Number(process.env.LIAISON_TEST_DEADLINE_MS ?? 60_000);
 
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+const browser = await (process.env.FIREFOX
+  ? firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX })
+  : chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" }));
 const cleanUps = [() => browser.close()];
 after(async () => {
   for (const cleanUp of cleanUps) await cleanUp();
@@ -43,7 +46,10 @@ export async function eventually(probe) {
   }
 }
 
-/** Answers a prompt with its script: texts to stream, promises to wait for, and last of all a `{finish}` reason. */
+/**
+ * Answers a prompt with its script: texts and `{reasoning}` to stream, promises to wait for, and last of all a
+ * `{finish}` reason. A script that is one function gives those steps anew for each request.
+ */
 export async function scriptedModel() {
   const scripts = new Map();
   const { url } = await serve(async (request, response) => {
@@ -51,9 +57,11 @@ export async function scriptedModel() {
     const send = (delta, finish_reason = null) =>
       response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    const steps = scripts.get(content.split("\n\n<liaison-")[0]) ?? ["Noted."];
+    const script = scripts.get(content.split("\n\n<liaison-")[0]) ?? ["Noted."];
+    const steps = typeof script[0] === "function" ? script[0]() : script;
     for (const step of steps) {
       if (typeof step === "string") send({ content: step });
+      else if (step.reasoning) send({ reasoning_content: step.reasoning });
       else await step;
     }
     send({}, steps.at(-1).finish ?? "stop");
@@ -116,6 +124,19 @@ export class Liaison {
       assert.ok(response.ok, text);
       return text && JSON.parse(text);
     };
+  }
+
+  /** A member's conversation with about `count` messages, and its page's path. */
+  async longConversation(member, count, textOf = (n) => `Message ${n}`) {
+    const call = this.caller(this.run("token", "create", member));
+    const root = "/api/v1/assistant/default/conversations";
+    const { id } = await call("POST", root, {});
+    for (let n = 1; n <= count / 2; n++) {
+      const params = { blocks: [{ type: "plain_text", text: textOf(n) }] };
+      await call("POST", `${root}/${id}/rpc`, { jsonrpc: "2.0", id: 1, method: "message/send", params });
+      if (n % 5 === 0) await eventually(async () => (await call("GET", `${root}/${id}`)).assistantStatus === "idle");
+    }
+    return `/chat/default/${id}`;
   }
 
   /** An agent whose default recipient is `member`. */
@@ -204,7 +225,26 @@ export async function answer(scope, name) {
 
 export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 
+export const composerOf = (page) => page.getByRole("textbox", { name: "Message", exact: true });
+
+/** Waits until the transcript is these messages, each of them whole and confirmed. */
+export async function assertTranscript(page, expected) {
+  const read = () =>
+    page
+      .locator(".message")
+      .evaluateAll((all) =>
+        all.map(
+          (it) =>
+            (it.dataset.state === "complete" ? "" : "(open) ") +
+            it.querySelector(".blocks")?.innerText.replace(/\n+/g, " "),
+        ),
+      );
+  await eventually(async () => isDeepStrictEqual(await read(), expected)).catch(async () =>
+    assert.deepEqual(await read(), expected),
+  );
+}
+
 export async function say(page, text) {
-  await page.getByRole("textbox", { name: "Message" }).fill(text);
+  await composerOf(page).fill(text);
   await press(page, "Send");
 }

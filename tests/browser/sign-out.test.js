@@ -3,13 +3,12 @@
 import assert from "node:assert/strict";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
-import { Liaison, PHONE, assertUsable, deferred, press, say, sees, serve } from "./harness.js";
+import { Liaison, PHONE, assertUsable, composerOf, deferred, press, say, sees, serve } from "./harness.js";
 
 const liaison = await Liaison.start();
 const tokenOf = (page) => page.evaluate(() => localStorage.getItem("liaison.token"));
 const statusFor = async (token) =>
   (await fetch(`http://127.0.0.1:${liaison.port}/v2/me`, { headers: { authorization: `Bearer ${token}` } })).status;
-const composer = (page) => page.getByRole("textbox", { name: "Message" });
 
 async function newTab(page, url) {
   const tab = await page.context().newPage();
@@ -21,24 +20,28 @@ async function newTab(page, url) {
 async function leaveDrafts(page) {
   await say(page, "guitar");
   await page.getByRole("button", { name: "Show my shortlist" }).waitFor();
-  await composer(page).fill("A private draft");
+  await composerOf(page).fill("A private draft");
   await page.getByRole("link", { name: "Chat", exact: true }).click();
   await sees(page, "What can I help with?");
-  await composer(page).fill("A private draft");
+  await composerOf(page).fill("A private draft");
   await page.goBack();
   await page.getByRole("button", { name: "Show my shortlist" }).waitFor();
 }
 
-async function assertCleared(page) {
+async function assertSignedOut(page) {
   await page.getByRole("heading", { name: "Sign in to Liaison" }).waitFor();
-  assert.equal(page.url(), `${liaison.url}/`);
+  assert.deepEqual([page.url(), await tokenOf(page)], [`${liaison.url}/`, null]);
+}
+
+async function assertCleared(page) {
+  await assertSignedOut(page);
   assert.deepEqual(await page.evaluate(() => [localStorage.length, sessionStorage.length]), [0, 0]);
 }
 
 async function assertFreshFor(page, member) {
   await sees(page.locator(".who"), member);
   await sees(page, "No conversations yet.");
-  assert.deepEqual([page.url(), await composer(page).inputValue()], [`${liaison.url}/`, ""]);
+  assert.deepEqual([page.url(), await composerOf(page).inputValue()], [`${liaison.url}/`, ""]);
 }
 
 test("signing out ends the token, and clears every tab", async (t) => {
@@ -89,8 +92,18 @@ test("a token that is revoked elsewhere clears the page, with or without a strea
     await sees(page, shown);
     liaison.run("token", "revoke", await tokenOf(page));
     await sees(page.getByRole("alert"), "Your sign-in has ended.");
-    await assertCleared(page);
+    await assertSignedOut(page);
   }
+});
+
+test("the drafts of a sign-in that has ended are dropped when somebody else signs in", async (t) => {
+  const page = await liaison.signIn(t, "gil");
+  await composerOf(page).fill("A private draft");
+  liaison.run("token", "revoke", await tokenOf(page));
+  await assertSignedOut(page);
+  await page.goto(liaison.signInLink("hal"));
+  await assertFreshFor(page, "hal");
+  assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /private|gil/);
 });
 
 test("with the server down, signing out clears the browser and says what is left to do", async (t) => {
