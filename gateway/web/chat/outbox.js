@@ -8,7 +8,7 @@ import { go } from "../app/navigation.js";
 import { ApiError, Conversation, randomId } from "../liaison.js";
 import { useTask } from "../ui/hooks.js";
 import { moveAttachments, reattach } from "./attachments.js";
-import { assistantApi, draftName, pathOf } from "./context.js";
+import { assistantApi, conversationsChanged, draftName, pathOf } from "./context.js";
 
 /** @typedef {import("./context.js").Place} Place */
 /** @typedef {import("../app/context.js").Session} Session */
@@ -128,6 +128,7 @@ async function flush(session, place) {
 async function deliver({ client }, place, id, entry) {
   const messageId = await new Conversation(client, place.kind, id).send(entry.blocks, entry.key);
   amend(place, entry, { messageId, trouble: undefined });
+  conversationsChanged();
 }
 
 /** @param {Session} session @param {Place} start @param {Entry} entry */
