@@ -11,8 +11,9 @@ pub const PLAIN: &[&str] = &["plain_text:1"];
 pub const RICH: &[&str] = &["plain_text:1", "rich_text:1"];
 
 /// It keeps no connection, so none is stale after a restart or tied to another test's runtime.
-static HTTP: LazyLock<Client> =
-    LazyLock::new(|| Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap());
+static HTTP: LazyLock<Client> = LazyLock::new(|| {
+    Client::builder().tls_certs_only([]).no_proxy().pool_max_idle_per_host(0).build().unwrap()
+});
 
 /// Waits for a 200. An outside server that is starting may refuse a connection, or accept it and then reset it.
 pub async fn becomes_ready(url: &str) {

@@ -5,7 +5,8 @@ pub struct Metrics(pub String);
 impl Metrics {
     /// The pages at all of these ports, as one.
     pub async fn of(ports: impl IntoIterator<Item = u16>) -> Self {
-        let (client, mut pages) = (reqwest::Client::builder().no_proxy().build().unwrap(), String::new());
+        let (client, mut pages) =
+            (reqwest::Client::builder().tls_certs_only([]).no_proxy().build().unwrap(), String::new());
         for port in ports {
             let response = client.get(format!("http://127.0.0.1:{port}/metrics")).send().await.unwrap();
             pages += &response.error_for_status().unwrap().text().await.unwrap();

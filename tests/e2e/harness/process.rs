@@ -14,6 +14,8 @@ use tempfile::TempDir;
 use super::{DEADLINE, POLL_GAP, eventually, in_time};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_liaison");
+/// Reading the system's authorities takes a debug build longer than the rest of its start.
+const NO_AUTHORITY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/rig/no-authority.pem");
 
 /// The binary, with none of the developer's own settings.
 pub fn liaison(folder: &Path) -> Command {
@@ -22,6 +24,7 @@ pub fn liaison(folder: &Path) -> Command {
         command.env_remove(name);
     }
     command.current_dir(folder).env("NO_PROXY", "127.0.0.1");
+    command.env("SSL_CERT_FILE", NO_AUTHORITY).env_remove("SSL_CERT_DIR");
     command
 }
 

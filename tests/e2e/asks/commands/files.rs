@@ -11,7 +11,7 @@ use crate::{
 };
 
 fn http() -> Client {
-    Client::builder().no_proxy().build().unwrap()
+    Client::builder().tls_certs_only([]).no_proxy().build().unwrap()
 }
 
 async fn download(attachment: &Value) -> Vec<u8> {
