@@ -34,7 +34,7 @@ export function connect({ server, token, id, assistant = "default", onTask }) {
       prepareSendMessagesRequest: ({ messages, messageId, trigger }) => {
         const message = messages.find((message) => message.id === messageId) ?? messages.at(-1);
         continued = message?.role === "assistant" ? message.id : undefined;
-        return { body: { id, trigger, message } };
+        return { body: { id, trigger, messageId, message } };
       },
     }),
     // An approval stays open while the chat goes on, so it may not be in the last message.

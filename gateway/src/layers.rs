@@ -11,7 +11,7 @@ use axum::{
     extract::{MatchedPath, Request, State},
     http::{
         HeaderValue, Method, StatusCode, Uri,
-        header::{CONTENT_RANGE, RETRY_AFTER, WWW_AUTHENTICATE},
+        header::{CONTENT_DISPOSITION, CONTENT_RANGE, RETRY_AFTER, WWW_AUTHENTICATE},
     },
     middleware::{self, Next},
     response::{IntoResponse, Response},
@@ -74,7 +74,14 @@ fn cors(origins: &[HeaderValue]) -> CorsLayer {
         .allow_origin(if any { AllowOrigin::any() } else { AllowOrigin::list(origins.to_vec()) })
         .allow_methods(AllowMethods::mirror_request())
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([SESSION_ID, REQUEST_ID, RETRY_AFTER, CONTENT_RANGE, WWW_AUTHENTICATE])
+        .expose_headers([
+            SESSION_ID,
+            REQUEST_ID,
+            RETRY_AFTER,
+            CONTENT_RANGE,
+            CONTENT_DISPOSITION,
+            WWW_AUTHENTICATE,
+        ])
         .max_age(Duration::from_hours(1))
 }
 

@@ -36,6 +36,7 @@ pub enum Frame<'a> {
         author: Author,
         created_at: Timestamp,
         input_id: Option<String>,
+        version: i64,
     },
     /// A finished block. `blockSeq` counts from 0.
     #[serde(rename = "message/block")]
@@ -74,7 +75,7 @@ pub enum Frame<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         finish_reason: Option<&'a str>,
     },
-    /// A half-written message was given up. Take it off the screen.
+    /// A half-written message was given up, or a message was replaced. Take it off the screen.
     #[serde(rename = "message/removed")]
     Removed { conversation_id: &'a str, message_id: &'a str },
     /// A safety rule refused a member's message, which was not stored. A prepared reply may follow.
@@ -174,7 +175,7 @@ impl<'a> Frame<'a> {
                 redacted: message.redacted,
             },
             Kind::MessageOpened(message) => {
-                let Message { id, seq, kind, author, created_at, input_id, .. } =
+                let Message { id, seq, kind, author, created_at, input_id, version, .. } =
                     Message::new(message, capabilities)?;
                 Self::Opened {
                     conversation_id,
@@ -184,6 +185,7 @@ impl<'a> Frame<'a> {
                     author,
                     created_at,
                     input_id,
+                    version,
                 }
             }
             Kind::BlockAdded(added) => Self::Block {

@@ -2,6 +2,7 @@
 //!
 //! The gateway's history and the streaming service's frames are both made here, which is why they agree.
 
+mod feedback;
 mod frame;
 mod line;
 mod message;
@@ -9,6 +10,7 @@ mod order;
 mod received;
 mod scalar;
 
+pub use feedback::Feedback;
 pub use frame::{Frame, Notification};
 pub use line::one_line;
 pub use message::Message;

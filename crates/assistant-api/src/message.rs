@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::{Timestamp, order::ProvisionalSupport};
+use crate::{Feedback, Timestamp, order::ProvisionalSupport};
 
 /// Something that a member or the assistant said.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -23,7 +23,7 @@ pub struct Message {
     pub(crate) created_at: Timestamp,
     /// Null while the message is pending.
     finalised_at: Option<Timestamp>,
-    /// The message's place in the conversation, from 1. Removed messages leave holes.
+    /// The message's place in the conversation, from 1. Removals and replacements leave holes.
     pub(crate) seq: i64,
     /// The member's message that this one answers.
     pub(crate) input_id: Option<String>,
@@ -32,6 +32,13 @@ pub struct Message {
     /// Set if the reply was cut off: `length`, `content_filter`, or another word. Its last block is then a notice.
     #[serde(skip_serializing_if = "Option::is_none")]
     finish_reason: Option<String>,
+    /// The version of its exchange, from 1. Each edit or regeneration counts one up.
+    pub(crate) version: i64,
+    /// Set once an edit or a regeneration has replaced the message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replaced_at: Option<Timestamp>,
+    /// The caller's own.
+    feedback: Option<Feedback>,
 }
 
 /// `user` is a member's message, `response` the assistant's answer, and `update` a notice about a turn.
@@ -108,6 +115,9 @@ impl Message {
             input_id: message.input_id.clone(),
             stopped: message.stopped,
             finish_reason: message.finish_reason.clone(),
+            version: message.version.max(1),
+            replaced_at: message.replace_time.map(Into::into),
+            feedback: message.feedback.clone().and_then(Feedback::new),
         })
     }
 }

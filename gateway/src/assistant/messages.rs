@@ -1,7 +1,7 @@
 //! The history of a conversation.
 
 use liaison_assistant_api::Message;
-use liaison_proto::conversation::{self as pb, ListMessagesRequest};
+use liaison_proto::conversation::{self as pb, GetMessageVersionRequest, ListMessagesRequest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,11 +24,19 @@ pub struct PageQuery {
     /// Very large messages make a page shorter, so go by `hasMore`.
     limit: Within<1, 1000>,
     order: Order,
+    /// Whether to give the messages that an edit or a regeneration has replaced too.
+    include_replaced: bool,
 }
 
 impl Default for PageQuery {
     fn default() -> Self {
-        Self { after_seq: None, before_seq: None, limit: Within(100), order: Order::Desc }
+        Self {
+            after_seq: None,
+            before_seq: None,
+            limit: Within(100),
+            order: Order::Desc,
+            include_replaced: false,
+        }
     }
 }
 
@@ -53,20 +61,44 @@ pub async fn list(
     accepted: Header<AcceptNodes>,
     more: Header<Capabilities>,
 ) -> Result<Rendered<MessageListResponse>, Problem> {
-    let capabilities = liaison_blocks::Capabilities::parse(accepted.value().into_iter().chain(more.value()));
     let request = ListMessagesRequest {
         conversation: context.conversation(),
         after_seq: query.after_seq.map_or(0, |seq| seq.0),
         before_seq: query.before_seq.map(|seq| seq.0),
         limit: query.limit.0,
         newest_first: query.order == Order::Desc,
+        include_replaced: query.include_replaced,
     };
     let page = context.conversations().list_messages(context.request(request)).await?.into_inner();
-    let bytes = block_bytes(&page.messages);
+    render(&context, page.messages, page.has_more, accepted.value().into_iter().chain(more.value())).await
+}
+
+pub async fn version(
+    context: RequestContext,
+    accepted: Header<AcceptNodes>,
+    more: Header<Capabilities>,
+) -> Result<Rendered<MessageListResponse>, Problem> {
+    let request = GetMessageVersionRequest {
+        conversation: context.conversation(),
+        message_id: context.param("message_id"),
+        // What is no number is refused like a version that does not exist.
+        version: context.param("version").parse().unwrap_or(0),
+    };
+    let page = context.conversations().get_message_version(context.request(request)).await?.into_inner();
+    render(&context, page.messages, page.has_more, accepted.value().into_iter().chain(more.value())).await
+}
+
+async fn render(
+    context: &RequestContext,
+    messages: Vec<pb::Message>,
+    has_more: bool,
+    declared: impl Iterator<Item = String>,
+) -> Result<Rendered<MessageListResponse>, Problem> {
+    let (capabilities, bytes) = (liaison_blocks::Capabilities::parse(declared), block_bytes(&messages));
     context.reserve(bytes)?;
     let render = move || {
-        let messages = page.messages.into_iter().map(|message| Message::new(&message, capabilities));
-        Ok(MessageListResponse { messages: messages.collect::<Result<_, _>>()?, has_more: page.has_more })
+        let messages = messages.into_iter().map(|message| Message::new(&message, capabilities));
+        Ok(MessageListResponse { messages: messages.collect::<Result<_, _>>()?, has_more })
     };
     Rendered::new(bytes, render).await
 }

@@ -13,6 +13,8 @@ mod body;
 mod client_config;
 mod context;
 mod conversations;
+mod export;
+mod feedback;
 mod files;
 mod messages;
 pub mod params;
@@ -61,6 +63,9 @@ pub fn routes(api: &mut Api, version: &str) {
     let one = format!("{all}/{{conversation_id}}");
     let participant = format!("{one}/participants/{{target_member_id}}");
     let (history, rpc) = (format!("{one}/messages"), format!("{one}/rpc"));
+    let message = format!("{history}/{{message_id}}");
+    let (versions, feedback) = (format!("{message}/versions/{{version}}"), format!("{message}/feedback"));
+    let export = format!("{one}/export");
     let (config, starters) = (format!("{root}/config"), format!("{root}/prompt-starters"));
     group(
         api,
@@ -78,7 +83,11 @@ pub fn routes(api: &mut Api, version: &str) {
         PATCH participant, "setParticipant", "Invite a member, change a role, or accept", participants::set;
         DELETE participant, "removeParticipant", "Remove a participant, leave, or decline", participants::remove;
         GET history, "listMessages", "Read a page of the history", messages::list;
-        POST rpc, "call", "Start a session, send a message, or stop a reply", rpc::call;
+        GET versions, "getMessageVersion", "Read a version of a message and its answer", messages::version;
+        PUT feedback, "setFeedback", "Rate one of the assistant's messages", feedback::set;
+        DELETE feedback, "clearFeedback", "Take back your rating of a message", feedback::clear;
+        GET export, "exportConversation", "Download a conversation as Markdown or JSON", export::get;
+        POST rpc, "call", "Start a session, send or edit a message, or stop or regenerate a reply", rpc::call;
         GET rpc, "subscribe", "Follow a conversation as server-sent events", stream::subscribe;
         DELETE rpc, "endSession", "End a session and its streams", stream::end_session;
     }

@@ -40,7 +40,7 @@ pub struct Header<H>(String, PhantomData<H>);
 headers! {
     AcceptNodes = "Accept-Nodes", required: true, "What the client understands: `type:version` entries, with commas between.";
     Capabilities = "X-Anvil-Node-Capabilities", required: false, "More `type:version` entries, for this request alone.";
-    IdempotencyKey = "Idempotency-Key", required: false, "For `message/send`: stands in for `clientMessageId`.";
+    IdempotencyKey = "Idempotency-Key", required: false, "For `message/send` and `message/regenerate`: stands in for `clientMessageId`.";
     InStaffGroup = "Is-In-Staff-Group", required: false, "`true` marks the conversation as one of staff in `experimentMetadata`. It grants nothing.";
     LastEventId = "Last-Event-ID", required: false, "Where to resume: a frame's id, or a message's `seq`.";
     SessionId = "Anvil-Session-Id", required: false, "The session that `initialize` started.";

@@ -8,7 +8,7 @@ use axum::{
 use liaison_assistant_api::JsonRpcVersion;
 use liaison_blocks::Block;
 use liaison_proto::{
-    conversation::{self as pb, CancelTurnRequest, SendMessageRequest},
+    conversation::{self as pb, CancelTurnRequest, RegenerateAnswerRequest, SendMessageRequest},
     streaming::{CheckSessionRequest, CreateSessionRequest},
 };
 use schemars::JsonSchema;
@@ -35,7 +35,7 @@ pub struct RpcRequest {
     _version: JsonRpcVersion,
     /// Required, except for `notifications/initialized`.
     id: Option<RpcId>,
-    /// `initialize`, `notifications/initialized`, `message/send` or `message/cancel`.
+    /// `initialize`, `notifications/initialized`, `message/send`, `message/regenerate` or `message/cancel`.
     method: String,
     /// The method's own. Those that do not fit it are a JSON-RPC error, not a 422.
     #[schemars(with = "Option<Params>")]
@@ -56,6 +56,7 @@ enum RpcId {
 enum Params {
     Initialize(InitializeParams),
     Send(SendParams),
+    Regenerate(RegenerateParams),
     Cancel(CancelParams),
     Other(Map<String, Value>),
 }
@@ -76,6 +77,17 @@ struct SendParams {
     client_message_id: Option<String>,
     on_busy: Option<OnBusy>,
     context: Option<ClientContext>,
+    /// Makes this an edit: the id of a message of your own, which is replaced with all that followed it.
+    replaces: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RegenerateParams {
+    /// A message of your own. Its answer is replaced, with all that followed.
+    input_id: String,
+    /// A repeat changes nothing.
+    client_message_id: Option<String>,
 }
 
 /// What a send does while a turn is under way: wait behind it (the default), stop it, or fail.
@@ -108,7 +120,7 @@ pub struct RpcResponse {
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 enum RpcResult {
-    /// Of `message/send` and `message/cancel`.
+    /// Of `message/send`, `message/regenerate` and `message/cancel`.
     Message { message_id: String },
     /// Of `initialize`.
     Session {
@@ -155,6 +167,7 @@ pub async fn call(
         _ if id.is_none() => Err(CallError::invalid_request("a request needs an id")),
         "initialize" => initialize(&context, params).await.map(Some),
         "message/send" => send(&context, session.value(), key.value(), params).await.map(Some),
+        "message/regenerate" => regenerate(&context, session.value(), key.value(), params).await.map(Some),
         "message/cancel" => cancel(&context, session.value(), params).await.map(Some),
         _ => Err(CallError::invalid_request("there is no such method")),
     };
@@ -202,7 +215,7 @@ async fn send(
     key: Option<String>,
     params: Value,
 ) -> Result<RpcResult, CallError> {
-    let SendParams { blocks, client_message_id, on_busy, context: client_context } = parse(params)?;
+    let SendParams { blocks, client_message_id, on_busy, context: client_context, replaces } = parse(params)?;
     check_session(context, session).await?;
     let on_busy = match on_busy {
         None | Some(OnBusy::Enqueue) => pb::OnBusy::Enqueue,
@@ -216,9 +229,29 @@ async fn send(
         on_busy: on_busy.into(),
         context: ClientContext::to_json(client_context),
         claims: context.member.context_claims.clone(),
+        replaces,
+        name: None,
     };
     let sent = context.conversations().send_message(context.request(request)).await?.into_inner();
     Ok(RpcResult::Message { message_id: sent.message_id })
+}
+
+async fn regenerate(
+    context: &RequestContext,
+    session: Option<String>,
+    key: Option<String>,
+    params: Value,
+) -> Result<RpcResult, CallError> {
+    let RegenerateParams { input_id, client_message_id } = parse(params)?;
+    check_session(context, session).await?;
+    let request = RegenerateAnswerRequest {
+        conversation: context.conversation(),
+        input_id,
+        idempotency_key: client_message_id.or(key),
+        claims: context.member.context_claims.clone(),
+    };
+    let queued = context.conversations().regenerate_answer(context.request(request)).await?.into_inner();
+    Ok(RpcResult::Message { message_id: queued.input_id })
 }
 
 async fn cancel(

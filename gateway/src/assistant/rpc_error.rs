@@ -84,6 +84,11 @@ impl From<Status> for CallError {
             _ if grpc::is_transient(&status) => return Self::Http(status.into()),
             (Code::PermissionDenied | Code::NotFound, _) => return Self::Http(status.into()),
             (Code::InvalidArgument | Code::AlreadyExists, _) => Category::Validation,
+            (
+                Code::FailedPrecondition,
+                "not_author" | "not_a_message" | "already_replaced" | "others_wrote_since"
+                | "too_many_messages",
+            ) => Category::Validation,
             (Code::ResourceExhausted, "tokens" | "turns") => Category::Quota,
             (Code::ResourceExhausted, _) => Category::RateLimit,
             (Code::FailedPrecondition, "content_policy" | "pii_redacted") => Category::Safety,

@@ -1,14 +1,22 @@
 //! The size of the history, and text that stands in for the parts of it that an agent cannot be sent.
 
-use liaison_proto::{conversation::Operation, worker::Exchange};
-use serde_json::json;
+use liaison_proto::{
+    conversation::Operation,
+    worker::{Exchange, MessageContext},
+};
+use serde_json::{Value, json};
 
-use crate::tools::{ToolSource, arguments_for_model, result_for_model};
+use crate::{
+    input::notes,
+    tools::{ToolSource, arguments_for_model, result_for_model},
+};
 
 pub const OMITTED: &str = "The earliest part of this conversation is left out, because it is too long. \
                            If you need something from it, say so and ask.";
 /// For a transcript that is not in this agent's form, as after a change of the assistant's `agent`.
 pub const UNREADABLE: &str = "(An answer was given, but it is no longer available to you.)";
+const REPLACED: &str = "[This message was edited or is being answered again. The tool calls below were made before that, \
+                        and are not undone. Take them into account, and repeat none that changes something.]";
 
 /// The size of the assistant's part in an earlier turn.
 pub fn answer_bytes(exchange: &Exchange) -> usize {
@@ -22,11 +30,20 @@ pub fn answer_bytes(exchange: &Exchange) -> usize {
 /// Describes calls that a transcript lacks. It is plain text, because some providers reject a tool call that they did
 /// not generate.
 pub fn summarize_calls<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> Option<String> {
-    let entry = |operation: &Operation| {
-        let arguments = arguments_for_model(operation);
-        json!({"tool": operation.capability, "arguments": arguments, "result": result_for_model(operation, ToolSource::External)})
-    };
-    let entries: Vec<_> = operations.into_iter().map(entry).collect();
+    let entries: Vec<_> = operations.into_iter().map(describe).collect();
     (!entries.is_empty())
         .then(|| format!("[The tool calls of this turn, and what came of each: {}]", json!(entries)))
+}
+
+/// Describes the calls of the turns that a message's own has replaced. `own_calls` are those that were no operations.
+pub fn replaced_calls(message: &MessageContext, own_calls: Vec<Value>) -> Option<String> {
+    let entries = Vec::from_iter(message.replaced.as_ref()?.operations.iter().map(describe).chain(own_calls));
+    (!entries.is_empty())
+        .then(|| format!("{REPLACED}\n{}", notes::json_data("tool-calls", &json!(entries).to_string())))
+}
+
+fn describe(operation: &Operation) -> Value {
+    let (arguments, result) =
+        (arguments_for_model(operation), result_for_model(operation, ToolSource::External));
+    json!({"tool": operation.capability, "arguments": arguments, "result": result})
 }

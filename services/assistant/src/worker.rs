@@ -217,6 +217,7 @@ impl Worker {
             // A ceiling is out of date as soon as a turn ends.
             wait: LEASE_WAIT.try_into().ok().filter(|_| !room.is_reserved()),
             history_bytes: self.history_bytes,
+            with_replaced_transcripts: matches!(self.agent, Agent::AgUi(_)),
             max_per_member: room.per_member.map(|turns| turns as i64),
             max_per_org: room.per_org.map(|turns| turns as i64),
         }

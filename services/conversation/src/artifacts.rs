@@ -9,6 +9,7 @@ use liaison_proto::{
     },
     worker,
 };
+use liaison_types::hash;
 use serde::Deserialize;
 use tonic::{Code, Status};
 
@@ -27,6 +28,7 @@ pub struct TurnArtifacts {
     client: ArtifactServiceClient<Peer>,
     conversation_id: String,
     agent: AgentWrite,
+    turn_version: i64,
 }
 
 impl TurnArtifacts {
@@ -46,7 +48,19 @@ impl TurnArtifacts {
             turn_final: Some(false),
             idempotency_key: None,
         };
-        Ok(Self { client: service.peers.artifacts(), conversation_id: header.id.to_string(), agent })
+        Ok(Self {
+            client: service.peers.artifacts(),
+            conversation_id: header.id.to_string(),
+            agent,
+            turn_version: turn.version,
+        })
+    }
+
+    /// The artifact service keeps keys apart by message, and the turns of one message must not share them either.
+    fn write(&self, key: Option<String>) -> AgentWrite {
+        let of_version = |key: String| hash::hex(hash::of_parts([self.turn_version.to_string(), key]));
+        let idempotency_key = if self.turn_version == 1 { key } else { key.map(of_version) };
+        AgentWrite { idempotency_key, ..self.agent.clone() }
     }
 
     pub async fn create(mut self, new: worker::CreateArtifactRequest) -> Result<Option<Artifact>> {
@@ -55,7 +69,7 @@ impl TurnArtifacts {
             r#type: new.r#type,
             payload: new.payload,
             name_hint: new.name_hint,
-            agent: Some(AgentWrite { idempotency_key: new.idempotency_key, ..self.agent }),
+            agent: Some(self.write(new.idempotency_key)),
         };
         let created = self.client.create_artifact(request).await?.into_inner().artifact;
         let Some(Artifact { id, .. }) = created.as_ref().filter(|_| new.present) else { return Ok(created) };
@@ -66,12 +80,12 @@ impl TurnArtifacts {
 
     pub async fn append(mut self, edit: worker::AppendVersionRequest) -> Result<Option<Artifact>> {
         let request = pb::AppendVersionRequest {
+            agent: Some(self.write(edit.idempotency_key)),
             conversation_id: self.conversation_id,
             artifact_id: edit.artifact,
             payload: edit.payload,
             expected_head_version_id: edit.expected_head_version_id,
             name_hint: edit.name_hint,
-            agent: Some(AgentWrite { idempotency_key: edit.idempotency_key, ..self.agent }),
             autosave: false,
         };
         Ok(self.client.append_version(request).await?.into_inner().artifact)

@@ -6,7 +6,7 @@ use liaison_platform::db;
 use liaison_proto::conversation::RejectionKind;
 use liaison_types::{Id, Time};
 
-use crate::limits;
+use crate::{domain::replacement::NotReplaceable, limits};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -25,6 +25,14 @@ pub enum Error {
     LastOwner,
     #[error("That member is not a participant.")]
     NoSuchParticipant,
+    #[error("The conversation has no such message.")]
+    NoSuchMessage,
+    #[error("The message has no such version.")]
+    NoSuchVersion,
+    #[error("Feedback is for the assistant's messages, once they are complete.")]
+    NotRateable,
+    #[error(transparent)]
+    NotReplaceable(#[from] NotReplaceable),
     #[error("There is no such file.")]
     FileNotShared,
     #[error("A conversation has at most {} participants.", limits::PARTICIPANTS)]

@@ -15,6 +15,10 @@ pub const PLAIN_TEXT: usize = 32_000;
 pub const INPUT_BLOCKS: usize = 32;
 /// Turns that may wait behind the active one.
 pub const WAITING_TURNS: usize = 100;
+/// Messages from an edited one on. Each takes an event, in one transaction.
+pub const REPLACED_MESSAGES: usize = 5000;
+/// Characters in the comment of a member's feedback.
+pub const FEEDBACK_COMMENT: usize = 4000;
 
 pub const REPLY_BLOCKS: i64 = 50_000;
 /// Bytes of JSON in a reply's blocks.

@@ -51,6 +51,7 @@ pub fn message_context(
         create_time: sent_at.map(Into::into),
         context: stored.context.unwrap_or_default(),
         claims: stored.claims.unwrap_or_default(),
+        replaced: None,
     }
 }
 

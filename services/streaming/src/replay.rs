@@ -4,7 +4,8 @@ use std::mem::take;
 
 use liaison_proto::conversation::{
     BlockAdded, BlockAdopted, BlockPinned, Message, MessageCompleted, MessageKind, MessageRemoved,
-    MessageState, ProvisionalBlockAdded, SnapshotMessagesRequest, SnapshotMessagesResponse, event::Kind,
+    MessageState, ProvisionalBlockAdded, ReplacedCursor, SnapshotMessagesRequest, SnapshotMessagesResponse,
+    event::Kind,
 };
 use liaison_types::Id;
 
@@ -30,6 +31,8 @@ pub struct Replay {
     /// The begun messages that are to come among the later ones.
     awaited: Vec<String>,
     after_seq: Option<i64>,
+    /// How far the client has been told of messages that it holds and that were replaced.
+    replaced_cursor: Option<ReplacedCursor>,
     /// Set once a message that is still open has been replayed. Its rest is in the log, so the replay ends where the
     /// conversation stood then. And the cursor must not pass it, or resuming would lose its end: a client that
     /// disconnects in the messages after it gets those again.
@@ -69,13 +72,28 @@ impl Replay {
     pub fn new(from: Cursor, begun: Vec<PartialMessage>) -> Self {
         let (awaited, replayed) = Default::default();
         let after_seq = from.message_seq();
-        Self { from, cursor: from, begun, awaited, after_seq, open_at: None, replayed, needed_bytes: 0 }
+        Self {
+            from,
+            cursor: from,
+            begun,
+            awaited,
+            after_seq,
+            replaced_cursor: None,
+            open_at: None,
+            replayed,
+            needed_bytes: 0,
+        }
     }
 
     /// The messages that the next snapshot should have.
     pub fn request(&self) -> SnapshotMessagesRequest {
         let message_ids = self.begun.iter().map(|begun| begun.message.to_string()).collect();
-        SnapshotMessagesRequest { after_seq: self.after_seq, message_ids, ..Default::default() }
+        SnapshotMessagesRequest {
+            after_seq: self.after_seq,
+            message_ids,
+            replaced_cursor: self.replaced_cursor,
+            ..Default::default()
+        }
     }
 
     /// Returns the snapshot's events, and the end of the replay if they are its last.
@@ -88,9 +106,12 @@ impl Replay {
             last_seq,
             deferred_ids,
             needed_bytes,
+            replaced_ids,
+            replaced_cursor,
         } = snapshot;
         let (mut events, now) = (Events::new(), Moment { position, last_seq });
-        self.needed_bytes = needed_bytes as usize;
+        events.extend(replaced_ids.into_iter().map(|message_id| (self.cursor, removal(message_id))));
+        (self.replaced_cursor, self.needed_bytes) = (replaced_cursor, needed_bytes as usize);
         if needed_bytes > 0 {
             return (events, None);
         }

@@ -1,9 +1,10 @@
 //! The conversation that a chat's id stands for, and the calls that the routes make on it.
 
+use liaison_blocks::Block;
 use liaison_platform::grpc::Details;
 use liaison_proto::conversation::{
     CancelTurnRequest, ConversationRef, FindConversationRequest, GetTurnRequest, ListMessagesRequest,
-    Message, SendMessageRequest, TurnProgress,
+    Message, RegenerateAnswerRequest, SendMessageRequest, TurnProgress,
 };
 use tonic::Status;
 
@@ -44,10 +45,33 @@ impl Chat {
 
     /// The turn that answers this input, or with none the active turn.
     pub async fn turn(&self, input_id: Option<&str>) -> Result<Option<TurnProgress>, Status> {
-        let request =
-            GetTurnRequest { conversation: self.conversation(), input_id: input_id.map(String::from) };
-        let found = self.context.conversations().get_turn(self.context.request(request)).await?;
-        Ok(found.into_inner().turn)
+        self.get_turn(GetTurnRequest { input_id: input_id.map(String::from), ..Default::default() }).await
+    }
+
+    /// The latest turn for the message that the client has under this id. An edit keeps that id, and changes the stored one.
+    pub async fn turn_named(&self, name: String) -> Result<Option<TurnProgress>, Status> {
+        self.get_turn(GetTurnRequest { name: Some(name), ..Default::default() }).await
+    }
+
+    async fn get_turn(&self, request: GetTurnRequest) -> Result<Option<TurnProgress>, Status> {
+        let request = self.context.request(GetTurnRequest { conversation: self.conversation(), ..request });
+        Ok(self.context.conversations().get_turn(request).await?.into_inner().turn)
+    }
+
+    /// The texts of the message that a turn answers, as the client is given them.
+    pub async fn input_texts(&self, turn: &TurnProgress) -> Result<Vec<String>, Problem> {
+        let request = self.context.request(ListMessagesRequest {
+            conversation: self.conversation(),
+            after_seq: turn.input_seq - 1,
+            limit: 1,
+            include_replaced: true,
+            ..Default::default()
+        });
+        let messages = self.context.conversations().list_messages(request).await?.into_inner().messages;
+        let blocks = messages.iter().flat_map(|input| &input.blocks).map(|json| serde_json::from_str(json));
+        let mut blocks: Vec<Block> = blocks.collect::<Result<_, _>>()?;
+        blocks.retain(|block| !matches!(block, Block::UserFileRef(_)));
+        Ok(blocks.iter().map(Block::to_markdown).collect())
     }
 
     pub async fn last_message(&self) -> Result<Option<Message>, Status> {
@@ -61,19 +85,41 @@ impl Chat {
     }
 
     /// Returns the turn that answers the message. For a repeat, that is the turn of the first attempt.
-    pub async fn send(&self, message: UserMessage) -> Result<TurnProgress, Problem> {
+    pub async fn send(
+        &self,
+        message: UserMessage,
+        replaces: Option<String>,
+    ) -> Result<TurnProgress, Problem> {
         let request = self.context.request(SendMessageRequest {
             conversation: self.conversation(),
             idempotency_key: message.key.clone(),
+            name: Some(message.name.clone()),
+            replaces,
             context: message.context.clone(),
             claims: self.context.member.context_claims.clone(),
             blocks: message.blocks(&self.context).await?,
             ..Default::default()
         });
-        let status = match self.context.conversations().send_message(request).await {
-            Ok(sent) => {
-                return self.turn(Some(&sent.get_ref().message_id)).await?.ok_or_else(Problem::internal);
-            }
+        let sent = self.context.conversations().send_message(request).await;
+        self.turn_after(sent.map(|sent| sent.into_inner().message_id)).await
+    }
+
+    /// Returns the new turn.
+    pub async fn regenerate(&self, input_id: String) -> Result<TurnProgress, Problem> {
+        let request = self.context.request(RegenerateAnswerRequest {
+            conversation: self.conversation(),
+            input_id,
+            idempotency_key: None,
+            claims: self.context.member.context_claims.clone(),
+        });
+        let queued = self.context.conversations().regenerate_answer(request).await;
+        self.turn_after(queued.map(|queued| queued.into_inner().input_id)).await
+    }
+
+    /// The turn to show for a request that gave an input's id, or was refused.
+    async fn turn_after(&self, outcome: Result<String, Status>) -> Result<TurnProgress, Problem> {
+        let status = match outcome {
+            Ok(input_id) => return self.turn(Some(&input_id)).await?.ok_or_else(Problem::internal),
             Err(status) => status,
         };
         let Some(input_id) = Details::of(&status).resource else { return Err(status.into()) };
@@ -96,6 +142,7 @@ impl Chat {
             input_id,
             input_seq: reply.seq - 1,
             last_reply_seq: reply.seq,
+            version: reply.version,
             ..Default::default()
         }))
     }

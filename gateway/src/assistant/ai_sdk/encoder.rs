@@ -15,6 +15,7 @@ use super::{
 /// One text part is open at a time, so one id serves them all.
 const TEXT_PART_ID: &str = "text";
 const REASONING_PART_ID: &str = "reasoning";
+const REPLACED: &str = "This reply was replaced by an edit or by another answer. Load the chat again.";
 
 pub struct UiMessageEncoder {
     pub turn: TurnProgress,
@@ -94,8 +95,10 @@ impl UiMessageEncoder {
         let is_open = |id: &String| self.open.as_ref().is_some_and(|open| open.id == *id);
         match event {
             TurnEvent::Opened { .. } if self.open.is_some() => self.deferred.push(event),
-            TurnEvent::Opened { message_id, seq, kind, input_id }
-                if input_id.as_ref() == Some(&self.turn.input_id) =>
+            // A notice of an earlier version tells what came of one of its calls, and the history has it in this reply too.
+            TurnEvent::Opened { message_id, seq, kind, input_id, version }
+                if input_id.as_ref() == Some(&self.turn.input_id)
+                    && (version == self.turn.version || kind == MessageKind::Update) =>
             {
                 self.begin_step();
                 self.open = Some(OpenMessage {
@@ -138,6 +141,10 @@ impl UiMessageEncoder {
     /// Emits changes to the tool calls, and ends the message if the turn is over or waits for a person.
     /// Returns whether it has ended.
     pub fn try_finish(&mut self) -> bool {
+        if self.turn.replaced {
+            self.chunks.push(Chunk::Error { error_text: REPLACED.into() });
+            return true;
+        }
         self.update_calls();
         let mut pending = self.turn.approvals.iter().filter(|ask| ask.pending).peekable();
         let finish_reason = match self.cut_off_reason.as_deref() {
@@ -279,7 +286,7 @@ mod tests {
 
     fn opened(id: &str, seq: i64, input_id: &str) -> TurnEvent {
         let input_id = Some(input_id.into());
-        TurnEvent::Opened { message_id: id.into(), seq, kind: MessageKind::Response, input_id }
+        TurnEvent::Opened { message_id: id.into(), seq, kind: MessageKind::Response, input_id, version: 1 }
     }
 
     fn block(id: &str, text: &str) -> TurnEvent {
@@ -295,6 +302,7 @@ mod tests {
         UiMessageEncoder::new(TurnProgress {
             input_id: "in".into(),
             input_seq: 1,
+            version: 1,
             last_reply_seq,
             ..Default::default()
         })
@@ -343,6 +351,15 @@ mod tests {
             encode(&mut encoder(3), first.into_iter().chain(retry)),
             "start start-step text-start Half reset-step text-start Whole text-end finish-step finish"
         );
+    }
+
+    #[test]
+    fn another_version_is_passed_over_and_a_turn_that_is_replaced_ends_in_an_error() {
+        let mut encoder = encoder(3);
+        encoder.turn.version = 2;
+        assert_eq!(encode(&mut encoder, [opened("a", 2, "in"), block("a", "Old")]), "start");
+        encoder.turn.replaced = true;
+        assert_eq!(encode(&mut encoder, []), "error");
     }
 
     #[test]

@@ -70,8 +70,13 @@ pub async fn get(
         return Rendered::new(0, || Ok(ChatHistory::default())).await;
     };
     let (before_seq, conversation) = (query.before.map(|seq| seq.0), chat.conversation());
-    let request =
-        ListMessagesRequest { conversation, before_seq, limit: PAGE, newest_first: true, after_seq: 0 };
+    let request = ListMessagesRequest {
+        conversation,
+        before_seq,
+        limit: PAGE,
+        newest_first: true,
+        ..Default::default()
+    };
     // Read before the page, so that a turn which ends in between is not shown half-written.
     let running = chat.turn(None).await?.map(|turn| turn.input_id);
     let mut page =

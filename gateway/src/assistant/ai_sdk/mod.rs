@@ -59,23 +59,42 @@ async fn send(
     // First, so that a member who is at the limit on sessions starts no turn.
     let session = Session::open(&chat).await?;
     Ok(match action {
-        ChatAction::Send(message) => start_turn(chat, session, message).await?,
-        ChatAction::Retry(message) => match chat.turn(None).await? {
-            Some(active) => TurnStream::replaying(chat, session, UiMessageEncoder::new(active)).await?,
-            None => start_turn(chat, session, message).await?,
-        },
+        ChatAction::Send(message) => start_turn(chat, session, NewTurn::Send(message, None)).await?,
+        ChatAction::Edit(message) => {
+            let replaces = chat.turn_named(message.name.clone()).await?.map(|turn| turn.input_id);
+            start_turn(chat, session, NewTurn::Send(message, replaces)).await?
+        }
+        ChatAction::Regenerate { name, texts, message } => {
+            let new = match chat.turn_named(name).await? {
+                Some(turn) if chat.input_texts(&turn).await? == texts => NewTurn::Regenerate(turn.input_id),
+                // A client also regenerates to retry a send or an edit that never arrived.
+                turn => NewTurn::Send(message?, turn.map(|turn| turn.input_id)),
+            };
+            start_turn(chat, session, new).await?
+        }
         ChatAction::Continue(reply) => continue_turn(chat, session, reply).await?,
     })
 }
 
+enum NewTurn {
+    /// With the id of the stored message that it replaces, if any.
+    Send(UserMessage, Option<String>),
+    Regenerate(String),
+}
+
 /// Listens before it sends, because text deltas and tasks are never replayed.
-async fn start_turn(chat: Chat, session: Session, message: UserMessage) -> Result<TurnStream, Problem> {
+async fn start_turn(chat: Chat, session: Session, new: NewTurn) -> Result<TurnStream, Problem> {
     let mut live = session.subscribe(&chat, None).await?;
     while !live.is_listening() {
         live.next().await?;
     }
-    let last_seq = chat.last_message().await?.map_or(0, |last| last.seq);
-    let encoder = UiMessageEncoder::new(chat.send(message).await?);
+    let (last_seq, turn) = match new {
+        NewTurn::Send(message, replaces) => {
+            (chat.last_message().await?.map_or(0, |last| last.seq), chat.send(message, replaces).await?)
+        }
+        NewTurn::Regenerate(input_id) => (0, chat.regenerate(input_id).await?),
+    };
+    let encoder = UiMessageEncoder::new(turn);
     // A repeated message may have replies from before the subscription.
     if encoder.after_seq < last_seq {
         return Ok(TurnStream::replaying(chat, session, encoder).await?);

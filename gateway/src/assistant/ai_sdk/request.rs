@@ -36,9 +36,9 @@ pub struct ChatRequest {
     message: Option<UiMessage>,
     #[serde(default)]
     messages: List<UiMessage, 0, MAX_MESSAGES>,
-    /// With `regenerate-message`, a reply that is under way is streamed, or else the message is sent once more.
+    /// With `regenerate-message`, the message's answer is replaced, with all that followed it.
     trigger: Option<String>,
-    /// Which of `messages` the request is about, if not the last.
+    /// Which of `messages` the request is about, if not the last. If that is the member's, this is an edit of it.
     message_id: Option<String>,
     context: Option<ClientContext>,
 }
@@ -79,11 +79,19 @@ pub struct Decision {
 
 pub enum ChatAction {
     Send(UserMessage),
-    Retry(UserMessage),
+    Edit(UserMessage),
+    /// The message is needed only if it is not stored with these `texts`. After a reload its files could not be sent.
+    Regenerate {
+        name: String,
+        texts: Vec<String>,
+        message: Result<UserMessage, Problem>,
+    },
     Continue(ClientReply),
 }
 
 pub struct UserMessage {
+    /// Made from the client's id for it.
+    pub name: String,
     pub key: Option<String>,
     /// As JSON.
     pub context: String,
@@ -114,8 +122,9 @@ impl ChatRequest {
 
     /// Returns the chat's name too.
     pub fn read(self) -> Result<(String, ChatAction), Problem> {
-        let retries = self.trigger.as_deref() == Some("regenerate-message");
-        let named = self.messages.iter().rposition(|it| !retries && Some(&it.id) == self.message_id.as_ref());
+        let regenerates = self.trigger.as_deref() == Some("regenerate-message");
+        let named =
+            self.messages.iter().rposition(|it| !regenerates && Some(&it.id) == self.message_id.as_ref());
         let message =
             self.message.as_ref().or(named.map_or(self.messages.last(), |at| self.messages.get(at)));
         let UiMessage { id, role, parts: json } = message
@@ -124,15 +133,27 @@ impl ChatRequest {
         let parts: List<Part, 0, MAX_PARTS> =
             serde_json::from_str(json.get()).map_err(|cause| invalid("parts", cause))?;
         let (parts, context) = (Vec::from(parts), ClientContext::to_json(self.context));
+        // Only an id that could name nothing, such as an empty one, is not the name itself.
+        let name = text::check_name(id).map_or_else(|_| hash::hex(hash::of_parts([id])), |()| id.clone());
         let action = match role {
             Role::System => return Err(invalid("role", "Instructions are set on the server.")),
-            Role::User if retries => ChatAction::Retry(UserMessage::new(None, context, parts)?),
-            // With the parts in the key, a message that was edited is a new one.
-            Role::User => ChatAction::Send(UserMessage::new(
-                Some(hash::hex(hash::of_parts([id.as_str(), json.get()]))),
-                context,
-                parts,
-            )?),
+            Role::User if regenerates => {
+                let texts =
+                    parts.iter().filter_map(|part| part.text.clone()).filter(|text| !text.trim().is_empty());
+                ChatAction::Regenerate {
+                    name: name.clone(),
+                    texts: texts.collect(),
+                    message: UserMessage::new(name, None, context, parts),
+                }
+            }
+            // It has no key, since an edit may well go back to an earlier text.
+            Role::User if self.message_id.as_ref() == Some(id) => {
+                ChatAction::Edit(UserMessage::new(name, None, context, parts)?)
+            }
+            Role::User => {
+                let key = hash::hex(hash::of_parts([id.as_str(), json.get()]));
+                ChatAction::Send(UserMessage::new(name, Some(key), context, parts)?)
+            }
             Role::Assistant => ChatAction::Continue(ClientReply {
                 id: id.clone().try_into().map_err(|cause| invalid("id", cause))?,
                 steps: parts.iter().filter(|part| part.r#type == "step-start").count(),
@@ -144,7 +165,7 @@ impl ChatRequest {
 }
 
 impl UserMessage {
-    fn new(key: Option<String>, context: String, parts: Vec<Part>) -> Result<Self, Problem> {
+    fn new(name: String, key: Option<String>, context: String, parts: Vec<Part>) -> Result<Self, Problem> {
         if parts.iter().filter(|part| part.r#type == "file").count() > MAX_FILES {
             return Err(invalid("parts", format!("A message has at most {MAX_FILES} files.")));
         }
@@ -159,7 +180,7 @@ impl UserMessage {
         if parts.is_empty() {
             Err(invalid("parts", "The message is empty."))
         } else {
-            Ok(Self { key, context, parts })
+            Ok(Self { name, key, context, parts })
         }
     }
 

@@ -92,6 +92,9 @@ impl TurnStream {
         if has_changed || self.next_poll <= Instant::now() {
             self.next_poll = Instant::now() + POLL_INTERVAL;
             match self.chat.turn(Some(&self.encoder.turn.input_id)).await {
+                Ok(Some(turn)) if turn.version != self.encoder.turn.version => {
+                    self.encoder.turn.replaced = true
+                }
                 Ok(Some(turn)) => self.encoder.turn = turn,
                 Err(status) if has_changed || !grpc::is_transient(&status) => return Err(status),
                 Ok(None) | Err(_) => {}

@@ -29,6 +29,7 @@ pub enum TurnEvent {
         seq: i64,
         kind: MessageKind,
         input_id: Option<String>,
+        version: i64,
     },
     Delta {
         message_id: String,
@@ -110,6 +111,7 @@ impl TurnEvent {
                 message_id: message.id,
                 seq: message.seq,
                 input_id: message.input_id,
+                version: message.version,
             },
             Kind::TextDelta(delta) => {
                 Self::Delta { message_id: delta.message_id, offset: delta.offset as usize, text: delta.text }

@@ -100,6 +100,17 @@ impl Messages {
         self.unanswered().into_iter().filter_map(|id| Some((id, self.call(id)?))).collect()
     }
 
+    /// The id and the `function` of each call, with the content of its result if it has one.
+    pub fn calls_and_results(&self) -> impl Iterator<Item = (&str, &Value, Option<&Value>)> {
+        self.0.iter().enumerate().flat_map(move |(at, message)| {
+            calls(message).iter().filter_map(move |call| {
+                let id = call["id"].as_str()?;
+                let result = self.0[at..].iter().find(|later| later["toolCallId"] == id);
+                Some((id, &call["function"], result.map(|result| &result["content"])))
+            })
+        })
+    }
+
     /// Gives a result to each call that has none. Providers refuse a history with such a call.
     pub fn close_open_calls(&mut self, result: impl Fn(&str) -> String) {
         let answer = |id| json!({"id": Id::sorted().to_string(), "role": "tool", "toolCallId": id, "content": result(id)});

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use liaison_proto::worker::{Exchange, Failure, MessageContext, Turn};
-use liaison_types::{Id, Time, hash};
+use liaison_proto::worker::{Exchange, Failure, MessageContext, ReplacedWork, Turn};
+use liaison_types::{Id, Time, hash, text::abridge};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -12,14 +12,18 @@ use crate::{
     EndpointConfig,
     client::required,
     failure,
-    history::{OMITTED, UNREADABLE, answer_bytes, summarize_calls},
+    history::{OMITTED, UNREADABLE, answer_bytes, replaced_calls, summarize_calls},
     images::{self, ImagePolicy},
     input::{Input, InputReader, Media, Modalities, notes},
+    tools::one_line,
     transcript::{self, StoredTurn},
     turn_context::{self, TurnContext},
 };
 
 const NO_RESULT: &str = "This call had no result when the turn ended. It may be waiting for a person.";
+const UNKNOWN_RESULT: &str = "The run ended before this call's result came. It may have taken effect.";
+/// Of the arguments, and of the result, of a call that the agent made in a replaced turn.
+const REPLACED_CALL_BYTES: usize = 2000;
 
 /// How many of the latest turns a transcript has a digest of.
 const DIGESTED_TURNS: usize = 64;
@@ -68,7 +72,13 @@ impl<'a> Thread<'a> {
             notes::has_several_authors(message_contexts(turn)),
         );
         let user_message = |id: &str, input: Input, context: &Option<MessageContext>| {
-            user_message(id, input.render(modalities), context.as_ref().filter(|_| names_authors))
+            let (texts, media) = input.render(modalities);
+            let calls = context.as_ref().and_then(|it| replaced_calls(it, own_calls(it.replaced.as_ref()?)));
+            user_message(
+                id,
+                (calls.into_iter().chain(texts).collect(), media),
+                context.as_ref().filter(|_| names_authors),
+            )
         };
         let (mut history, mut latest) =
             (vec![vec![user_message(&input.id, reader.read_newest().await, &turn.input_context)]], None);
@@ -86,6 +96,7 @@ impl<'a> Thread<'a> {
             let asked = user_message(&exchange.input_id, asked, &exchange.input_context);
             history.push([asked].into_iter().chain(messages.all().iter().cloned()).collect());
         }
+        let later_turns = latest.as_ref().map_or(history.len(), |(_, at)| *at);
         // An agent that keeps its own copy of a thread adds the messages that are new to its end, wherever they belong.
         let (id, must_fork) = match latest {
             Some((ThreadState { thread, interrupted, sent }, at)) => {
@@ -94,10 +105,12 @@ impl<'a> Thread<'a> {
             }
             None => (input.conversation_id, turn.history_truncated),
         };
+        // Its copy also has the turns that were replaced since.
+        let has_replaced = message_contexts(turn).rev().take(later_turns).any(|it| it.replaced.is_some());
         history.reverse();
         let mut thread = Self { id, history, messages: Messages::default(), is_interrupted: false, context };
         // An earlier attempt may have crashed with interrupts that it had yet to record.
-        if must_fork || turn.attempt > 1 {
+        if must_fork || has_replaced || turn.attempt > 1 {
             thread.fork();
         }
         Ok(thread)
@@ -187,6 +200,32 @@ fn past_turn(exchange: &Exchange, images: &mut ImagePolicy) -> (Messages, Option
     (messages, thread)
 }
 
+/// The calls that the agent made by itself in replaced turns. Nothing else of their transcripts is read.
+fn own_calls(work: &ReplacedWork) -> Vec<Value> {
+    let mut described = Vec::new();
+    for Transcript { thread, messages } in
+        work.transcripts.iter().filter_map(|json| serde_json::from_str(json).ok())
+    {
+        for (id, function, result) in messages.calls_and_results() {
+            let is_operation = work
+                .operations
+                .iter()
+                .any(|it| it.call_id == one_line(id) && function["name"] == it.capability);
+            let result = match result.filter(|result| **result != NO_RESULT) {
+                _ if is_operation => continue,
+                Some(result) => transcript::content(result),
+                // It waited for a person, and so never ran.
+                None if thread.interrupted => continue,
+                None => UNKNOWN_RESULT.into(),
+            };
+            let [arguments, result] = [function["arguments"].as_str().unwrap_or(""), &result]
+                .map(|text| abridge(text, REPLACED_CALL_BYTES));
+            described.push(json!({"tool": function["name"], "arguments": arguments, "result": result}));
+        }
+    }
+    described
+}
+
 /// What an AG-UI agent said in a turn, for an agent of another kind. `None` if the transcript is not such an agent's.
 pub fn words_of(transcript: &str) -> Option<String> {
     let Transcript { messages, .. } = serde_json::from_str(transcript).ok()?;
@@ -208,7 +247,7 @@ fn digests<'a>(turns: impl Iterator<Item = impl Iterator<Item = &'a Value>>) -> 
         .collect()
 }
 
-fn message_contexts(turn: &Turn) -> impl Iterator<Item = &MessageContext> {
+fn message_contexts(turn: &Turn) -> impl DoubleEndedIterator<Item = &MessageContext> {
     turn.history.iter().map(|exchange| &exchange.input_context).chain([&turn.input_context]).flatten()
 }
 

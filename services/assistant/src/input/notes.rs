@@ -53,10 +53,14 @@ pub fn for_messages(conversation: &ConversationContext, messages: &[&MessageCont
         }
         let fields =
             fields.iter().filter(|(_, json)| !json.is_empty()).map(|(key, json)| format!("\"{key}\":{json}"));
-        let object = Vec::from_iter(fields).join(",").replace('<', "\\u003c");
-        (!object.is_empty()).then(|| tagged("context", &format!("{{{object}}}")))
+        let object = Vec::from_iter(fields).join(",");
+        (!object.is_empty()).then(|| json_data("context", &format!("{{{object}}}")))
     };
     messages.iter().enumerate().map(note).collect()
+}
+
+pub fn json_data(name: &str, json: &str) -> String {
+    tagged(name, &json.replace('<', "\\u003c"))
 }
 
 pub fn file_text(text: &str) -> String {
@@ -93,6 +97,7 @@ mod tests {
             create_time: Some(Time::from_unix_seconds(day * 86_400).into()),
             context: context.into(),
             claims: claims.into(),
+            replaced: None,
         }
     }
 

@@ -13,7 +13,7 @@ use super::{
     past_turn,
 };
 use crate::{
-    history::{OMITTED, answer_bytes},
+    history::{OMITTED, answer_bytes, replaced_calls},
     images::{self, ImagePolicy},
     input::{Input, InputReader, Media, notes},
     tools::{Tools, function_name},
@@ -218,6 +218,7 @@ impl<'a> FittedTurn<'a> {
             }
         }
         let (texts, media) = message.input.render(modalities);
+        let texts = replaced_calls(&message.context, Vec::new()).into_iter().chain(texts).collect();
         Self { context: &message.context, texts, media, responses }
     }
 

@@ -16,6 +16,7 @@ use crate::{
     queries::{
         self,
         history::{History, history},
+        replaced::{self, Start},
     },
     store::{self, jobs::TURNS},
     view,
@@ -32,6 +33,7 @@ pub struct Demand<'a> {
     pub turns: i64,
     pub ceiling: Ceiling,
     pub history_bytes: i64,
+    pub with_replaced_transcripts: bool,
 }
 
 /// Takes turns, waiting up to `wait` for the first.
@@ -51,7 +53,7 @@ pub async fn lease_turns(
         if claimed.is_empty() {
             return Ok(Vec::new());
         }
-        let turns = assign(service, policy, claimed, demand.history_bytes).await?;
+        let turns = assign(service, policy, claimed, &demand).await?;
         if !turns.is_empty() {
             return Ok(turns);
         }
@@ -97,7 +99,7 @@ async fn assign(
     service: &Conversations,
     policy: &Policy,
     claimed: Vec<Claimed>,
-    history_bytes: i64,
+    demand: &Demand<'_>,
 ) -> Result<Vec<worker::Turn>> {
     let read = service.db.snapshot(async |conn| {
         let withheld_tools = queries::capabilities::withheld(conn, policy, &claimed[0].header.kind).await?;
@@ -110,7 +112,7 @@ async fn assign(
         };
         let mut assignments = Vec::new();
         for claimed in &claimed {
-            match assignment(conn, claimed, &common, history_bytes).await {
+            match assignment(conn, claimed, &common, demand).await {
                 Err(outage @ Error::Store(liaison_platform::db::Error::Unavailable(_))) => {
                     return Err(outage);
                 }
@@ -142,22 +144,28 @@ async fn assignment(
     conn: &mut Conn,
     Claimed { header, turn, lease, .. }: &Claimed,
     common: &worker::Turn,
-    history_bytes: i64,
+    demand: &Demand<'_>,
 ) -> Result<Option<worker::Turn>> {
     let (Some(run), Some(input)) =
         (turn.run(), store::messages::find(conn, header.id, turn.input_seq).await?)
     else {
         return Ok(None);
     };
-    let history = match turn.input_seq {
+    let mut history = match turn.input_seq {
         seq if seq == 1 || turn.is_direct() => History::default(),
-        seq => history(conn, header.id, seq, history_bytes as usize).await?,
+        seq => history(conn, header.id, seq, demand.history_bytes as usize).await?,
     };
     let author = if let Some(Author::Member(author)) = &input.author { Some(author.clone()) } else { None };
     let context = store::turns::context(conn, turn).await?;
+    let mut input_context = view::message_context(author, input.create_time.map(Into::into), context);
+    let earlier = history.exchanges.iter_mut().map(|exchange| exchange.input_context.get_or_insert_default());
+    let mut exchanges = Vec::from_iter(history.starts.iter().copied().zip(earlier));
+    exchanges.push((Start { seq: turn.first_seq, has_replaced: turn.version > 1 }, &mut input_context));
+    let transcript_bytes = demand.with_replaced_transcripts.then_some(demand.history_bytes / 4);
+    replaced::add_work(conn, header.id, exchanges, transcript_bytes).await?;
     Ok(Some(worker::Turn {
         conversation_context: Some(view::conversation_context(header)),
-        input_context: Some(view::message_context(author, input.create_time.map(Into::into), context)),
+        input_context: Some(input_context),
         lease: lease.to_string(),
         attempt: run.attempt,
         org: header.org.clone(),

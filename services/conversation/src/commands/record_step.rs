@@ -38,6 +38,7 @@ pub async fn record_step(
         checked.push(queries::capabilities::check_call(service, &header.kind, call, TurnSource::Chat).await?);
     }
     let digests = digest_reconciling(&service.db, lease.conversation).await?;
+    let replaced = queries::replaced::digests(&service.db, &header, &checked).await?;
 
     let recorded = service.db.write(async |tx| {
         let mut conversation = lock_leased(tx, client, lease).await?;
@@ -46,6 +47,7 @@ pub async fn record_step(
         let context =
             proposal_context(tx, lease.conversation, policy, &turn.sender.member, calls_made, &digests)
                 .await?;
+        let context = ProposalContext { replaced: replaced.clone(), ..context };
         conversation.record_step(lease.fence, index, state, &checked, &context)?;
         Ok::<_, Error>((turn_id, store::commit(tx, conversation).await?))
     });
@@ -88,5 +90,6 @@ pub(super) async fn proposal_context(
         calls_made,
         sender_role: roles::role_of(&store::participants::all(tx, conversation).await?, sender),
         reconciling,
+        replaced: Vec::new(),
     })
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
     time::Duration,
 };
 
@@ -70,6 +71,15 @@ pub enum RowChange {
     },
     RemoveMessage {
         seq: i64,
+    },
+    /// Marks the current messages among `seqs`.
+    ReplaceMessages {
+        seqs: RangeInclusive<i64>,
+        replaced_seq: i64,
+    },
+    /// Marks the turns of the messages from this seq on.
+    ReplaceTurns {
+        from_seq: i64,
     },
     ShareFile(Id),
     NameAsset {

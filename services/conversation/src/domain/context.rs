@@ -16,8 +16,15 @@ impl Context {
         if json.len() > limits::CONTEXT {
             return Err(Error::invalid(field, format_args!("must have at most {} bytes", limits::CONTEXT)));
         }
-        let object = if json.is_empty() { Ok(Map::new()) } else { serde_json::from_str(json) };
-        object.map(Self).map_err(|_| Error::invalid(field, "must be a JSON object"))
+        Self::read(json).map_err(|_| Error::invalid(field, "must be a JSON object"))
+    }
+
+    pub fn stored(json: &str) -> Result<Self> {
+        Self::read(json).map_err(|_| Error::damaged("context"))
+    }
+
+    fn read(json: &str) -> serde_json::Result<Self> {
+        if json.is_empty() { Ok(Self::default()) } else { serde_json::from_str(json).map(Self) }
     }
 
     pub fn only(mut self, keys: &[String]) -> Self {

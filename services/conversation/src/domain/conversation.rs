@@ -16,7 +16,7 @@ use super::{
     policy::Approvers,
     proposal::{CheckedCall, ProposalContext},
     quota::Quota,
-    reply::{self, Audience},
+    reply::{self, Answering, Audience},
     request::{Confirmation, ConfirmationRoute, Confirmer, Request},
     roles,
     settlement::{ReportedAsk, Settlement},
@@ -196,16 +196,26 @@ impl Conversation {
     }
 
     fn accept_input(&mut self, submission: &Submission, admission: &Admission) -> Result<Turn> {
-        let &Submission { id, author, input, source, ref proxy, on_busy } = submission;
-        self.apply_on_busy(on_busy)?;
-        admission.quota.check()?;
-        self.unarchive();
-
-        let changes = &mut self.changes;
+        self.admit_turn(submission.on_busy, &admission.quota)?;
         // Only the first message names the conversation, so a title that was cleared stays so.
-        if admission.is_first_input && changes.header.title.is_none() {
-            changes.header.title = Some(input.title());
+        if admission.is_first_input && self.header().title.is_none() {
+            self.changes.header.title = Some(submission.input.title());
         }
+        Ok(self.store_input(submission, 1))
+    }
+
+    /// What every new turn must pass.
+    pub(super) fn admit_turn(&mut self, on_busy: OnBusy, quota: &Quota) -> Result<()> {
+        self.apply_on_busy(on_busy)?;
+        quota.check()?;
+        self.unarchive();
+        Ok(())
+    }
+
+    /// Returns the turn that is to answer it.
+    pub(super) fn store_input(&mut self, submission: &Submission, version: i64) -> Turn {
+        let &Submission { id, author, input, source, ref proxy, .. } = submission;
+        let changes = &mut self.changes;
         changes.rows.extend(input.files().into_iter().map(RowChange::ShareFile));
         for (file, kind, name) in input.assets.iter().cloned() {
             changes.rows.push(RowChange::NameAsset { file, kind, name });
@@ -220,6 +230,7 @@ impl Conversation {
             id: id.to_string(),
             conversation_id: changes.header.id.to_string(),
             seq,
+            version,
             kind: MessageKind::User.into(),
             state: MessageState::Complete.into(),
             author: Some(Author::Member(MemberAuthor {
@@ -234,7 +245,7 @@ impl Conversation {
         };
         changes.rows.push(RowChange::InsertMessage { message: message.clone(), thread_number });
         changes.events.push(Kind::MessageCreated(message));
-        Ok(Turn::new(id, seq, Sender { member: author.member.clone(), proxy: proxy.clone(), source }))
+        Turn::new(id, seq, Sender { member: author.member.clone(), proxy: proxy.clone(), source })
     }
 
     /// Announces that a safety rule refused a message, and posts the prepared reply if there is one.
@@ -245,7 +256,8 @@ impl Conversation {
             user_message: user_message.into(),
         }));
         if !reply.is_empty() {
-            reply::post_message(MessageKind::Response, input_id, reply, Audience::All, &mut self.changes);
+            let answering = Answering { input: input_id, version: 1 };
+            reply::post_message(MessageKind::Response, answering, reply, Audience::All, &mut self.changes);
         }
     }
 

@@ -41,6 +41,13 @@ impl Input {
         Ok(Self { blocks, ..Self::default() })
     }
 
+    /// A message that was stored. Its masks may have taken it past the limits of a new one.
+    pub fn stored(blocks: &[String], context: &str) -> Result<Self> {
+        let blocks = blocks.iter().map(|json| serde_json::from_str(json)).collect::<Result<_, _>>();
+        let blocks = blocks.map_err(|_| Error::damaged("block"))?;
+        Ok(Self { blocks, context: Context::stored(context)?, ..Self::default() })
+    }
+
     /// For screening the context that a conversation starts with.
     pub fn of_context(context: Context) -> Self {
         Self { context, ..Self::default() }

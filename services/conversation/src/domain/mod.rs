@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `conversation` | What a message, a change of participants, an ask's outcome or a deletion does to the whole |
 //! | `turn` | Every transition of a turn: its order, stopping, retrying, parking and resuming |
+//! | `replacement` | Who may edit or regenerate, and what that replaces |
 //! | `run` | What a worker may write in one attempt: outputs, tasks and indicators |
 //! | `reply` | The blocks of an assistant's message |
 //! | `proposal` | Whether a tool call may become an operation |
@@ -23,6 +24,7 @@ pub mod policy;
 pub mod proposal;
 pub mod provider_event;
 pub mod quota;
+pub mod replacement;
 pub mod reply;
 pub mod request;
 pub mod roles;

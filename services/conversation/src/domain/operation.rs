@@ -28,7 +28,7 @@ use super::{
     conversation::Header,
     policy::{Approvers, ConsentRoute},
     provider_event::{Meaning, Raised},
-    reply::{self, Audience, BlockOrigin, Reply},
+    reply::{self, Answering, Audience, BlockOrigin, Reply},
     request::{NewRequest, Request},
     settlement::{Edit, PersonsAnswer, Settlement},
     turn::{Turn, TurnId, TurnSource},
@@ -153,6 +153,7 @@ pub struct Origin {
     /// The assistant's kind.
     pub kind: String,
     pub turn: TurnId,
+    pub turn_version: i64,
     pub input_id: Id,
     pub input_seq: i64,
     pub step: i64,
@@ -259,6 +260,7 @@ impl Origin {
             org: header.org.clone(),
             kind: header.kind.clone(),
             turn: turn.id,
+            turn_version: turn.version,
             input_id: turn.input_id,
             input_seq: turn.input_seq,
             step: turn.steps,
@@ -267,6 +269,10 @@ impl Origin {
             proxy: turn.sender.proxy.clone(),
             direct: turn.is_direct(),
         }
+    }
+
+    pub(super) fn answering(&self) -> Answering {
+        Answering { input: self.input_id, version: self.turn_version }
     }
 }
 
@@ -821,7 +827,7 @@ impl Operation {
         {
             let summary = text::cut(&result.text, limits::FAILURE_REASON);
             let line = format!("{}: {}. {summary}", self.call.capability, state.status());
-            reply::post_notice(self.origin.input_id, line.trim_end(), Audience::Chat, changes);
+            reply::post_notice(self.origin.answering(), line.trim_end(), Audience::Chat, changes);
         }
         self.move_to(state, changes);
         Ok(())

@@ -19,6 +19,9 @@ use crate::{
     limits,
 };
 
+const ALREADY_MADE: &str = "The same call was made before the message was edited or answered again, so it was not \
+                            repeated. Its outcome stands. To have it done a second time, the member must ask in a new message.";
+
 /// A call, as a worker or a thread made it.
 #[derive(Debug, Clone)]
 pub struct ProposedCall {
@@ -47,6 +50,8 @@ pub struct ProposalContext {
     pub sender_role: Option<Role>,
     /// The conversation's calls whose outcome nobody knows.
     pub reconciling: Vec<CallDigest>,
+    /// The calls of the turns that this one replaced, if they took effect or may have.
+    pub replaced: Vec<CallDigest>,
 }
 
 impl ProposedCall {
@@ -157,6 +162,10 @@ impl Conversation {
                 "The same call was made before, and may have taken effect. An operator must check that first.",
             );
         }
+        // Also if it needs consent: a grant may give that, and a person may not know that they gave it before.
+        if tool.effect != ToolEffect::ReadOnly && context.replaced.contains(digest) {
+            return Err(ALREADY_MADE);
+        }
         let blocked = self.operations.iter().filter(|it| it.is_blocked()).count();
         if (is_write || terms.needs_consent) && blocked >= limits::BLOCKED_OPERATIONS {
             return Err("Too many requests in this conversation are waiting for an answer.");
@@ -167,6 +176,14 @@ impl Conversation {
             return Err("The calls that have not ended in this conversation are too large to add another.");
         }
         Ok(allowed)
+    }
+}
+
+impl CheckedCall {
+    /// The name of its tool, if it is fit to run and may change something.
+    pub fn writing_tool(&self) -> Option<&str> {
+        let writes = self.verdict.as_ref().is_ok_and(|(tool, _)| tool.effect != ToolEffect::ReadOnly);
+        writes.then_some(self.call.capability.as_str())
     }
 }
 

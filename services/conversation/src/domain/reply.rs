@@ -54,6 +54,13 @@ impl BlockOrigin {
     pub const WRITTEN: Self = Self { artifact: None, provisional: false };
 }
 
+/// What a message answers: a member's message, in one version of their exchange.
+#[derive(Debug, Clone, Copy)]
+pub struct Answering {
+    pub input: Id,
+    pub version: i64,
+}
+
 /// What wrote a message.
 #[derive(Debug, Clone, Copy)]
 pub struct Versions<'a> {
@@ -133,23 +140,23 @@ pub fn size(blocks: &[String]) -> i64 {
 /// Writes a whole message in the assistant's name.
 pub(super) fn post_message(
     kind: MessageKind,
-    input: Id,
+    answering: Answering,
     blocks: &[String],
     to: Audience,
     changes: &mut Changes,
 ) {
-    let mut reply = Reply::open(kind, input, Versions::OWN, changes);
+    let mut reply = Reply::open(kind, answering, Versions::OWN, changes);
     reply.append(blocks, BlockOrigin::WRITTEN, changes);
     reply.complete(Finish::WHOLE, to, changes);
 }
 
 /// Writes one line about a turn, such as why it failed.
-pub(super) fn post_notice(input: Id, text: &str, to: Audience, changes: &mut Changes) {
-    post_message(MessageKind::Update, input, &[text_block(text)], to, changes);
+pub(super) fn post_notice(answering: Answering, text: &str, to: Audience, changes: &mut Changes) {
+    post_message(MessageKind::Update, answering, &[text_block(text)], to, changes);
 }
 
 impl Reply {
-    pub(super) fn open(kind: MessageKind, input: Id, by: Versions, changes: &mut Changes) -> Self {
+    pub(super) fn open(kind: MessageKind, answering: Answering, by: Versions, changes: &mut Changes) -> Self {
         let (id, seq) = (Id::sorted(), changes.next_message_seq());
         let author = AssistantAuthor {
             kind: changes.header.kind.clone(),
@@ -163,7 +170,8 @@ impl Reply {
             kind: kind.into(),
             state: MessageState::Pending.into(),
             author: Some(Author::Assistant(author)),
-            input_id: Some(input.to_string()),
+            input_id: Some(answering.input.to_string()),
+            version: answering.version,
             create_time: Some(changes.now.into()),
             ..Message::default()
         };
@@ -173,8 +181,8 @@ impl Reply {
     }
 
     /// Opens a response in a worker's place.
-    pub(super) fn open_own(input: Id, changes: &mut Changes) -> Self {
-        Self::open(MessageKind::Response, input, Versions::OWN, changes)
+    pub(super) fn open_own(answering: Answering, changes: &mut Changes) -> Self {
+        Self::open(MessageKind::Response, answering, Versions::OWN, changes)
     }
 
     fn next_block_seq(&self) -> i64 {
@@ -282,6 +290,18 @@ impl Reply {
             bytes: self.bytes,
             finish,
             thread_number,
+        });
+    }
+
+    /// Keeps what it has, as a stopped message. Clients are told only that it is replaced.
+    pub(super) fn set_aside(mut self, changes: &mut Changes) {
+        self.adopt(|_| true, changes);
+        let (seq, bytes) = (self.seq, self.bytes);
+        changes.rows.push(RowChange::CompleteMessage {
+            seq,
+            bytes,
+            finish: Finish::STOPPED,
+            thread_number: None,
         });
     }
 

@@ -12,7 +12,7 @@ use liaison_types::Id;
 
 use super::{
     changes::{Changes, FenceChange, RowChange},
-    reply::{BlockOrigin, Embed, Reply, Versions},
+    reply::{Answering, BlockOrigin, Embed, Reply, Versions},
 };
 use crate::error::{Error, Result};
 
@@ -98,6 +98,14 @@ impl Run {
         self.reply
     }
 
+    /// Goes on with no reply, because its turn is replaced.
+    pub(super) fn set_reply_aside(&mut self, changes: &mut Changes) {
+        if let Some(reply) = self.reply.take() {
+            reply.set_aside(changes);
+            changes.events.extend([indicator_off(Indicator::Typing), indicator_on(Indicator::Thinking)]);
+        }
+    }
+
     pub fn shows_blocks(&self) -> bool {
         self.reply.as_ref().is_some_and(|reply| reply.blocks > 0)
     }
@@ -105,7 +113,7 @@ impl Run {
     /// Stores the outputs that the run does not have yet, so a repeated write adds nothing.
     pub(super) fn write(
         &mut self,
-        input: Id,
+        answering: Answering,
         write: &Write,
         max_tasks: i64,
         changes: &mut Changes,
@@ -117,28 +125,33 @@ impl Run {
             match output {
                 Output::Task { id, change } => self.change_task(id, change, max_tasks, changes)?,
                 Output::Embed(embed) => {
-                    self.open_reply(input, write.versions, changes).embed(embed, changes)?
+                    self.open_reply(answering, write.versions, changes).embed(embed, changes)?
                 }
                 Output::Block(block) => {
-                    let reply = self.open_reply(input, write.versions, changes);
+                    let reply = self.open_reply(answering, write.versions, changes);
                     reply.add_blocks(std::slice::from_ref(block), BlockOrigin::WRITTEN, changes)?;
                 }
             }
         }
         if let Some(delta) = &write.delta {
-            changes.delta = Some(self.open_reply(input, write.versions, changes).text_delta(delta));
+            changes.delta = Some(self.open_reply(answering, write.versions, changes).text_delta(delta));
         }
         Ok(())
     }
 
     /// The run's reply, which is opened if it has none yet.
-    pub(super) fn open_reply(&mut self, input: Id, by: Versions, changes: &mut Changes) -> &mut Reply {
+    pub(super) fn open_reply(
+        &mut self,
+        answering: Answering,
+        by: Versions,
+        changes: &mut Changes,
+    ) -> &mut Reply {
         self.reply.get_or_insert_with(|| {
             if !by.assistant.is_empty() && by.assistant != Versions::OWN.assistant {
                 changes.header.served_model = Some(by.assistant.into());
             }
             changes.events.push(indicator_off(Indicator::Thinking));
-            let reply = Reply::open(MessageKind::Response, input, by, changes);
+            let reply = Reply::open(MessageKind::Response, answering, by, changes);
             changes.events.push(indicator_on(Indicator::Typing));
             reply
         })

@@ -19,7 +19,7 @@ use super::{
     operation::Operation,
     proposal::{CheckedCall, ProposalContext},
     quota,
-    reply::{self, Audience, Finish, FinishReason, Reply, Versions},
+    reply::{self, Answering, Audience, Finish, FinishReason, Reply, Versions},
     run::{Run, Write},
 };
 use crate::{
@@ -29,6 +29,9 @@ use crate::{
 
 const RESTORED_NOTICE: &str = "The server was restored from a backup while this was being answered. \
                                What you asked for may have been done, so check before you ask again.";
+
+/// Why a replaced turn's call was not made.
+const REPLACED: &str = "A member edited the message, or asked for another answer.";
 
 /// The id and the title of the task that clients see while a turn waits for a worker.
 const QUEUED_TASK: (&str, &str) = ("queued", "Waiting in line");
@@ -63,6 +66,12 @@ pub struct Turn {
     pub id: TurnId,
     pub input_id: Id,
     pub input_seq: i64,
+    /// Which version of its exchange it is, from 1.
+    pub version: i64,
+    /// The `input_seq` of the first version.
+    pub first_seq: i64,
+    /// A replaced turn has ended, or has a worker that was told to stop. Nothing more of it is shown.
+    pub replaced: bool,
     pub sender: Sender,
     /// How many steps are recorded.
     pub steps: i64,
@@ -135,7 +144,29 @@ pub struct EndedByRestore {
 impl Turn {
     pub fn new(input_id: Id, input_seq: i64, sender: Sender) -> Self {
         let (id, state) = (TurnId::fresh(), TurnState::Queued);
-        Self { id, input_id, input_seq, sender, steps: 0, shown_steps: 0, has_context: false, state }
+        Self {
+            id,
+            input_id,
+            input_seq,
+            version: 1,
+            first_seq: input_seq,
+            replaced: false,
+            sender,
+            steps: 0,
+            shown_steps: 0,
+            has_context: false,
+            state,
+        }
+    }
+
+    pub(super) fn answering(&self) -> Answering {
+        Answering { input: self.input_id, version: self.version }
+    }
+
+    /// Whether it gets a message when it ends with no text, so that a client sees it end. A direct turn needs none: its
+    /// operation posts a notice.
+    fn needs_reply(&self) -> bool {
+        !self.is_direct() && !self.replaced
     }
 
     pub fn is_direct(&self) -> bool {
@@ -252,6 +283,7 @@ impl Conversation {
     fn end_turn(&mut self, at: usize, outcome: TurnOutcome, transcript: String) -> Result<()> {
         let turn = &mut self.turns[at];
         let reason = match outcome {
+            _ if turn.replaced => REPLACED,
             TurnOutcome::Stopped => "A member stopped the turn.",
             TurnOutcome::Answered | TurnOutcome::Failed => "The turn ended first.",
         };
@@ -270,15 +302,35 @@ impl Conversation {
 impl Conversation {
     /// Stops the turn that answers a message. Does nothing if that turn has ended.
     pub fn cancel(&mut self, input_id: Id) -> Result<()> {
-        self.turns.iter().position(|turn| turn.input_id == input_id).map_or(Ok(()), |at| self.stop(at))
+        let found = self.turns.iter().position(|turn| turn.input_id == input_id && !turn.replaced);
+        found.map_or(Ok(()), |at| self.stop(at))
+    }
+
+    /// Stops the turns that are marked as replaced. A worker still ends its run, and so reports its tokens and its calls.
+    pub(super) fn stop_replaced(&mut self) -> Result<()> {
+        for at in self.in_stopping_order(|turn| turn.replaced) {
+            self.stop(at)?;
+            // At once, so that nobody is asked about a call that cannot be made.
+            let turn = self.turns[at].id;
+            for operation in
+                self.operations.iter_mut().filter(|it| it.origin.turn == turn && it.can_be_withdrawn())
+            {
+                operation.withdraw(REPLACED, None, &mut self.changes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The active one goes last, so that none of the others is offered in its place.
+    fn in_stopping_order(&self, which: impl Fn(&Turn) -> bool) -> Vec<usize> {
+        let mut chosen = Vec::from_iter((0..self.turns.len()).filter(|at| which(&self.turns[*at])));
+        chosen.sort_by_key(|at| self.turns[*at].is_active());
+        chosen
     }
 
     /// Stops all of a member's turns, without waiting for a worker's last text.
     pub fn cancel_turns_of(&mut self, member: &str) -> Result<()> {
-        let theirs = (0..self.turns.len()).filter(|at| self.turns[*at].sender.member == member);
-        // The active one goes last, so that none of the others is offered in its place.
-        let (active, idle): (Vec<_>, Vec<_>) = theirs.partition(|at| self.turns[*at].is_active());
-        for at in idle.into_iter().chain(active) {
+        for at in self.in_stopping_order(|turn| turn.sender.member == member) {
             self.stop(at)?;
             if self.turns[at].run().is_some() {
                 self.end_run(RunEnd::HandedOver, &[])?;
@@ -299,8 +351,8 @@ impl Conversation {
             TurnState::Offered => self.complete(at, None, Finish::STOPPED, String::new()),
             TurnState::Queued | TurnState::Parked => {
                 // One that never began gets no reply.
-                if turn.steps > 0 && !turn.is_direct() {
-                    let reply = Reply::open_own(turn.input_id, &mut self.changes);
+                if turn.steps > 0 && turn.needs_reply() {
+                    let reply = Reply::open_own(turn.answering(), &mut self.changes);
                     reply.complete(Finish::STOPPED, Audience::Chat, &mut self.changes);
                 }
                 self.end_turn(at, TurnOutcome::Stopped, String::new())
@@ -363,10 +415,14 @@ impl Conversation {
 
     pub fn write(&mut self, lease: Id, write: &Write, max_tasks: i64) -> Result<()> {
         for turn in &mut self.turns {
+            let answering = turn.answering();
             if let TurnState::Running(run) = &mut turn.state
                 && run.lease == lease
             {
-                return run.write(turn.input_id, write, max_tasks, &mut self.changes);
+                if turn.replaced {
+                    return Ok(());
+                }
+                return run.write(answering, write, max_tasks, &mut self.changes);
             }
         }
         Err(Error::LeaseLost)
@@ -477,7 +533,6 @@ impl Conversation {
         }
     }
 
-    /// A turn with no text still gets a message, so that a client sees it end. A direct turn needs none: its operation posts a notice.
     fn complete(
         &mut self,
         at: usize,
@@ -489,7 +544,7 @@ impl Conversation {
         let (turn, changes) = (&self.turns[at], &mut self.changes);
         let outcome = if finish.stopped { TurnOutcome::Stopped } else { TurnOutcome::Answered };
         if let Some(reply) =
-            reply.or_else(|| (!turn.is_direct()).then(|| Reply::open_own(turn.input_id, changes)))
+            reply.or_else(|| turn.needs_reply().then(|| Reply::open_own(turn.answering(), changes)))
         {
             reply.complete(finish, Audience::All, changes);
         }
@@ -498,7 +553,7 @@ impl Conversation {
 
     fn fail(&mut self, at: usize, notice: &str, code: ErrorCode, transcript: String) -> Result<()> {
         self.end_wait();
-        reply::post_notice(self.turns[at].input_id, notice, Audience::All, &mut self.changes);
+        reply::post_notice(self.turns[at].answering(), notice, Audience::All, &mut self.changes);
         self.changes.append_thread_error(code, None)?;
         self.advance(at, TurnState::Ended(TurnOutcome::Failed), transcript)
     }
@@ -530,7 +585,7 @@ impl Conversation {
         }
         for operation in self.operations.iter_mut().filter(|it| it.origin.turn == turn.id) {
             if operation.has_request_to_show() {
-                let reply = reply.get_or_insert_with(|| Reply::open_own(turn.input_id, changes));
+                let reply = reply.get_or_insert_with(|| Reply::open_own(turn.answering(), changes));
                 operation.show_request(reply, changes)?;
             }
         }
@@ -563,18 +618,21 @@ impl Conversation {
     pub(super) fn show_request(&mut self, operation: Id) -> Result<()> {
         let found = self.operations.iter_mut().find(|it| it.id == operation && it.has_request_to_show());
         let (Some(operation), changes) = (found, &mut self.changes) else { return Ok(()) };
-        let input_id = operation.origin.input_id;
-        match self.turns.iter_mut().find(|turn| turn.id == operation.origin.turn).map(|turn| &mut turn.state)
-        {
+        let answering = operation.origin.answering();
+        let turn = self.turns.iter_mut().find(|turn| turn.id == operation.origin.turn);
+        if turn.as_ref().is_some_and(|turn| turn.replaced) {
+            return Ok(());
+        }
+        match turn.map(|turn| &mut turn.state) {
             // The worker holds the call open, and will not park.
             Some(TurnState::Running(run)) if operation.in_flight().is_some() => {
-                operation.show_request(run.open_reply(input_id, Versions::OWN, changes), changes)
+                operation.show_request(run.open_reply(answering, Versions::OWN, changes), changes)
             }
             Some(TurnState::Running(_) | TurnState::Offered) => Ok(()),
             _ => {
                 // The thread has a typed event for every request but a question.
                 let is_question = operation.pending_request_mut()?.kind == RequestType::Question;
-                let mut reply = Reply::open_own(input_id, changes);
+                let mut reply = Reply::open_own(answering, changes);
                 operation.show_request(&mut reply, changes)?;
                 reply.complete(
                     Finish::WHOLE,

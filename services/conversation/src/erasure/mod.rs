@@ -198,7 +198,7 @@ impl Erasure<'_> {
         Ok(turns.len())
     }
 
-    /// What is the member's and in no conversation: their counts, and what outlived the conversations that were deleted.
+    /// What is the member's and in no turn: their feedback, their counts, and what outlived the conversations that were deleted.
     pub async fn finish(&self) -> Result<()> {
         for deleted in awaiting_purge(self.db).await? {
             delete_content(self.db, deleted, usize::MAX).await?;
@@ -216,6 +216,11 @@ impl Erasure<'_> {
                 self.blank_operation(it.conversation, it.id).await?;
             }
         }
+        while self
+            .db
+            .write_throttled(async |tx| store::feedback::forget_page(tx, self.org, self.member).await)
+            .await?
+        {}
         let forgotten = self.db.write(async |tx| {
             store::participants::forget(tx, self.org, self.member).await?;
             store::quotas::forget(tx, self.org, self.member).await

@@ -15,14 +15,19 @@ use crate::{
         cancel::cancel,
         create::{self, NewConversation},
         delete::delete,
-        send::send,
+        feedback::set_feedback,
+        replace,
+        send::{Intent, send},
         update,
     },
     domain::context::Context,
     domain::{conversation::Address, input::Input},
     error::{Error, Result},
     files, limits,
-    queries::{self, access, progress::progress},
+    queries::{
+        self, access,
+        progress::{WhichTurn, progress},
+    },
     store::messages::Range,
 };
 
@@ -152,10 +157,28 @@ impl ConversationService for Conversations {
         let mut input =
             cpu::offload(blocks.iter().map(String::len).sum(), move || Input::parse(&blocks)).await?;
         input.context = Context::parse("context", &request.context)?;
-        input.claims = Context::parse("claims", &request.claims)?
-            .only(&self.config.policy(address.kind)?.context_claims);
-        let id = send(self, &caller, address, input, key, request.on_busy()).await?;
+        input.claims = self.claims(address, &request.claims)?;
+        let id = match &request.replaces {
+            Some(replaces) => replace::edit(self, &caller, address, replaces, input, key).await?,
+            None => {
+                let name = request.name.as_deref().map(|it| name("name", it)).transpose()?;
+                send(self, &caller, address, input, key, Intent::New { on_busy: request.on_busy(), name })
+                    .await?
+            }
+        };
         Ok(Response::new(pb::SendMessageResponse { message_id: id.to_string() }))
+    }
+
+    async fn regenerate_answer(
+        &self,
+        request: Request<pb::RegenerateAnswerRequest>,
+    ) -> Reply<pb::RegenerateAnswerResponse> {
+        let (caller, request) = Caller::split(request)?;
+        let address = self.address(&request.conversation)?;
+        let key = request.idempotency_key.as_deref().map(|key| name("idempotency_key", key)).transpose()?;
+        let claims = self.claims(address, &request.claims)?;
+        let id = replace::regenerate(self, &caller, address, &request.input_id, claims, key).await?;
+        Ok(Response::new(pb::RegenerateAnswerResponse { input_id: id.to_string() }))
     }
 
     async fn cancel_turn(&self, request: Request<pb::CancelTurnRequest>) -> Reply<pb::CancelTurnResponse> {
@@ -168,9 +191,15 @@ impl ConversationService for Conversations {
 
     async fn get_turn(&self, request: Request<pb::GetTurnRequest>) -> Reply<pb::GetTurnResponse> {
         let (caller, request) = Caller::split(request)?;
-        let input = request.input_id.map(|id| id.parse()).transpose();
-        let input = input.map_err(|_| Error::invalid("input_id", "must be the id of a message"))?;
-        let turn = progress(&self.db, &caller, self.address(&request.conversation)?, input).await?;
+        let which = match (&request.input_id, &request.name) {
+            (None, None) => WhichTurn::Active,
+            (None, Some(text)) => WhichTurn::Named(name("name", text)?),
+            (Some(id), None) => WhichTurn::OfInput(
+                id.parse().map_err(|_| Error::invalid("input_id", "must be the id of a message"))?,
+            ),
+            (Some(_), Some(_)) => return Err(Error::invalid("name", "cannot be given with input_id").into()),
+        };
+        let turn = progress(&self.db, &caller, self.address(&request.conversation)?, which).await?;
         Ok(Response::new(pb::GetTurnResponse { turn }))
     }
 
@@ -184,10 +213,30 @@ impl ConversationService for Conversations {
             before: request.before_seq.unwrap_or(i64::MAX),
             limit: within("limit", request.limit, 1..=limits::MESSAGES_PER_PAGE)?,
             newest_first: request.newest_first,
+            include_replaced: request.include_replaced,
         };
         Ok(Response::new(
             queries::messages::list(&self.db, &caller, self.address(&request.conversation)?, range).await?,
         ))
+    }
+
+    async fn get_message_version(
+        &self,
+        request: Request<pb::GetMessageVersionRequest>,
+    ) -> Reply<pb::GetMessageVersionResponse> {
+        let (caller, request) = Caller::split(request)?;
+        let (address, message) = (self.address(&request.conversation)?, request.message_id.parse().ok());
+        Ok(Response::new(
+            queries::messages::version(&self.db, &caller, address, message, request.version).await?,
+        ))
+    }
+
+    async fn set_feedback(&self, request: Request<pb::SetFeedbackRequest>) -> Reply<pb::SetFeedbackResponse> {
+        let (caller, request) = Caller::split(request)?;
+        let (address, message) = (self.address(&request.conversation)?, request.message_id.parse().ok());
+        let feedback = request.feedback.map(feedback).transpose()?;
+        set_feedback(&self.db, &caller, address, message, feedback.as_ref()).await?;
+        Ok(Response::new(pb::SetFeedbackResponse { feedback }))
     }
 
     async fn snapshot_messages(
@@ -198,13 +247,22 @@ impl ConversationService for Conversations {
         at_most("message_ids", request.message_ids.len(), limits::NAMED_MESSAGES, "entries")?;
         let named: Vec<_> = request.message_ids.iter().filter_map(|id| id.parse().ok()).collect();
         let address = self.address(&request.conversation)?;
-        let wanted =
-            queries::messages::Wanted { after_seq: request.after_seq, named, max_bytes: request.max_bytes };
+        let wanted = queries::messages::Wanted {
+            after_seq: request.after_seq,
+            named,
+            max_bytes: request.max_bytes,
+            replaced_cursor: request.replaced_cursor,
+        };
         Ok(Response::new(queries::messages::snapshot(&self.db, &caller, address, wanted).await?))
     }
 }
 
 impl Conversations {
+    /// Those of a member's claims that the assistant is told.
+    fn claims(&self, address: Address<'_>, json: &str) -> Result<Context> {
+        Ok(Context::parse("claims", json)?.only(&self.config.policy(address.kind)?.context_claims))
+    }
+
     /// An id that cannot exist is refused like one that does not.
     fn address<'a>(&'a self, reference: &'a Option<pb::ConversationRef>) -> Result<Address<'a>> {
         let reference = reference.as_ref().ok_or_else(|| Error::invalid("conversation", "is required"))?;
@@ -213,6 +271,19 @@ impl Conversations {
             id: reference.id.parse().map_err(|_| Error::NoAccess)?,
         })
     }
+}
+
+/// A blank comment is no comment.
+fn feedback(mut feedback: pb::Feedback) -> Result<pb::Feedback> {
+    if feedback.rating() == pb::Rating::Unspecified {
+        return Err(Error::invalid("rating", "must be up or down"));
+    }
+    if let Some(comment) = &feedback.comment {
+        text::check(comment, limits::FEEDBACK_COMMENT)
+            .map_err(|problem| Error::invalid("comment", problem))?;
+    }
+    feedback.comment.take_if(|comment| comment.trim().is_empty());
+    Ok(feedback)
 }
 
 /// A blank title is no title.

@@ -52,6 +52,7 @@ impl WorkerService for Conversations {
                 per_owner: ceiling("max_per_member", request.max_per_member)?,
             },
             history_bytes: within("history_bytes", request.history_bytes, 0..=limits::HISTORY_BYTES)?,
+            with_replaced_transcripts: request.with_replaced_transcripts,
         };
         let turns = lease_turns(self, &client, demand, wait(request.wait)).await?;
         Ok(Response::new(pb::LeaseTurnsResponse { turns }))

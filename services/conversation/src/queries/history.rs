@@ -8,6 +8,7 @@ use liaison_types::{
     text::{CUT_MARK, abridge, abridge_object, budget_shares, fair_cap},
 };
 
+use super::replaced::Start;
 use crate::{
     domain::turn::{TurnId, TurnOutcome, TurnState},
     error::{Error, Result},
@@ -32,6 +33,8 @@ const JSON_PER_BYTE: usize = 8;
 pub struct History {
     /// Oldest first.
     pub exchanges: Vec<Exchange>,
+    /// One for each of them.
+    pub starts: Vec<Start>,
     /// Whether there are older ones.
     pub truncated: bool,
 }
@@ -55,7 +58,7 @@ pub async fn history(conn: &mut Conn, conversation: Id, seq: i64, budget: usize)
     let shares = budget_shares(candidates.iter().map(Candidate::size), budget);
     let chosen: Vec<_> = candidates.iter().zip(shares).rev().collect();
 
-    let mut history = History { exchanges: Vec::new(), truncated: chosen.len() < known };
+    let mut history = History { truncated: chosen.len() < known, ..History::default() };
     let Some((oldest, _)) = chosen.first() else { return Ok(history) };
     let mut stored =
         earlier_turns::exchanges(conn, conversation, oldest.turn.seq..seq, budget as i64).await?;
@@ -70,6 +73,8 @@ pub async fn history(conn: &mut Conn, conversation: Id, seq: i64, budget: usize)
             let operations = store::operations::of_turn(conn, candidate.turn.id, 0).await?;
             exchange.operations = operations.into_iter().map(outline).collect::<Result<_>>()?;
         }
+        let EarlierTurn { seq, first_seq, .. } = candidate.turn;
+        history.starts.push(Start { seq: first_seq.unwrap_or(seq), has_replaced: first_seq.is_some() });
         history.exchanges.push(exchange);
     }
     Ok(history)
@@ -179,7 +184,7 @@ async fn cut_operations(conn: &mut Conn, turn: TurnId, max_bytes: usize) -> Resu
     Ok(operations)
 }
 
-fn cut_operation(mut operation: pb::Operation, max_bytes: usize) -> pb::Operation {
+pub(super) fn cut_operation(mut operation: pb::Operation, max_bytes: usize) -> pb::Operation {
     let result_bytes = operation.result.as_ref().map_or(0, |result| result.text.len() + result.data.len());
     let cap = fair_cap([operation.arguments.len(), result_bytes], max_bytes);
     operation.arguments = abridge_object(&operation.arguments, cap).into_owned();
@@ -190,7 +195,7 @@ fn cut_operation(mut operation: pb::Operation, max_bytes: usize) -> pb::Operatio
     operation
 }
 
-fn outline(row: OperationRow) -> Result<pb::Operation> {
+pub(super) fn outline(row: OperationRow) -> Result<pb::Operation> {
     Ok(pb::Operation { receipt: None, ..view::outline(row)? })
 }
 

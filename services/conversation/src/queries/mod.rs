@@ -7,4 +7,5 @@ pub mod history;
 pub mod messages;
 pub mod operations;
 pub mod progress;
+pub mod replaced;
 pub mod threads;

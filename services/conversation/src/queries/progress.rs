@@ -16,24 +16,32 @@ use crate::{
     store, view,
 };
 
-/// With no `input`, that of the active turn.
+#[derive(Clone, Copy)]
+pub enum WhichTurn<'a> {
+    Active,
+    OfInput(Id),
+    /// The latest version of the exchange with the message that the caller sent under this name, or that has it as its id.
+    Named(&'a str),
+}
+
 pub async fn progress(
     db: &Db,
     caller: &Caller,
     address: Address<'_>,
-    input: Option<Id>,
+    which: WhichTurn<'_>,
 ) -> Result<Option<TurnProgress>> {
     db.snapshot(async |conn| {
         authorize(conn, caller, address, Role::Member).await?;
-        let Some(turn) = find(conn, address.id, input).await? else { return Ok(None) };
+        let Some(turn) = find(conn, caller, address.id, which).await? else { return Ok(None) };
         let mut progress = TurnProgress {
             input_id: turn.input_id.to_string(),
             input_seq: turn.input_seq,
-            last_reply_seq: store::messages::last_reply(conn, address.id, turn.input_id, turn.input_seq)
-                .await?,
+            last_reply_seq: store::messages::last_reply(conn, address.id, &turn).await?,
             in_progress: !matches!(turn.state, TurnState::Parked | TurnState::Ended(_)),
             failed: matches!(turn.state, TurnState::Ended(TurnOutcome::Failed)),
             approvals: Vec::new(),
+            version: turn.version,
+            replaced: turn.replaced,
         };
         add_asks(conn, caller, &turn, &mut progress).await?;
         Ok(Some(progress))
@@ -41,13 +49,31 @@ pub async fn progress(
     .await
 }
 
-async fn find(conn: &mut Conn, conversation: Id, input: Option<Id>) -> Result<Option<Turn>> {
-    if let Some(input) = input {
-        return Ok(store::turns::of_input(conn, conversation, input).await?);
-    }
-    match store::conversations::find(conn, conversation).await?.and_then(|(header, _)| header.active_turn) {
-        Some(active) => Ok(store::turns::get(conn, active).await?),
-        None => Ok(None),
+async fn find(
+    conn: &mut Conn,
+    caller: &Caller,
+    conversation: Id,
+    which: WhichTurn<'_>,
+) -> Result<Option<Turn>> {
+    match which {
+        WhichTurn::OfInput(input) => Ok(store::turns::of_input(conn, conversation, input).await?),
+        WhichTurn::Named(name) => {
+            let named = store::names::find_message(conn, conversation, &caller.member, name).await?;
+            let Some(input) = named.or(name.parse().ok()) else { return Ok(None) };
+            let Some(turn) = store::turns::of_input(conn, conversation, input).await? else {
+                return Ok(None);
+            };
+            Ok(store::turns::of_exchange(conn, conversation, turn.first_seq, i64::MAX).await?)
+        }
+        WhichTurn::Active => {
+            let header = store::conversations::find(conn, conversation).await?;
+            let Some(active) = header.and_then(|(header, _)| header.active_turn) else { return Ok(None) };
+            match store::turns::get(conn, active).await? {
+                // Its worker is stopping, and nothing of it is shown.
+                Some(turn) if turn.replaced => Ok(store::turns::next_in_line(conn, conversation).await?),
+                turn => Ok(turn),
+            }
+        }
     }
 }
 

@@ -70,9 +70,12 @@ pub(super) const OF_MESSAGES: &str = "SELECT message_seq, block, provisional, ad
 
 /// Fills in the blocks of `messages`, which are in order.
 pub async fn load(conn: &mut Conn, conversation: Id, messages: &mut [Message]) -> Result<()> {
-    let (Some(first), Some(last)) = (messages.first(), messages.last()) else { return Ok(()) };
-    let rows = conn.all(OF_MESSAGES, args![conversation, first.seq, last.seq]).await?;
-    fill(messages, &rows)
+    // A query for each run of seqs, since any number of replaced messages may lie in a gap.
+    let runs = messages.chunk_by(|one, next| one.seq + 1 == next.seq);
+    let ranges = Vec::from_iter(
+        runs.map(|run| [conversation.into(), run[0].seq.into(), run[run.len() - 1].seq.into()]),
+    );
+    conn.all_for_each(OF_MESSAGES, &ranges).await?.iter().try_for_each(|rows| fill(messages, rows))
 }
 
 pub(super) fn fill(messages: &mut [Message], rows: &[Row]) -> Result<()> {

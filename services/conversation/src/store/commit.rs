@@ -81,6 +81,10 @@ async fn write_row(tx: &mut Tx, header: &Header, row: RowChange) -> Result<()> {
             messages::complete(tx, conversation, seq, bytes, &finish, thread_number).await
         }
         RowChange::RemoveMessage { seq } => messages::delete(tx, conversation, seq).await,
+        RowChange::ReplaceMessages { seqs, replaced_seq } => {
+            replacements::mark_messages(tx, conversation, seqs, replaced_seq).await
+        }
+        RowChange::ReplaceTurns { from_seq } => replacements::mark_turns(tx, conversation, from_seq).await,
         RowChange::ShareFile(file) => files::share(tx, conversation, file).await,
         RowChange::NameAsset { file, kind, name } => {
             files::name_asset(tx, conversation, file, kind, &name).await

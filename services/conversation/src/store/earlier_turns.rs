@@ -1,4 +1,4 @@
-//! The turns before a given one, as a worker's history needs them: first their sizes, and then what has room.
+//! The current turns before a given one, as a worker's history needs them: first their sizes, and then what has room.
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -25,6 +25,8 @@ pub struct EarlierTurn {
     pub id: TurnId,
     pub seq: i64,
     pub input_id: Id,
+    /// The seq at which its exchange began, unless it is the first version.
+    pub first_seq: Option<i64>,
     pub state: TurnState,
     pub has_steps: bool,
     pub input_bytes: usize,
@@ -47,15 +49,17 @@ fn size(row: &Row, column: &str) -> Result<usize> {
 
 /// Newest first.
 pub async fn before(conn: &mut Conn, conversation: Id, seq: i64, limit: i64) -> Result<Vec<EarlierTurn>> {
-    let sql = "SELECT id, input_seq, input_id, outcome, steps, size,
+    let sql = "SELECT id, input_seq, input_id, first_seq, outcome, steps, size,
                       CAST(COALESCE(LENGTH(transcript), 0) AS BIGINT) AS transcript_bytes
-               FROM turns WHERE conversation_id = $1 AND input_seq < $2 ORDER BY input_seq DESC LIMIT $3";
+               FROM turns WHERE conversation_id = $1 AND input_seq < $2 AND NOT replaced
+               ORDER BY input_seq DESC LIMIT $3";
     let read = |row: &Row| {
         let transcript_bytes = size(row, "transcript_bytes")?;
         Ok(EarlierTurn {
             id: row.get("id")?,
             seq: row.get("input_seq")?,
             input_id: row.get("input_id")?,
+            first_seq: row.get_optional("first_seq")?,
             state: read_state(row)?,
             has_steps: row.get::<i64>("steps")? > 0,
             input_bytes: size(row, "size")?.saturating_sub(transcript_bytes),
@@ -71,6 +75,7 @@ pub async fn calls(conn: &mut Conn, conversation: Id, seqs: Range<i64>) -> Resul
                       CAST(SUM(LENGTH(arguments) + COALESCE(LENGTH(result), 0)) AS BIGINT) AS size,
                       COUNT(CASE WHEN status NOT IN ('succeeded', 'failed') THEN 1 END) AS unreported
                FROM operations WHERE conversation_id = $1 AND input_seq >= $2 AND input_seq < $3
+                 AND NOT (SELECT replaced FROM turns WHERE id = turn_id)
                GROUP BY input_seq";
     let read = |row: &Row| {
         let all_reported = size(row, "unreported")? == 0;
@@ -93,7 +98,7 @@ pub async fn call_sizes(conn: &mut Conn, turn: TurnId, limit: i64) -> Result<Vec
 /// The inputs that a notice after `seq` is about.
 pub async fn with_notices(conn: &mut Conn, conversation: Id, seq: i64) -> Result<HashSet<Id>> {
     let sql = "SELECT DISTINCT input_id FROM messages
-               WHERE conversation_id = $1 AND seq > $2 AND kind = $3 AND input_id IS NOT NULL";
+               WHERE conversation_id = $1 AND seq > $2 AND kind = $3 AND input_id IS NOT NULL AND replaced_at IS NULL";
     let rows = conn.all(sql, args![conversation, seq, MessageKind::Update.as_str_name()]).await?;
     rows.iter().map(|row| row.get("input_id")).collect()
 }
@@ -109,7 +114,7 @@ pub async fn exchanges(
                       CASE WHEN shown_seq = 0 AND LENGTH(transcript) <= $4 THEN transcript END AS transcript,
                       CASE WHEN shown_seq = 0 THEN context END AS context, CASE WHEN shown_seq = 0 THEN claims END AS claims
                FROM turns CROSS JOIN messages CROSS JOIN message_blocks
-               WHERE turns.conversation_id = $1 AND input_seq >= $2 AND input_seq < $3
+               WHERE turns.conversation_id = $1 AND input_seq >= $2 AND input_seq < $3 AND NOT replaced
                  AND messages.conversation_id = $1 AND seq = input_seq AND seq >= $2 AND seq < $3
                  AND message_blocks.conversation_id = $1 AND message_seq = input_seq
                  AND message_seq >= $2 AND message_seq < $3
@@ -147,6 +152,7 @@ pub async fn reply_blocks(
                             SUM(LENGTH(block)) OVER () AS total
                      FROM messages CROSS JOIN message_blocks
                      WHERE messages.conversation_id = $1 AND seq > $2 AND input_id = $3 AND kind = $4
+                       AND replaced_at IS NULL
                        AND message_blocks.conversation_id = $1 AND message_seq = seq) AS sized
                CROSS JOIN message_blocks
                WHERE upto - bytes < $5 AND conversation_id = $1 AND message_seq = seq AND shown_seq = place

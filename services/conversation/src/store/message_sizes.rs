@@ -1,4 +1,4 @@
-//! The sizes of messages, which tell how many to read.
+//! The sizes of current messages, which tell how many to read.
 
 use liaison_platform::{
     args,
@@ -18,12 +18,13 @@ fn read(row: &Row) -> Result<MessageSize> {
 }
 
 pub async fn of(conn: &mut Conn, conversation: Id, message: Id) -> Result<Option<MessageSize>> {
-    let sql = "SELECT seq, id, size FROM messages WHERE id = $1 AND conversation_id = $2";
+    let sql =
+        "SELECT seq, id, size FROM messages WHERE id = $1 AND conversation_id = $2 AND replaced_at IS NULL";
     conn.optional(sql, args![message, conversation]).await?.as_ref().map(read).transpose()
 }
 
 pub async fn after(conn: &mut Conn, conversation: Id, seq: i64, limit: i64) -> Result<Vec<MessageSize>> {
-    let sql =
-        "SELECT seq, id, size FROM messages WHERE conversation_id = $1 AND seq > $2 ORDER BY seq LIMIT $3";
+    let sql = "SELECT seq, id, size FROM messages
+               WHERE conversation_id = $1 AND seq > $2 AND replaced_at IS NULL ORDER BY seq LIMIT $3";
     conn.all(sql, args![conversation, seq, limit]).await?.iter().map(read).collect()
 }

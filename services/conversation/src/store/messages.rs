@@ -10,7 +10,10 @@ use liaison_proto::conversation::{
 use liaison_types::{Id, Time};
 
 use super::{blocks, required};
-use crate::domain::reply::{self, Finish, FinishReason};
+use crate::domain::{
+    reply::{self, Finish, FinishReason},
+    turn::Turn,
+};
 
 /// Messages whose seq lies strictly between `after` and `before`.
 #[derive(Debug, Clone, Copy)]
@@ -19,17 +22,17 @@ pub struct Range {
     pub before: i64,
     pub limit: i64,
     pub newest_first: bool,
+    pub include_replaced: bool,
 }
 
-macro_rules! in_range {
-    ($order:literal) => {
+macro_rules! select {
+    ($rest:literal) => {
         concat!(
             "SELECT conversation_id, seq, id, kind, author, display_name, assistant_version,
                     parameters_version, input_id, size, stopped, finish_reason, redacted, created_at,
-                    completed_at
-             FROM messages WHERE conversation_id = $1 AND seq > $2 AND seq < $3 ORDER BY seq ",
-            $order,
-            " LIMIT $4"
+                    completed_at, version, replaced_at
+             FROM messages WHERE conversation_id = $1 AND ",
+            $rest
         )
     };
 }
@@ -42,8 +45,8 @@ pub(super) async fn insert(
 ) -> Result<()> {
     let sql = "INSERT INTO messages (conversation_id, seq, id, kind, author, display_name, assistant_version,
                                      parameters_version, input_id, size, redacted, created_at, completed_at,
-                                     event_number)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)";
+                                     event_number, version)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
     let (author, name, versions) = match &message.author {
         Some(Author::Member(by)) => (Some(&by.member), by.display_name.as_ref(), None),
         Some(Author::Assistant(by)) => (Some(&by.kind), None, Some(by)),
@@ -64,6 +67,7 @@ pub(super) async fn insert(
         message.create_time.map(Time::from),
         message.complete_time.map(Time::from),
         event,
+        message.version,
     ];
     tx.defer(sql, args).await
 }
@@ -93,15 +97,21 @@ pub async fn seq_of(conn: &mut Conn, conversation: Id, id: Id) -> Result<Option<
     conn.optional(sql, args![id, conversation]).await?.map(|row| row.get("seq")).transpose()
 }
 
-/// The seq of the newest message that answers `input`, or zero.
-pub async fn last_reply(conn: &mut Conn, conversation: Id, input: Id, input_seq: i64) -> Result<i64> {
-    let sql = "SELECT COALESCE(MAX(seq), 0) AS seq FROM messages WHERE conversation_id = $1 AND seq > $2 AND input_id = $3";
-    conn.one(sql, args![conversation, input_seq, input]).await?.get("seq")
+/// Without its blocks.
+pub async fn outline(conn: &mut Conn, conversation: Id, id: Id) -> Result<Option<Message>> {
+    conn.optional(select!("id = $2"), args![conversation, id]).await?.as_ref().map(read).transpose()
+}
+
+/// The seq of a turn's newest message, or zero.
+pub async fn last_reply(conn: &mut Conn, conversation: Id, turn: &Turn) -> Result<i64> {
+    let sql = "SELECT COALESCE(MAX(seq), 0) AS seq FROM messages
+               WHERE conversation_id = $1 AND seq > $2 AND input_id = $3 AND version = $4";
+    conn.one(sql, args![conversation, turn.input_seq, turn.input_id, turn.version]).await?.get("seq")
 }
 
 pub async fn find(conn: &mut Conn, conversation: Id, seq: i64) -> Result<Option<Message>> {
     let queries: [(_, &[_]); _] = [
-        (in_range!("ASC"), args![conversation, seq - 1, seq + 1, 1_i64]),
+        (select!("seq = $2"), args![conversation, seq]),
         (blocks::OF_MESSAGES, args![conversation, seq, seq]),
     ];
     let [found, rows] = conn.batch(queries).await?;
@@ -120,10 +130,45 @@ pub async fn page(
     range: Range,
     max_bytes: i64,
 ) -> Result<(Vec<Message>, bool)> {
-    let sql = if range.newest_first { in_range!("DESC") } else { in_range!("ASC") };
+    // Current messages have an index of their own, which a parameter in the condition would not reach.
+    let sql = match (range.include_replaced, range.newest_first) {
+        (true, true) => select!("seq > $2 AND seq < $3 ORDER BY seq DESC LIMIT $4"),
+        (true, false) => select!("seq > $2 AND seq < $3 ORDER BY seq LIMIT $4"),
+        (false, true) => select!("seq > $2 AND seq < $3 AND replaced_at IS NULL ORDER BY seq DESC LIMIT $4"),
+        (false, false) => select!("seq > $2 AND seq < $3 AND replaced_at IS NULL ORDER BY seq LIMIT $4"),
+    };
     let rows = conn.all(sql, args![conversation, range.after, range.before, range.limit + 1]).await?;
+    let (mut messages, has_more) = read_page(conn, conversation, &rows, range.limit, max_bytes).await?;
+    if range.newest_first {
+        messages.reverse();
+    }
+    Ok((messages, has_more))
+}
+
+/// The first page of a turn's input and its replies, and whether there are more.
+pub async fn of_turn(
+    conn: &mut Conn,
+    conversation: Id,
+    turn: &Turn,
+    limit: i64,
+    max_bytes: i64,
+) -> Result<(Vec<Message>, bool)> {
+    let sql = select!("seq >= $2 AND (seq = $2 OR (input_id = $3 AND version = $4)) ORDER BY seq LIMIT $5");
+    let rows =
+        conn.all(sql, args![conversation, turn.input_seq, turn.input_id, turn.version, limit + 1]).await?;
+    read_page(conn, conversation, &rows, limit, max_bytes).await
+}
+
+/// The first of `rows` that fit, oldest first, and whether any is left.
+async fn read_page(
+    conn: &mut Conn,
+    conversation: Id,
+    rows: &[Row],
+    limit: i64,
+    max_bytes: i64,
+) -> Result<(Vec<Message>, bool)> {
     let (mut messages, mut bytes) = (Vec::new(), 0);
-    for row in rows.iter().take(range.limit as usize) {
+    for row in rows.iter().take(limit as usize) {
         if bytes >= max_bytes {
             break;
         }
@@ -133,9 +178,6 @@ pub async fn page(
     let has_more = rows.len() > messages.len();
     messages.sort_by_key(|message| message.seq);
     blocks::load(conn, conversation, &mut messages).await?;
-    if range.newest_first {
-        messages.reverse();
-    }
     Ok((messages, has_more))
 }
 
@@ -168,5 +210,8 @@ fn read(row: &Row) -> Result<Message> {
         redacted: row.get("redacted")?,
         create_time: Some(row.get::<Time>("created_at")?.into()),
         complete_time: completed_at.map(Into::into),
+        version: row.get("version")?,
+        replace_time: row.get_optional::<Time>("replaced_at")?.map(Into::into),
+        feedback: None,
     })
 }

@@ -164,11 +164,32 @@ pub async fn outlines(
 ) -> Result<Vec<OperationRow>> {
     let sql = select!(
         no_content!(),
-        "WHERE conversation_id = $1 AND (input_seq, step, position) > ($2, $3, $4)
-         ORDER BY input_seq, step, position LIMIT $5"
+        "WHERE conversation_id = $1 AND (input_seq, step, position, id) > ($2, $3, $4, $5)
+         ORDER BY input_seq, step, position, id LIMIT $6"
     );
-    let (input_seq, step, position) = after.map_or((0, 0, -1), |row| (row.input_seq, row.step, row.position));
-    read_all(conn.all(sql, args![conversation, input_seq, step, position, limit]).await?)
+    // The versions of an exchange can share all but the id.
+    let (input_seq, step, position, id) =
+        after.map_or((0, 0, 0, first_id()), |row| (row.input_seq, row.step, row.position, row.id));
+    read_all(conn.all(sql, args![conversation, input_seq, step, position, id, limit]).await?)
+}
+
+/// Those of replaced turns from `from_seq` on, without their arguments and results. The last come first, starting
+/// before `before` if there is one.
+pub async fn of_replaced_turns(
+    conn: &mut Conn,
+    conversation: Id,
+    from_seq: i64,
+    before: Option<&OperationRow>,
+    limit: i64,
+) -> Result<Vec<OperationRow>> {
+    let sql = select!(
+        no_content!(),
+        "WHERE conversation_id = $1 AND input_seq >= $2 AND (input_seq, id) < ($3, $4)
+           AND (SELECT replaced FROM turns WHERE id = turn_id)
+         ORDER BY input_seq DESC, id DESC LIMIT $5"
+    );
+    let (input_seq, id) = before.map_or((i64::MAX, first_id()), |row| (row.input_seq, row.id));
+    read_all(conn.all(sql, args![conversation, from_seq, input_seq, id, limit]).await?)
 }
 
 /// Newest first, without their arguments and results.

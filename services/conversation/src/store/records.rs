@@ -88,6 +88,7 @@ impl OperationRow {
                 org: fields.org,
                 kind: record.kind,
                 turn,
+                turn_version: record.turn_version.max(1),
                 input_id: required(record.input_id.parse().ok(), "operation's input")?,
                 input_seq,
                 step,
@@ -208,6 +209,7 @@ impl From<Operation> for OperationRow {
                 offers_grant: tool.offers_grant,
                 cut_off: state.was_repeated(),
                 note: operation.note,
+                turn_version: origin.turn_version,
             },
             fields: stored::Operation {
                 call_id: call.id,

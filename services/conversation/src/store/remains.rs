@@ -48,6 +48,12 @@ pub async fn delete_page(tx: &mut Tx, conversation: Id) -> Result<bool> {
     for sql in [
         delete_page!("message_blocks", "conversation_id = $1", "message_seq, shown_seq", "LENGTH(block)"),
         delete_page!("messages", "conversation_id = $1", "seq", "0"),
+        delete_page!(
+            "message_feedback",
+            "conversation_id = $1",
+            "member, message_seq",
+            "COALESCE(LENGTH(comment), 0)"
+        ),
         delete_page!("thread_events", "conversation_id = $1", "number", "LENGTH(event)"),
         delete_page!("operation_requests", "conversation_id = $1", "id", "LENGTH(record)"),
         delete_page!("shared_files", "conversation_id = $1", "file_id", "0"),
@@ -60,7 +66,7 @@ pub async fn delete_page(tx: &mut Tx, conversation: Id) -> Result<bool> {
         delete_page!(
             "turns",
             "conversation_id = $1 AND NOT EXISTS (SELECT 1 FROM turn_steps WHERE turn_id = turns.id)",
-            "input_seq",
+            "input_seq, version",
             "COALESCE(LENGTH(transcript), 0)"
         ),
     ] {

@@ -20,7 +20,8 @@ const PARKED: &str = "parked";
 macro_rules! select {
     ($rest:literal) => {
         concat!(
-            "SELECT id, input_id, input_seq, member, proxy, door, steps, shown_steps, outcome,
+            "SELECT id, input_id, input_seq, member, proxy, door, steps, shown_steps, outcome, version, replaced,
+                    COALESCE(first_seq, input_seq) AS first_seq,
                     context IS NOT NULL OR claims IS NOT NULL AS has_context FROM turns ",
             $rest
         )
@@ -33,6 +34,9 @@ pub(super) fn read(row: Row) -> Result<Turn> {
         id: row.get("id")?,
         input_id: row.get("input_id")?,
         input_seq: row.get("input_seq")?,
+        version: row.get("version")?,
+        first_seq: row.get("first_seq")?,
+        replaced: row.get("replaced")?,
         sender: Sender {
             member: row.get("member")?,
             proxy: row.get_optional("proxy")?,
@@ -69,8 +73,8 @@ pub(super) async fn insert(
     context: &TurnContext,
 ) -> Result<()> {
     let sql = "INSERT INTO turns (id, conversation_id, input_seq, input_id, member, proxy, door, steps, shown_steps,
-                                  size, outcome, traceparent, context, claims)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)";
+                                  size, outcome, traceparent, context, claims, version, first_seq)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)";
     let (Sender { member, proxy, source }, traceparent) = (&turn.sender, Context::current_traceparent());
     let args = args![
         turn.id,
@@ -86,7 +90,9 @@ pub(super) async fn insert(
         outcome(&turn.state),
         traceparent.as_ref(),
         context.context.as_deref().map(str::as_bytes),
-        context.claims.as_deref().map(str::as_bytes)
+        context.claims.as_deref().map(str::as_bytes),
+        turn.version,
+        (turn.version > 1).then_some(turn.first_seq)
     ];
     tx.defer(sql, args).await
 }
@@ -108,12 +114,42 @@ pub async fn get(conn: &mut Conn, id: TurnId) -> Result<Option<Turn>> {
     conn.optional(select!("WHERE id = $1"), args![id]).await?.map(read).transpose()
 }
 
-/// The turn that answers a message.
+/// The oldest that is queued or active, and not replaced.
+pub async fn next_in_line(conn: &mut Conn, conversation: Id) -> Result<Option<Turn>> {
+    let sql =
+        select!("WHERE conversation_id = $1 AND outcome IS NULL AND NOT replaced ORDER BY input_seq LIMIT 1");
+    conn.optional(sql, args![conversation]).await?.map(read).transpose()
+}
+
+/// The latest turn that answers a message.
 pub async fn of_input(conn: &mut Conn, conversation: Id, input: Id) -> Result<Option<Turn>> {
     let sql = select!(
-        "WHERE conversation_id = $1 AND input_seq = (SELECT seq FROM messages WHERE id = $2 AND conversation_id = $1)"
+        "WHERE conversation_id = $1 AND input_seq = (SELECT seq FROM messages WHERE id = $2 AND conversation_id = $1)
+         ORDER BY version DESC LIMIT 1"
     );
     conn.optional(sql, args![conversation, input]).await?.map(read).transpose()
+}
+
+/// The latest version up to `version` of the exchange that began at `first_seq`.
+pub async fn of_exchange(
+    conn: &mut Conn,
+    conversation: Id,
+    first_seq: i64,
+    version: i64,
+) -> Result<Option<Turn>> {
+    let later = select!(
+        "WHERE conversation_id = $1 AND first_seq = $2 AND version <= $3 ORDER BY version DESC LIMIT 1"
+    );
+    let first = select!("WHERE conversation_id = $1 AND input_seq = $2 AND version = 1");
+    let args: &[_] = args![conversation, first_seq, version];
+    let found = conn.batch([(later, args), (first, &args[..2])]).await?;
+    found.into_iter().flatten().next().map(read).transpose()
+}
+
+/// Whether a member's message was stored in the conversation before `seq`.
+pub async fn any_before(conn: &mut Conn, conversation: Id, seq: i64) -> Result<bool> {
+    let sql = "SELECT 1 FROM turns WHERE conversation_id = $1 AND input_seq < $2 LIMIT 1";
+    Ok(conn.optional(sql, args![conversation, seq]).await?.is_some())
 }
 
 pub async fn context(conn: &mut Conn, turn: &Turn) -> Result<TurnContext> {
@@ -136,10 +172,4 @@ pub async fn traceparent(conn: &mut Conn, turn: TurnId) -> Result<Option<String>
     }
     let row = conn.optional("SELECT traceparent FROM turns WHERE id = $1", args![turn]).await?;
     row.map_or(Ok(None), |row| row.get_optional("traceparent"))
-}
-
-/// Whether a member's message was ever stored in the conversation.
-pub async fn any(conn: &mut Conn, conversation: Id) -> Result<bool> {
-    let sql = "SELECT 1 FROM turns WHERE conversation_id = $1 LIMIT 1";
-    Ok(conn.optional(sql, args![conversation]).await?.is_some())
 }

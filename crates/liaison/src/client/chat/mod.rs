@@ -38,6 +38,7 @@ const LOCAL_TOKEN_LIFETIME: Duration = Duration::from_hours(7 * 24);
 const INTERRUPTED: i32 = 130;
 /// The task of a turn that waits for a worker.
 const QUEUED_TASK: &str = "queued";
+const REPLACED: &str = "the message was replaced from elsewhere";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -92,6 +93,7 @@ async fn chat(args: &Args, token: String) -> Result<()> {
         return match send_and_show(&conversation, &mut feed, &mut keyboard, message, screen).await? {
             End::Failed(reason) => Err(anyhow!(reason)),
             End::CutOff(reason) => Err(anyhow!("the reply was cut off ({})", printable(&reason))),
+            End::Replaced => Err(anyhow!(REPLACED)),
             End::Answered | End::Stopped | End::Waiting => Ok(()),
         };
     }
@@ -118,6 +120,7 @@ async fn chat(args: &Args, token: String) -> Result<()> {
         match send_and_show(&conversation, &mut feed, &mut keyboard, &line, screen).await? {
             // A reply that was cut off ends with a notice of its own.
             End::Answered | End::Waiting | End::CutOff(_) => {}
+            End::Replaced => eprintln!("({REPLACED})"),
             End::Stopped => eprintln!("(stopped)"),
             End::Failed(reason) => eprintln!("{reason}"),
         }

@@ -11,6 +11,8 @@ pub enum End {
     CutOff(String),
     /// The turn is parked until somebody answers an ask.
     Waiting,
+    /// The message was replaced by an edit or a regeneration from another client.
+    Replaced,
     /// With the reason.
     Failed(String),
 }
@@ -66,6 +68,10 @@ impl Reply {
                 self.blocks += printable(&block.to_markdown()).trim_end();
                 self.blocks += "\n\n";
                 (self.open, self.open_chars) = (String::new(), 0);
+            }
+            Frame::Removed { message_id } if message_id == self.input_id => {
+                *self = self.reset();
+                return Some(End::Replaced);
             }
             Frame::Removed { message_id } if mine(&message_id) => *self = self.reset(),
             Frame::Complete { message_id, stopped, finish_reason } if mine(&message_id) => {

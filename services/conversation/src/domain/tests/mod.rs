@@ -2,6 +2,7 @@
 
 mod operations;
 mod properties;
+mod replacements;
 mod replies;
 mod turns;
 mod world;

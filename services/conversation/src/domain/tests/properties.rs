@@ -91,7 +91,7 @@ impl Simulation {
         let needs = random.pick(&[Needs::Nothing, Needs::Approval]);
         let arguments = format!(r#"{{"cents": {}}}"#, random.below(20));
 
-        match random.below(40) {
+        match random.below(42) {
             0..2 => world.send(random.pick(&[OnBusy::Enqueue, OnBusy::Interrupt, OnBusy::Reject])).map(drop),
             2 => {
                 let id = world.request_action(effect, needs)?;
@@ -157,6 +157,10 @@ impl Simulation {
                 };
                 world.command(|it| it.confirm(&request, confirmation, by, &approvers()).map(drop))
             }
+            40 | 41 => {
+                let input = random.recent(world.turns().iter().map(|turn| turn.input_id))?;
+                if random.below(2) == 0 { world.regenerate(input) } else { world.edit(input).map(drop) }
+            }
             38 => world.update(operation?, Operation::request_cancellation).map(drop),
             _ => match random.below(8) {
                 0 => world.command(|it| it.reconcile_after_restore().map(drop)),
@@ -200,6 +204,7 @@ impl Simulation {
         self.check_turns();
         self.check_events();
         self.check_resolutions(before);
+        self.check_replacements(before);
     }
 
     /// Never two dispatches of a write, and none without consent.
@@ -232,19 +237,24 @@ impl Simulation {
         }
     }
 
-    /// Each indicator, task and message starts and ends in turn, and is open only during a run.
+    /// Each indicator, task and message starts and ends in turn, and is open only during a run. A client that follows
+    /// the events has the current messages.
     fn check_events(&self) {
-        let (mut open, mut settled_asks) = (BTreeSet::new(), BTreeSet::new());
+        let (mut open, mut shown, mut settled_asks) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         for event in &self.world.events {
             let is_in_turn = match event {
                 Kind::IndicatorChanged(it) if it.on => open.insert(it.indicator().as_str_name()),
                 Kind::IndicatorChanged(it) => open.remove(it.indicator().as_str_name()),
                 Kind::TaskStarted(it) => open.insert(&it.task_id),
                 Kind::TaskEnded(it) => open.remove(&*it.task_id),
-                Kind::MessageOpened(it) => open.insert(&it.id),
+                Kind::MessageCreated(it) => shown.insert(it.id.clone()),
+                Kind::MessageOpened(it) => open.insert(&it.id) && shown.insert(it.id.clone()),
                 Kind::BlockAdded(it) => open.contains(&*it.message_id),
                 Kind::MessageCompleted(it) => open.remove(&*it.message_id),
-                Kind::MessageRemoved(it) => open.remove(&*it.message_id),
+                Kind::MessageRemoved(it) => {
+                    open.remove(&*it.message_id);
+                    shown.remove(&it.message_id)
+                }
                 Kind::AskUpdated(it) => settled_asks.insert(&it.ask_id),
                 _ => true,
             };
@@ -253,6 +263,30 @@ impl Simulation {
         let indicators = open.iter().filter(|name| name.starts_with("INDICATOR")).count();
         assert_eq!(indicators, usize::from(self.world.run.is_some()));
         assert!(open.is_empty() || self.world.run.is_some(), "{open:?} outlived the run");
+        assert_eq!(shown, self.world.messages.values().map(|message| message.id.to_string()).collect());
+        assert_eq!(self.world.header.message_count, shown.len() as i64);
+    }
+
+    /// A replaced turn starts no call and writes no reply, and an exchange has one current turn at most.
+    fn check_replacements(&self, before: &World) {
+        let (world, turns) = (&self.world, self.world.turns());
+        let mut exchanges = BTreeSet::new();
+        assert!(
+            turns.iter().all(|turn| turn.replaced || exchanges.insert(turn.first_seq)),
+            "two current versions"
+        );
+        for turn in turns.iter().filter(|turn| turn.replaced) {
+            let is_stopping = turn.run().is_some_and(|run| run.stop_requested && run.reply.is_none());
+            assert!(is_stopping || matches!(turn.state, TurnState::Ended(_)), "a replaced turn goes on");
+            for row in world.operations.values().filter(|row| row.turn == turn.id) {
+                let was = before.operations.get(&row.id).and_then(|it| it.record.in_flight.as_ref());
+                assert!(
+                    row.record.in_flight.as_ref().is_none_or(|it| Some(it) == was),
+                    "a replaced turn made a call"
+                );
+                assert!(row.record.dispatched || row.result.is_some(), "a replaced turn's call still waits");
+            }
+        }
     }
 
     /// A request is settled once, and an operation has one outcome.
@@ -289,15 +323,24 @@ fn simulate(seed: u64) -> Simulation {
 #[test]
 fn the_invariants_hold_under_random_commands_crashes_and_retries() {
     let (mut approved_calls, mut repeated_calls, mut unknown_outcomes) = (0, 0, 0);
+    let mut replaced_calls = 0;
     for seed in 0..SEEDS {
         let simulation =
             std::panic::catch_unwind(|| simulate(seed)).unwrap_or_else(|_| panic!("with seed {seed}"));
         approved_calls += simulation.calls.keys().filter(|id| simulation.approved.contains(id)).count();
         repeated_calls += simulation.calls.values().filter(|leases| leases.len() > 1).count();
+        let replaced = Vec::from_iter(
+            simulation.world.turns().into_iter().filter(|turn| turn.replaced).map(|turn| turn.id),
+        );
+        replaced_calls += simulation
+            .calls
+            .keys()
+            .filter(|id| replaced.contains(&simulation.world.operations[id].turn))
+            .count();
         unknown_outcomes +=
             simulation.world.operations.values().filter(|row| row.status == Status::Reconciling).count();
     }
     // The invariants say little unless the simulations get this far.
-    let reached = [approved_calls, repeated_calls, unknown_outcomes];
+    let reached = [approved_calls, repeated_calls, unknown_outcomes, replaced_calls];
     assert!(reached.iter().all(|count| *count >= 10), "{reached:?}");
 }

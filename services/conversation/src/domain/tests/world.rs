@@ -3,7 +3,9 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use liaison_auth::Caller;
-use liaison_proto::conversation::{AskUpdated, Capability, OnBusy, OperationResult, Role, event::Kind};
+use liaison_proto::conversation::{
+    AskUpdated, Capability, OnBusy, OperationResult, Role, event::Kind, message::Author,
+};
 use liaison_threads_api::RequestStatus;
 use liaison_types::{Id, Time};
 
@@ -12,11 +14,12 @@ use crate::{
         changes::{Changes, JobChange, RowChange},
         conversation::{Admission, Conversation, Header, Submission},
         input::Input,
-        operation::{Call, Operation, OperationState, Outcome, Report, ToolEffect},
+        operation::{Call, Operation, OperationState, Outcome, Report, Status, ToolEffect},
         policy::{Approvers, Availability, Terms},
-        proposal::{CheckedCall, ProposalContext, ProposedCall},
+        proposal::{CallDigest, CheckedCall, ProposalContext, ProposedCall},
         provider_event::Raised,
         quota::{Limits, Quota},
+        replacement::{CurrentMessage, Target},
         reply::{Versions, text_block},
         request::Request,
         run::{Output, Run, Write},
@@ -27,7 +30,7 @@ use crate::{
     store::records::OperationRow,
 };
 
-/// Sends every message.
+/// Sends the messages, unless a test names another `sender`.
 pub const REQUESTER: &str = "ana";
 /// Approves every tool that needs consent.
 pub const APPROVER: &str = "fay";
@@ -45,6 +48,8 @@ pub struct World {
     pub header: Header,
     /// As their rows have them, so an active turn is `Queued`.
     turns: Vec<Turn>,
+    /// Those that are neither removed nor replaced, by their seq.
+    pub messages: BTreeMap<i64, CurrentMessage>,
     pub run: Option<Run>,
     pub operations: BTreeMap<Id, OperationRow>,
     pub requests: BTreeMap<Id, Request>,
@@ -53,14 +58,29 @@ pub struct World {
     pub events: Vec<Kind>,
     /// The `type` of each thread event but the messages.
     pub thread: Vec<String>,
+    pub sender: &'static str,
     pub sender_role: Option<Role>,
+    pub turns_per_window: Option<i64>,
 }
 
 impl World {
     pub fn new() -> Self {
         let header = Header::new(Id::sorted(), "shop", "support", Time::from_unix_seconds(1_800_000_000));
-        let (turns, run, operations, requests, job, events, thread) = Default::default();
-        Self { header, turns, run, operations, requests, job, events, thread, sender_role: Some(Role::Owner) }
+        let (turns, messages, run, operations, requests, job, events, thread) = Default::default();
+        Self {
+            header,
+            turns,
+            messages,
+            run,
+            operations,
+            requests,
+            job,
+            events,
+            thread,
+            sender: REQUESTER,
+            sender_role: Some(Role::Owner),
+            turns_per_window: None,
+        }
     }
 
     /// With one turn, which a worker has claimed.
@@ -99,6 +119,20 @@ impl World {
                         None => self.turns.push(turn),
                     }
                 }
+                RowChange::ReplaceTurns { from_seq } => {
+                    self.turns.iter_mut().for_each(|turn| turn.replaced |= turn.input_seq >= from_seq);
+                }
+                RowChange::InsertMessage { message, .. } => {
+                    let input =
+                        self.turns.iter().find(|turn| Some(turn.input_id.to_string()) == message.input_id);
+                    let member =
+                        if let Some(Author::Member(by)) = message.author { Some(by.member) } else { None };
+                    let (id, seq, input_seq) =
+                        (message.id.parse().unwrap(), message.seq, input.map(|turn| turn.input_seq));
+                    self.messages.insert(seq, CurrentMessage { id, seq, member, input_seq });
+                }
+                RowChange::RemoveMessage { seq } => drop(self.messages.remove(&seq)),
+                RowChange::ReplaceMessages { seqs, .. } => self.messages.retain(|seq, _| !seqs.contains(seq)),
                 RowChange::InsertThreadEvent { event, .. } => {
                     self.thread.push(serde_json::json!(event)["type"].as_str().unwrap().into());
                 }
@@ -172,13 +206,13 @@ impl World {
         on_busy: OnBusy,
         decide: impl FnOnce(&mut Conversation, &Submission, &Admission) -> Result<T>,
     ) -> Result<T> {
-        let author = &Caller { member: REQUESTER.into(), org: "shop".into(), display_name: None };
+        let author = &Caller { member: self.sender.into(), org: "shop".into(), display_name: None };
         let input = &Input::parse(&[text_block("Hello")])?;
         let submission = Submission { id: Id::sorted(), author, input, source, proxy: None, on_busy };
         let limits = Limits {
             concurrent_conversations: None,
             quota_window: Duration::ZERO,
-            turns_per_window: None,
+            turns_per_window: self.turns_per_window,
             tokens_per_window: None,
             tool_calls_per_turn: MAX_CALLS,
             tasks_per_input: MAX_TASKS,
@@ -194,6 +228,39 @@ impl World {
         self.submit(TurnSource::Chat, on_busy, |it, submission, admission| {
             it.send(submission, admission).map(|()| submission.id)
         })
+    }
+
+    pub fn target(&self, input: Id) -> Target {
+        let turn = self.turns.iter().rfind(|turn| turn.input_id == input).unwrap().clone();
+        let messages = self.messages.range(turn.input_seq..).map(|(_, message)| message.clone()).collect();
+        Target { turn, messages, role: self.sender_role }
+    }
+
+    /// Returns the new message's id. The old one is taken to have given the title "Helo".
+    pub fn edit(&mut self, input: Id) -> Result<Id> {
+        let target = self.target(input);
+        self.submit(TurnSource::Chat, OnBusy::Enqueue, |it, submission, admission| {
+            it.edit(&target, submission, &admission.quota, Some("Helo")).map(|()| submission.id)
+        })
+    }
+
+    pub fn regenerate(&mut self, input: Id) -> Result<()> {
+        let target = self.target(input);
+        self.submit(TurnSource::Chat, OnBusy::Enqueue, |it, submission, admission| {
+            it.regenerate(&target, &submission.author.member, submission.input, &admission.quota)
+        })
+    }
+
+    /// The calls that the active turn has replaced, and that took effect or may have.
+    pub fn replaced_calls(&self) -> Vec<&OperationRow> {
+        let turn = |id| self.turns.iter().find(|turn| Some(turn.id) == id);
+        let Some(active) = turn(self.header.active_turn).filter(|turn| turn.version > 1) else {
+            return Vec::new();
+        };
+        let is_replaced =
+            |row: &&OperationRow| row.input_seq >= active.first_seq && turn(Some(row.turn)).unwrap().replaced;
+        let took_effect = |row: &&OperationRow| matches!(row.status, Status::Succeeded | Status::Reconciling);
+        self.operations.values().filter(took_effect).filter(is_replaced).collect()
     }
 
     /// A thread's `action_request`. Returns its operation.
@@ -233,6 +300,7 @@ impl World {
             calls_made,
             sender_role: self.sender_role,
             reconciling: Vec::new(),
+            replaced: self.replaced_calls().iter().map(|row| CallDigest::of(&row.call())).collect(),
         }
     }
 
