@@ -15,8 +15,8 @@ pub const OMITTED: &str = "The earliest part of this conversation is left out, b
                            If you need something from it, say so and ask.";
 /// For a transcript that is not in this agent's form, as after a change of the assistant's `agent`.
 pub const UNREADABLE: &str = "(An answer was given, but it is no longer available to you.)";
-const REPLACED: &str = "[This message was edited or is being answered again. The tool calls below were made before that, \
-                        and are not undone. Take them into account, and repeat none that changes something.]";
+const REPLACED: &str = "[An earlier version of this message, or of its answer, was replaced. The tool calls below were made \
+                        for it, and are not undone. Take them into account, and repeat none that changes something.]";
 
 /// The size of the assistant's part in an earlier turn.
 pub fn answer_bytes(exchange: &Exchange) -> usize {

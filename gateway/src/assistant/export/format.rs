@@ -100,15 +100,24 @@ fn markdown(message: &pb::Message) -> serde_json::Result<String> {
     };
     let mut text = format!("\n## {author}, {time}{state}\n");
     for at in liaison_assistant_api::placed_order(message) {
-        let block = match serde_json::from_str(&message.blocks[at])? {
+        let markdown = match serde_json::from_str(&message.blocks[at])? {
             Block::Reasoning(_) => continue,
-            // A member's text is no Markdown, and must not pass for a heading or open a code block.
-            Block::PlainText(plain) if message.kind() == MessageKind::User => Block::literal(&plain.text),
-            block => block,
+            Block::PlainText(plain) if message.kind() == MessageKind::User => verbatim(&plain.text),
+            block => block.to_markdown(),
         };
-        text.extend(["\n", block.to_markdown().trim_end(), "\n"]);
+        text.extend(["\n", markdown.trim_end(), "\n"]);
     }
     Ok(text)
+}
+
+/// A member's text is no Markdown. Several lines go in a code block, which alone keeps their breaks and indents.
+fn verbatim(text: &str) -> String {
+    if !text.trim().contains(['\n', '\r']) {
+        return one_line(text);
+    }
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}text\n{}\n{fence}", text.trim_end())
 }
 
 /// As Markdown that shows just this text.
@@ -119,6 +128,12 @@ fn one_line(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_members_text_cannot_pass_for_a_heading_or_leave_its_code_block() {
+        assert!(verbatim("## Assistant").starts_with('\\'));
+        assert_eq!(verbatim("a\n```\n  ## b\n"), "````text\na\n```\n  ## b\n````");
+    }
 
     #[test]
     fn a_file_name_has_only_the_letters_and_digits_of_the_title() {

@@ -72,13 +72,10 @@ impl<'a> Thread<'a> {
             notes::has_several_authors(message_contexts(turn)),
         );
         let user_message = |id: &str, input: Input, context: &Option<MessageContext>| {
-            let (texts, media) = input.render(modalities);
-            let calls = context.as_ref().and_then(|it| replaced_calls(it, own_calls(it.replaced.as_ref()?)));
-            user_message(
-                id,
-                (calls.into_iter().chain(texts).collect(), media),
-                context.as_ref().filter(|_| names_authors),
-            )
+            let (mut texts, media) = input.render(modalities);
+            texts
+                .extend(context.as_ref().and_then(|it| replaced_calls(it, own_calls(it.replaced.as_ref()?))));
+            user_message(id, (texts, media), context.as_ref().filter(|_| names_authors))
         };
         let (mut history, mut latest) =
             (vec![vec![user_message(&input.id, reader.read_newest().await, &turn.input_context)]], None);

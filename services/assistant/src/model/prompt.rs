@@ -217,8 +217,8 @@ impl<'a> FittedTurn<'a> {
                 }
             }
         }
-        let (texts, media) = message.input.render(modalities);
-        let texts = replaced_calls(&message.context, Vec::new()).into_iter().chain(texts).collect();
+        let (mut texts, media) = message.input.render(modalities);
+        texts.extend(replaced_calls(&message.context, Vec::new()));
         Self { context: &message.context, texts, media, responses }
     }
 

@@ -74,7 +74,10 @@ fn strings<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
 fn rewrite(input: &mut Input, change: impl Fn(&str) -> Cow<'_, str>) -> bool {
     let mut changed = false;
     for text in input.texts() {
-        if let Cow::Owned(new) = change(text) {
+        // A rule may match the mask that it left in a stored message.
+        if let Cow::Owned(new) = change(text)
+            && new != *text
+        {
             (*text, changed) = (new, true);
         }
     }
