@@ -100,8 +100,10 @@ async fn only_a_service_token_acts_for_a_member() {
     let stack = Stack::start().await;
     let chat = stack.chat_as("ana").await;
     let mut client = ConversationServiceClient::new(channel(&stack.grpc("conversation")));
+    chat.ask("The boiler").await;
     let mut list = async |token: &str| {
-        let request = ListConversationsRequest { kind: "default".into(), offset: 0, limit: 10 };
+        let request =
+            ListConversationsRequest { kind: "default".into(), offset: 0, limit: 10, query: "boil".into() };
         let answer = client.list_conversations(with_token(token, request)).await;
         answer.map(|answer| answer.get_ref().total).map_err(|status| status.code())
     };

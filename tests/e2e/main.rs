@@ -33,6 +33,7 @@ mod quotas;
 mod rate_limit;
 mod reference;
 mod safety;
+mod search;
 mod sessions;
 #[cfg(target_os = "linux")]
 mod shedding;

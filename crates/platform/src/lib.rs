@@ -1,4 +1,4 @@
-//! Infrastructure for services, with no knowledge of the product: database, event log, bus, jobs, gRPC and telemetry.
+//! Infrastructure for services, with no knowledge of the product: database, event log, bus, jobs, search, gRPC and telemetry.
 
 pub mod budget;
 pub mod bus;
@@ -13,12 +13,13 @@ pub mod log;
 pub mod metrics;
 pub mod net;
 pub mod places;
+pub mod search;
 pub mod task;
 #[cfg(test)]
 mod testing;
 pub mod trace;
 
-/// The tables of the event log, the jobs, the idempotency keys, the signing keys and the database's identity.
+/// The tables of the event log, the jobs, the idempotency keys, the signing keys, the search index and the database's identity.
 pub const SCHEMA: db::Schema = db::Schema {
     owner: "platform",
     migrations: &[
@@ -27,5 +28,6 @@ pub const SCHEMA: db::Schema = db::Schema {
         include_str!("../migrations/0003_database_identity.sql"),
         include_str!("../migrations/0004_write_probes.sql"),
         include_str!("../migrations/0005_job_owners.sql"),
+        include_str!("../migrations/0006_search.sql"),
     ],
 };

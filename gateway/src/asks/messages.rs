@@ -1,9 +1,9 @@
 //! Sending, reading, answering, withdrawing and erasing messages.
 
 use axum::{Json, response::NoContent};
-use liaison_asks_api::{Draft, Kind, Response, Status, view::Message};
+use liaison_asks_api::{Decision, Draft, Kind, Response, Status, view::Message};
 use liaison_proto::{ask as pb, convert::Convert};
-use liaison_types::bounded::Text;
+use liaison_types::{Time, bounded::Text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -59,6 +59,30 @@ pub struct Filters {
     status: Option<Status>,
     /// `1` or `true` leaves out what is older than the operator's cut-over.
     cutover: Option<String>,
+    /// Words that a message must all have, in any letter case. The last also matches as a prefix.
+    q: Option<String>,
+    /// Only asks with this decision. For a member, only those that they answered.
+    decision: Option<Decision>,
+    /// Only what was created at or after this time.
+    created_after: Option<Moment>,
+    /// Only what was created before this time.
+    created_before: Option<Moment>,
+}
+
+/// An RFC 3339 time, or a date such as `2026-03-01` for its start in UTC.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline, extend("format" = "date-time"))]
+struct Moment(#[schemars(with = "String")] Time);
+
+impl TryFrom<String> for Moment {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let time = text.parse::<jiff::Timestamp>().or_else(|_| format!("{text}T00:00:00Z").parse());
+        let time = time.map_err(|_| "must be a time such as 2026-03-01T09:00:00Z, or a date")?;
+        Ok(Self(Time::from_unix_micros(time.as_microsecond())))
+    }
 }
 
 pub async fn list(
@@ -76,6 +100,10 @@ pub async fn list(
         kind: filters.kind.to_proto(),
         status: filters.status.to_proto(),
         cutover: opts_in || capabilities.lists("hitl_cutover_v1"),
+        query: filters.q,
+        decision: filters.decision.to_proto(),
+        created_after: filters.created_after.map(|moment| moment.0.into()),
+        created_before: filters.created_before.map(|moment| moment.0.into()),
     };
     let page = client.messages(0).list_messages(client.request(request)).await?.into_inner();
     let messages =

@@ -28,11 +28,17 @@ impl Default for Paging {
     }
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct Search {
+    /// Words that a conversation's title and messages must all have, in any letter case. The last also matches as a prefix.
+    q: Option<String>,
+}
+
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ConversationListResponse {
     conversations: Vec<ConversationSummary>,
-    /// How many there are on all pages.
+    /// How many there are on all pages. A search stops counting at 101, or at one past the page if that is more.
     total: i64,
     page: i64,
     per_page: i64,
@@ -41,10 +47,12 @@ pub struct ConversationListResponse {
 pub async fn list(
     context: RequestContext,
     Query(paging): Query<Paging>,
+    Query(search): Query<Search>,
 ) -> Result<Json<ConversationListResponse>, Problem> {
     let (page, per_page) = (paging.page.0, paging.per_page.0);
     let offset = (page - 1).saturating_mul(per_page);
-    let request = pb::ListConversationsRequest { kind: context.kind.clone(), offset, limit: per_page };
+    let (kind, query) = (context.kind.clone(), search.q.unwrap_or_default());
+    let request = pb::ListConversationsRequest { kind, offset, limit: per_page, query };
     let listed = context.conversations().list_conversations(context.request(request)).await?.into_inner();
     let conversations =
         listed.conversations.into_iter().map(ConversationSummary::new).collect::<Result<_, _>>()?;

@@ -30,6 +30,17 @@ pub struct ConversationSummary {
     referrer: Option<Box<RawValue>>,
     experiment_metadata: ExperimentMetadata,
     usage: Usage,
+    /// Where a search found its words. Null without `q`, and if only the title has them.
+    r#match: Option<SearchMatch>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct SearchMatch {
+    message_id: String,
+    seq: i64,
+    /// Up to 160 characters of plain text around the words.
+    excerpt: String,
 }
 
 /// Facts by which to sort conversations when comparing them.
@@ -103,6 +114,11 @@ impl ConversationSummary {
                 served_model: conversation.served_model,
             },
             usage: Usage { input_tokens, output_tokens },
+            r#match: conversation.r#match.map(|pb::SearchMatch { message_id, seq, excerpt }| SearchMatch {
+                message_id,
+                seq,
+                excerpt,
+            }),
         })
     }
 }

@@ -48,5 +48,6 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0006_push_subscriptions.sql"),
         include_str!("../migrations/0007_ending_access.sql"),
         include_str!("../migrations/0008_list_indexes.sql"),
+        include_str!("../migrations/0009_search.sql"),
     ],
 };

@@ -1,5 +1,5 @@
-//! Expires asks and steers whose deadline has passed. Each step locks its row and checks again, so every replica can
-//! run it.
+//! Expires asks and steers whose deadline has passed, and indexes the messages of an earlier release. Each step locks its
+//! row and checks again, so every replica can run it.
 
 use std::{convert::Infallible, time::Duration};
 
@@ -17,10 +17,13 @@ use crate::{
 
 const INTERVAL: Duration = Duration::from_millis(500);
 const BATCH: i64 = 16;
+/// Only an upgrade fills that backlog, so this is the wait after a failure.
+const INDEX_INTERVAL: Duration = Duration::from_secs(30);
 
 pub async fn run(cx: &Context) -> Infallible {
     tokio::select! {
         never = jobs::sweep("overdue asks", INTERVAL, || expire_asks(cx)) => never,
+        never = jobs::sweep("unindexed asks", INDEX_INTERVAL, || index_backlog(cx)) => never,
         never = STEERS.run_expired(&cx.db, Duration::ZERO, |id| steer_queue::time_out(cx, MessageId(id))) => never,
     }
 }
@@ -31,4 +34,12 @@ async fn expire_asks(cx: &Context) -> Result<Backlog> {
         expired?;
     }
     Ok(Backlog::after_batch(overdue.len() as i64, BATCH))
+}
+
+async fn index_backlog(cx: &Context) -> Result<Backlog> {
+    let ids = cx.db.read(async |conn| store::search::backlog(conn, BATCH).await).await?;
+    if !ids.is_empty() {
+        cx.db.write_throttled(async |tx| store::search::catch_up(tx, &ids).await).await?;
+    }
+    Ok(if ids.is_empty() { Backlog::Empty } else { Backlog::More })
 }

@@ -44,6 +44,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0007_listing_and_waiting.sql"),
         include_str!("../migrations/0008_context.sql"),
         include_str!("../migrations/0009_history.sql"),
+        include_str!("../migrations/0010_search.sql"),
     ],
 };
 

@@ -8,6 +8,8 @@ pub const REFERRER: usize = 32 << 10;
 pub const CONTEXT: usize = 8 << 10;
 pub const PARTICIPANTS: usize = 100;
 pub const CONVERSATIONS_PER_PAGE: i64 = 100;
+/// A search counts its results up to one past this, or past the page.
+pub const SEARCH_TOTAL: usize = 100;
 
 /// Characters in a member's `plain_text` block.
 pub const PLAIN_TEXT: usize = 32_000;

@@ -30,6 +30,7 @@ pub fn conversation(header: Header, participants: Vec<Participant>) -> pb::Conve
         create_time: Some(header.created_at.into()),
         update_time: Some(header.updated_at.into()),
         last_message_time: header.last_message_at.map(Into::into),
+        r#match: None,
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{
     asks::{all, ask},
     files::site::png,
     harness::Stack,
+    search,
 };
 
 fn object_in(stack: &Stack, folder: &str) -> PathBuf {
@@ -28,6 +29,8 @@ async fn a_backup_under_load_is_private_and_of_one_moment() {
     let (ana, agent) = (stack.member("ana").await, stack.key("ana", &[]).await);
     let file = upload(&ana, &png(11 << 20)).await;
     ask(&agent, json!({})).await;
+    let chat = ana.new_chat().await;
+    chat.ask("The boiler").await;
     let load = async {
         for _ in 0..60 {
             ask(&agent, json!({})).await;
@@ -49,6 +52,8 @@ async fn a_backup_under_load_is_private_and_of_one_moment() {
     let messages = all(&agent, "/v2/messages?limit=100").await;
     assert!(!messages.is_empty() && messages.iter().all(|ask| ask["status"] == "cancelled"));
     assert_eq!(all(&agent, "/v2/events?limit=100").await.len(), 2 * messages.len());
+    assert_eq!(search::conversation_ids(&ana, "boiler").await, [chat.id]);
+    assert_eq!(search::titles(&ana, "q=deploy").await.len(), messages.len());
 }
 
 #[tokio::test]

@@ -17,8 +17,9 @@ use crate::{
         session_path,
     },
     files::site::png,
-    harness::{Chat, Member, PLAIN, Stack, Step, ToolServer, free_port},
+    harness::{Chat, Member, PLAIN, Stack, Step, ToolServer, eventually, free_port},
     operations::{DONE, pending, reconciling, refund, request, says},
+    search,
 };
 
 /// In all that the member writes.
@@ -130,6 +131,8 @@ impl Scene {
             his.texts().await.into_iter().partition(|text| text.contains("Ben"));
         assert_eq!(kept, ["Ben's own words", "You said: Ben's own words"]);
         assert!(blank.len() > 8 && blank.iter().all(|text| text == ERASED || text.is_empty()), "{blank:?}");
+        assert!(search::conversations(ben, SECRET).await.is_empty());
+        eventually("his words", async || search::conversations(ben, "you said own").await.len() == 1).await;
         assert_eq!(his.summary().await["isShared"], false);
         assert_eq!(ben.get(&documents[0]).await.expect(200)["payload"], json!({"markdown": ""}));
         assert_eq!(

@@ -8,6 +8,7 @@ use crate::{
     files::site::{fetch, png},
     harness::{Minio, PLAIN, Postgres, Stack, ToolServer},
     operations::{DONE, pending, refund, says},
+    search,
 };
 
 #[tokio::test]
@@ -90,6 +91,8 @@ async fn an_installation_goes_on_where_it_was_on_postgres_and_s3() {
         chat.resume(&event_id, "").await.until("message/block").await.params["block"]["text"],
         "You said: two"
     );
+    assert_eq!(search::conversation_ids(&ana, "one two").await, [chat.id.as_str()]);
+    assert_eq!(search::titles(&ana, "q=deploy&decision=approve").await, ["Deploy?"]);
     let head = ana.get(&format!("{}/artifacts/{}", chat.path, text(&document["id"]))).await.expect(200);
     assert_eq!(head, document);
     let url = file.get_url().await;

@@ -10,8 +10,9 @@ use super::{first_break, in_repository, is_recording, load, save, without};
 use crate::{
     asks::{answer, approve, ask, media, open_session, path, receipts::claims, session_path},
     files::site::{Upload, fetch, png},
-    harness::{Answer, Chat, Member, Postgres, Stack, Step, ToolServer, postgres_program},
+    harness::{Answer, Chat, Member, Postgres, Stack, Step, ToolServer, eventually, postgres_program},
     operations::{DONE, pending, refund, says, script},
+    search,
 };
 
 const DATA: &str = "liaison-data";
@@ -105,6 +106,12 @@ impl Store {
         assert_eq!(media::download(&approved["attachments"][0]).await.text().await.unwrap(), "a log");
         let file = ana.get(&format!("{}/content", text(&notes["file"]))).await.expect(200);
         assert!(fetch(text(&file["getUrl"])).await.bytes().await.unwrap() == png(100));
+
+        eventually("what was stored to be indexed", async || {
+            let talk = search::conversations(&ana, "hello kia world").await;
+            talk.len() == 1 && search::titles(&ana, "q=production&decision=approve").await == ["Deploy?"]
+        })
+        .await;
 
         let chat = |name: &str| {
             let id = text(&notes[name]).to_owned();

@@ -118,6 +118,9 @@ pub async fn start(
     {
         tasks.background.spawn(log::poll_heads(db.clone()));
     }
+    if topology.runs(Service::Ask) || topology.runs(Service::Conversation) {
+        tasks.background.spawn(liaison_platform::search::sweep(db.clone()));
+    }
     tasks.background.spawn(db.clone().follow_failovers());
     Ok(())
 }

@@ -84,9 +84,9 @@ fn column<T: FromSql>(conn: &Connection, sql: &str, params: impl Params) -> rusq
     conn.prepare(sql)?.query_map(params, |row| row.get(0))?.collect()
 }
 
-/// Migration tables are not copied: each database keeps its own.
+/// Each database keeps its own record of migrations, and builds its own search index from the entries.
 fn is_data(table: &str) -> bool {
-    !table.ends_with("_migrations")
+    !table.ends_with("_migrations") && !table.starts_with("search_index")
 }
 
 fn quoted(name: &str) -> String {
@@ -120,7 +120,8 @@ fn tables(conn: &Connection) -> Result<Vec<Table>> {
     let names: Vec<String> = column(conn, sql, [])?;
     let mut waiting = Vec::new();
     for name in names.into_iter().filter(|name| is_data(name)) {
-        let sql = "SELECT name, type FROM pragma_table_info($1) ORDER BY cid";
+        // An INTEGER column names SQLite's own row id. Numbers that both databases have are BIGINT.
+        let sql = "SELECT name, type FROM pragma_table_info($1) WHERE type <> 'INTEGER' ORDER BY cid";
         let columns =
             conn.prepare(sql)?.query_map([&name], |row| row.try_into())?.collect::<Result<_, _>>()?;
         let sql = r#"SELECT "table" FROM pragma_foreign_key_list($1) WHERE "table" <> $1"#;

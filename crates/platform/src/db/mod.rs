@@ -4,6 +4,7 @@ mod conn;
 pub mod copy;
 mod error;
 mod folder;
+pub(crate) mod full_text;
 pub mod identity;
 mod postgres;
 mod probe;
@@ -24,7 +25,7 @@ pub use tx::Tx;
 pub use value::Row;
 
 use self::{conn::Handle, probe::WriteHealth};
-use crate::bus::Bus;
+use crate::{bus::Bus, jobs::Backlog};
 
 /// How long a caller waits for a free connection. An outage is reported after this long.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -190,6 +191,7 @@ impl Db {
     /// Removes what was deleted from SQLite's files. PostgreSQL does that when it vacuums.
     pub async fn scrub(&self) -> Result<()> {
         if let Backend::Sqlite(db) = &self.backend {
+            while full_text::collect_garbage(self).await? == Backlog::More {}
             with_timeout(db.writer.checkpoint()).await
         } else {
             Ok(())

@@ -14,6 +14,8 @@ const LOCK: i64 = 0x006c_6961_6973_6f6e;
 pub struct Schema {
     pub owner: &'static str,
     /// SQL that suits both databases, oldest first. Each is checksummed, so a released one is never edited.
+    ///
+    /// What follows a line `-- Only on SQLite:` or `-- Only on PostgreSQL:`, up to the next such, is for that database alone.
     pub migrations: &'static [&'static str],
 }
 
@@ -73,7 +75,10 @@ impl Schema {
              )"
         ))
         .await?;
-        conn.script(sql).await?;
+        let other = if conn.is_postgres() { "SQLite:" } else { "PostgreSQL:" };
+        let sections =
+            Vec::from_iter(sql.split("\n-- Only on ").filter(|section| !section.starts_with(other)));
+        conn.script(&sections.join("\n-- ")).await?;
         let into = format!("{table} (version, description, success, checksum, execution_time)");
         let (checksum, nanoseconds) = (checksum(sql), started.elapsed().as_nanos() as i64);
         conn.insert_cells(&into, 5, args![version, self.owner, true, &checksum, nanoseconds]).await

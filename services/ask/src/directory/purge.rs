@@ -52,6 +52,7 @@ async fn purge_batch(tx: &mut Tx, project: ProjectId) -> db::Result<bool> {
     let messages = store::purging::messages(tx, project, MESSAGES).await?;
     let had_messages = !messages.is_empty();
     for message in messages {
+        store::search::remove(tx, message.id).await?;
         match message.status {
             Status::Pending => tx.wake(Message::topic(message.id)),
             Status::Queued | Status::Leased | Status::Received => STEERS.remove(tx, message.id.0).await?,

@@ -77,7 +77,15 @@ impl MessageService for Api {
             session: request.session.as_deref(),
             kind: parse::field("kind", request.kind)?,
             status: parse::field("status", request.status)?,
-            since: self.cx.config.cutover.filter(|_| request.cutover),
+            decision: parse::field("decision", request.decision)?,
+            words: request.query.as_deref(),
+            since: self
+                .cx
+                .config
+                .cutover
+                .filter(|_| request.cutover)
+                .max(request.created_after.map(Time::from)),
+            until: request.created_before.map(Time::from),
         };
         let window = parse::window(request.page)?;
         let page = list::list(&self.cx, &actor, &filter, &window).await?;

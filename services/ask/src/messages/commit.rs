@@ -29,7 +29,10 @@ pub async fn commit(cx: &Context, tx: &mut Tx, message: &mut Message, effects: V
             Effect::Emit(event) => emit(cx, tx, message, event).await?,
             Effect::SignReceipt { answer_digest } => receipts::sign(cx, tx, message, answer_digest).await?,
             Effect::SaveGrant(grant) => grants::save(tx, &grant).await?,
-            Effect::RemoveFromInbox(id) => store::messages::remove_from_inbox(tx, message.id, id).await?,
+            Effect::RemoveFromInbox(id) => {
+                store::messages::remove_from_inbox(tx, message.id, id).await?;
+                store::search::remove_reader(tx, message.id, id).await?;
+            }
             Effect::ReleaseMedia => media::gc::release(tx, &message.id.to_string()).await?,
             Effect::SteerJob(job) => steer_queue::update_job(cx, tx, message, job).await?,
             Effect::UpdateSession(mut session) => {
@@ -39,10 +42,12 @@ pub async fn commit(cx: &Context, tx: &mut Tx, message: &mut Message, effects: V
     }
     if is_new {
         store::messages::insert(tx, message).await?;
+        store::search::insert(tx, message).await?;
         store::contacts::insert(tx, message).await?;
         media::gc::hold_for_message(tx, message).await
     } else {
         tx.wake(Message::topic(message.id));
+        store::search::update(tx, message).await?;
         Ok(store::messages::update(tx, message).await?)
     }
 }

@@ -1,7 +1,7 @@
 //! Listing the messages that an actor may see.
 
-use liaison_asks_api::{Kind, ProjectId, SessionId, Status};
-use liaison_platform::db::Conn;
+use liaison_asks_api::{Decision, Kind, ProjectId, SessionId, Status};
+use liaison_platform::{db::Conn, search};
 use liaison_types::Time;
 
 use crate::{
@@ -23,7 +23,10 @@ pub struct ListFilter<'a> {
     pub session: Option<&'a str>,
     pub kind: Option<Kind>,
     pub status: Option<Status>,
+    pub decision: Option<Decision>,
+    pub words: Option<&'a str>,
     pub since: Option<Time>,
+    pub until: Option<Time>,
 }
 
 pub async fn list(
@@ -48,8 +51,15 @@ pub async fn list(
 /// Combines the filter with the actor's own bounds. `None` if nothing can match both.
 async fn query(conn: &mut Conn, actor: &Actor, filter: &ListFilter<'_>) -> Result<Option<Query>> {
     let (tenant, all) = (actor.tenant(), Query::all());
-    let mut query =
-        Query { kind: filter.kind, status: filter.status, since: filter.since.unwrap_or(all.since), ..all };
+    let mut query = Query {
+        kind: filter.kind,
+        status: filter.status,
+        decision: filter.decision,
+        words: filter.words.and_then(search::Query::parse),
+        since: filter.since.unwrap_or(all.since),
+        until: filter.until.unwrap_or(all.until),
+        ..all
+    };
     // Each project and agent that a message must have. `None` is a project that does not exist.
     let (mut projects, mut agents) = (Vec::<Option<ProjectId>>::new(), Vec::new());
     match actor {

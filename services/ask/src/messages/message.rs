@@ -1,7 +1,8 @@
 //! A notice, an ask or a steer.
 
 use liaison_asks_api::{
-    ActorType, Appearance, Draft, EventType, Kind, MessageId, Question, RecipientId, SessionId, Status,
+    ActorType, Appearance, Decision, Draft, EventType, Kind, MessageId, Question, RecipientId, SessionId,
+    Status,
 };
 use liaison_types::{Id, Time};
 
@@ -146,6 +147,15 @@ impl Message {
 
     pub fn resolution(&self) -> Option<&Resolution> {
         if let State::Ask(ask) = &self.state { ask.resolution() } else { None }
+    }
+
+    pub fn decision(&self) -> Option<Decision> {
+        self.resolution().map(|resolution| resolution.decision)
+    }
+
+    /// The recipient whose answer settled it.
+    pub fn answered_by(&self) -> Option<RecipientId> {
+        self.resolution()?.responder.recipient()
     }
 
     pub fn resolution_mut(&mut self) -> Option<&mut Resolution> {

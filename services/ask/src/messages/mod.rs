@@ -13,6 +13,7 @@ pub mod projection;
 pub mod read;
 pub mod receipts;
 mod resolution;
+pub mod searchable;
 pub mod send;
 pub mod withdraw;
 

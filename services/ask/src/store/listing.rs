@@ -1,10 +1,12 @@
 //! Pages of messages. Every filter is checked on every row, and the one likely to match fewest picks the index.
 
-use liaison_asks_api::{Kind, MessageId, ProjectId, RecipientId, SessionId, Status};
+mod words;
+
+use liaison_asks_api::{Decision, Kind, MessageId, ProjectId, RecipientId, SessionId, Status};
 use liaison_platform::{
-    args,
     budget::Share,
-    db::{Conn, Db, Result, Row},
+    db::{Arg, Conn, Db, Result, Row},
+    search,
 };
 use liaison_types::Time;
 
@@ -25,16 +27,33 @@ pub struct Query {
     pub session: Option<SessionId>,
     pub kind: Option<Kind>,
     pub status: Option<Status>,
+    /// In an inbox, only a decision that the recipient made.
+    pub decision: Option<Decision>,
+    pub words: Option<search::Query>,
+    /// Created at or after `since`, and before `until`.
     pub since: Time,
+    pub until: Time,
     /// Whether the asks of operations are listed.
     pub with_operations: bool,
 }
 
 impl Query {
     pub fn all() -> Self {
-        let (recipient, project, agent, session, kind, status) = Default::default();
-        let since = Time::from_unix_seconds(0);
-        Self { recipient, project, agent, session, kind, status, since, with_operations: true }
+        let (recipient, project, agent, session, kind, status, decision, words) = Default::default();
+        let (since, until) = (Time::from_unix_seconds(0), Time::from_unix_micros(i64::MAX));
+        Self {
+            recipient,
+            project,
+            agent,
+            session,
+            kind,
+            status,
+            decision,
+            words,
+            since,
+            until,
+            with_operations: true,
+        }
     }
 
     /// The statuses to read one at a time, where `None` is any. A kind is found by its statuses.
@@ -43,6 +62,11 @@ impl Query {
             Answered, Applied, Cancelled, Expired, Leased, Pending, Queued, Received, Rejected, Sent,
             Uncertain,
         };
+        if self.decision.is_some() {
+            let may_be_decided =
+                matches!((self.kind, self.status), (None | Some(Kind::Ask), None | Some(Answered | Expired)));
+            return Vec::from_iter(may_be_decided.then_some(self.status));
+        }
         let of_kind: &[_] = match self.kind {
             Some(Kind::Notify) => &[Sent],
             Some(Kind::Ask) => &[Pending, Answered, Expired, Cancelled],
@@ -72,7 +96,7 @@ pub struct MessagePage {
 /// from every index, and take the narrowest.
 macro_rules! pages {
     ($lead:expr) => {
-        pages!("ask_messages m", $lead, "m", "m.id")
+        pages!("ask_messages m", concat!($lead, " AND ($14 IS NULL OR m.decision = $14)"), "m", "m.id")
     };
     ($from:literal, $lead:expr, $first:literal, $id:literal) => {
         [pages!($from, $lead, $first, $id, "<", " DESC"), pages!($from, $lead, $first, $id, ">", "")]
@@ -116,7 +140,10 @@ macro_rules! inbox {
     ($lead:expr) => {
         pages!(
             "ask_audience a CROSS JOIN ask_messages m",
-            concat!("a.recipient_id = $2 AND m.id = a.message_id AND ", $lead),
+            concat!(
+                "a.recipient_id = $2 AND m.id = a.message_id AND ($14 IS NULL OR a.decision = $14) AND ",
+                $lead
+            ),
             "a",
             "a.message_id"
         )
@@ -128,7 +155,10 @@ macro_rules! addressed {
     ($lead:literal) => {
         pages!(
             "ask_messages m CROSS JOIN ask_audience a",
-            concat!("a.recipient_id = $2 AND a.message_id = m.id AND ", $lead),
+            concat!(
+                "a.recipient_id = $2 AND a.message_id = m.id AND ($14 IS NULL OR a.decision = $14) AND ",
+                $lead
+            ),
             "m",
             "m.id"
         )
@@ -167,9 +197,13 @@ fn sql(query: &Query, status: Option<Status>) -> [&'static str; 2] {
     let by_both = by_project && by_agent && matches!(status, None | Some(Status::Answered | Status::Sent));
     // Of the statuses that steers can have, this is the one that asks have too.
     let by_steers = query.kind == Some(Kind::Steer) && status == Some(Status::Cancelled);
+    // Most decisions are approvals, and few are an expiry's.
+    let by_decision = status != Some(Status::Expired)
+        && query.decision.is_some_and(|decision| decision != Decision::Approve || !(by_agent || by_project));
     match query.recipient {
         Some(_) if by_session => addressed!("m.session_id = $5"),
         Some(_) if by_steers => addressed!("m.kind = 'steer' AND m.status = 'cancelled'"),
+        Some(_) if by_decision => inbox!("a.decision = $14"),
         Some(_) if by_both => inbox!("a.project_id = $3 AND a.agent_key = $4"),
         Some(_) if is_other && by_agent => {
             inbox!("a.agent_key = $4 AND a.status = $7 AND a.status <> 'pending'")
@@ -182,6 +216,7 @@ fn sql(query: &Query, status: Option<Status>) -> [&'static str; 2] {
         Some(_) => status.map_or(inbox!("TRUE"), |status| by_status(status).1),
         None if by_session => pages!("m.session_id = $5"),
         None if by_steers => pages!("m.kind = 'steer' AND m.status = 'cancelled'"),
+        None if by_decision => pages!("m.decision = $14"),
         None if by_both => pages!("m.project_id = $3 AND m.agent_key = $4"),
         None if is_other && by_agent => {
             pages!("m.agent_key = $4 AND m.status = $7 AND m.status <> 'pending'")
@@ -199,6 +234,42 @@ fn sql(query: &Query, status: Option<Status>) -> [&'static str; 2] {
     }
 }
 
+/// The message `$15`, if it is one that [`sql`] would list.
+fn sql_by_id(query: &Query) -> [&'static str; 2] {
+    if query.recipient.is_some() { addressed!("m.id = $15") } else { pages!("m.id = $15") }
+}
+
+fn arguments<'a>(
+    tenant: &'a Tenant,
+    query: &'a Query,
+    window: &'a Window,
+    status: Option<Status>,
+    only: Option<&'a str>,
+) -> [Arg<'a>; 15] {
+    let (time, id) = match window.oldest_first {
+        true if window.time < query.since => (query.since, ""),
+        false if window.time >= query.until => (query.until, ""),
+        _ => (window.time, &*window.id),
+    };
+    [
+        tenant.name().into(),
+        query.recipient.into(),
+        query.project.into(),
+        query.agent.as_ref().into(),
+        query.session.into(),
+        query.kind.into(),
+        status.into(),
+        Time::now().into(),
+        (!query.with_operations).then_some(ASSISTANTS_SLUG).into(),
+        time.into(),
+        id.into(),
+        window.rows().into(),
+        SMALL_BYTES.into(),
+        query.decision.into(),
+        only.into(),
+    ]
+}
+
 struct Listed {
     position: (Time, MessageId),
     message: Measured,
@@ -212,33 +283,14 @@ impl Listed {
 
 /// The rows of the page, and at least one more if there are any.
 async fn candidates(conn: &mut Conn, tenant: &Tenant, query: &Query, window: &Window) -> Result<Vec<Listed>> {
-    let Query { recipient, project, session, kind, since, .. } = *query;
-    let (tenant, agent, now) = (tenant.name(), query.agent.as_ref(), Time::now());
-    let hidden = (!query.with_operations).then_some(ASSISTANTS_SLUG);
-    let (time, id) =
-        if window.oldest_first && window.time < since { (since, "") } else { (window.time, &*window.id) };
-    let (rows, mut found) = (window.rows(), Vec::new());
+    let mut found = Vec::new();
     for status in query.statuses() {
-        let args = args![
-            tenant,
-            recipient,
-            project,
-            agent,
-            session,
-            kind,
-            status,
-            now,
-            hidden,
-            time,
-            id,
-            rows,
-            SMALL_BYTES
-        ];
-        for row in conn.all(sql(query, status)[usize::from(window.oldest_first)], args).await? {
+        let args = arguments(tenant, query, window, status, None);
+        for row in conn.all(sql(query, status)[usize::from(window.oldest_first)], &args).await? {
             found.push(Listed::read(row)?);
         }
     }
-    found.retain(|it| it.position.0 >= since);
+    found.retain(|it| (query.since..query.until).contains(&it.position.0));
     found.sort_by_key(|it| it.position);
     // Its status can have changed between two queries.
     found.dedup_by_key(|it| it.position);
@@ -256,7 +308,11 @@ pub async fn page(
     query: &Query,
     window: &Window,
 ) -> Result<MessagePage> {
-    let found = db.read(async |conn| candidates(conn, tenant, query, window).await).await?;
+    let found = db.read(async |conn| match &query.words {
+        Some(words) => Box::pin(words::candidates(conn, tenant, query, words, window)).await,
+        None => candidates(conn, tenant, query, window).await,
+    });
+    let found = found.await?;
     let count = paging::count_fitting(found.iter().map(|it| it.message.bytes)).min(window.limit as usize);
     let next = (count < found.len()).then(|| found[count - 1].position);
     let found = found.into_iter().take(count).map(|it| it.message).collect();

@@ -45,10 +45,11 @@ pub async fn find(conn: &mut Conn, id: MessageId) -> Result<Option<Message>> {
 }
 
 pub async fn lock(tx: &mut Tx, id: MessageId) -> Result<Option<Message>> {
-    tx.optional(select!("ask_messages m", "AND m.id = $1 FOR UPDATE OF m"), args![id])
-        .await?
-        .map(read)
-        .transpose()
+    lock_row(tx, id).await?.map(read).transpose()
+}
+
+pub(super) async fn lock_row(tx: &mut Tx, id: MessageId) -> Result<Option<Row>> {
+    tx.optional(select!("ask_messages m", "AND m.id = $1 FOR UPDATE OF m"), args![id]).await
 }
 
 /// Pending asks whose time is up, longest overdue first.
@@ -67,8 +68,8 @@ pub async fn insert(tx: &mut Tx, message: &Message) -> Result<()> {
     let (record, content) = (message_row::record(message).encode_to_vec(), super::json(&message.content));
     let sql = "INSERT INTO ask_messages (id, space, project_id, agent_id, agent_key, session_id, kind, status, version,
                                          created_at, updated_at, expires_at, settled_at, record, content,
-                                         of_operation)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)";
+                                         of_operation, decision)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)";
     let args = args![
         id,
         tenant,
@@ -85,13 +86,23 @@ pub async fn insert(tx: &mut Tx, message: &Message) -> Result<()> {
         settled_at,
         &record,
         &content,
-        message.operation.is_some()
+        message.operation.is_some(),
+        message.decision()
     ];
     tx.defer(sql, args).await?;
     let audience = message.to.iter().map(|to| {
-        [Arg::from(id), (*to).into(), project.into(), slug.into(), status.into(), created_at.into()]
+        let decision = message.decision().filter(|_| message.answered_by() == Some(*to));
+        [
+            Arg::from(id),
+            (*to).into(),
+            project.into(),
+            slug.into(),
+            status.into(),
+            created_at.into(),
+            decision.into(),
+        ]
     });
-    let into = "ask_audience (message_id, recipient_id, project_id, agent_key, status, created_at)";
+    let into = "ask_audience (message_id, recipient_id, project_id, agent_key, status, created_at, decision)";
     tx.insert(into, &audience.collect::<Vec<_>>()).await
 }
 
@@ -101,12 +112,21 @@ pub async fn update(tx: &mut Tx, message: &Message) -> Result<()> {
     let (status, settled_at) = (message.status(), message.settled_at());
     let sql =
         "UPDATE ask_messages SET status = $2, version = $3, updated_at = $4, settled_at = $5, record = $6,
-                                       content = CASE WHEN $7 THEN content END WHERE id = $1";
+                                       content = CASE WHEN $7 THEN content END, decision = $8 WHERE id = $1";
     let record = message_row::record(message).encode_to_vec();
-    tx.defer(sql, args![id, status, version, updated_at, settled_at, &record, message.content.is_some()])
-        .await?;
-    let sql = "UPDATE ask_audience SET status = $2 WHERE message_id = $1 AND status <> $2";
-    tx.defer(sql, args![id, status]).await
+    let (has_content, decision) = (message.content.is_some(), message.decision());
+    tx.defer(sql, args![id, status, version, updated_at, settled_at, &record, has_content, decision]).await?;
+    let sql = "UPDATE ask_audience SET status = $2, decision = CASE WHEN recipient_id = $4 THEN $3 END
+               WHERE message_id = $1 AND status <> $2";
+    tx.defer(sql, args![id, status, decision, message.answered_by()]).await
+}
+
+/// For an ask that was decided before its rows had a column for that.
+pub(super) async fn copy_decision(tx: &mut Tx, message: &Message) -> Result<()> {
+    let Some(decision) = message.decision() else { return Ok(()) };
+    tx.defer("UPDATE ask_messages SET decision = $2 WHERE id = $1", args![message.id, decision]).await?;
+    let sql = "UPDATE ask_audience SET decision = $2 WHERE message_id = $1 AND recipient_id = $3";
+    tx.defer(sql, args![message.id, decision, message.answered_by()]).await
 }
 
 pub async fn remove_from_inbox(tx: &mut Tx, id: MessageId, recipient: RecipientId) -> Result<()> {

@@ -20,6 +20,7 @@ pub mod recipients;
 mod records;
 pub mod restore;
 pub mod scanning;
+pub mod search;
 pub mod sessions;
 pub mod subscriptions;
 pub mod tenants;

@@ -3,6 +3,7 @@
 mod files;
 mod purge;
 mod requests;
+mod search;
 mod waits;
 
 use std::convert::Infallible;
@@ -14,6 +15,7 @@ impl Conversations {
         tokio::select! {
             never = TURNS.run_expired(&self.db, self.config.lease / 3, |id| expire_lease(&self.db, id)) => never,
             never = requests::run(&self) => never,
+            never = search::run(&self.db) => never,
             never = waits::run(&self) => never,
             never = purge::run(&self) => never,
             never = files::sweep(&self) => never,

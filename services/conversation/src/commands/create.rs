@@ -114,6 +114,7 @@ pub(super) async fn insert(
     for participant in BTreeMap::from_iter(participants.iter().map(|it| (&it.member, it))).into_values() {
         store::participants::set(tx, &header, participant).await?;
     }
+    store::search::insert(tx, &header).await?;
     log::create(tx, &liaison_proto::streams::conversation(header.id)).await?;
     Ok(view::conversation(header, participants))
 }

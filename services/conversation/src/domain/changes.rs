@@ -28,6 +28,7 @@ pub struct Changes {
     pub header: Header,
     /// Its `updated_at` and `archived`, as they were loaded.
     listed_as: (Time, bool),
+    loaded_title: Option<String>,
     /// In the order in which they must be written.
     pub rows: Vec<RowChange>,
     /// The last state of each that changed.
@@ -163,6 +164,7 @@ impl Changes {
         Self {
             now,
             listed_as: (header.updated_at, header.archived),
+            loaded_title: header.title.clone(),
             header,
             rows: Vec::new(),
             operations: BTreeMap::new(),
@@ -179,6 +181,10 @@ impl Changes {
     /// Whether the conversation has another place in its participants' lists.
     pub fn moves_in_lists(&self) -> bool {
         self.listed_as != (self.header.updated_at, self.header.archived)
+    }
+
+    pub fn is_renamed(&self) -> bool {
+        self.loaded_title != self.header.title
     }
 
     /// Counts a new message, and returns its seq.

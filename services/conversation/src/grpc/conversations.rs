@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use liaison_auth::Caller;
-use liaison_platform::cpu;
+use liaison_platform::{cpu, search};
 use liaison_proto::conversation::{self as pb, conversation_service_server::ConversationService};
 use liaison_types::{Id, text};
 use tonic::{Request, Response};
@@ -75,7 +75,13 @@ impl ConversationService for Conversations {
         let offset = within("offset", request.offset, 0..=i64::MAX)?;
         let limit = within("limit", request.limit, 1..=limits::CONVERSATIONS_PER_PAGE)?;
         let kind = self.kind(&request.kind)?;
-        Ok(Response::new(queries::conversations::list(&self.db, &caller, kind, offset, limit).await?))
+        Ok(Response::new(match search::Query::parse(&request.query) {
+            Some(query) => {
+                queries::search::search(&self.db, &caller, kind, &query, offset as usize, limit as usize)
+                    .await?
+            }
+            None => queries::conversations::list(&self.db, &caller, kind, offset, limit).await?,
+        }))
     }
 
     async fn rename_conversation(

@@ -8,4 +8,5 @@ pub mod messages;
 pub mod operations;
 pub mod progress;
 pub mod replaced;
+pub mod search;
 pub mod threads;

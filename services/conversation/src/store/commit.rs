@@ -22,11 +22,14 @@ pub async fn commit(tx: &mut Tx, conversation: Conversation) -> Result<Vec<Id>> 
         participants::copy_header(tx, conversation.header()).await?;
     }
     let sender = conversation.active_turn().map_or(String::new(), |turn| turn.sender.member.clone());
+    let index = search::Update::of(&conversation.changes);
     let Changes { header, rows, operations, requests, mut jobs, wakeups, events, delta, fence, asks, .. } =
         conversation.changes;
     for row in rows {
         write_row(tx, &header, row).await?;
     }
+    // Boxed, or its size would be added to every command's future.
+    Box::pin(index.apply(tx, &header)).await?;
     for operation in operations.into_values() {
         operations::save(tx, &OperationRow::from(operation)).await?;
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use liaison_auth::Caller;
 use liaison_platform::{
     args,
-    db::{Conn, Result, Row, Tx},
+    db::{Arg, Conn, Result, Row, Tx},
 };
 use liaison_proto::conversation::{Participant, Usage};
 use liaison_types::{Id, Time};
@@ -145,6 +145,19 @@ pub async fn page(
         headers.iter().map(listed).collect::<Result<_>>()?,
         total.first().map_or(Ok(0), |row| row.get("total"))?,
     ))
+}
+
+/// Those of these conversations that exist, each with its participants.
+pub async fn with_participants(conn: &mut Conn, ids: &[Id]) -> Result<Vec<(Header, Vec<Participant>)>> {
+    let args = Vec::from_iter(ids.iter().map(|id| [Arg::from(*id)]));
+    let headers =
+        conn.all_for_each(concat!("SELECT ", columns!(), " FROM conversations WHERE id = $1"), &args).await?;
+    let members = conn.all_for_each(participants::ALL, &args).await?;
+    let listed = |(header, members): (&Vec<Row>, &Vec<Row>)| {
+        let members = members.iter().map(participants::read).collect::<Result<_>>();
+        header.first().map(|header| Ok((read(header)?, members?)))
+    };
+    headers.iter().zip(&members).filter_map(listed).collect()
 }
 
 /// Deletes the rows through which a conversation is reached. [`super::remains`] has the others.

@@ -14,6 +14,7 @@ pub mod files;
 pub mod jobs;
 mod load;
 pub mod message_sizes;
+pub mod message_text;
 pub mod messages;
 pub mod names;
 pub mod operations;
@@ -23,6 +24,7 @@ pub mod records;
 pub mod remains;
 pub mod replacements;
 pub mod requests;
+pub mod search;
 pub mod steps;
 mod tasks;
 #[cfg(test)]

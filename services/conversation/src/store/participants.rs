@@ -3,10 +3,10 @@
 use liaison_auth::Caller;
 use liaison_platform::{
     args,
-    db::{Conn, Result, Row, Tx},
+    db::{Arg, Conn, Result, Row, Tx},
 };
 use liaison_proto::conversation::{Participant, Role};
-use liaison_types::Id;
+use liaison_types::{Id, Time};
 
 use crate::domain::conversation::{Address, Header};
 
@@ -31,10 +31,53 @@ pub(super) fn read_role(rows: &[Row]) -> Result<Option<Role>> {
 }
 
 /// Oldest first. Of those added together, the owner leads.
+pub(super) const ALL: &str = "SELECT member, role, display_name FROM participants WHERE conversation_id = $1 ORDER BY added_at, role DESC, member";
+
 pub async fn all(conn: &mut Conn, conversation: Id) -> Result<Vec<Participant>> {
-    let sql = "SELECT member, role, display_name FROM participants WHERE conversation_id = $1
-               ORDER BY added_at, role DESC, member";
-    conn.all(sql, args![conversation]).await?.iter().map(read).collect()
+    conn.all(ALL, args![conversation]).await?.iter().map(read).collect()
+}
+
+/// A conversation in a member's list, which has the greatest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Listed {
+    updated_at: Time,
+    pub id: Id,
+    pub role: Role,
+}
+
+fn read_listed(row: &Row) -> Result<Listed> {
+    let role = row.parse("role", Role::from_str_name)?;
+    Ok(Listed { updated_at: row.get("updated_at")?, id: row.get("conversation_id")?, role })
+}
+
+/// The next of the caller's conversations, from the top of their list or after one of them.
+pub async fn list(
+    conn: &mut Conn,
+    caller: &Caller,
+    kind: &str,
+    after: Option<Listed>,
+    limit: usize,
+) -> Result<Vec<Listed>> {
+    let sql = "SELECT conversation_id, updated_at, role FROM participants
+               WHERE member = $1 AND org = $2 AND kind = $3 AND (updated_at, conversation_id) < ($4, $5)
+               ORDER BY updated_at DESC, conversation_id DESC LIMIT $6";
+    let (time, id) = after.map_or((i64::MAX, super::first_id()), |it| (it.updated_at.unix_micros(), it.id));
+    let rows = conn.all(sql, args![&caller.member, &caller.org, kind, time, id, limit as i64]).await?;
+    rows.iter().map(read_listed).collect()
+}
+
+/// Those of these conversations that are in the caller's list, in its order.
+pub async fn listed(conn: &mut Conn, caller: &Caller, kind: &str, ids: &[String]) -> Result<Vec<Listed>> {
+    // The concatenation keeps the planner off the index of the whole list.
+    let sql = "SELECT conversation_id, updated_at, role FROM participants
+               WHERE conversation_id = $1 AND member = $2 AND org || '' = $3 AND kind = $4";
+    let args =
+        ids.iter().map(|id| [Arg::from(id), (&caller.member).into(), (&caller.org).into(), kind.into()]);
+    let args = Vec::from_iter(args);
+    let rows = conn.all_for_each(sql, &args).await?;
+    let mut listed = rows.iter().flatten().map(read_listed).collect::<Result<Vec<_>>>()?;
+    listed.sort_unstable_by(|a, b| b.cmp(a));
+    Ok(listed)
 }
 
 /// Adds a participant or changes their role. A name that is already known is not forgotten.

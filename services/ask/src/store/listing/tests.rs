@@ -11,6 +11,7 @@ fn filters() -> Vec<(Query, &'static str, &'static str)> {
     let of_keys = |query| Query { with_operations: false, ..query };
     let steers = Query { kind: Some(Kind::Steer), ..status(Status::Cancelled) };
     let session = Query { session: Some(SessionId::fresh()), ..Query::all() };
+    let decided = |decision, query| Query { decision: Some(decision), ..query };
     vec![
         (Query::all(), "messages_by_space", "audience_by_recipient"),
         (status(Status::Pending), "messages_by_status", "audience_by_status"),
@@ -30,6 +31,10 @@ fn filters() -> Vec<(Query, &'static str, &'static str)> {
         ),
         (of_keys(Query::all()), "messages_of_keys", "audience_by_recipient"),
         (of_keys(status(Status::Answered)), "messages_answered_of_keys", "audience_by_status"),
+        (decided(Decision::Approve, Query::all()), "messages_by_decision", "audience_by_decision"),
+        (decided(Decision::Reject, status(Status::Answered)), "messages_by_decision", "audience_by_decision"),
+        (decided(Decision::Reject, of_agent(Query::all())), "messages_by_decision", "audience_by_decision"),
+        (decided(Decision::Approve, of_agent(Query::all())), "messages_by_agent", "audience_by_agent"),
         (steers, "messages_cancelled_steers", "messages_cancelled_steers"),
         (session, "messages_by_session", "messages_by_session"),
     ]
