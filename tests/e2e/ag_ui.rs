@@ -93,6 +93,29 @@ async fn text_becomes_blocks_calls_tasks_and_state_an_artifact_and_the_next_run_
 }
 
 #[tokio::test]
+async fn after_an_edit_the_agent_gets_a_new_thread_and_is_told_only_the_calls_that_it_made() {
+    let (_stack, agent, chat) = start("").await;
+    agent.on("one", [text("a", "Hello."), finished()]);
+    agent.on(
+        "two",
+        [text("b", "Old words."), call("o1"), result("o1"), call("o2"), interrupted(json!([approval("o2")]))],
+    );
+    agent.on("three", [text("c", "New words."), finished()]);
+    chat.ask("one").await;
+    let input = chat.send("two").await;
+    chat.settled().await;
+    chat.edit(&input, "three").await;
+    chat.settled().await;
+    chat.ask("one").await;
+
+    let (run, next) = (agent.calls("three").remove(0), agent.calls("one").remove(1));
+    assert_ne!(run.body["threadId"], chat.id);
+    assert_eq!(next.body["threadId"], run.body["threadId"]);
+    let sent = json!(run.messages()).to_string();
+    assert!(sent.contains("Refunded") && !sent.contains("o2") && !sent.contains("Old words"), "{sent}");
+}
+
+#[tokio::test]
 async fn the_agent_is_resumed_once_when_every_interrupt_has_its_answer() {
     let (mut stack, agent, chat) = start_on(Stack::with().short_lease(), "").await;
     let form = json!({"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]});

@@ -171,6 +171,22 @@ async fn chat_prints_only_a_whole_and_harmless_answer_for_a_script() {
 }
 
 #[tokio::test]
+async fn chat_prints_nothing_of_a_reply_whose_message_is_edited_elsewhere() {
+    let stack = Stack::start().await;
+    let chat = stack.chat_as("me").await;
+    stack.model.on("Helo", [Step::text("Half\n\n"), Step::hang()]);
+    let mut events = chat.follow(PLAIN).await;
+    let edit = async {
+        let input = events.until("message/created").await.params["messageId"].take();
+        events.until("message/block").await;
+        chat.edit(input.as_str().unwrap(), "Hello").await;
+    };
+    let command = with(stack.command(), &["chat", "Helo", "--conversation", &chat.id]);
+    let ((code, output, error), ()) = tokio::join!(run(command), edit);
+    assert!(code == 3 && output.is_empty() && error.contains("was replaced"), "{error}");
+}
+
+#[tokio::test]
 async fn chat_shows_the_prepared_reply_to_a_rejected_message() {
     let stack = Stack::with().assistant(crate::safety::RULES).start().await;
     let (code, output, error) = run(with(stack.command(), &["chat", "I can't go on"])).await;

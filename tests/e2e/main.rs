@@ -22,6 +22,7 @@ mod external;
 mod files;
 mod grpc;
 mod harness;
+mod history;
 mod http;
 mod load;
 mod models;

@@ -2,7 +2,7 @@
 
 use liaison_proto::{
     conversation::OperationStatus::*,
-    worker::{CreateArtifactRequest, Embed, output::Kind, write_turn_request::Ending},
+    worker::{CreateArtifactRequest, Embed, Turn, output::Kind, write_turn_request::Ending},
 };
 use serde_json::json;
 use tonic::Code;
@@ -126,4 +126,34 @@ async fn a_call_under_way_outlives_its_conversation_until_its_outcome_is_known()
     assert_eq!(scene.listed("reconciling").await[0]["id"], call.id);
     assert_eq!(agent.succeed(&call.id, "Charged.").await.unwrap().status(), Succeeded);
     assert!(scene.listed("reconciling").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_regenerated_turn_comes_with_the_replaced_calls_and_has_artifact_keys_of_its_own() {
+    let Scene { stack: _stack, agent, chat, .. } = Scene::new().await;
+    let create = async |turn: &Turn, markdown: &str| {
+        let request = CreateArtifactRequest {
+            lease: turn.lease.clone(),
+            idempotency_key: Some("first".into()),
+            r#type: "document".into(),
+            payload: json!({"markdown": markdown}).to_string(),
+            ..Default::default()
+        };
+        agent.client().create_artifact(with_token(&agent.token, request)).await.unwrap();
+    };
+    let (first, charge) = agent.propose(&chat, "charge").await;
+    create(&first, "One").await;
+    agent.start(&first, &charge.id).await;
+    chat.regenerate(&first.input.as_ref().unwrap().id).await;
+    agent.succeed(&charge.id, "Charged").await.unwrap();
+    agent.complete(&first, "Never shown").await;
+
+    let second = agent.lease().await;
+    create(&second, "Two").await;
+    let replaced = second.input_context.clone().unwrap().replaced.unwrap();
+    assert_eq!(replaced.operations[0].result.as_ref().unwrap().text, "Charged");
+    let calls =
+        agent.record(&second, 0, &[("charge", r#"{ "n": 1 }"#), ("charge", r#"{"n":2}"#)]).await.unwrap();
+    assert_eq!([calls[0].ready, calls[1].ready], [false, true]);
+    assert_eq!(chat.texts().await, ["charge"]);
 }

@@ -73,6 +73,10 @@ impl Member {
         Answer::to(self.request(Method::POST, path).json(&body)).await
     }
 
+    pub async fn put(&self, path: &str, body: Value) -> Answer {
+        Answer::to(self.request(Method::PUT, path).json(&body)).await
+    }
+
     pub async fn patch(&self, path: &str, body: Value) -> Answer {
         Answer::to(self.request(Method::PATCH, path).json(&body)).await
     }
@@ -134,6 +138,17 @@ impl Chat {
     pub async fn send(&self, text: &str) -> String {
         let sent = self.send_with(text, json!({})).await;
         sent["result"]["messageId"].as_str().unwrap_or_else(|| panic!("{sent}")).into()
+    }
+
+    /// Returns the new message's id.
+    pub async fn edit(&self, message_id: &str, text: &str) -> String {
+        let sent = self.send_with(text, json!({"replaces": message_id})).await;
+        sent["result"]["messageId"].as_str().unwrap_or_else(|| panic!("{sent}")).into()
+    }
+
+    pub async fn regenerate(&self, input_id: &str) {
+        let queued = self.rpc("message/regenerate", json!({"inputId": input_id})).await;
+        assert_eq!(queued["result"]["messageId"], input_id, "{queued}");
     }
 
     pub async fn cancel(&self, input_id: &str) {

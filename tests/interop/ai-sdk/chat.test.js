@@ -120,25 +120,15 @@ test("a tool that needs no approval is a transient task", async () => {
   await assertStored(tab);
 });
 
-test("a model's failure is an error, and regenerate appends a new turn", async () => {
+test("a model's failure is an error, and regenerate replaces it", async () => {
   const tab = ana.open();
   model.on("Fail", REFUSAL, ["Recovered."]);
   await tab.chat.sendMessage({ text: "Fail" });
   assert.equal(tab.chat.status, "error");
-  const notice = tab.chat.error.message;
-  assert.ok(notice);
+  assert.ok(tab.chat.error.message);
   await tab.chat.regenerate();
   assert.deepEqual(texts(tab.chat), ["Fail", "Recovered."]);
-  await tab.load();
-  assert.deepEqual(texts(tab.chat), ["Fail", notice, "Fail", "Recovered."]);
   await assertStored(tab);
-});
-
-test("an edit is appended", async () => {
-  const tab = ana.open();
-  await tab.chat.sendMessage({ text: "Teh first" });
-  await tab.chat.sendMessage({ text: "The first", messageId: tab.chat.messages[0].id });
-  assert.deepEqual(texts(await tab.history()), ["Teh first", "Noted.", "The first", "Noted."]);
 });
 
 test("a message that a safety rule rejects gets the prepared reply", async () => {

@@ -16,7 +16,8 @@ export async function toolCallingModel() {
     const { messages } = await json(request);
     const { content } = messages.findLast(({ role }) => role === "user");
     const text = typeof content === "string" ? content : content.map((part) => part.text ?? "").join("");
-    const script = scripts.get([...scripts.keys()].findLast((prompt) => text.endsWith(prompt)));
+    const [written] = text.split("\n\n[An earlier version");
+    const script = scripts.get([...scripts.keys()].findLast((prompt) => written.endsWith(prompt)));
     const steps = script?.responses[script.requests.push(messages) - 1] ?? ["Noted."];
     if (steps === REFUSAL) return response.writeHead(400).end('{"error": {"message": "No."}}');
 
