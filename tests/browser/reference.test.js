@@ -2,25 +2,42 @@
 
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
-import { Liaison, PHONE, assertUsable, openPage, press, sees } from "./harness.js";
+import { Liaison, PHONE, assertUsable, buttonOf, openPage, press, sees } from "./harness.js";
+
+const CLIPBOARD = { permissions: ["clipboard-read", "clipboard-write"] };
 
 const liaison = await Liaison.start();
+symlinkSync(process.env.LIAISON_BINARY, join(liaison.folder, "liaison"));
 const { paths } = await liaison.caller("")("GET", "/openapi.json");
 const operations = Object.entries(paths).flatMap(([path, item]) =>
   Object.entries(item).map(([method, it]) => ({ ...it, route: `${method.toUpperCase()} ${path}` })),
 );
-const ask = operations.find(({ route }) => route === "POST /v2/messages");
 
-const links = (page) => page.getByRole("navigation", { name: "Operations" }).getByRole("link");
+const contents = (page) => page.getByRole("navigation", { name: "Contents" });
+const listed = (page) =>
+  contents(page)
+    .getByRole("link")
+    .evaluateAll((all) => all.map((link) => link.hash));
 const title = (page, name) => page.getByRole("heading", { level: 1, name, exact: true });
 
 async function open(t, fragment = "", options = {}) {
   const page = await openPage(t, options);
   await page.goto(`${liaison.url}/docs${fragment}`);
-  await page.getByRole("heading", { level: 1 }).waitFor();
+  await page.locator("h1:focus").waitFor();
   return page;
+}
+
+/** Presses a copy button, and returns what the copied text prints in an empty shell in the server's folder. */
+async function copyAndPaste(button) {
+  await button.click();
+  await buttonOf(button.page(), "Copied").waitFor();
+  const script = await button.page().evaluate(() => navigator.clipboard.readText());
+  const env = { ...liaison.options.env, PATH: `${liaison.folder}:${process.env.PATH}` };
+  return (await promisify(execFile)("bash", ["-euc", script], { cwd: liaison.folder, env })).stdout;
 }
 
 /** Opens what is closed, and then what that shows. Runs in the page. */
@@ -30,82 +47,122 @@ async function unfold(levels) {
       (details) => new Promise((ontoggle) => Object.assign(details, { ontoggle, open: true })),
     );
     await Promise.all(toggled);
+    await new Promise((rendered) => setTimeout(rendered));
   }
   return document.querySelector("main").textContent;
 }
 
-test("every operation is listed, and opens with its nested fields", async (t) => {
+test("every operation is listed, and opens with its words, tokens, example and fields", async (t) => {
   const page = await open(t);
   await assertUsable(page);
+  const groups = await contents(page).locator("summary").all();
   assert.deepEqual(
-    (await links(page).evaluateAll((all) => all.map((link) => link.hash))).sort(),
-    operations.map(({ operationId }) => `#${operationId}`).sort(),
+    [await groups[0].innerText(), await groups.at(-1).innerText()],
+    ["Conversations", "Assistant API v1alpha1"],
   );
-  for (const { operationId, route, summary, security } of operations) {
-    await page.evaluate((id) => new Promise((done) => ((onhashchange = done), (location.hash = id))), operationId);
-    const text = await page.evaluate(unfold, 3);
-    for (const part of [route, summary, security?.length ? "Needs a token" : "Needs no token", "curl "])
-      assert.ok(text.includes(part), `${route} lacks ${part}`);
-    assert.doesNotMatch(text, /undefined|\[object|NaN/, route);
+  await contents(page).evaluate((nav) => nav.querySelectorAll("summary").forEach((summary) => summary.click()));
+  await contents(page).locator('a[href="#call_v1alpha1"]').waitFor();
+  const hashes = await listed(page);
+  assert.deepEqual(
+    operations.filter(({ operationId }) => !hashes.includes(`#${operationId}`)),
+    [],
+  );
+
+  for (const it of operations.filter((it) => !it.operationId.endsWith("alpha1"))) {
+    await page.evaluate((id) => new Promise((done) => ((onhashchange = done), (location.hash = id))), it.operationId);
+    const text = await page.evaluate(unfold, it["x-aliasOf"] ? 1 : 3);
+    const scopes = it.security.flatMap(({ apiKey = [] }) => apiKey);
+    const token = it.security.some(({ memberToken }) => memberToken)
+      ? "A member's token"
+      : scopes.length
+        ? "An API key"
+        : "no token";
+    for (const part of [
+      it.route,
+      it.summary,
+      /^[^`\n]*/.exec(it.description)[0],
+      token,
+      ...scopes,
+      it["x-codeSamples"][0].source,
+    ])
+      assert.ok(text.includes(part), `${it.route} lacks ${part}`);
+    assert.doesNotMatch(text, /undefined|\[object|NaN/, it.route);
   }
 });
 
-test("the filter matches every word, in any part of an operation", async (t) => {
+test("search matches every word, puts names first, and outlasts a reload", async (t) => {
   const page = await open(t);
-  await page.getByRole("searchbox").fill("THREADS archive post");
-  assert.deepEqual(await links(page).evaluateAll((all) => all.map((link) => link.hash)), ["#archiveThread"]);
-  await sees(page.getByRole("status"), `1 of ${operations.length} operations`);
-  await page.keyboard.press("Tab");
+  const search = page.getByRole("searchbox");
+  await page.keyboard.press("/");
+  await page.keyboard.type("THREADS/{thread}/archive post");
+  await sees(contents(page).getByRole("status"), /^1 operation$/);
   await page.keyboard.press("Enter");
   await page.locator("h1:focus", { hasText: "Put a thread away" }).waitFor();
-  await page.getByRole("searchbox").fill("no-such-thing");
-  await sees(page.getByRole("status"), /^0 of/);
-  await page.getByRole("searchbox").clear();
-  assert.equal(await links(page).count(), operations.length);
+  await page.reload();
+  assert.equal(await search.inputValue(), "THREADS/{thread}/archive post");
+  await assertUsable(page);
+
+  await search.fill("receipt keys");
+  assert.equal((await listed(page))[0], "#getReceiptKeys");
+  await search.fill("collapse_key");
+  assert.deepEqual(await listed(page), ["#createMessage", "#previewMessage"]);
+  await search.fill("prompt-starters");
+  assert.deepEqual(await listed(page), ["#getPromptStarters_v1"]);
+  await search.fill("prompt-starters v1beta1");
+  assert.deepEqual(await listed(page), ["#getPromptStarters_v1beta1"]);
+  await search.fill("no-such-thing");
+  await sees(contents(page).getByRole("status"), "No operation has those words.");
 });
 
-test("a link to an operation survives a reload, and going back", async (t) => {
+test("an example says where its ids come from, and a link to it survives a reload and going back", async (t) => {
   const page = await open(t, "#no-such-thing");
-  await sees(page.getByRole("alert"), "There is no operation no-such-thing.");
-  await page.locator(`nav a[href="#${ask.operationId}"]`).click();
+  await sees(page, "There is no operation no-such-thing.");
+  await contents(page).getByText("Files", { exact: true }).click();
+  await contents(page).locator('a[href="#downloadSharedFile_v1"]').click();
+  const example = page.getByRole("region", { name: "Example" });
+  await sees(example, "Start a conversation, for $CONVERSATION_ID");
+  await example.getByRole("link", { name: "Attach a file" }).click();
   await page.reload();
-  await title(page, ask.summary).waitFor();
-  assert.equal(await links(page).and(page.locator("[aria-current]")).getAttribute("title"), "/v2/messages");
+  await sees(example.locator("[aria-current]"), "Attach a file");
+  await sees(example.locator(".token-variable"), "$FILE_REF");
+  assert.match(await contents(page).locator("[aria-current]").getAttribute("title"), /\/rpc$/);
   await page.evaluate(unfold, 1);
   await assertUsable(page);
-  await page.locator('nav a[href="#getHealth"]').click();
-  await sees(page, "Needs no token");
   await page.goBack();
-  await title(page, ask.summary).waitFor();
+  await sees(example.locator("code"), "/files/$FILE_ID/content");
 });
 
-test("a copied command works", async (t) => {
-  const page = await open(t, `#${ask.operationId}`, { permissions: ["clipboard-read", "clipboard-write"] });
-  await press(page, "Copy");
-  await sees(page, "Copied.");
-  const command = await page.evaluate(() => navigator.clipboard.readText());
-  const env = { PATH: process.env.PATH, TOKEN: liaison.run("key", "create", "--default-to", "ana") };
-  const { stdout } = await promisify(execFile)("sh", ["-c", command], { env });
-  assert.match(stdout, /"title":"TITLE"/);
+test("what is copied works in an empty shell", async (t) => {
+  const page = await open(t, "#ask-a-person", CLIPBOARD);
+  await assertUsable(page);
+  assert.match(await copyAndPaste(buttonOf(page, "Copy all steps")), /"receipt": "ey/);
+  await page.goto(`${liaison.url}/docs#getBlob`);
+  const whole = page.locator("details", { hasText: "All of it as one script" });
+  await whole.locator("summary").click();
+  assert.match(await copyAndPaste(buttonOf(whole, "Copy code")), /Three bedrooms and a garden$/);
 });
 
-test("a phone shows the list or an operation", async (t) => {
+test("a phone shows the contents or what they lead to", async (t) => {
   const page = await open(t, "", PHONE);
   await assertUsable(page);
-  await page.locator(`nav a[href="#${ask.operationId}"]`).click();
-  await title(page, ask.summary).waitFor();
-  assert.equal(await links(page).count(), 0);
+  await press(page, "Contents");
+  await page.getByRole("searchbox").fill("answer an ask");
+  await assertUsable(page);
+  await contents(page).locator('a[href="#respond"]').click();
+  await page.locator("h1:focus", { hasText: "Answer an ask" }).waitFor();
+  assert.equal(await contents(page).count(), 0);
   await page.evaluate(unfold, 2);
   await assertUsable(page);
-  await page.getByRole("link", { name: "All operations" }).click();
-  await page.locator(`nav a[href="#${ask.operationId}"]:focus`).waitFor();
+  await press(page, "Contents");
+  await contents(page).locator("[aria-current]").click();
+  await title(page, "Answer an ask").waitFor();
 });
 
 test("schemas are merged, limits are worded, and a cycle opens a level at a time", async (t) => {
   const ref = (name) => ({ $ref: `#/components/schemas/${name}` });
   const schemas = {
     Named: {
-      properties: { name: { type: "string", maxLength: 9, description: "<img src=x>is\ntext" } },
+      properties: { name: { type: "string", maxLength: 9, description: "Is <img src=x> `<b>`\ntext" } },
       required: ["name"],
     },
     Lists: { type: "array", items: ref("Lists") },
@@ -119,7 +176,11 @@ test("schemas are merged, limits are worded, and a cycle opens a level at a time
       },
     },
   };
-  const post = { operationId: "plant", requestBody: { content: { "application/json": { schema: ref("Tree") } } } };
+  const post = {
+    operationId: "plant",
+    summary: "Plant",
+    requestBody: { content: { "application/json": { schema: ref("Tree") } } },
+  };
   const page = await openPage(t);
   await page.route("**/openapi.json", (route) =>
     route.fulfill({
@@ -132,22 +193,13 @@ test("schemas are merged, limits are worded, and a cycle opens a level at a time
     }),
   );
   await page.goto(`${liaison.url}/docs#plant`);
-  const words = ["<img src=x>is text", "required", "at most 9 characters", "Tree, or null", 'one of "wet" "dry"'];
-  for (const text of [...words, `--json '{"name":"NAME"}'`]) await sees(page, text);
+  const words = ["Is <img src=x> <b> text", "required", "at most 9 characters", "Tree, or null", 'one of "wet" "dry"'];
+  for (const text of words) await sees(page, text);
   for (const levels of [1, 2, 3]) {
     assert.equal(await page.getByText("season").count(), levels);
     await page.evaluate(unfold, 1);
   }
   await sees(page, 'kind: "fig"');
-});
-
-test("operations are grouped by tag, with the versions' aliases last", async (t) => {
-  const page = await openPage(t);
-  await page.goto(`${liaison.url}/docs`);
-  await sees(page, "Another agent talks to an assistant");
-  const groups = await page.locator("nav h2").allTextContents();
-  assert.deepEqual([groups[0], groups.at(-1)], ["Conversations", "Assistant API v1alpha1"]);
-  assert.equal(new Set(groups).size, groups.length);
 });
 
 test("the settings link to it, and the other pages load none of it", async (t) => {

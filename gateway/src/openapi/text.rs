@@ -33,6 +33,9 @@ pub struct Variable {
     /// Shell text. With none, the reader supplies it.
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<String>,
+    /// Whether it is set once for all examples, and not before the few that use it.
+    #[serde(default)]
+    common: bool,
 }
 
 /// One job from start to end.

@@ -39,7 +39,8 @@ export function Contents({ api, current }) {
     row(id, html`<${Method} method=${method} /><span>${summary}${found && html`<small>${tag}</small>`}</span>`, path);
   const groups = api.groups.map(
     ({ name, description, operations }) => html`
-      <${Disclosure} summary=${html`<span title=${description}>${name}</span>`} opens=${operations.some(({ id }) => id === current)}>
+      <${Disclosure} summary=${name} opens=${operations.some(({ id }) => id === current)}>
+        <small>${description}</small>
         <ul>${operations.map(operationRow)}</ul>
       <//>
     `,

@@ -5,7 +5,7 @@ import { html } from "../ui/html.js";
 import { Disclosure } from "./disclosure.js";
 import { hrefOf } from "./links.js";
 import { Prose } from "./prose.js";
-import { scriptOf, stepsOf, variablesOf } from "./script.js";
+import { scriptOf, setupOf, stepsOf, variablesOf } from "./script.js";
 
 /** @typedef {import("./openapi.js").Example} Example */
 /** @typedef {import("./openapi.js").OpenApi} OpenApi */
@@ -13,8 +13,7 @@ import { scriptOf, stepsOf, variablesOf } from "./script.js";
 /** @param {{api: OpenApi, examples: Example[], shown: Example}} props */
 export function Examples({ api, examples, shown }) {
   const steps = stepsOf(api, shown);
-  const variables = variablesOf(api, steps);
-  const [preset, supplied] = [variables.filter(({ value }) => value), variables.filter(({ value }) => !value)];
+  const { common = [], own = [] } = Object.groupBy(variablesOf(api, steps), (it) => (it.common ? "common" : "own"));
   const choices = examples.map(
     (example) => html`<a href=${hrefOf(example)} aria-current=${example === shown || undefined}>${example.label}</a>`,
   );
@@ -26,12 +25,13 @@ export function Examples({ api, examples, shown }) {
       <h2>Example</h2>
       ${examples.length > 1 && html`<p class="example-choices">${choices}</p>`}
       <${Code} text=${shown.source} language="bash" label=${shown.label} />
+      ${own.length > 0 && html`<h3>Set these first</h3><${Variables} variables=${own} />`}
+      ${setupOf(own) && html`<${Code} text=${setupOf(own)} language="bash" label="Shell" />`}
       <h3>Run these first</h3>
       <ol class="earlier">
-        <li><a href="#setup">Set up your shell</a><${Sets} names=${preset.map(({ name }) => name)} /></li>
+        <li><a href="#setup">Set up your shell</a><${Sets} names=${common.map(({ name }) => name)} /></li>
         ${earlier}
       </ol>
-      ${supplied.length > 0 && html`<h3>Set these yourself</h3><${Variables} variables=${supplied} />`}
       <${Disclosure} summary="All of it as one script">
         <${Code} text=${scriptOf(api, steps)} language="bash" label="Paste it where you started the server" />
       <//>

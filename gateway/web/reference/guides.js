@@ -41,7 +41,7 @@ export function Overview({ api }) {
 
 /** @param {{api: OpenApi}} props */
 export function Setup({ api }) {
-  const variables = api.variables.filter(({ value }) => value);
+  const variables = api.variables.filter(({ common }) => common);
   return html`
     <article class="guide stack">
       <header>

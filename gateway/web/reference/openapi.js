@@ -28,7 +28,7 @@
  * @property {Record<string, {description?: string, content?: Content, headers?: Record<string, Parameter>}>} responses
  *
  * @typedef {{name: string, description?: string, operations: Operation[]}} Group
- * @typedef {{name: string, description: string, value?: string}} Variable One that no example sets.
+ * @typedef {{name: string, description: string, value?: string, common: boolean}} Variable One that no example sets.
  * @typedef {{id: string, title: string, description: string, steps: {example: string, description: string}[]}} Walkthrough
  */
 

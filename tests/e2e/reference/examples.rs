@@ -77,14 +77,13 @@ impl Shell {
         self.paste(&steps).await
     }
 
-    async fn walkthrough(&self, id: &str) -> String {
-        let walkthrough = items(&self.document.0["x-walkthroughs"]).find(|it| it["id"] == id).unwrap();
-        let steps = items(&walkthrough["steps"]).map(|step| self.document.example(text(&step["example"])));
-        self.paste(&steps.collect::<Vec<_>>()).await.unwrap_or_else(|printed| panic!("{id}: {printed}"))
+    fn steps_of(&self, walkthrough: &str) -> Vec<&Value> {
+        let found = items(&self.document.0["x-walkthroughs"]).find(|it| it["id"] == walkthrough).unwrap();
+        items(&found["steps"]).map(|step| self.document.example(text(&step["example"]))).collect()
     }
 
     async fn json_of(&self, walkthrough: &str) -> Value {
-        serde_json::from_str(&self.walkthrough(walkthrough).await).unwrap()
+        serde_json::from_str(&self.paste(&self.steps_of(walkthrough)).await.unwrap()).unwrap()
     }
 
     /// Stands in for a browser, which gets a challenge and has a passkey answer it.
@@ -113,14 +112,19 @@ async fn the_walkthroughs_do_their_jobs() {
     assert_eq!(history[1]["blocks"][0]["text"], "A house with a garden");
     assert!(history[0]["state"] == "complete" && history[0]["blocks"][0]["text"].is_string(), "{history}");
 
-    assert_eq!(shell.walkthrough("send-a-file").await, "Three bedrooms and a garden");
+    assert_eq!(shell.paste(&shell.steps_of("send-a-file")).await.unwrap(), "Three bedrooms and a garden");
 
     let versions = shell.json_of("write-a-document").await["versions"].take();
     let origins: Vec<_> = items(&versions).map(|version| text(&version["origin"])).collect();
     assert_eq!(origins, ["restore", "member_edit", "member_edit"]);
 
-    let thread = shell.json_of("use-a-thread").await;
-    assert!(!text(&thread["cursor"]).ends_with(":1") && thread["errors"] == json!([]), "{thread}");
+    // Its last step is to be repeated until the answer is there.
+    let steps = shell.steps_of("use-a-thread");
+    let read = text(&steps.last().unwrap()["source"]);
+    let source =
+        format!("until jq -er '.messages[0].from' <<<\"$RESULT\"; do {{ {read}; }} >/dev/null; done");
+    let senders = shell.paste(&[&steps[..], &[&json!({"source": source})]].concat()).await.unwrap();
+    assert_eq!(senders.lines().last(), Some("agent"));
 
     let session = shell.json_of("steer-an-agent").await;
     assert_eq!((&session["status"], &session["outcome"]), (&json!("ended"), &json!("succeeded")));

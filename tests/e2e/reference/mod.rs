@@ -75,10 +75,10 @@ impl Operation<'_> {
     }
 }
 
-/// An example's body, with text that suits any field in place of each shell variable.
+/// An example's body, with `demo` for each shell variable: it is an assistant's name, and base64 too.
 fn filled(body: &Value) -> Value {
     let variable = regex::Regex::new(r"\$[A-Z][A-Z0-9_]*").unwrap();
-    serde_json::from_str(&variable.replace_all(&body.to_string(), "AAAA")).unwrap()
+    serde_json::from_str(&variable.replace_all(&body.to_string(), "demo")).unwrap()
 }
 
 fn references(value: &Value) -> Vec<&str> {

@@ -31,11 +31,16 @@ impl Holder {
     async fn call(&self, operation: &Operation<'_>, ask: &Value) -> Answer {
         let mut path = operation.path.replace("{assistant_kind}", "demo");
         let mut body = operation.example_bodies().next().map(filled);
-        if operation.id == "respond" {
-            path = path.replace("{message_id}", text(&ask["id"]));
-            if self.scheme == "apiKey" {
-                body.as_mut().unwrap()["on_behalf_of"] = "me".into();
+        match (operation.id, &mut body) {
+            ("respond", Some(body)) => {
+                path = path.replace("{message_id}", text(&ask["id"]));
+                if self.scheme == "apiKey" {
+                    body["on_behalf_of"] = "me".into();
+                }
             }
+            // A wrong code is a 401 too.
+            ("signIn", Some(body)) => *body = json!({}),
+            _ => {}
         }
         let path = path.replace("{passkey_id}", "AAAA").replace(['{', '}'], "");
         let request = self.client.request(operation.method.clone(), &path);
