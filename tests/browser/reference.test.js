@@ -68,9 +68,9 @@ test("every operation is listed, and opens with its words, tokens, example and f
     [],
   );
 
-  for (const it of operations.filter((it) => !it.operationId.endsWith("alpha1"))) {
+  for (const it of operations.filter((it) => !it["x-aliasOf"] || it.operationId === "call_v1beta1")) {
     await page.evaluate((id) => new Promise((done) => ((onhashchange = done), (location.hash = id))), it.operationId);
-    const text = await page.evaluate(unfold, it["x-aliasOf"] ? 1 : 3);
+    const text = await page.evaluate(unfold, 2);
     const scopes = it.security.flatMap(({ apiKey = [] }) => apiKey);
     const token = it.security.some(({ memberToken }) => memberToken)
       ? "A member's token"
