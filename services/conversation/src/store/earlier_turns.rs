@@ -71,12 +71,13 @@ pub async fn before(conn: &mut Conn, conversation: Id, seq: i64, limit: i64) -> 
 
 /// By the turn's seq.
 pub async fn calls(conn: &mut Conn, conversation: Id, seqs: Range<i64>) -> Result<BTreeMap<i64, Calls>> {
-    let sql = "SELECT input_seq, COUNT(*) AS calls,
+    let sql = "SELECT turns.input_seq, COUNT(*) AS calls,
                       CAST(SUM(LENGTH(arguments) + COALESCE(LENGTH(result), 0)) AS BIGINT) AS size,
                       COUNT(CASE WHEN status NOT IN ('succeeded', 'failed') THEN 1 END) AS unreported
-               FROM operations WHERE conversation_id = $1 AND input_seq >= $2 AND input_seq < $3
-                 AND NOT (SELECT replaced FROM turns WHERE id = turn_id)
-               GROUP BY input_seq";
+               FROM turns CROSS JOIN operations
+               WHERE turns.conversation_id = $1 AND turns.input_seq >= $2 AND turns.input_seq < $3
+                 AND NOT turns.replaced AND steps > 0 AND turn_id = turns.id
+               GROUP BY turns.input_seq";
     let read = |row: &Row| {
         let all_reported = size(row, "unreported")? == 0;
         Ok((

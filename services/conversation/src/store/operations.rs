@@ -184,8 +184,8 @@ pub async fn of_replaced_turns(
 ) -> Result<Vec<OperationRow>> {
     let sql = select!(
         no_content!(),
-        "WHERE conversation_id = $1 AND input_seq >= $2 AND (input_seq, id) < ($3, $4)
-           AND (SELECT replaced FROM turns WHERE id = turn_id)
+        "WHERE turn_id IN (SELECT id FROM turns WHERE conversation_id = $1 AND input_seq >= $2 AND replaced AND steps > 0)
+           AND (input_seq, id) < ($3, $4)
          ORDER BY input_seq DESC, id DESC LIMIT $5"
     );
     let (input_seq, id) = before.map_or((i64::MAX, first_id()), |row| (row.input_seq, row.id));
