@@ -77,6 +77,28 @@ fn first_break(then: &Value, now: &Value) -> Option<String> {
     }
 }
 
+/// The same for two documents. A schema that no request holds may require more, since that only promises more.
+fn first_break_in_api(then: &Value, mut now: Value) -> Option<String> {
+    let operations =
+        now["paths"].as_object().unwrap().values().flat_map(|item| item.as_object().unwrap().values());
+    let mut requests =
+        String::from_iter(operations.map(|it| format!("{}{}", it["requestBody"], it["parameters"])));
+    let mut schemas = Vec::from_iter(now["components"]["schemas"].as_object_mut().unwrap());
+    while let Some(at) = schemas.iter().position(|(name, _)| requests.contains(&format!("/schemas/{name}\"")))
+    {
+        requests += &schemas.swap_remove(at).1.to_string();
+    }
+    for (name, schema) in schemas {
+        let released = &then["components"]["schemas"][name]["required"];
+        if let (Some(Value::Array(required)), Some(released)) =
+            (schema.get_mut("required"), released.as_array())
+        {
+            required.retain(|field| released.contains(field));
+        }
+    }
+    first_break(then, &now)
+}
+
 /// Drops an operation's examples. Each kind of token is sent as a bearer token, so they count as one scheme.
 fn as_promised(operation: &mut Value) {
     if let Some(Value::Object(json)) = operation.pointer_mut("/requestBody/content/application~1json") {
@@ -105,7 +127,7 @@ async fn openapi() -> Value {
 
 #[tokio::test]
 async fn the_http_api_keeps_all_that_was_released() {
-    assert_eq!(first_break(&load(&in_repository(SNAPSHOT)), &openapi().await), None);
+    assert_eq!(first_break_in_api(&load(&in_repository(SNAPSHOT)), openapi().await), None);
 }
 
 #[tokio::test]
@@ -114,12 +136,15 @@ async fn records_an_api_in_which_a_removal_or_a_new_demand_would_show() {
     let changed = |pointer: &str, change: fn(&mut Value)| {
         let mut now = released.clone();
         change(now.pointer_mut(pointer).unwrap());
-        first_break(&released, &now)
+        first_break_in_api(&released, now)
     };
     let draft = "/components/schemas/MessageCreate";
     assert_eq!(changed(draft, |it| it["properties"]["mood"] = json!({"type": "string"})), None);
     assert!(changed(draft, |it| it["properties"]["title"] = Value::Null).is_some());
     assert!(changed(draft, |it| it["required"] = json!(["title", "body"])).is_some());
+    let given = "/components/schemas/Message/required";
+    assert_eq!(changed(given, |it| it.as_array_mut().unwrap().push(json!("mood"))), None);
+    assert!(changed(given, |it| *it = json!(["id"])).is_some());
     assert!(changed("/paths/~1v2~1messages/get/parameters", |it| *it = json!([])).is_some());
     if is_recording() {
         save(&in_repository(SNAPSHOT), &released);
