@@ -40,7 +40,7 @@ test("an approved tool runs once, with the receipt of a real ask", async () => {
   assert.equal(callsOf(tab.chat.lastMessage)[0].output, "refund approve");
   const { receipt } = (await askOf(call)).resolution;
   assert.deepEqual(tools.callsFor("approve"), [{ order: "approve", receipt }]);
-  liaison.run("verify", receipt, "--require-approval", "--url", liaison.url);
+  liaison.run("verify", receipt, "--require-approval", "--url", `http://127.0.0.1:${liaison.port}`);
 });
 
 test("a denied tool does not run, and the model is told the reason", async () => {
