@@ -81,7 +81,7 @@ export function Walkthrough({ api, walkthrough: { title, description, steps } })
         <h1 tabindex="-1">${title}</h1>
       </header>
       <${Prose} text=${description} />
-      <p class="row muted">
+      <p class="copy-all">
         <small>Paste the steps into one shell, or copy them all at once.</small>
         <${CopyButton} text=${scriptOf(api, examples)} label="Copy all steps" />
       </p>
