@@ -80,6 +80,7 @@ async fn a_reply_streams_resumes_from_its_start_and_is_then_in_the_history() {
     let during = history(&ana).await;
     assert_eq!((&during["running"], during["messages"].as_array().unwrap().len()), (&json!(true), 1));
     let mut second = Chunks::of(ana.request(Method::GET, &stream)).await;
+    second.until("Two and").await;
     gate.open();
     for chunks in [first.until("").await, second.until("").await] {
         assert_eq!(chunks.text(), "One.\n\nTwo and three.");

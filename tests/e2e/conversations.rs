@@ -3,7 +3,10 @@
 use futures_util::future::join;
 use serde_json::{Value, json};
 
-use crate::harness::{Member, PLAIN, Stack, text_of};
+use crate::{
+    asks::once,
+    harness::{Member, PLAIN, Stack, text_of},
+};
 
 fn field(list: &Value, name: &str) -> Value {
     list.as_array().unwrap().iter().map(|item| item[name].clone()).collect()
@@ -154,6 +157,62 @@ async fn each_role_may_do_only_its_part() {
     owner.remove("ana").await.expect(204);
     guest.member.delete(&guest.path).await.expect(204);
     assert_eq!(guest.member.get(&guest.path).await.status, 403);
+}
+
+#[tokio::test]
+async fn an_invitation_finds_a_member_by_name_and_throws_nobody_out() {
+    let stack = Stack::start().await;
+    let chat = stack.chat_as("ana").await;
+    let signs_in = async |id, name, org| {
+        let member = Member::new(stack.url(), id, &stack.token(&[id, "--name", name, "--org", org]).await);
+        member.get(Member::CONVERSATIONS).await.expect(200);
+        member
+    };
+    let zoe = signs_in("u1", "Zoë Ünal", "default").await;
+    signs_in("u2", "Zoë Ünal", "other").await;
+    signs_in("u3", "cy@shop.example", "default").await;
+    let invite = async |who| {
+        let people = chat.set_role(who, "invited").await.expect(200)["participants"].take();
+        let last = people.as_array().unwrap().iter().rfind(|it| it["participantType"] == "member").unwrap();
+        json!([last["memberId"], last["displayName"], last["role"], last["known"]])
+    };
+
+    assert_eq!(invite("ZOË ünal").await, json!(["u1", "Zoë Ünal", "invited", true]));
+    let hers = chat.seen_by(&zoe);
+    hers.set_role("u1", "member").await.expect(200);
+    for who in ["u1", "Zoë Ünal", "ana"] {
+        assert_eq!(invite(who).await, json!(["u1", "Zoë Ünal", "member", true]));
+    }
+    assert_eq!(invite("cy@shop.example").await, json!(["cy@shop.example", null, "invited", false]));
+
+    signs_in("u4", "zoë ünal", "default").await;
+    for (who, cause) in [("Zoë Ünal", "Several members"), ("Zoe Unal", "Nobody with that name")] {
+        let refusal = chat.set_role(who, "invited").await.expect(422);
+        assert!(refusal["detail"][0]["msg"].as_str().unwrap().starts_with(cause), "{refusal}");
+        hers.set_role(who, "invited").await.expect(403);
+    }
+}
+
+#[tokio::test]
+async fn a_repeated_request_makes_one_conversation_and_one_document() {
+    let stack = Stack::start().await;
+    let (ana, ben) = (stack.member("ana").await, stack.member("ben").await);
+    let elsewhere = stack.on_other_replica(&ana);
+    let made_once = async |path: &str, body: Value, other: Value| {
+        let (first, second) = join(once(&ana, path, "k", &body), once(&elsewhere, path, "k", &body)).await;
+        let first = first.expect(201);
+        assert_eq!(first, second.expect(201));
+        once(&ana, path, "k", &other).await.expect(409);
+        once(&ana, path, &"k".repeat(256), &body).await.expect(422);
+        assert_ne!(once(&ben, path, "k", &body).await.expect(201)["id"], first["id"]);
+        format!("{path}/{}", first["id"].as_str().unwrap())
+    };
+
+    let chat = made_once(Member::CONVERSATIONS, json!({"title": "Plans"}), json!({"title": "Other"})).await;
+    assert_eq!(ana.get(Member::CONVERSATIONS).await.expect(200)["total"], 1);
+    ana.patch(&format!("{chat}/participants/ben"), json!({"role": "member"})).await.expect(200);
+    let document = |text| json!({"artifactType": "document", "payload": {"markdown": text}});
+    made_once(&format!("{chat}/artifacts"), document("One"), document("Two")).await;
 }
 
 #[tokio::test]

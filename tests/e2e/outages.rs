@@ -27,6 +27,13 @@ async fn reply_survives(fault: impl FnOnce(&mut Process), repair: impl FnOnce(&m
     let other = chat.member.new_chat().await;
     assert_eq!(text_of(&other.ask("meanwhile").await), "You said: meanwhile");
     let mut deltas = other.follow(&["text_deltas:1"]).await;
+    let silence = Gate::default();
+    stack.model.on("unheard", [text("From a checkpoint"), silence.wait(), Step::finish()]);
+    other.send("unheard").await;
+    assert_eq!(deltas.until("message/delta").await.params["text"], "From a checkpoint");
+    silence.open();
+    deltas.until_complete().await;
+    deltas.frames.clear();
 
     repair(&mut stack.redis.as_mut().unwrap().process);
     after.open();
@@ -36,7 +43,7 @@ async fn reply_survives(fault: impl FnOnce(&mut Process), repair: impl FnOnce(&m
     }
     assert_eq!(streams[0].frames, streams[1].frames);
 
-    // Deltas travel through Redis alone, so one shows that the subscriptions are back.
+    // Only Redis brings the text of so brief a block, so a delta shows that the subscriptions are back.
     eventually("a delta", async || {
         let gate = Gate::default();
         let prompt = format!("probe {}", deltas.frames.len());

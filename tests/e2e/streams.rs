@@ -123,7 +123,7 @@ async fn deltas_bring_the_open_block_to_those_who_ask() {
     let chat = stack.chat_as("ana").await;
     let (mut with, mut without) = (stack.elsewhere(&chat).follow(DELTAS).await, chat.follow(PLAIN).await);
     chat.send("hi").await;
-    // Deltas are not replayed, so the model waits until the other replica hears of this conversation.
+    // The text of a missed delta comes in other pieces, so the model waits until the other replica hears of this conversation.
     with.until("agent/thinking").await;
     start.open();
 
@@ -334,7 +334,7 @@ async fn losing_access_ends_the_stream_before_the_next_message() {
     chat.joined_by(&guest.member).await;
     let mut back = guest.resume(&theirs.frames.last().unwrap().id, "").await;
     back.until_complete().await;
-    chat.set_role("ben", "invited").await.expect(200);
+    guest.remove("ben").await.expect(204);
     back.end().await;
 
     chat.member.delete(&chat.path).await.expect(204);

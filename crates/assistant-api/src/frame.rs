@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::{
-    JsonRpcVersion, Message, Timestamp,
+    JsonRpcVersion, Message, Timestamp, ToolCall,
     message::{Author, MessageKind},
     order::ProvisionalSupport,
 };
@@ -61,7 +61,8 @@ pub enum Frame<'a> {
     #[serde(rename = "message/blockAdopted")]
     BlockAdopted { conversation_id: &'a str, message_id: &'a str, provisional_key: String, block_seq: i64 },
     /// Markdown of the block that is being written, which that block replaces. `offset` counts the code
-    /// points before `text`. Sent only with `text_deltas:1`, and never replayed.
+    /// points before `text`. Sent only with `text_deltas:1`. Each stream gets an open block from offset 0, so
+    /// after a reconnection take only what is past the text that you hold.
     #[serde(rename = "message/delta")]
     Delta { conversation_id: &'a str, message_id: &'a str, block_seq: i64, offset: i64, text: &'a str },
     /// The message has all its blocks. `stopped` is true if a member cut it short.
@@ -97,6 +98,9 @@ pub enum Frame<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         decision: Option<&'a str>,
     },
+    /// A tool call began, or changed. Sent only with `tool_calls:1`.
+    #[serde(rename = "tool/updated")]
+    ToolUpdated { conversation_id: &'a str, tool_call: Box<ToolCall> },
     /// A task began. Without `task_progress:1` it is sent again for each step, with the step as its `name`.
     #[serde(rename = "task/set")]
     TaskSet { conversation_id: &'a str, task_id: &'a str, name: &'a str },
@@ -250,6 +254,9 @@ impl<'a> Frame<'a> {
                 status: &ask.status,
                 decision: ask.decision.as_deref(),
             },
+            Kind::ToolCallUpdated(call) if capabilities.has(Capability::ToolCalls) => {
+                Self::ToolUpdated { conversation_id, tool_call: Box::new(call.clone().into()) }
+            }
             Kind::TaskStarted(task) => {
                 Self::TaskSet { conversation_id, task_id: &task.task_id, name: &task.title }
             }
@@ -291,6 +298,7 @@ impl<'a> Frame<'a> {
             | Kind::BlockAdopted(_)
             | Kind::TextDelta(_)
             | Kind::AskUpdated(_)
+            | Kind::ToolCallUpdated(_)
             | Kind::AccessRevoked(_)
             | Kind::ConversationDeleted(_)
             | Kind::SessionEnded(_) => {

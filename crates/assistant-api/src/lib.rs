@@ -9,6 +9,7 @@ mod message;
 mod order;
 mod received;
 mod scalar;
+mod tool_call;
 
 pub use feedback::Feedback;
 pub use frame::{Frame, Notification};
@@ -17,3 +18,4 @@ pub use message::Message;
 pub use order::placed_order;
 pub use received::Received;
 pub use scalar::{JsonRpcVersion, Timestamp};
+pub use tool_call::ToolCall;

@@ -15,6 +15,7 @@ macro_rules! capabilities {
             TaskProgress = "task_progress:1",
             ProvisionalBlocks1 = "provisional_blocks:1",
             ProvisionalBlocks2 = "provisional_blocks:2",
+            ToolCalls = "tool_calls:1",
         }
     };
     ($($variant:ident = $name:expr,)+) => {

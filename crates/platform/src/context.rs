@@ -73,7 +73,7 @@ impl Context {
     }
 
     /// Counts `work` against the current tenant, whichever task polls it.
-    pub(crate) fn with_tenant<F: Future>(work: F) -> impl Future<Output = F::Output> {
+    pub fn with_tenant<F: Future>(work: F) -> impl Future<Output = F::Output> {
         CURRENT_TENANT.scope(Self::current_tenant().into(), work)
     }
 

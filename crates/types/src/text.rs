@@ -1,8 +1,10 @@
 //! Checking and cutting text that callers supply. Lengths count characters, not bytes, unless their name says so.
 
 mod abridge;
+mod partial;
 
 pub use abridge::{CUT_MARK, abridge, abridge_object, budget_shares, fair_cap};
+pub use partial::{PartialText, unseen};
 
 /// The longest member id, org, display name or idempotency key.
 pub const MAX_NAME: usize = 255;

@@ -9,7 +9,8 @@ use super::{
     Problem,
     body::{Body, Created},
     context::RequestContext,
-    params::{Header, InStaffGroup, Query, Within},
+    params::{CreationKey, Header, InStaffGroup, Query, Within},
+    problem::WithStatus,
     referrer::{ClientContext, Referrer},
     summary::ConversationSummary,
 };
@@ -73,18 +74,20 @@ pub struct CreateConversationBody {
 pub async fn create(
     context: RequestContext,
     staff: Header<InStaffGroup>,
+    key: Header<CreationKey>,
     Body(body): Body<CreateConversationBody>,
-) -> Result<Created<ConversationSummary>, Problem> {
+) -> Result<Created<ConversationSummary>, WithStatus<409>> {
     let request = pb::CreateConversationRequest {
         kind: context.kind.clone(),
         title: body.title,
         referrer: body.referrer.as_ref().map(serde_json::to_string).transpose()?.unwrap_or_default(),
         context: ClientContext::to_json(body.context),
         invitees: body.invitees,
+        idempotency_key: key.checked()?,
         in_staff_group: staff.value().is_some_and(|value| value.eq_ignore_ascii_case("true") || value == "1"),
     };
     let created = context.conversations().create_conversation(context.request(request)).await?.into_inner();
-    ConversationSummary::new(required(created.conversation)?).map(Created)
+    Ok(Created(ConversationSummary::new(required(created.conversation)?)?))
 }
 
 pub async fn get(context: RequestContext) -> Result<Json<ConversationSummary>, Problem> {

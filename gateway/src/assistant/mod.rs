@@ -26,6 +26,7 @@ mod rpc_error;
 mod starters;
 mod stream;
 mod summary;
+mod tool_calls;
 
 use std::num::NonZeroU32;
 
@@ -66,6 +67,7 @@ pub fn routes(api: &mut Api, version: &str) {
     let message = format!("{history}/{{message_id}}");
     let (versions, feedback) = (format!("{message}/versions/{{version}}"), format!("{message}/feedback"));
     let export = format!("{one}/export");
+    let calls = format!("{one}/tool-calls");
     let (config, starters) = (format!("{root}/config"), format!("{root}/prompt-starters"));
     group(
         api,
@@ -86,6 +88,7 @@ pub fn routes(api: &mut Api, version: &str) {
         GET versions, "getMessageVersion", "Read a version of a message and its answer", messages::version;
         PUT feedback, "setFeedback", "Rate one of the assistant's messages", feedback::set;
         DELETE feedback, "clearFeedback", "Take back your rating of a message", feedback::clear;
+        GET calls, "listToolCalls", "List the tool calls, with their outcomes", tool_calls::list;
         GET export, "exportConversation", "Download a conversation as Markdown or JSON", export::get;
         POST rpc, "call", "Start a session, send or edit a message, or stop or regenerate a reply", rpc::call;
         GET rpc, "subscribe", "Follow a conversation as server-sent events", stream::subscribe;

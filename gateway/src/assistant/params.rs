@@ -7,6 +7,7 @@ use axum::{
     http::{HeaderName, StatusCode, request::Parts},
 };
 pub use liaison_types::bounded::Within;
+use liaison_types::text;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -41,6 +42,7 @@ headers! {
     AcceptNodes = "Accept-Nodes", required: true, "What the client understands: `type:version` entries, with commas between.";
     Capabilities = "X-Anvil-Node-Capabilities", required: false, "More `type:version` entries, for this request alone.";
     IdempotencyKey = "Idempotency-Key", required: false, "For `message/send` and `message/regenerate`: stands in for `clientMessageId`.";
+    CreationKey = "Idempotency-Key", required: false, "At most 255 characters. A repeat returns what the first request made.";
     InStaffGroup = "Is-In-Staff-Group", required: false, "`true` marks the conversation as one of staff in `experimentMetadata`. It grants nothing.";
     LastEventId = "Last-Event-ID", required: false, "Where to resume: a frame's id, or a message's `seq`.";
     SessionId = "Anvil-Session-Id", required: false, "The session that `initialize` started.";
@@ -51,6 +53,18 @@ impl<H> Header<H> {
     /// An empty header counts as none.
     pub fn value(self) -> Option<String> {
         Some(self.0).filter(|value| !value.is_empty())
+    }
+}
+
+impl Header<CreationKey> {
+    pub fn checked(self) -> Result<Option<String>, Problem> {
+        let (key, place) = (self.value(), ["header", "idempotency-key"]);
+        match key.as_deref().map(text::check_name) {
+            Some(Err(problem)) => {
+                Err(Problem::invalid(place, "value_error", format!("The header {problem}.")))
+            }
+            _ => Ok(key),
+        }
     }
 }
 

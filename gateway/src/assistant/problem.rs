@@ -105,6 +105,7 @@ impl From<Status> for Problem {
                 "member" => {
                     return Self::invalid(["path", "target_member_id"], "value_error", status.message());
                 }
+                "after_id" => return Self::invalid(["query", "after_id"], "value_error", status.message()),
                 "pending" => return Self::invalid(["query", "pending"], "value_error", status.message()),
                 field => return Self::invalid(["body", &camel_case(field)], "value_error", status.message()),
             },

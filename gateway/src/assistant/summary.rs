@@ -56,8 +56,17 @@ struct ExperimentMetadata {
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "participantType", rename_all = "snake_case", rename_all_fields = "camelCase")]
 enum Participant {
-    Member { member_id: String, display_name: Option<String>, role: ParticipantRole },
-    Assistant { assistant_id: String, display_name: Option<String> },
+    Member {
+        member_id: String,
+        display_name: Option<String>,
+        role: ParticipantRole,
+        /// Whether they have ever listed, started or joined a conversation. If not, the id may be nobody's.
+        known: bool,
+    },
+    Assistant {
+        assistant_id: String,
+        display_name: Option<String>,
+    },
 }
 
 /// An invited member sees the summary. A member also reads, sends and renames. An owner also manages
@@ -129,7 +138,8 @@ fn member(participant: pb::Participant) -> Participant {
         pb::Role::Member => ParticipantRole::Member,
         pb::Role::Invited | pb::Role::Unspecified => ParticipantRole::Invited,
     };
-    Participant::Member { member_id: participant.member, display_name: participant.display_name, role }
+    let pb::Participant { member, display_name, known, .. } = participant;
+    Participant::Member { member_id: member, display_name, role, known }
 }
 
 impl From<ParticipantRole> for pb::Role {

@@ -14,16 +14,31 @@ use crate::{
 
 /// A request for a new version. `expected` is the head that the writer saw, as the writer spelt it.
 pub enum Change {
-    Create { r#type: Type, payload: String, name_hint: Option<String> },
-    Edit { artifact: Id, expected: String, payload: String, name_hint: Option<String> },
-    Restore { artifact: Id, expected: Option<String>, version: Id },
+    Create {
+        r#type: Type,
+        payload: String,
+        name_hint: Option<String>,
+        /// A member's idempotency key. An agent's comes with its writer.
+        key: Option<String>,
+    },
+    Edit {
+        artifact: Id,
+        expected: String,
+        payload: String,
+        name_hint: Option<String>,
+    },
+    Restore {
+        artifact: Id,
+        expected: Option<String>,
+        version: Id,
+    },
 }
 
 impl Change {
     /// What a retry must have in common with the first request.
     fn fingerprint(&self) -> Vec<String> {
         let (target, payload, name_hint) = match self {
-            Self::Create { r#type, payload, name_hint } => (r#type.name.into(), payload, name_hint),
+            Self::Create { r#type, payload, name_hint, .. } => (r#type.name.into(), payload, name_hint),
             Self::Edit { artifact, payload, name_hint, .. } => (artifact.to_string(), payload, name_hint),
             Self::Restore { version, .. } => return vec![version.to_string()],
         };
@@ -36,9 +51,7 @@ impl Artifacts {
         let fence = writer.agent().map(|agent| agent.fence);
         let written = self.db.write(async |tx| {
             let (mut artifacts, version) = (ArtifactTx::open(tx, conversation, fence).await?, Id::sorted());
-            if let Some(agent) = writer.agent()
-                && let Some(first) = artifacts.replay(agent, change, version).await?
-            {
+            if let Some(first) = artifacts.replay(writer, change, version).await? {
                 return Ok(first);
             }
             artifacts.apply(writer, change, version).await
@@ -87,10 +100,15 @@ pub fn key_scope(conversation: Id) -> String {
 
 impl ArtifactTx<'_> {
     /// The result of an earlier write with the same idempotency key. If there is none, records the key for `version`.
-    async fn replay(&mut self, agent: &Agent, change: &Change, version: Id) -> Result<Option<Artifact>> {
-        let Some(key) = &agent.idempotency_key else { return Ok(None) };
-        let (scope, turn) = (key_scope(self.conversation), agent.input.to_string());
-        let key = Key { scope: &scope, caller: &turn, key };
+    async fn replay(&mut self, writer: &Writer, change: &Change, version: Id) -> Result<Option<Artifact>> {
+        let (caller, key) = match (writer, change) {
+            (Writer::Agent(Agent { input, idempotency_key: Some(key), .. }), _) => (input.to_string(), key),
+            (Writer::Member { member, .. }, Change::Create { key: Some(key), .. }) => {
+                (format!("member:{member}"), key)
+            }
+            _ => return Ok(None),
+        };
+        let key = Key { scope: &key_scope(self.conversation), caller: &caller, key };
         match idempotency::record(self.tx, key, &change.fingerprint(), version).await? {
             KeyUse::First => Ok(None),
             KeyUse::Conflict(_) => Err(Error::IdempotencyConflict),
@@ -109,7 +127,7 @@ impl ArtifactTx<'_> {
             restored_from: None,
         };
         let (head, expected, content) = match change {
-            Change::Create { r#type, payload, name_hint } => {
+            Change::Create { r#type, payload, name_hint, .. } => {
                 return self.create(*r#type, writer, new(payload, name_hint.clone())).await;
             }
             Change::Edit { artifact, expected, payload, name_hint } => {

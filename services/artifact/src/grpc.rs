@@ -41,6 +41,7 @@ impl ArtifactService for Artifacts {
             r#type: artifact_type(&request.r#type)?,
             payload: compact(request.payload).await?,
             name_hint: at_most("name_hint", request.name_hint, limits::NAME_HINT)?,
+            key: request.idempotency_key.map(|key| name("idempotency_key", key)).transpose()?,
         };
         let head = self.write(conversation(&request.conversation_id)?, &writer, &change).await?;
         Ok(Response::new(pb::CreateArtifactResponse { artifact: Some(head.into()) }))

@@ -70,6 +70,7 @@ impl TurnArtifacts {
             payload: new.payload,
             name_hint: new.name_hint,
             agent: Some(self.write(new.idempotency_key)),
+            idempotency_key: None,
         };
         let created = self.client.create_artifact(request).await?.into_inner().artifact;
         let Some(Artifact { id, .. }) = created.as_ref().filter(|_| new.present) else { return Ok(created) };

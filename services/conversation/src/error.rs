@@ -41,6 +41,8 @@ pub enum Error {
     Invalid { field: &'static str, reason: &'static str, message: String },
     #[error("This message id was already used for a different message.")]
     IdempotencyConflict,
+    #[error("This idempotency key was already used for a different request.")]
+    KeyReused,
     #[error("The assistant is still answering. Try again when it has finished.")]
     TurnInProgress,
     #[error("{} messages are already waiting for an answer.", limits::WAITING_TURNS)]

@@ -21,6 +21,7 @@ mod peers;
 mod queries;
 pub mod safety;
 mod store;
+mod unsaved_text;
 mod view;
 
 use std::sync::Arc;
@@ -45,6 +46,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0008_context.sql"),
         include_str!("../migrations/0009_history.sql"),
         include_str!("../migrations/0010_search.sql"),
+        include_str!("../migrations/0011_tool_calls_members_open_text.sql"),
     ],
 };
 
@@ -56,6 +58,7 @@ pub struct Conversations {
     peers: Peers,
     idle_workers: Arc<idle_workers::IdleWorkers>,
     open_replies: Arc<open_replies::OpenReplies>,
+    unsaved_text: Arc<unsaved_text::UnsavedText>,
     /// Ends long polls.
     stopping: CancellationToken,
 }
@@ -63,6 +66,7 @@ pub struct Conversations {
 impl Conversations {
     pub fn new(db: Db, config: Config, peers: Peers, stopping: CancellationToken) -> Self {
         let open_replies = open_replies::OpenReplies::new(config.lease).into();
-        Self { db, config: Arc::new(config), peers, idle_workers: Arc::default(), open_replies, stopping }
+        let (idle_workers, unsaved_text) = Default::default();
+        Self { db, config: Arc::new(config), peers, idle_workers, open_replies, unsaved_text, stopping }
     }
 }

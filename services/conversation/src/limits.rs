@@ -10,6 +10,8 @@ pub const PARTICIPANTS: usize = 100;
 pub const CONVERSATIONS_PER_PAGE: i64 = 100;
 /// A search counts its results up to one past this, or past the page.
 pub const SEARCH_TOTAL: usize = 100;
+/// Of the idempotency key with which a conversation was started.
+pub const CREATION_KEY_LIFETIME: std::time::Duration = std::time::Duration::from_hours(24);
 
 /// Characters in a member's `plain_text` block.
 pub const PLAIN_TEXT: usize = 32_000;
@@ -78,6 +80,13 @@ pub const OPERATION_CHANGES: i64 = 150;
 /// Characters in an operator's note.
 pub const NOTE: usize = 4000;
 pub const REQUEST_LIFETIME: std::time::Duration = std::time::Duration::from_hours(30 * 24);
+
+/// What members see of a call's arguments, and of its result.
+pub const SHOWN_ARGUMENT_BYTES: usize = 4 << 10;
+pub const SHOWN_DETAIL_BYTES: usize = 2 << 10;
+pub const CALLS_PER_PAGE: i64 = 500;
+/// The calls of which one replacement tells the streams.
+pub const REPLACED_CALLS: i64 = 200;
 
 /// Events, or threads, in one page.
 pub const THREAD_PAGE: i64 = 100;

@@ -149,10 +149,10 @@ pub struct Headers {
 
 impl Headers {
     pub fn new(name: &str, filename: Option<&str>) -> Self {
-        let disposition = match filename.and_then(encoded) {
-            _ if SAFE_IMAGES.contains(&name) => "inline".into(),
-            Some(filename) => format!("attachment; filename*=UTF-8''{filename}"),
-            None => "attachment".into(),
+        let place = if SAFE_IMAGES.contains(&name) { "inline" } else { "attachment" };
+        let disposition = match filename.and_then(parameter) {
+            Some(parameter) => format!("{place}; {parameter}"),
+            None => place.into(),
         };
         // A page that loads a script ignores its disposition, but not its type.
         let is_script = name.ends_with("script") || name.contains("javascript");
@@ -160,13 +160,36 @@ impl Headers {
     }
 }
 
-/// A filename as RFC 8187 writes it, without its folders and the marks that could disguise its extension.
-fn encoded(filename: &str) -> Option<String> {
+/// A filename as RFC 6266 writes it, without its folders and the marks that could disguise its extension.
+fn parameter(filename: &str) -> Option<String> {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
     /// S3 keeps 2 KiB of headers with an object.
     const MAX_BYTES: usize = 1024;
+    const MAX_EXTENSION_BYTES: usize = 32;
     let reorders = |c| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let name = filename.rsplit(['/', '\\']).next()?.replace(reorders, "");
-    let name = utf8_percent_encode(name.trim_matches(['.', ' ']), ESCAPED).to_string();
-    (1..=MAX_BYTES).contains(&name.len()).then_some(name)
+    let name = Some(name.trim_matches(['.', ' '])).filter(|name| !name.is_empty())?;
+    // curl reads only this form.
+    if name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)) {
+        return Some(format!("filename=\"{name}\""));
+    }
+    let dot = name.rfind('.').filter(|dot| name.len() - dot <= MAX_EXTENSION_BYTES);
+    let (stem, extension) = name.split_at(dot.unwrap_or(name.len()));
+    // A byte takes three at most.
+    let stem = &stem[..stem.floor_char_boundary(MAX_BYTES / 3 - extension.len())];
+    Some(format!("filename*=UTF-8''{}", utf8_percent_encode(&format!("{stem}{extension}"), ESCAPED)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_download_keeps_its_name_in_any_script_and_a_long_one_its_extension() {
+        let disposition = |kind, name: &str| Headers::new(kind, Some(name)).disposition;
+        assert_eq!(disposition("image/png", "a/plan-2.png"), "inline; filename=\"plan-2.png\"");
+        assert_eq!(disposition("text/plain", "عق.txt"), "attachment; filename*=UTF-8''%D8%B9%D9%82.txt");
+        let long = disposition("application/pdf", &format!("{}.pdf", "契".repeat(251)));
+        assert_eq!(long, format!("attachment; filename*=UTF-8''{}.pdf", "%E5%A5%91".repeat(112)));
+    }
 }

@@ -5,9 +5,11 @@
 mod access;
 mod artifacts;
 mod cursor;
+mod deltas;
 mod erasure;
 mod error;
 mod grpc;
+mod open_blocks;
 mod presence;
 mod render;
 mod replay;
@@ -28,7 +30,7 @@ use liaison_platform::{
 use liaison_proto::conversation::conversation_service_client::ConversationServiceClient;
 use tokio_util::sync::CancellationToken;
 
-use crate::presence::Presence;
+use crate::{open_blocks::OpenBlocks, presence::Presence};
 
 pub const SCHEMA: Schema =
     Schema { owner: "streaming", migrations: &[include_str!("../migrations/0001_sessions.sql")] };
@@ -57,6 +59,7 @@ pub struct Streaming {
     /// How many sessions a member may have at once, for each kind of assistant that has a limit.
     session_limits: Arc<HashMap<String, NonZeroU32>>,
     presence: Arc<Presence>,
+    open_blocks: Arc<OpenBlocks>,
     /// Ends every stream, so that clients move to another replica.
     stopping: CancellationToken,
 }
@@ -78,6 +81,7 @@ impl Streaming {
             .into(),
             session_limits: Arc::new(session_limits),
             presence: Arc::default(),
+            open_blocks: Arc::default(),
             stopping,
         }
     }

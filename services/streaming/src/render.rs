@@ -72,6 +72,8 @@ pub trait Renderer: Clone + Send + Sync + 'static {
 
     fn shows_artifacts(&self) -> bool;
 
+    fn shows_deltas(&self) -> bool;
+
     /// Whether rendering is quick enough for the runtime's threads.
     fn is_quick(&self, event: &SharedEvent) -> bool {
         event.bytes <= IN_PLACE_BYTES
@@ -96,6 +98,10 @@ impl Renderer for TypedEvents {
     fn shows_artifacts(&self) -> bool {
         true
     }
+
+    fn shows_deltas(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone)]
@@ -117,6 +123,10 @@ impl Renderer for JsonFrames {
 
     fn shows_artifacts(&self) -> bool {
         self.capabilities.has(Capability::ArtifactUpdates)
+    }
+
+    fn shows_deltas(&self) -> bool {
+        self.capabilities.has(Capability::TextDeltas)
     }
 }
 
@@ -147,6 +157,10 @@ impl Renderer for SseText {
 
     fn shows_artifacts(&self) -> bool {
         self.0.shows_artifacts()
+    }
+
+    fn shows_deltas(&self) -> bool {
+        self.0.shows_deltas()
     }
 
     fn is_quick(&self, event: &SharedEvent) -> bool {

@@ -8,7 +8,7 @@ use liaison_platform::{
     log::{Entry, Follower, RETRY},
     task::spawned,
 };
-use liaison_proto::conversation::{SnapshotMessagesRequest, event::Kind};
+use liaison_proto::conversation::{Indicator, SnapshotMessagesRequest, event::Kind};
 use liaison_types::Id;
 use prost::Message;
 use tonic::Code;
@@ -18,6 +18,7 @@ use crate::{
     access::Access,
     artifacts::{self, MAX_PAYLOAD_BYTES},
     cursor::Cursor,
+    deltas::{DeltaFeed, Standing},
     error::{Error, Result},
     presence::OpenStream,
     render::{Renderer, SharedEvent},
@@ -57,6 +58,8 @@ pub struct Subscription<R: Renderer> {
     replayed: Vec<(String, i64)>,
     /// The last event that closed a block or a message. A delta from before it is stale.
     last_closed_at: i64,
+    /// Set while a reply may be open, if the subscriber wants its text.
+    deltas: Option<Box<DeltaFeed>>,
 }
 
 enum Source {
@@ -102,7 +105,9 @@ impl<R: Renderer> Subscription<R> {
             held_page: Reservation::default(),
             held_payload: Reservation::default(),
             replayed: Vec::new(),
+            deltas: None,
         };
+        subscription.join_open_block();
         // The first page shows whether a seq can be resumed from.
         subscription.replay().await?;
         Ok(subscription)
@@ -147,12 +152,19 @@ impl<R: Renderer> Subscription<R> {
             if !batch.is_empty() || self.is_ended {
                 return Ok(Some(batch).filter(|batch| !batch.is_empty()));
             }
-            match &mut self.source {
-                Source::Storage(_) => Box::pin(self.replay()).await?,
-                Source::Log { follower, .. } => {
-                    follower.next().await?.iter().for_each(|entry| self.accept(entry))
-                }
+            if self.queue_missed_text() {
+                continue;
             }
+            let Source::Log { follower, .. } = &mut self.source else {
+                Box::pin(self.replay()).await?;
+                continue;
+            };
+            let entries = tokio::select! {
+                biased;
+                entries = follower.next() => entries?,
+                () = DeltaFeed::changed(self.deltas.as_deref_mut()) => continue,
+            };
+            entries.iter().for_each(|entry| self.accept(entry));
         }
     }
 
@@ -249,6 +261,7 @@ impl<R: Renderer> Subscription<R> {
         if let Some(end) = end {
             (self.last_closed_at, self.replayed) = (end.reflects, end.replayed);
             self.source = Source::log(&self.service, &self.access, end.follow_after);
+            self.join_open_block();
         }
         Ok(())
     }
@@ -257,15 +270,34 @@ impl<R: Renderer> Subscription<R> {
     fn accept(&mut self, entry: &Entry) {
         let (Source::Log { position, .. }, false) = (&mut self.source, self.is_ended) else { return };
         *position = entry.number.max(*position);
+        let at = Standing { position: *position, last_closed_at: self.last_closed_at };
         let Some(event) = SharedEvent::of(entry) else { return };
         self.is_ended = self.is_ended_by(&event.kind, entry.number);
-        match event.kind {
-            Kind::TextDelta(_) if entry.number < self.last_closed_at => return,
+        match &event.kind {
+            Kind::TextDelta(delta) => {
+                if entry.number >= self.last_closed_at {
+                    self.follow_text(entry.number);
+                }
+                if self.deltas.as_mut().is_some_and(|feed| feed.accept(delta, entry.number, at)) {
+                    self.queue.push_back((None, event.clone()));
+                }
+                return;
+            }
+            Kind::IndicatorChanged(change) if change.indicator() == Indicator::Typing => match change.on {
+                true if entry.number > self.access.head.position => self.follow_text(entry.number),
+                true => {}
+                false => drop(self.deltas.take_if(|feed| entry.number > feed.since)),
+            },
             Kind::BlockAdded(_)
             | Kind::ProvisionalBlockAdded(_)
             | Kind::BlockAdopted(_)
             | Kind::MessageCompleted(_)
-            | Kind::MessageRemoved(_) => self.last_closed_at = self.last_closed_at.max(entry.number),
+            | Kind::MessageRemoved(_) => {
+                self.last_closed_at = self.last_closed_at.max(entry.number);
+                if let (Some(feed), Some(message)) = (&mut self.deltas, message_of(&event.kind)) {
+                    feed.close_block_of(message);
+                }
+            }
             _ => {}
         }
         let covers =
@@ -273,6 +305,36 @@ impl<R: Renderer> Subscription<R> {
         if !self.replayed.iter().any(covers) {
             self.queue.push_back((entry.logged.then_some(Cursor::Event(entry.number)), event.clone()));
         }
+    }
+
+    /// A reply is open at `position`, or may be.
+    fn follow_text(&mut self, position: i64) {
+        if let Some(feed) = &mut self.deltas {
+            feed.since = feed.since.max(position);
+        } else if self.renderer.shows_deltas() {
+            let watch = self.service.watch_open_block(self.access.conversation);
+            self.deltas = Some(Box::new(DeltaFeed::new(watch, position)));
+        }
+    }
+
+    /// Asks for the text so far as the log takes over, if a worker had the turn or a replay has passed over events.
+    fn join_open_block(&mut self) {
+        let head = self.access.head;
+        if self.position().is_some() && (head.fence.is_some() || self.last_closed_at > head.position) {
+            self.follow_text(self.last_closed_at);
+            self.deltas.iter().for_each(|feed| feed.catch_up());
+        }
+    }
+
+    /// Returns whether there was any.
+    fn queue_missed_text(&mut self) -> bool {
+        self.deltas.take_if(|feed| feed.is_idle());
+        let (Some(position), Some(feed)) = (self.position(), &mut self.deltas) else { return false };
+        let Some(delta) = feed.missed(Standing { position, last_closed_at: self.last_closed_at }) else {
+            return false;
+        };
+        self.queue.push_back((None, SharedEvent::new(Kind::TextDelta(delta))));
+        true
     }
 
     fn is_ended_by(&self, event: &Kind, number: i64) -> bool {

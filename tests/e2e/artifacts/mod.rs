@@ -183,8 +183,8 @@ impl Agent {
             conversation_id: self.conversation_id.clone(),
             r#type: r#type.into(),
             payload: payload.to_owned(),
-            name_hint: None,
             agent: Some(self.write.clone()),
+            ..Default::default()
         };
         outcome(self.artifacts.clone().create_artifact(self.request(request)).await)
             .map(|it| it.artifact.into())

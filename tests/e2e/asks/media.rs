@@ -130,22 +130,22 @@ async fn bytes_that_are_not_those_declared_are_refused(storage: Storage) {
 async fn only_a_real_image_is_shown_inline(storage: Storage) {
     let site = storage.serve("[files]\ncontent_types = []").await;
     let agent = site.stack.key("ana", &[]).await;
-    let image = Upload::of(&agent, PNG, json!({"content_type": "IMAGE/PNG"})).await;
+    let image = Upload::of(&agent, PNG, json!({"content_type": "IMAGE/PNG", "filename": "plan.png"})).await;
     let media = agent.get(&image.path).await.expect(200);
     assert_eq!(json!([media["kind"], media["width"], media["height"]]), json!(["image", 640, 480]));
-    assert_eq!(download(&media).await.headers()["content-disposition"], "inline");
+    assert_eq!(download(&media).await.headers()["content-disposition"], "inline; filename=\"plan.png\"");
 
     let page = b"<html><script>alert(1)</script></html>";
     for bytes in [page, &PNG[..12]] {
         let fake = Upload::of(&agent, bytes, json!({"content_type": "image/png"})).await;
         assert_eq!(agent.get(&fake.path).await.problem(400, "upload_mismatch")["param"], "content_type");
     }
-    let long = "é".repeat(255);
+    let (long, shortened) = ("é".repeat(255), format!("; filename*=UTF-8''{}", "%C3%A9".repeat(170)));
     for (declared, filename, served, parameter) in [
         ("text/html", "a \"b\"; é.html", "text/html", "; filename*=UTF-8''a%20%22b%22%3B%20%C3%A9.html"),
-        ("image/svg+xml", "../../logo\u{202e}.svg", "image/svg+xml", "; filename*=UTF-8''logo.svg"),
+        ("image/svg+xml", "../../logo\u{202e}.svg", "image/svg+xml", "; filename=\"logo.svg\""),
         ("text/javascript", "..", "application/octet-stream", ""),
-        ("application/x-made-up", &long, "application/x-made-up", ""),
+        ("application/x-made-up", &long, "application/x-made-up", &shortened),
     ] {
         let upload = Upload::of(&agent, page, json!({"content_type": declared, "filename": filename})).await;
         let media = agent.get(&upload.path).await.expect(200);

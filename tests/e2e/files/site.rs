@@ -120,7 +120,11 @@ pub struct Upload {
 
 impl Upload {
     pub async fn create(member: &Member, content_type: &str) -> Self {
-        let created = member.post(FILES, json!({"contentType": content_type})).await.expect(201);
+        Self::declare(member, json!({"contentType": content_type})).await
+    }
+
+    pub async fn declare(member: &Member, body: serde_json::Value) -> Self {
+        let created = member.post(FILES, body).await.expect(201);
         let text = |key: &str| created[key].as_str().unwrap().to_owned();
         let id = text("fileId");
         Self { member: member.clone(), path: format!("{FILES}/{id}"), id, put_url: text("putUrl") }

@@ -127,6 +127,15 @@ async fn a_download_is_never_a_page(storage: Storage) {
             assert_eq!(headers["content-security-policy"], "sandbox; default-src 'none'");
         }
     }
+
+    let named =
+        Upload::declare(&site.ana, json!({"contentType": "image/png", "filename": "間取り.png"})).await;
+    named.put(&image).await.expect(200);
+    named.complete().await.expect(200);
+    assert_eq!(
+        fetch(&named.get_url().await).await.headers()["content-disposition"],
+        "inline; filename*=UTF-8''%E9%96%93%E5%8F%96%E3%82%8A.png"
+    );
 }
 
 #[tokio::test]

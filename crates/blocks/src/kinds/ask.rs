@@ -18,14 +18,21 @@ pub struct Ask {
     pub title: String,
     /// Where a recipient answers it, after signing in.
     pub url: String,
+    /// True if the member who asked cannot answer it. The title then says who can, and `url` is for them alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub for_somebody_else: bool,
 }
 
 impl Kind for Ask {
     fn to_markdown(&self) -> String {
+        if self.for_somebody_else {
+            return line(vec![text(&self.title)]);
+        }
         line(vec![text(&self.title), Inline::HardBreak, link(&self.url, &self.url)])
     }
 
     fn fallback(self, _: Capabilities) -> Block {
-        Block::plain_text(format!("{}\n{}", line(vec![text(&self.title)]), self.url))
+        let title = line(vec![text(&self.title)]);
+        Block::plain_text(if self.for_somebody_else { title } else { format!("{title}\n{}", self.url) })
     }
 }

@@ -32,9 +32,7 @@ impl Database {
         let bus = config.redis_url.as_deref().map_or(Ok(Bus::local()), Bus::redis);
         let bus = bus.context("redis_url").map_err(Failure::Usage)?;
         if config.redis_url.is_none() && config.topology.is_split() {
-            tracing::warn!(
-                "with no redis_url, events cross between processes only by polling, and text deltas not at all"
-            );
+            tracing::warn!("with no redis_url, events and text cross between processes only by polling");
         }
         let (db, tokens) = config.store.open(bus).await.map_err(Failure::Runtime)?;
         Ok(Some(Self { db, tokens: tokens.into() }))

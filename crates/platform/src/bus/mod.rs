@@ -57,7 +57,7 @@ impl Notice {
 }
 
 impl Publication {
-    pub(crate) fn wake(topic: String) -> Self {
+    pub fn wake(topic: String) -> Self {
         Self { topic, payload: Payload { kind: None } }
     }
 

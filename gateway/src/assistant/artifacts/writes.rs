@@ -19,6 +19,7 @@ use crate::{
         Problem,
         body::{Created, OptionalBody, VerbatimBody},
         context::RequestContext,
+        params::{CreationKey, Header},
         problem::WithStatus,
     },
     openapi::{Describe, Operation},
@@ -41,6 +42,7 @@ pub struct CreateArtifactRequest {
 
 pub async fn create(
     context: RequestContext,
+    key: Header<CreationKey>,
     VerbatimBody(body): VerbatimBody<CreateArtifactRequest>,
 ) -> Result<Created<ArtifactHead>, WithStatus<409>> {
     if body.artifact_type != DOCUMENT {
@@ -53,6 +55,7 @@ pub async fn create(
         payload: body.payload.into(),
         name_hint: body.name_hint,
         agent: None,
+        idempotency_key: key.checked()?,
     };
     let created =
         authorized_client(&context).await?.create_artifact(context.request(request)).await?.into_inner();

@@ -3,7 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use liaison_auth::Caller;
-use liaison_platform::{db::Tx, log};
+use liaison_platform::{
+    db::Tx,
+    idempotency::{self, Key, KeyUse},
+    log,
+};
 use liaison_proto::conversation::{self as pb, Participant, Role};
 use liaison_types::{Id, hash};
 
@@ -15,7 +19,7 @@ use crate::{
         input::Input,
     },
     error::{Error, Result},
-    store, view,
+    limits, queries, store, view,
 };
 
 pub struct NewConversation {
@@ -34,12 +38,20 @@ impl NewConversation {
         let (title, referrer, context, in_staff_group, invitees) = Default::default();
         Self { id: Id::sorted(), kind: kind.into(), title, referrer, context, in_staff_group, invitees }
     }
+
+    /// What a retry must have in common with the first request.
+    fn fingerprint(&self) -> Vec<String> {
+        let fields = [self.title.clone(), self.referrer.clone(), self.context.to_json()];
+        fields.into_iter().map(Option::unwrap_or_default).chain(self.invitees.iter().cloned()).collect()
+    }
 }
 
+/// Returns the first conversation as it is now, if `key` repeats a request.
 pub async fn create(
     service: &Conversations,
     caller: &Caller,
     mut new: NewConversation,
+    key: Option<&str>,
 ) -> Result<pb::Conversation> {
     // The assistant reads it, so it is held to the rules for a message.
     let mut input = Input::of_context(new.context);
@@ -49,7 +61,22 @@ pub async fn create(
         return Err(Error::invalid("context", format_args!("was refused: {}", rejection.refusal.message)));
     }
     new.context = input.context;
-    service.db.write(async |tx| insert(tx, &service.config, caller, &new).await).await
+    let scope = format!("conversations/{}/{}", new.kind, caller.org);
+    let created = service.db.write(async |tx| {
+        if let Some(key) = key {
+            let (key, lifetime) =
+                (Key { scope: &scope, caller: &caller.member, key }, limits::CREATION_KEY_LIFETIME);
+            match idempotency::record_for(tx, key, &new.fingerprint(), new.id, Some(lifetime)).await? {
+                KeyUse::First => {}
+                KeyUse::Replay(id) => {
+                    return queries::conversations::read(tx, caller, Address { kind: &new.kind, id }).await;
+                }
+                KeyUse::Conflict(_) => return Err(Error::KeyReused),
+            }
+        }
+        insert(tx, &service.config, caller, &new).await
+    });
+    created.await
 }
 
 /// `name` is a conversation's id, or what the caller's client calls one.
@@ -105,6 +132,7 @@ pub(super) async fn insert(
         member: member.clone(),
         display_name,
         role: role.into(),
+        known: role == Role::Owner,
     };
     let mut participants = vec![participant(&caller.member, Role::Owner, caller.display_name.clone())];
     participants.extend(new.invitees.iter().map(|member| participant(member, Role::Invited, None)));
@@ -115,6 +143,10 @@ pub(super) async fn insert(
         store::participants::set(tx, &header, participant).await?;
     }
     store::search::insert(tx, &header).await?;
+    store::members::remember(tx, caller).await?;
     log::create(tx, &liaison_proto::streams::conversation(header.id)).await?;
-    Ok(view::conversation(header, participants))
+    if new.invitees.is_empty() {
+        return Ok(view::conversation(header, participants));
+    }
+    queries::conversations::summary(tx, header).await
 }

@@ -1,4 +1,4 @@
-//! Publishes the text of an open block. A delta is never stored, so it needs no commit.
+//! Publishes the text of an open block. A delta needs no commit: a checkpoint saves many together, later.
 
 use liaison_auth::Client;
 use liaison_platform::{bus::Publication, log};
@@ -51,7 +51,9 @@ pub fn remember(
 }
 
 pub fn publish(service: &Conversations, lease: Lease, block: OpenBlock, Delta { offset, text }: Delta) {
-    let event = Event { kind: Some(Kind::TextDelta(TextDelta { offset, text, ..block.delta })) };
+    let delta = TextDelta { offset, text, ..block.delta };
+    service.unsaved_text.add(lease.conversation, &delta);
+    let event = Event { kind: Some(Kind::TextDelta(delta)) };
     service.db.bus().publish(Publication::transient(
         streams::conversation(lease.conversation),
         block.after,

@@ -4,11 +4,13 @@ use liaison_platform::db::Db;
 use liaison_types::Id;
 
 use crate::{
+    Conversations,
     domain::{
         changes::Wakeup,
         turn::{Failure, RunEnd},
     },
     error::{Error, Result},
+    queries,
     store::{
         self,
         jobs::{ASK_SYNC_QUEUE, ASK_SYNCS, REQUEST_TIMERS, TURNS},
@@ -16,8 +18,9 @@ use crate::{
 };
 
 /// Takes a turn away from a worker that has gone silent.
-pub async fn expire_lease(db: &Db, id: Id) -> Result<()> {
-    let expired = db.write(async |tx| {
+pub async fn expire_lease(service: &Conversations, id: Id) -> Result<()> {
+    let open_text = queries::open_block::as_blocks(service, id).await?;
+    let expired = service.db.write(async |tx| {
         let Some(mut conversation) = store::lock(tx, id).await? else { return Ok(false) };
         if !TURNS.revoke_overdue(tx, id).await? {
             return Ok(false);
@@ -28,6 +31,7 @@ pub async fn expire_lease(db: &Db, id: Id) -> Result<()> {
         };
         let failure =
             Failure { reason: "It stopped responding.".into(), retryable: true, ..Failure::default() };
+        conversation.keep_open_text(open_text.as_ref());
         conversation.end_run(RunEnd::Failed(failure), &took_effect)?;
         conversation.changes.wakeups.insert(Wakeup::Worker);
         store::commit(tx, conversation).await?;

@@ -13,7 +13,7 @@ use liaison_asks_api::{Decision, Draft, MessageId, SessionId};
 use liaison_platform::{context::Context, cpu, db::Conn, trace};
 use liaison_proto::{
     ask::{self, OpenConsentRequest, WithdrawConsentRequest},
-    conversation::AskUpdated,
+    conversation::{AskUpdated, Person},
     convert::Convert,
 };
 use liaison_threads_api::RequestStatus;
@@ -24,10 +24,12 @@ use crate::{
     Conversations,
     domain::{
         conversation::AskSync,
+        draft::name_requester,
         operation,
         policy::Approvers,
         request::Request,
         settlement::{ReportedAsk, Settlement},
+        tool_call::waiting_title,
     },
     error::{Error, Result},
     queries,
@@ -100,10 +102,18 @@ async fn load(conn: &mut Conn, id: Id) -> Result<Option<Subject>> {
 async fn open(service: &Conversations, subject: &Subject) -> Result<Vec<Id>> {
     let Subject { request, operation, .. } = subject;
     let draft = request.draft.clone();
-    let draft = match cpu::run(move || Draft::parse(draft.as_bytes()).map(|draft| draft.to_proto())).await {
-        Ok(draft) => draft,
-        Err(fault) => return cancel_refused(service, request.id, &fault.to_string()).await,
-    };
+    let mut draft: Option<ask::Draft> =
+        match cpu::run(move || Draft::parse(draft.as_bytes()).map(|draft| draft.to_proto())).await {
+            Ok(draft) => draft,
+            Err(fault) => return cancel_refused(service, request.id, &fault.to_string()).await,
+        };
+    let (org, requester) = (&operation.fields.org, &operation.fields.requester);
+    if let Some(draft) = draft.as_mut().filter(|_| !request.is_ask_open() && !request.to.contains(requester))
+        && let Some(known) =
+            service.db.read(async |conn| store::members::find(conn, org, requester).await).await?
+    {
+        name_requester(draft, &known);
+    }
     let opening = OpenConsentRequest {
         message_id: request.ask_id(),
         org: operation.fields.org.clone(),
@@ -124,7 +134,7 @@ async fn open(service: &Conversations, subject: &Subject) -> Result<Vec<Id>> {
     let state = match settled_state(service, &ask, opened.responder, Some(subject)).await? {
         Some(settled) => settled,
         None if request.is_ask_open() => return Ok(Vec::new()),
-        None => ReportedAsk::Pending(block(&ask, opened.url)?),
+        None => ReportedAsk::Pending(block(service, subject, &ask, opened.url).await?),
     };
     match apply(service, request.id, &ask, &state).await? {
         (AskSync::Agreed, more) => Ok(more),
@@ -154,10 +164,28 @@ fn withdraw<'a>(
     })
 }
 
-fn block(ask: &ask::Message, url: String) -> Result<liaison_blocks::Ask> {
-    let title = ask.content.as_ref().map(|content| content.title.clone());
-    let title = title.ok_or_else(|| Status::internal("The ask service returned an ask with no title."))?;
-    Ok(liaison_blocks::Ask { ask_id: ask.id.clone(), title, url, ..Default::default() })
+/// A requester who cannot answer the ask is told who can.
+async fn block(
+    service: &Conversations,
+    Subject { request, operation, .. }: &Subject,
+    ask: &ask::Message,
+    url: String,
+) -> Result<liaison_blocks::Ask> {
+    let OperationRow { fields, record, .. } = operation;
+    let for_somebody_else = !request.to.contains(record.proxy.as_ref().unwrap_or(&fields.requester))
+        && !request.to.contains(&fields.requester);
+    let title = if for_somebody_else {
+        let named = service.db.read(async |conn| {
+            let mut people =
+                Vec::from_iter(request.to.iter().map(|it| Person { member: it.clone(), display_name: None }));
+            store::members::name(conn, &fields.org, &mut people).await.map(|()| people)
+        });
+        waiting_title(&fields.capability, &named.await?)
+    } else {
+        let title = ask.content.as_ref().map(|content| content.title.clone());
+        title.ok_or_else(|| Status::internal("The ask service returned an ask with no title."))?
+    };
+    Ok(liaison_blocks::Ask { ask_id: ask.id.clone(), title, url, for_somebody_else, ..Default::default() })
 }
 
 /// `None` while the ask is pending. This checks an edit and looks up the approvers, which the lock need not wait for.

@@ -8,7 +8,7 @@ use super::lock_as;
 use crate::{
     domain::{
         conversation::{Address, Conversation},
-        roles,
+        invitation, roles,
     },
     error::Result,
     queries, store,
@@ -35,13 +35,37 @@ pub async fn set_role(
     member: &str,
     role: Role,
 ) -> Result<pb::Conversation> {
+    remember_member(db, caller).await?;
     db.write(async |tx| {
         let mut conversation = lock_as(tx, caller, address, Role::Invited).await?;
         let participants = store::participants::all(tx, address.id).await?;
-        conversation.set_role(&participants, caller, member, role)?;
+        let mut member = member.to_owned();
+        if role == Role::Invited && roles::role_of(&participants, &member).is_none() {
+            // Nobody else may learn who has a name.
+            roles::require(roles::role_of(&participants, &caller.member), Role::Owner)?;
+            member = find_invitee(tx, &caller.org, &member).await?;
+        }
+        conversation.set_role(&participants, caller, &member, role)?;
         commit_and_summarise(tx, conversation).await
     })
     .await
+}
+
+/// A known id goes before a name.
+async fn find_invitee(tx: &mut Tx, org: &str, who: &str) -> Result<String> {
+    if !invitation::could_be_name(who) || store::members::find(tx, org, who).await?.is_some() {
+        return Ok(who.into());
+    }
+    invitation::invitee(who, store::members::named(tx, org, who).await?)
+}
+
+/// Lets others invite the caller by name. It writes only if they are new, or their name is.
+pub async fn remember_member(db: &Db, caller: &Caller) -> Result<()> {
+    let known = db.read(async |conn| store::members::find(conn, &caller.org, &caller.member).await).await?;
+    if known.is_none_or(|it| caller.display_name.is_some() && it.display_name != caller.display_name) {
+        db.write(async |tx| store::members::remember(tx, caller).await).await?;
+    }
+    Ok(())
 }
 
 pub async fn remove_participant(db: &Db, caller: &Caller, address: Address<'_>, member: &str) -> Result<()> {

@@ -4,8 +4,14 @@ use std::sync::LazyLock;
 
 use liaison_auth::Client;
 use liaison_platform::metrics;
-use liaison_proto::conversation::Usage;
-use liaison_types::Id;
+use liaison_proto::{
+    conversation::{TextDelta, Usage},
+    storage::conversation::TextPiece,
+};
+use liaison_types::{
+    Id,
+    text::{self, PartialText},
+};
 
 use super::{delta, lock_leased};
 use crate::{
@@ -15,7 +21,8 @@ use crate::{
         turn::RunEnd,
     },
     error::{Error, Result},
-    limits, store,
+    limits, queries,
+    store::{self, open_text::Checkpoint},
 };
 
 static FIRST_BLOCK: LazyLock<metrics::Histograms<1>> =
@@ -53,11 +60,18 @@ async fn commit(
     end: Option<&RunEnd>,
     usage: Usage,
 ) -> Result<bool> {
+    let open_text = match end {
+        Some(RunEnd::Failed(_) | RunEnd::HandedOver) => {
+            Box::pin(queries::open_block::as_blocks(service, lease.conversation)).await?
+        }
+        _ => None,
+    };
     let written = service.db.write(async |tx| {
         let mut conversation = lock_leased(tx, client, lease).await?;
         let kind = conversation.header().kind.clone();
         let (turn, run) = conversation.leased(lease.fence)?;
         let unanswered = (turn.shown_steps == 0 && !run.shows_blocks()).then_some(turn.input_id);
+        let opens_reply = run.reply.is_none();
         let took_effect = match end {
             Some(RunEnd::Failed(_)) => store::operations::took_effect(tx, turn.id).await?,
             _ => Vec::new(),
@@ -67,22 +81,39 @@ async fn commit(
         let run = conversation.leased(lease.fence)?.1.clone();
         if let Some(end) = end {
             conversation.charge(usage);
+            conversation.keep_open_text(open_text.as_ref());
             conversation.end_run(end.clone(), &took_effect)?;
+        }
+        // A reply's first words go with the commit that opens it, so that no crash leaves it with none.
+        let mut unsaved = conversation.changes.delta.clone();
+        if let Some(delta) = unsaved.take_if(|_| opens_reply) {
+            store::open_text::insert(tx, &[checkpoint(lease, &delta)]).await?;
         }
 
         let stream = tx.stream(liaison_proto::streams::conversation(lease.conversation));
         stream.require_fence(lease.fence);
         let position = stream.position();
         store::commit(tx, conversation).await?;
-        Ok::<_, Error>((kind, unanswered, run, position))
+        Ok::<_, Error>((kind, unanswered, run, position, unsaved))
     });
-    let (kind, unanswered, run, position) = written.await?;
-    match position.get().filter(|_| end.is_none()) {
-        Some(after) => drop(delta::remember(service, lease, kind.clone(), &run, *after)),
-        None => service.open_replies.remove(lease.conversation),
+    let (kind, unanswered, run, position, unsaved) = written.await?;
+    let after = position.get().filter(|_| end.is_none());
+    let open = after.and_then(|after| delta::remember(service, lease, kind.clone(), &run, *after));
+    if after.is_none() {
+        service.open_replies.remove(lease.conversation);
+    }
+    service.unsaved_text.keep_only(lease.conversation, open.as_ref().map(|block| &block.delta));
+    if let Some(delta) = &unsaved {
+        service.unsaved_text.add(lease.conversation, delta);
     }
     measure(kind, unanswered.filter(|_| run.shows_blocks()), end.map(|_| usage));
     Ok(run.stop_requested)
+}
+
+fn checkpoint(lease: Lease, delta: &TextDelta) -> Checkpoint {
+    let piece =
+        TextPiece { offset: delta.offset, text: text::cut(&delta.text, PartialText::MAX_CHARS).into() };
+    Checkpoint { pieces: vec![piece], ..Checkpoint::empty(lease.conversation, delta) }
 }
 
 /// Here and not in the worker, so that an external agent is measured too.

@@ -34,6 +34,8 @@ pub struct Changes {
     /// The last state of each that changed.
     pub operations: BTreeMap<Id, Operation>,
     pub requests: BTreeMap<Id, Request>,
+    /// Operations whose asks have just opened.
+    pub asked: BTreeSet<Id>,
     pub jobs: Vec<JobChange>,
     pub wakeups: BTreeSet<Wakeup>,
     /// For the conversation's stream.
@@ -169,6 +171,7 @@ impl Changes {
             rows: Vec::new(),
             operations: BTreeMap::new(),
             requests: BTreeMap::new(),
+            asked: BTreeSet::new(),
             jobs: Vec::new(),
             wakeups: BTreeSet::new(),
             events: Vec::new(),

@@ -144,14 +144,16 @@ impl Conversation {
         member: &str,
         role: Role,
     ) -> Result<()> {
+        if role == Role::Invited && roles::role_of(participants, member).is_some() {
+            // They are in it already, and an invitation takes nothing away.
+            return roles::require(roles::role_of(participants, &caller.member), Role::Owner);
+        }
         roles::check_change(participants, &caller.member, member, role)?;
         let display_name = caller.display_name.clone().filter(|_| caller.member == member);
-        let participant = Participant { member: member.into(), display_name, role: role.into() };
+        let participant =
+            Participant { member: member.into(), display_name, role: role.into(), ..Default::default() };
         self.changes.rows.push(RowChange::SetParticipant(participant));
         self.changes.header.updated_at = self.changes.now;
-        if role == Role::Invited && roles::role_of(participants, member) > Some(Role::Invited) {
-            self.revoke_access(member)?;
-        }
         Ok(())
     }
 

@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use liaison_asks_api::{Action, Arguments};
+use liaison_proto::{ask, conversation::Person};
 use liaison_types::text::cut;
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 
 use super::operation::Operation;
 use crate::error::Result;
+
+const REQUESTED_BY: &str = "Requested by";
 
 /// The JSON of a confirm that shows exactly what would run.
 pub fn consent(operation: &Operation, reason: Option<&str>, to: &[String], ttl: Duration) -> Result<String> {
@@ -53,7 +56,7 @@ pub fn consent(operation: &Operation, reason: Option<&str>, to: &[String], ttl: 
     let was_approved_by_another = operation.was_dispatched() && operation.consent.needs_other_approver;
     let allow_edit = !tool.fixed_arguments && !was_approved_by_another;
     let facts = [
-        ("Requested by", Some(&origin.requester).filter(|_| !asks_requester)),
+        (REQUESTED_BY, Some(&origin.requester).filter(|_| !asks_requester)),
         ("Account", call.account.as_ref()),
     ];
     let fields =
@@ -67,4 +70,15 @@ pub fn consent(operation: &Operation, reason: Option<&str>, to: &[String], ttl: 
         "expires_in": ttl.as_secs().max(1),
     });
     Ok(serde_json::to_string(&Draft { action, rest }).expect("its keys are all strings"))
+}
+
+/// Puts the requester's name before their id. The id stays, since two members can have one name.
+pub fn name_requester(draft: &mut ask::Draft, requester: &Person) {
+    let Some(name) = requester.display_name.as_deref().filter(|name| *name != requester.member) else {
+        return;
+    };
+    let fields = draft.fields.iter_mut().flat_map(|list| &mut list.items);
+    for field in fields.filter(|field| field.label == REQUESTED_BY && field.value == requester.member) {
+        field.value = cut(&format!("{} ({})", cut(name, 60), requester.member), 200).into();
+    }
 }

@@ -6,19 +6,22 @@
 //! | `turn` | Every transition of a turn: its order, stopping, retrying, parking and resuming |
 //! | `replacement` | Who may edit or regenerate, and what that replaces |
 //! | `run` | What a worker may write in one attempt: outputs, tasks and indicators |
-//! | `reply` | The blocks of an assistant's message |
+//! | `reply`, `open_text` | The blocks of an assistant's message, and what a stopped one keeps after a crash |
 //! | `proposal` | Whether a tool call may become an operation |
 //! | `policy` | Who must consent to it |
 //! | `operation` | Every transition of an operation: consent, dispatch, results and crashes |
 //! | `request`, `settlement`, `draft` | What an operation waits for, what an answer means, and what a person is shown |
 //! | `provider_event` | Which events a running tool may raise |
-//! | `roles`, `quota`, `input` | Who may act, how much, and with what content |
+//! | `tool_call` | What members see of an operation |
+//! | `roles`, `invitation`, `quota`, `input` | Who may act, whom they invite, how much, and with what content |
 
 pub mod changes;
 pub mod context;
 pub mod conversation;
-mod draft;
+pub mod draft;
 pub mod input;
+pub mod invitation;
+pub mod open_text;
 pub mod operation;
 pub mod policy;
 pub mod proposal;
@@ -31,6 +34,7 @@ pub mod roles;
 pub mod run;
 pub mod schema;
 pub mod settlement;
+pub mod tool_call;
 pub mod turn;
 
 #[cfg(test)]

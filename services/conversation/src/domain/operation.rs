@@ -10,7 +10,7 @@
 //! Only `admit` and `apply_yes` lead to `Queued`, and only `dispatch` gives the right to make a call. A call that
 //! fails its checks is `Refused`, and enters none of these states.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use liaison_asks_api::Decision;
 use liaison_proto::{
@@ -156,6 +156,8 @@ pub struct Origin {
     pub turn_version: i64,
     pub input_id: Id,
     pub input_seq: i64,
+    /// That of the conversation's newest message when the call was made.
+    pub seq: i64,
     pub step: i64,
     pub position: i64,
     pub requester: String,
@@ -205,6 +207,12 @@ pub struct Consent {
     pub edited: bool,
     /// Whether somebody other than the requester had to approve.
     pub needs_other_approver: bool,
+    /// Whether it was withdrawn because a person said no.
+    pub denied: bool,
+    /// The last of its requests that had an ask.
+    pub last_ask: Option<Id>,
+    /// Everybody but the requester to whom its asks went. Their names are in the conversation, so erasure looks here.
+    pub asked: BTreeSet<String>,
 }
 
 /// What the thread learns of an operation.
@@ -263,6 +271,7 @@ impl Origin {
             turn_version: turn.version,
             input_id: turn.input_id,
             input_seq: turn.input_seq,
+            seq: header.last_seq,
             step: turn.steps,
             position,
             requester: turn.sender.member.clone(),
@@ -489,6 +498,7 @@ impl Operation {
             Ok(())
         } else if request.to.iter().any(|member| members.contains(member)) {
             request.keep_recipients(members, changes);
+            self.save(changes);
             Ok(())
         } else {
             self.ask_approvers(&Approvers::Members(members.into()), changes)
@@ -539,6 +549,7 @@ impl Operation {
         match self.state.clone() {
             AwaitingConsent(_) => {
                 self.close_request(settlement, changes);
+                self.consent.denied = matches!(settlement, Settlement::Decided { .. });
                 let code =
                     matches!(settlement, Settlement::Unreadable).then_some(ErrorCode::UnreadableAnswer);
                 return self.withdraw(&settlement.refusal(&self.origin.requester), code, changes);
@@ -867,6 +878,8 @@ impl Operation {
     fn open(&mut self, new: NewRequest, changes: &mut Changes) -> Result<Request> {
         let request = Request::open(new, self, changes)?;
         self.first_request.get_or_insert(request.id);
+        self.consent.last_ask = request.has_ask().then_some(request.id).or(self.consent.last_ask);
+        self.consent.asked.extend(request.to.iter().filter(|it| **it != self.origin.requester).cloned());
         Ok(request)
     }
 

@@ -212,6 +212,7 @@ impl Request {
 
     pub(super) fn record_open_ask(&mut self, block: String, changes: &mut Changes) {
         self.block = block;
+        changes.asked.insert(self.operation);
         changes.jobs.push(JobChange::ClearTimer(self.id));
         self.save(changes);
     }

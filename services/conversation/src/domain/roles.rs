@@ -53,8 +53,8 @@ mod tests {
     fn participants() -> [Participant; 3] {
         [("ana", Owner), ("bob", Member), ("cy", Invited)].map(|(member, role)| Participant {
             member: member.into(),
-            display_name: None,
             role: role.into(),
+            ..Default::default()
         })
     }
 

@@ -35,10 +35,11 @@ pub fn files(message: &Message) -> Vec<Id> {
 
 /// Must see a stream's events in order, since only a reply's first event names its turn. Readers pass over an
 /// event that is left with no kind.
-pub fn event_blanker(turns: &[TurnRef]) -> impl FnMut(&mut Event) + use<> {
+pub fn event_blanker(turns: &[TurnRef], quoting: &HashSet<Id>) -> impl FnMut(&mut Event) + use<> {
     let inputs: HashSet<_> = turns.iter().map(|turn| turn.input_id.to_string()).collect();
     let own: HashSet<_> =
         turns.iter().filter(|turn| turn.is_own).map(|turn| turn.input_id.to_string()).collect();
+    let quoting: HashSet<_> = quoting.iter().map(Id::to_string).collect();
     let mut replies = HashSet::new();
     move |event| match &mut event.kind {
         Some(Kind::MessageCreated(message)) if own.contains(&message.id) => {
@@ -58,6 +59,10 @@ pub fn event_blanker(turns: &[TurnRef]) -> impl FnMut(&mut Event) + use<> {
         }
         Some(Kind::BlockPinned(it)) if replies.contains(&it.message_id) => event.kind = None,
         Some(Kind::BlockAdopted(it)) if replies.contains(&it.message_id) => event.kind = None,
+        Some(Kind::ToolCallUpdated(call)) if own.contains(&call.input_id) => {
+            (call.arguments, call.detail) = (None, None)
+        }
+        Some(Kind::ToolCallUpdated(call)) if quoting.contains(&call.id) => call.detail = None,
         // A task does not name its turn, and its title can quote the member.
         Some(Kind::TaskStarted(_) | Kind::TaskProgressed(_)) => event.kind = None,
         _ => {}

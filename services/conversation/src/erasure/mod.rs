@@ -5,8 +5,9 @@
 
 mod answers;
 mod content;
+mod names;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use liaison_platform::{db::Db, log};
 use liaison_proto::{
@@ -151,11 +152,12 @@ impl Erasure<'_> {
     /// Blanks the turns' messages, transcripts and operations, and the events that repeat them. Returns how many
     /// turns that was.
     pub async fn blank(&self, Turns { conversation, turns, quotes }: Turns) -> Result<usize> {
-        if !turns.is_empty() {
+        let quoting: HashSet<_> = quotes.iter().map(|quote| quote.operation).collect();
+        if !turns.is_empty() || !quoting.is_empty() {
             log::redact(
                 self.db,
                 &liaison_proto::streams::conversation(conversation),
-                content::event_blanker(&turns),
+                content::event_blanker(&turns, &quoting),
             )
             .await?;
         }
@@ -164,7 +166,6 @@ impl Erasure<'_> {
             let ids = self.db.read(async |conn| store::erasure::operations(conn, turn.id).await);
             operations.extend(ids.await?);
         }
-        let quoting = quotes.iter().map(|quote| quote.operation).collect();
         self.blank_thread_events(conversation, &operations, content::blank_thread_event).await?;
         self.blank_thread_events(conversation, &quoting, content::blank_result_event).await?;
         for operation in operations {
@@ -199,12 +200,13 @@ impl Erasure<'_> {
         Ok(turns.len())
     }
 
-    /// What is the member's and in no turn: their feedback, their counts, and what outlived the conversations that were deleted.
+    /// What is the member's and in no turn of theirs: their feedback, counts and name, and what outlived the
+    /// conversations that were deleted.
     pub async fn finish(&self) -> Result<()> {
         for deleted in awaiting_purge(self.db).await? {
             delete_content(self.db, deleted, usize::MAX).await?;
         }
-        let mut after = None;
+        let (mut after, mut awaiting) = (None, HashMap::<Id, Vec<Id>>::new());
         loop {
             let page = self
                 .db
@@ -212,9 +214,13 @@ impl Erasure<'_> {
                 .await?;
             let Some(last) = page.last() else { break };
             after = Some(last.id);
-            for it in page.iter().filter(|it| it.fields.org == self.org && it.fields.requester == self.member)
-            {
-                self.blank_operation(it.conversation, it.id).await?;
+            for it in page.iter().filter(|it| it.fields.org == self.org) {
+                if it.fields.requester == self.member {
+                    self.blank_operation(it.conversation, it.id).await?;
+                }
+                if it.record.asked.iter().any(|asked| asked == self.member) {
+                    awaiting.entry(it.conversation).or_default().push(it.id);
+                }
             }
         }
         while self
@@ -222,8 +228,13 @@ impl Erasure<'_> {
             .write_throttled(async |tx| store::feedback::forget_page(tx, self.org, self.member).await)
             .await?
         {}
+        for (conversation, operations) in awaiting {
+            names::forget(self.db, conversation, &operations, self.member).await?;
+        }
+        while self.db.write_throttled(async |tx| store::open_text::delete_ended(tx).await).await? {}
         let forgotten = self.db.write(async |tx| {
             store::participants::forget(tx, self.org, self.member).await?;
+            store::members::forget(tx, self.org, self.member).await?;
             store::quotas::forget(tx, self.org, self.member).await
         });
         Ok(forgotten.await?)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use liaison_auth::Caller;
-use liaison_platform::{cpu, search};
+use liaison_platform::{bus::Publication, cpu, search};
 use liaison_proto::conversation::{self as pb, conversation_service_server::ConversationService};
 use liaison_types::{Id, text};
 use tonic::{Request, Response};
@@ -28,7 +28,7 @@ use crate::{
         self, access,
         progress::{WhichTurn, progress},
     },
-    store::messages::Range,
+    store::{messages::Range, operations::SeqRange, topics},
 };
 
 #[tonic::async_trait]
@@ -38,9 +38,9 @@ impl ConversationService for Conversations {
         request: Request<pb::CreateConversationRequest>,
     ) -> Reply<pb::CreateConversationResponse> {
         let (caller, request) = Caller::split(request)?;
-        let summary =
-            create::create(self, &caller, new_conversation(&caller, self.kind(&request.kind)?, &request)?)
-                .await?;
+        let new = new_conversation(&caller, self.kind(&request.kind)?, &request)?;
+        let key = request.idempotency_key.as_deref().map(|key| name("idempotency_key", key)).transpose()?;
+        let summary = create::create(self, &caller, new, key).await?;
         Ok(Response::new(pb::CreateConversationResponse { conversation: Some(summary) }))
     }
 
@@ -72,6 +72,7 @@ impl ConversationService for Conversations {
         request: Request<pb::ListConversationsRequest>,
     ) -> Reply<pb::ListConversationsResponse> {
         let (caller, request) = Caller::split(request)?;
+        update::remember_member(&self.db, &caller).await?;
         let offset = within("offset", request.offset, 0..=i64::MAX)?;
         let limit = within("limit", request.limit, 1..=limits::CONVERSATIONS_PER_PAGE)?;
         let kind = self.kind(&request.kind)?;
@@ -209,6 +210,18 @@ impl ConversationService for Conversations {
         Ok(Response::new(pb::GetTurnResponse { turn }))
     }
 
+    async fn list_tool_calls(
+        &self,
+        request: Request<pb::ListToolCallsRequest>,
+    ) -> Reply<pb::ListToolCallsResponse> {
+        let (caller, request) = Caller::split(request)?;
+        let after = request.after_id.map(|id| id.parse()).transpose();
+        let after = after.map_err(|_| Error::invalid("after_id", "must be the id of a tool call"))?;
+        let range = SeqRange { from: request.from_seq, to: request.to_seq.unwrap_or(i64::MAX), after };
+        let address = self.address(&request.conversation)?;
+        Ok(Response::new(queries::tool_calls::list(&self.db, &caller, address, range).await?))
+    }
+
     async fn list_messages(
         &self,
         request: Request<pb::ListMessagesRequest>,
@@ -260,6 +273,20 @@ impl ConversationService for Conversations {
             replaced_cursor: request.replaced_cursor,
         };
         Ok(Response::new(queries::messages::snapshot(&self.db, &caller, address, wanted).await?))
+    }
+
+    async fn get_open_block(
+        &self,
+        request: Request<pb::GetOpenBlockRequest>,
+    ) -> Reply<pb::GetOpenBlockResponse> {
+        let request = request.into_inner();
+        let open =
+            queries::open_block::get(self, request.conversation_id.parse().map_err(|_| Error::NoAccess)?)
+                .await?;
+        if request.save_now && open.text.is_some() {
+            self.db.bus().publish(Publication::wake(topics::CHECKPOINTS.into()));
+        }
+        Ok(Response::new(open))
     }
 }
 

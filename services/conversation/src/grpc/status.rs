@@ -24,7 +24,7 @@ impl From<Error> for Status {
             Error::NotRateable => (Code::FailedPrecondition, "not_rateable"),
             Error::NotReplaceable(cause) => (Code::FailedPrecondition, cause.into()),
             Error::FileNotShared => (Code::NotFound, "no_such_file"),
-            Error::IdempotencyConflict => (Code::AlreadyExists, "idempotency_conflict"),
+            Error::IdempotencyConflict | Error::KeyReused => (Code::AlreadyExists, "idempotency_conflict"),
             Error::TurnInProgress => (Code::ResourceExhausted, "turn_in_progress"),
             Error::TooManyWaiting => (Code::ResourceExhausted, "turn_queue_full"),
             Error::TooManyConversations => (Code::ResourceExhausted, "concurrent_conversations"),

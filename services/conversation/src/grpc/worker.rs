@@ -75,7 +75,7 @@ impl WorkerService for Conversations {
                 parameters: free_text("parameters_version", &request.parameters_version, text::MAX_NAME)?,
             },
             output_offset: within("output_offset", request.output_offset, 0..=i64::MAX)?,
-            delta: request.delta,
+            delta: request.delta.map(checked_delta).transpose()?,
             outputs: outputs(self, &client, lease, request.outputs).await?,
         };
         if settles_artifacts {
@@ -91,7 +91,7 @@ impl WorkerService for Conversations {
         at_most("deltas", request.deltas.len(), limits::DELTAS_PER_WRITE, "entries")?;
         for pb::TurnDelta { lease, output_offset, delta } in request.deltas {
             let delta = delta.ok_or_else(|| Error::invalid("deltas", "must each have a delta"))?;
-            write_delta(self, &client, lease.parse()?, output_offset, delta).await?;
+            write_delta(self, &client, lease.parse()?, output_offset, checked_delta(delta)?).await?;
         }
         Ok(Response::new(pb::WriteDeltasResponse {}))
     }
@@ -234,6 +234,10 @@ async fn outputs(
 
 fn wait(wanted: Option<impl TryInto<Duration>>) -> Duration {
     wanted.and_then(|wait| wait.try_into().ok()).unwrap_or(Duration::ZERO).min(MAX_WAIT)
+}
+
+fn checked_delta(delta: pb::Delta) -> Result<pb::Delta> {
+    within("delta.offset", delta.offset, 0..=limits::REPLY_BYTES).map(|_| delta)
 }
 
 fn task(task: pb::Task) -> Result<Output> {

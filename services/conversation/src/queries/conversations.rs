@@ -17,12 +17,13 @@ pub async fn summary(conn: &mut Conn, header: Header) -> Result<pb::Conversation
 }
 
 pub async fn get(db: &Db, caller: &Caller, address: Address<'_>) -> Result<pb::Conversation> {
-    db.read(async |conn| {
-        authorize(conn, caller, address, Role::Invited).await?;
-        let (header, _) = store::conversations::find(conn, address.id).await?.ok_or(Error::NoAccess)?;
-        summary(conn, header).await
-    })
-    .await
+    db.read(async |conn| read(conn, caller, address).await).await
+}
+
+pub async fn read(conn: &mut Conn, caller: &Caller, address: Address<'_>) -> Result<pb::Conversation> {
+    authorize(conn, caller, address, Role::Invited).await?;
+    let (header, _) = store::conversations::find(conn, address.id).await?.ok_or(Error::NoAccess)?;
+    summary(conn, header).await
 }
 
 pub async fn list(

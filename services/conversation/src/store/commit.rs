@@ -16,7 +16,8 @@ use crate::domain::{
 };
 
 /// Returns the requests whose asks are out of date. Each has a job too, so the command need not see to them.
-pub async fn commit(tx: &mut Tx, conversation: Conversation) -> Result<Vec<Id>> {
+pub async fn commit(tx: &mut Tx, mut conversation: Conversation) -> Result<Vec<Id>> {
+    tool_calls::announce(tx, &mut conversation).await?;
     conversations::save(tx, conversation.header(), conversation.active_turn().and_then(Turn::run)).await?;
     if conversation.changes.moves_in_lists() {
         participants::copy_header(tx, conversation.header()).await?;

@@ -10,7 +10,11 @@ use liaison_platform::{
 use liaison_proto::conversation::{Participant, Usage};
 use liaison_types::{Id, Time};
 
-use super::{blocks, participants, required, tasks};
+use super::{
+    blocks,
+    participants::{self, select_participants},
+    required, tasks,
+};
 use crate::domain::{conversation::Header, reply::Reply, run::Run, turn::Wait};
 
 /// Named, because `*` would break prepared statements when a later release adds a column.
@@ -126,7 +130,8 @@ pub async fn page(
         ") ORDER BY updated_at DESC, id DESC"
     );
     let members = concat!(
-        "SELECT conversation_id, member, role, display_name FROM participants WHERE conversation_id IN (",
+        select_participants!(),
+        "WHERE conversation_id IN (",
         page_ids!(),
         ") ORDER BY added_at, role DESC, member"
     );

@@ -85,6 +85,12 @@ pub async fn unshare(tx: &mut Tx, conversation: Id, file: Id) -> Result<()> {
     tx.defer(sql, args![conversation, file]).await
 }
 
+pub async fn replace_block(tx: &mut Tx, conversation: Id, message: Id, old: &str, new: &str) -> Result<()> {
+    let sql = "UPDATE message_blocks SET block = $4
+               WHERE conversation_id = $1 AND message_seq = (SELECT seq FROM messages WHERE id = $2) AND block = $3";
+    tx.defer(sql, args![conversation, message, old.as_bytes(), new.as_bytes()]).await
+}
+
 pub async fn forget_transcript(tx: &mut Tx, turn: TurnId) -> Result<()> {
     let sql =
         "UPDATE turns SET size = size - COALESCE(LENGTH(transcript), 0), transcript = NULL WHERE id = $1";

@@ -51,6 +51,8 @@ impl MessageText {
         for json in &self.blocks {
             match serde_json::from_slice::<Block>(json) {
                 Ok(Block::Reasoning(_)) => {}
+                // It names an approver, whose erasure must leave nothing in the index.
+                Ok(Block::Ask(ask)) if ask.for_somebody_else => {}
                 Ok(block) => text += &block.to_text(),
                 // Failing would hold up the indexing of every other conversation.
                 Err(_) => tracing::warn!(message_id = %self.id, "a damaged block is not searched"),

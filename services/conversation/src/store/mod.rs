@@ -13,10 +13,12 @@ pub mod feedback;
 pub mod files;
 pub mod jobs;
 mod load;
+pub mod members;
 pub mod message_sizes;
 pub mod message_text;
 pub mod messages;
 pub mod names;
+pub mod open_text;
 pub mod operations;
 pub mod participants;
 pub mod quotas;
@@ -30,6 +32,7 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 pub mod threads;
+pub mod tool_calls;
 pub mod topics;
 pub mod turns;
 

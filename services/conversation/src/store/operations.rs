@@ -4,17 +4,20 @@ use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
 };
-use liaison_proto::storage::conversation::OperationRecord;
+use liaison_proto::storage::conversation::{OperationRecord, OperationResult};
 use liaison_types::Id;
-use prost::Message;
+use prost::{Message, encoding};
 
 use super::{first_id, records::OperationRow, required};
-use crate::domain::{operation::Status, turn::TurnId};
+use crate::{
+    domain::{operation::Status, turn::TurnId},
+    limits,
+};
 
 macro_rules! select {
     ($content:expr, $rest:expr) => {
         concat!(
-            "SELECT id, conversation_id, turn_id, input_seq, step, position, status, record, ",
+            "SELECT id, conversation_id, turn_id, input_seq, seq, step, position, status, record, ",
             $content,
             " FROM operations ",
             $rest
@@ -34,6 +37,23 @@ macro_rules! no_content {
     };
 }
 
+/// The first `$2` bytes of each.
+macro_rules! abridged {
+    () => {
+        "SUBSTR(arguments, 1, CAST(CAST($2 AS BIGINT) AS INTEGER)) AS arguments, CAST(NULL AS BYTEA) AS result,
+         SUBSTR(result, 1, CAST(CAST($2 AS BIGINT) AS INTEGER)) AS result_start"
+    };
+}
+
+/// Enough to tell that a text is too long to show, wherever its last character ends.
+const ABRIDGED_BYTES: i64 = limits::SHOWN_ARGUMENT_BYTES as i64 + 16;
+
+macro_rules! is_replaced {
+    () => {
+        "EXISTS (SELECT 1 FROM turns WHERE turns.id = operations.turn_id AND turns.replaced)"
+    };
+}
+
 /// Written as the index has it.
 macro_rules! is_open {
     () => {
@@ -48,6 +68,7 @@ fn read(row: Row) -> Result<OperationRow> {
         conversation: row.get("conversation_id")?,
         turn: row.get("turn_id")?,
         input_seq: row.get("input_seq")?,
+        seq: row.get("seq")?,
         step: row.get("step")?,
         position: row.get("position")?,
         status: row.get("status")?,
@@ -201,18 +222,93 @@ pub async fn newest(conn: &mut Conn, conversation: Id, limit: i64) -> Result<Vec
     read_all(conn.all(sql, args![conversation, limit]).await?)
 }
 
+/// Both ends are included.
+#[derive(Clone, Copy)]
+pub struct SeqRange {
+    pub from: i64,
+    pub to: i64,
+    /// Of those at `from`, only the ones after this.
+    pub after: Option<Id>,
+}
+
+/// Oldest first and [abridged](read_abridged), each with whether its turn was replaced.
+pub async fn in_range(
+    conn: &mut Conn,
+    conversation: Id,
+    SeqRange { from, to, after }: SeqRange,
+    limit: i64,
+) -> Result<Vec<(OperationRow, bool)>> {
+    let sql = select!(
+        concat!(abridged!(), ", ", is_replaced!(), " AS replaced"),
+        "WHERE conversation_id = $1 AND (seq, id) > ($3, $4) AND seq <= $5 ORDER BY seq, id LIMIT $6"
+    );
+    let args = args![conversation, ABRIDGED_BYTES, from, after.unwrap_or_else(first_id), to, limit];
+    let read = |row: Row| -> Result<_> {
+        let replaced = row.get("replaced")?;
+        Ok((read_abridged(row)?, replaced))
+    };
+    conn.all(sql, args).await?.into_iter().map(read).collect()
+}
+
+/// The newest of the current turns' from `input_seq` on, [abridged](read_abridged).
+pub(super) async fn current_from(
+    conn: &mut Conn,
+    conversation: Id,
+    input_seq: i64,
+    limit: i64,
+) -> Result<Vec<OperationRow>> {
+    let sql = select!(
+        abridged!(),
+        concat!(
+            "WHERE conversation_id = $1 AND input_seq >= $3 AND NOT ",
+            is_replaced!(),
+            " ORDER BY input_seq DESC, step DESC, position DESC LIMIT $4"
+        )
+    );
+    conn.all(sql, args![conversation, ABRIDGED_BYTES, input_seq, limit])
+        .await?
+        .into_iter()
+        .map(read_abridged)
+        .collect()
+}
+
+/// With little more of its arguments and its result than members see, so it must not be saved.
+fn read_abridged(row: Row) -> Result<OperationRow> {
+    let text =
+        row.get_optional::<Vec<u8>>("result_start")?.as_deref().and_then(leading_text).unwrap_or_default();
+    Ok(OperationRow { result: Some(OperationResult { text, ..Default::default() }), ..read(row)? })
+}
+
+/// The start of a result's text or, if it has none, of its data. They are the first two fields of its encoding.
+fn leading_text(mut encoded: &[u8]) -> Option<String> {
+    encoding::decode_key(&mut encoded).ok().filter(|(field, _)| *field <= 2)?;
+    let length = prost::decode_length_delimiter(&mut encoded).ok()?;
+    Some(String::from_utf8_lossy(encoded.get(..length).unwrap_or(encoded)).into())
+}
+
 pub async fn save(tx: &mut Tx, row: &OperationRow) -> Result<()> {
     let sql = "INSERT INTO operations
-                   (id, conversation_id, turn_id, input_seq, step, position, status, record, arguments, result)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+                   (id, conversation_id, turn_id, input_seq, step, position, status, record, arguments, result, seq)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
                ON CONFLICT (id) DO UPDATE SET status = $7, record = $8, arguments = $9, result = $10";
     let OperationRow { id, conversation, turn, input_seq, step, position, status, .. } = *row;
     let arguments = row.arguments.as_bytes();
     let record =
         OperationRecord { operation: Some(row.fields.clone()), ..row.record.clone() }.encode_to_vec();
     let result = row.result.as_ref().map(Message::encode_to_vec);
-    let args =
-        args![id, conversation, turn, input_seq, step, position, status, &record, arguments, result.as_ref()];
+    let args = args![
+        id,
+        conversation,
+        turn,
+        input_seq,
+        step,
+        position,
+        status,
+        &record,
+        arguments,
+        result.as_ref(),
+        row.seq
+    ];
     tx.defer(sql, args).await
 }
 

@@ -17,6 +17,16 @@ macro_rules! needs_attention {
     };
 }
 
+/// Selects participants for [`read`], each with the name that they were last seen with.
+macro_rules! select_participants {
+    () => {
+        "SELECT conversation_id, member, role, COALESCE(members.display_name, participants.display_name) AS display_name,
+                members.member IS NOT NULL AS known
+         FROM participants LEFT JOIN members USING (org, member) "
+    };
+}
+pub(super) use select_participants;
+
 /// Takes a conversation, a member, an org and a kind.
 pub(super) const ROLE: &str =
     "SELECT role FROM participants WHERE conversation_id = $1 AND member = $2 AND org = $3 AND kind = $4";
@@ -31,7 +41,8 @@ pub(super) fn read_role(rows: &[Row]) -> Result<Option<Role>> {
 }
 
 /// Oldest first. Of those added together, the owner leads.
-pub(super) const ALL: &str = "SELECT member, role, display_name FROM participants WHERE conversation_id = $1 ORDER BY added_at, role DESC, member";
+pub(super) const ALL: &str =
+    concat!(select_participants!(), "WHERE conversation_id = $1 ORDER BY added_at, role DESC, member");
 
 pub async fn all(conn: &mut Conn, conversation: Id) -> Result<Vec<Participant>> {
     conn.all(ALL, args![conversation]).await?.iter().map(read).collect()
@@ -139,5 +150,6 @@ pub(super) fn read(row: &Row) -> Result<Participant> {
         member: row.get("member")?,
         display_name: row.get_optional("display_name")?,
         role: row.parse("role", Role::from_str_name)?.into(),
+        known: row.get("known")?,
     })
 }

@@ -28,6 +28,7 @@ pub struct OperationRow {
     pub conversation: Id,
     pub turn: TurnId,
     pub input_seq: i64,
+    pub seq: i64,
     pub step: i64,
     pub position: i64,
     pub status: Status,
@@ -76,7 +77,7 @@ impl OperationRow {
     /// `pending` is the operation's pending request, if it has one.
     pub fn into_operation(self, pending: Option<Request>) -> Result<Operation> {
         let (state, call) = (self.state(pending)?, self.call());
-        let Self { id, conversation, turn, input_seq, step, position, record, fields, .. } = self;
+        let Self { id, conversation, turn, input_seq, seq, step, position, record, fields, .. } = self;
         let reply = |it: stored::Reply| -> Result<_> {
             let request = required(it.request_id.parse().ok(), "reply")?;
             Ok(RequestReply { request, decision: it.decision, answer: it.answer })
@@ -91,6 +92,7 @@ impl OperationRow {
                 turn_version: record.turn_version.max(1),
                 input_id: required(record.input_id.parse().ok(), "operation's input")?,
                 input_seq,
+                seq,
                 step,
                 position,
                 requester: fields.requester,
@@ -116,6 +118,9 @@ impl OperationRow {
                 receipt: fields.receipt,
                 edited: fields.edited,
                 needs_other_approver: record.countersigned,
+                denied: record.denied,
+                last_ask: optional_id(record.last_ask.as_ref())?,
+                asked: record.asked.into_iter().collect(),
             },
             visibility: match (record.in_thread, record.seeks_acceptance) {
                 (false, _) => Visibility::Hidden,
@@ -184,6 +189,7 @@ impl From<Operation> for OperationRow {
             conversation: origin.conversation,
             turn: origin.turn,
             input_seq: origin.input_seq,
+            seq: origin.seq,
             step: origin.step,
             position: origin.position,
             status: state.status(),
@@ -210,6 +216,9 @@ impl From<Operation> for OperationRow {
                 cut_off: state.was_repeated(),
                 note: operation.note,
                 turn_version: origin.turn_version,
+                denied: consent.denied,
+                last_ask: consent.last_ask.map(|id| id.to_string()),
+                asked: consent.asked.into_iter().collect(),
             },
             fields: stored::Operation {
                 call_id: call.id,

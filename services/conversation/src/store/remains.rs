@@ -56,6 +56,7 @@ pub async fn delete_page(tx: &mut Tx, conversation: Id) -> Result<bool> {
         ),
         delete_page!("thread_events", "conversation_id = $1", "number", "LENGTH(event)"),
         delete_page!("operation_requests", "conversation_id = $1", "id", "LENGTH(record)"),
+        delete_page!("open_text", "conversation_id = $1", "id", "LENGTH(record)"),
         delete_page!("shared_files", "conversation_id = $1", "file_id", "0"),
         delete_page!(
             "turn_steps",

@@ -52,7 +52,7 @@ pub async fn of_operation(conn: &mut Conn, conversation: Id, operation: Id) -> R
 }
 
 /// Those that a conversation's operations wait for.
-pub(super) async fn blocking(conn: &mut Conn, conversation: Id) -> Result<Vec<Request>> {
+pub async fn blocking(conn: &mut Conn, conversation: Id) -> Result<Vec<Request>> {
     let sql = select!("WHERE conversation_id = $1 AND status = 'pending' AND type <> 'completion_request'");
     conn.all(sql, args![conversation]).await?.into_iter().map(read).collect()
 }

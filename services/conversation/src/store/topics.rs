@@ -4,6 +4,9 @@ use liaison_types::Id;
 
 use crate::domain::changes::Wakeup;
 
+/// Has every replica save the text of its open blocks.
+pub const CHECKPOINTS: &str = "checkpoints";
+
 pub fn of(conversation: Id, wakeup: Wakeup) -> String {
     match wakeup {
         Wakeup::Worker => stop(conversation),

@@ -96,16 +96,6 @@ impl Conversation {
         }
     }
 
-    /// What the thread says of an ask that is somebody else's, which names them.
-    pub async fn reason_for(&self, ask_id: &str) -> Result<Option<String>> {
-        let url = join_path(&self.server, &["api", "v2", "act", "threads", &self.id]);
-        let thread: Value =
-            error_for_status(self.with_retries(|| self.http.get(url.clone())).await?).await?.json().await?;
-        let mut requests = thread["requests"].as_array().into_iter().flatten();
-        let request = requests.find(|it| it["request"].as_str() == ask_id.strip_prefix("msg_"));
-        Ok(request.and_then(|it| it["reason"].as_str()).map(String::from))
-    }
-
     /// Returns the server's reason, if it refused the answer and the ask is still open.
     pub async fn answer(&self, ask_id: &str, answer: &impl Serialize) -> Result<Option<String>> {
         let (url, key) =

@@ -76,11 +76,9 @@ impl<'a> Asks<'a> {
         let message = self.conversation.ask(&block.ask_id).await?.unwrap_or_default();
         let mut ask = Ask { block, message, state: State::ToAnswer };
         if ask.message.is_null() {
-            let reason = self.conversation.reason_for(&ask.block.ask_id).await?;
-            eprintln!(
-                "(waiting: {})",
-                one_line(&reason.unwrap_or_else(|| "Somebody else has to answer.".into()))
-            );
+            let reason =
+                if ask.block.for_somebody_else { &ask.block.title } else { "Somebody else has to answer." };
+            eprintln!("(waiting: {})", one_line(reason));
             ask.state = State::Left;
         } else if ask.message["status"] != "pending" {
             ask.state = State::Answered;

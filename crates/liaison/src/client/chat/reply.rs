@@ -1,6 +1,7 @@
 //! Folds frames into the text of the reply to one message.
 
 use liaison_assistant_api::Received as Frame;
+use liaison_types::text;
 
 use crate::client::printable;
 
@@ -59,10 +60,11 @@ impl Reply {
                 *self =
                     Self { message_id: Some(message_id), notice: message_type == "update", ..self.reset() };
             }
-            // After a missed delta the rest would leave a hole, so the text waits for its block.
-            Frame::Delta { message_id, offset, text } if mine(&message_id) && offset == self.open_chars => {
-                self.open_chars += text.chars().count();
-                self.open += &printable(&text);
+            // After a reconnection the block's text comes again from its start.
+            Frame::Delta { message_id, offset, text } if mine(&message_id) => {
+                let new = text::unseen(offset, &text, self.open_chars)?;
+                self.open_chars += new.chars().count();
+                self.open += &printable(new);
             }
             Frame::Block { message_id, block } if mine(&message_id) => {
                 self.blocks += printable(&block.to_markdown()).trim_end();

@@ -6,6 +6,7 @@ use liaison_types::Id;
 use super::world::*;
 use crate::{
     domain::{
+        open_text::OpenText,
         reply::{Embed, text_block},
         run::{Output, TaskChange},
     },
@@ -70,5 +71,25 @@ fn provisional_blocks_come_first_and_take_their_place_when_embedded_again_or_at_
         }
         world.end_run(completed()).unwrap();
         assert_eq!(places(&world), expected, "{script}");
+    }
+}
+
+#[test]
+fn after_a_crash_only_a_stopped_reply_keeps_its_open_text_and_only_that_of_its_last_block() {
+    for (is_stopped, shown_seq, blocks) in [(true, 1, 2), (true, 0, 1), (false, 1, 1)] {
+        let mut world = World::running();
+        world.write(text()).unwrap();
+        if is_stopped {
+            let input = world.turns()[0].input_id;
+            world.command(|it| it.cancel(input)).unwrap();
+        }
+        let message_id = world.run.as_ref().unwrap().reply.as_ref().unwrap().id.to_string();
+        let open = OpenText { message_id, shown_seq, blocks: vec![text_block("Half")] };
+        let ended = world.command(|it| {
+            it.keep_open_text(Some(&open));
+            it.end_run(crashed(), &[])
+        });
+        ended.unwrap();
+        assert_eq!(world.events.iter().filter(|it| matches!(it, Kind::BlockAdded(_))).count(), blocks);
     }
 }
