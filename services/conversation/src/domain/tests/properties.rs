@@ -20,7 +20,9 @@ use crate::{
     store::records::OperationRow,
 };
 
-const SEEDS: u64 = 200;
+const SEEDS: u64 = 320;
+/// Only the seeds from this one on edit and regenerate, which ends many turns before they get far.
+const FIRST_REPLACING_SEED: u64 = 200;
 const COMMANDS: usize = 150;
 
 /// SplitMix64.
@@ -67,7 +69,7 @@ impl Simulation {
     }
 
     /// Many commands are refused, which must change nothing.
-    fn command(&mut self, random: &mut Random) -> Result<()> {
+    fn command(&mut self, random: &mut Random, replaces: bool) -> Result<()> {
         let world = &mut self.world;
         let lease = random
             .recent(self.leases.iter().copied())
@@ -91,7 +93,7 @@ impl Simulation {
         let needs = random.pick(&[Needs::Nothing, Needs::Approval]);
         let arguments = format!(r#"{{"cents": {}}}"#, random.below(20));
 
-        match random.below(42) {
+        match random.below(if replaces { 42 } else { 40 }) {
             0..2 => world.send(random.pick(&[OnBusy::Enqueue, OnBusy::Interrupt, OnBusy::Reject])).map(drop),
             2 => {
                 let id = world.request_action(effect, needs)?;
@@ -247,8 +249,8 @@ impl Simulation {
                 Kind::IndicatorChanged(it) => open.remove(it.indicator().as_str_name()),
                 Kind::TaskStarted(it) => open.insert(&it.task_id),
                 Kind::TaskEnded(it) => open.remove(&*it.task_id),
-                Kind::MessageCreated(it) => shown.insert(it.id.clone()),
-                Kind::MessageOpened(it) => open.insert(&it.id) && shown.insert(it.id.clone()),
+                Kind::MessageCreated(it) => shown.insert(&it.id),
+                Kind::MessageOpened(it) => open.insert(&it.id) && shown.insert(&it.id),
                 Kind::BlockAdded(it) => open.contains(&*it.message_id),
                 Kind::MessageCompleted(it) => open.remove(&*it.message_id),
                 Kind::MessageRemoved(it) => {
@@ -263,7 +265,8 @@ impl Simulation {
         let indicators = open.iter().filter(|name| name.starts_with("INDICATOR")).count();
         assert_eq!(indicators, usize::from(self.world.run.is_some()));
         assert!(open.is_empty() || self.world.run.is_some(), "{open:?} outlived the run");
-        assert_eq!(shown, self.world.messages.values().map(|message| message.id.to_string()).collect());
+        assert!(self.world.messages.values().all(|message| shown.contains(&message.id.to_string())));
+        assert_eq!(self.world.messages.len(), shown.len());
         assert_eq!(self.world.header.message_count, shown.len() as i64);
     }
 
@@ -312,7 +315,7 @@ fn simulate(seed: u64) -> Simulation {
         for _ in 0..attempts {
             let before = simulation.world.clone();
             random = choices.clone();
-            let outcome = simulation.command(&mut random);
+            let outcome = simulation.command(&mut random, seed >= FIRST_REPLACING_SEED);
             assert!(!matches!(outcome, Err(Error::Store(_))), "{outcome:?}");
             simulation.check(&before);
         }
