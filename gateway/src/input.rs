@@ -16,7 +16,7 @@ use bytes::Bytes;
 use futures_util::StreamExt;
 use liaison_platform::cpu;
 use liaison_types::{json::count_nodes, text};
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::{budget::SMALL_BYTES, json, scope::RequestScope};
@@ -173,3 +173,10 @@ macro_rules! headers {
     )*};
 }
 pub(crate) use headers;
+
+/// For an optional field in which null differs from leaving it out.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}

@@ -22,6 +22,7 @@ use super::{
     list::{List, Paging},
 };
 use crate::{
+    input::present,
     openapi::{Api, Created},
     peer::required,
 };
@@ -167,8 +168,23 @@ async fn delete_webhook(client: Client) -> Result<NoContent, Problem> {
 struct NtfyTopicSet {
     /// The topic's URL. It gets your answer links, so it needs an access token or a long random name.
     url: Filled<2048>,
-    /// An access token that may publish to it.
-    token: Option<Filled<255>>,
+    /// An access token that may publish to it. Left out, the stored one is kept if `url` is the same. Null removes it.
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    token: Option<Option<Filled<255>>>,
+}
+
+/// An attempt to notify a device.
+#[derive(Serialize, JsonSchema)]
+pub struct DeviceAttempt {
+    at: Timestamp,
+    /// Why it failed, as the `reason` in a message's `delivery`. Null if it succeeded.
+    failure: Option<String>,
+}
+
+impl From<pb::DeviceAttempt> for DeviceAttempt {
+    fn from(pb::DeviceAttempt { at, failure }: pb::DeviceAttempt) -> Self {
+        Self { at: at.into(), failure }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -181,17 +197,22 @@ struct NtfyTopic {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     guessable: bool,
     updated_at: Timestamp,
+    /// Present once a notification has been sent to this URL with this token.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_attempt: Option<DeviceAttempt>,
 }
 
 fn render(topic: Option<pb::NtfyTopic>) -> Result<Json<NtfyTopic>, Problem> {
-    let pb::NtfyTopic { url, has_token, updated_at, guessable } = required(topic)?;
-    Ok(Json(NtfyTopic { object: "ntfy_topic", url, has_token, guessable, updated_at: updated_at.into() }))
+    let pb::NtfyTopic { url, has_token, updated_at, guessable, last_attempt } = required(topic)?;
+    let (updated_at, last_attempt) = (updated_at.into(), last_attempt.map(Into::into));
+    Ok(Json(NtfyTopic { object: "ntfy_topic", url, has_token, guessable, updated_at, last_attempt }))
 }
 
 async fn set_topic(client: Client, Body(body): Body<NtfyTopicSet>) -> Result<Json<NtfyTopic>, Problem> {
     let request = pb::SetNtfyTopicRequest {
         url: body.url.into(),
-        token: body.token.map(String::from),
+        remove_token: matches!(body.token, Some(None)),
+        token: body.token.flatten().map(String::from),
         token_id: Some(token_id(&client).await?),
     };
     render(service(&client).set_ntfy_topic(client.request(request)).await?.into_inner().topic)

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Problem,
     client::Client,
-    delivery::{service, token_id},
+    delivery::{DeviceAttempt, service, token_id},
     input::Body,
 };
 use crate::{
@@ -30,11 +30,14 @@ pub fn routes(api: &mut Api) {
 struct PushSubscription {
     id: String,
     created_at: Timestamp,
+    /// Present once it has been sent a notification.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_attempt: Option<DeviceAttempt>,
 }
 
 impl From<pb::PushSubscription> for PushSubscription {
-    fn from(pb::PushSubscription { id, created_at }: pb::PushSubscription) -> Self {
-        Self { id, created_at: created_at.into() }
+    fn from(pb::PushSubscription { id, created_at, last_attempt }: pb::PushSubscription) -> Self {
+        Self { id, created_at: created_at.into(), last_attempt: last_attempt.map(Into::into) }
     }
 }
 

@@ -3,7 +3,7 @@
 use axum::{Json, response::NoContent};
 use liaison_proto::conversation as pb;
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::{
     Problem,
@@ -14,7 +14,7 @@ use super::{
     referrer::{ClientContext, Referrer},
     summary::ConversationSummary,
 };
-use crate::peer::required;
+use crate::{input::present, peer::required};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
@@ -101,10 +101,6 @@ pub struct UpdateConversationBody {
     /// Null clears the title. Left out, it stays as it is.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     title: Option<Option<String>>,
-}
-
-fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<String>>, D::Error> {
-    Deserialize::deserialize(deserializer).map(Some)
 }
 
 pub async fn rename(

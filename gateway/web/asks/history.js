@@ -7,6 +7,7 @@ import { Field } from "../ui/form.js";
 import { useDebounced } from "../ui/hooks.js";
 import { html } from "../ui/html.js";
 import { Icon } from "../ui/icon.js";
+import { memo } from "../ui/memo.js";
 import { Pending, Placeholder, Problem } from "../ui/notices.js";
 import { Timestamp } from "../ui/time.js";
 import { useLayoutEffect, useState } from "../vendor/hooks.js";
@@ -36,6 +37,9 @@ const DECISIONS = /** @type {const} */ ({
   sent: { kind: "notify" },
 });
 
+/** A steer is shown with its session, unless it is searched for. */
+const KINDS = ["ask", "notify"];
+
 /** @param {{query: Query, senders: import("./query.js").Senders}} props */
 export function History({ query, senders }) {
   const { api } = useSession();
@@ -46,9 +50,8 @@ export function History({ query, senders }) {
     q: words,
     project,
     agent,
-    // The bounds themselves are left out.
-    created_after: instant(from, 0, -1),
-    created_before: instant(to, 1, 0),
+    created_after: startOf(from),
+    created_before: startOf(to, 1),
     // A search also finds what still waits.
     ...(own(DECISIONS, decision) ?? (words ? {} : { settled: true })),
   };
@@ -58,14 +61,15 @@ export function History({ query, senders }) {
       admits: (item) =>
         !isSearched &&
         !after &&
-        ["ask", "notify"].includes(item.kind) &&
+        KINDS.includes(item.kind) &&
         item.status !== "pending" &&
         isFromSender(item, query),
       room: ROOM,
     },
     [words, decision, from, to, project, agent, after],
   );
-  const shown = items && (isSearched ? items : withoutReplaced(newestFirst(items)));
+  const isListed = (/** @type {AskMessage} */ { kind }) => words || KINDS.includes(kind);
+  const shown = items && (isSearched ? items : withoutReplaced(newestFirst(items))).filter(isListed);
   const isNarrowed = isSearched || Boolean(project || agent);
   const nothing = isNarrowed
     ? html`<${Placeholder} icon="search" title="Nothing matches"><p>Try other words, or fewer filters.</p><//>`
@@ -95,14 +99,12 @@ export function History({ query, senders }) {
   `;
 }
 
-/** The start of a day where the person is, some days and milliseconds on. @param {string | undefined} day @param {number} days @param {number} ms */
-function instant(day, days, ms) {
+/** The start of a day where the person is, or of one that is some `days` later. @param {string | undefined} day */
+function startOf(day, days = 0) {
   const date = new Date(`${day}T00:00`);
   date.setDate(date.getDate() + days);
   // While a year is being typed, it is 2, 20 and 202.
-  return date.getFullYear() > 1970 && date.getFullYear() < 9999
-    ? new Date(date.getTime() + ms).toISOString()
-    : undefined;
+  return date.getFullYear() > 1970 && date.getFullYear() < 9999 ? date.toISOString() : undefined;
 }
 
 /** @param {{words: string}} props */
@@ -121,7 +123,7 @@ function SearchBox({ words }) {
 }
 
 /** Its card is made, and its receipt checked, only once it is opened. @param {{message: AskMessage, onChange: (message: AskMessage) => void}} props */
-function Entry({ message, onChange }) {
+function EntryView({ message, onChange }) {
   const { api } = useSession();
   const [isOpen, setOpen] = useState(false);
   const requester = requesterOf(message);
@@ -139,6 +141,8 @@ function Entry({ message, onChange }) {
     </li>
   `;
 }
+
+const Entry = memo(EntryView);
 
 /** @param {AskMessage[]} messages */
 export const newestFirst = (messages) =>

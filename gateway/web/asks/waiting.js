@@ -5,8 +5,9 @@ import { useSession } from "../app/context.js";
 import { Button } from "../ui/button.js";
 import { useLoad } from "../ui/hooks.js";
 import { html } from "../ui/html.js";
+import { memo } from "../ui/memo.js";
 import { Pending, Placeholder, Problem } from "../ui/notices.js";
-import { useEffect, useMemo, useRef } from "../vendor/hooks.js";
+import { useEffect, useRef } from "../vendor/hooks.js";
 import { Arrivals } from "./arrivals.js";
 import { AskCard } from "./card.js";
 import { newestFirst, withoutReplaced } from "./history.js";
@@ -19,6 +20,8 @@ import { Pager, SenderFilters, isFromSender } from "./query.js";
 const PAGE = 20;
 const ROOM = 40;
 const NOTICES_SHOWN = 5;
+
+const ListedCard = memo(AskCard);
 
 /** @param {{query: Query, senders: import("./query.js").Senders}} props */
 export function Waiting({ query, senders }) {
@@ -43,7 +46,7 @@ export function Waiting({ query, senders }) {
     <div class="filters"><${SenderFilters} query=${query} senders=${senders} /></div>
     <section class="stack" aria-label="Waiting for you" ref=${section}>
       ${items ? html`<${Problem} error=${asks.error} />` : html`<${Pending} error=${asks.error} />`}
-      ${items?.map((message) => html`<${ListedCard} key=${message.id} message=${message} onChange=${asks.take} />`)}
+      ${items?.map((message) => html`<${ListedCard} key=${message.id} api=${api} message=${message} onChange=${asks.take} />`)}
       ${items?.length === 0 && html`<${NothingWaits} isNarrowed=${isNarrowed} hasNotices=${notices.items.length > 0} />`}
     </section>
     <${Pager} query=${query} next=${asks.next} what="requests" />
@@ -52,7 +55,7 @@ export function Waiting({ query, senders }) {
       html`
         <section class="stack" aria-label="Latest notices">
           <header class="heading"><h2>Latest notices</h2><a href="/inbox/history?decision=sent">All notices</a></header>
-          ${notices.items.map((it) => html`<${ListedCard} key=${it.id} message=${it} onChange=${notices.take} heading="h3" />`)}
+          ${notices.items.map((it) => html`<${ListedCard} key=${it.id} api=${api} message=${it} onChange=${notices.take} heading="h3" />`)}
         </section>
       `
     }
@@ -81,12 +84,6 @@ function useNotices(query) {
   );
   useEffect(() => void (hasOverflowed && reload()), [hasOverflowed]);
   return { items: withoutReplaced(newestFirst(items ?? [])).slice(0, NOTICES_SHOWN), take };
-}
-
-/** A card that is drawn again only when its own message changes. @param {{message: AskMessage, onChange: (message: AskMessage) => void, heading?: string}} props */
-function ListedCard(props) {
-  const { api } = useSession();
-  return useMemo(() => html`<${AskCard} api=${api} ...${props} />`, [props.message]);
 }
 
 /** @param {{isNarrowed: boolean, hasNotices: boolean}} props */

@@ -23,7 +23,7 @@ export function absent(error) {
 
 /**
  * @param {object} props
- * @param {import("../app/api-types.js").Schema["DeliveryAttempt"] | null} [props.attempt]
+ * @param {import("../app/api-types.js").Schema["DeviceAttempt"] | null} [props.attempt]
  * @param {string} props.service Who takes the notifications, such as "The ntfy server".
  * @param {string} props.remedy What to do if it refuses them.
  */

@@ -1,7 +1,7 @@
 // The member's ntfy topic.
 
 import { useSession } from "../app/context.js";
-import { readDraft, useDraft } from "../app/drafts.js";
+import { useDraft } from "../app/drafts.js";
 import { Button } from "../ui/button.js";
 import { Field, Form } from "../ui/form.js";
 import { html } from "../ui/html.js";
@@ -30,9 +30,8 @@ export function NtfyTopic() {
         body: { url: sent.url.trim(), token: sent.token.trim() || undefined },
       }),
     );
-    // What was typed meanwhile stays.
-    if (readDraft("ntfy/url") === sent.url) url.discard();
-    if (readDraft("ntfy/token") === sent.token) token.discard();
+    url.discardIf(sent.url);
+    token.discardIf(sent.token);
     toast("The topic is saved.");
   }
   const removeToken = async () =>

@@ -253,6 +253,30 @@ async fn a_topic_that_strangers_could_find_gets_no_content_and_no_answer_link() 
 }
 
 #[tokio::test]
+async fn a_topic_says_whether_it_works_and_keeps_its_token_while_its_url_stays() {
+    let ((_stack, ana, agent), server) = (start_open().await, Receiver::replying(200).await);
+    let url = format!("{}/phone", server.url);
+    let save = async |topic| put_topic(&ana, topic).await.expect(200);
+    assert!(save(json!({"url": url, "token": "tk_wrong"})).await["last_attempt"].is_null());
+    server.reply(403, &[("retry-after", "3600")]);
+    reaches(&agent, &ask(&agent, json!({})).await, &["ntfy queued http_403", "web sent"]).await;
+    assert_eq!(ana.get(MY_TOPIC).await.expect(200)["last_attempt"]["failure"], "http_403");
+    assert_eq!(save(json!({"url": url})).await["last_attempt"]["failure"], "http_403");
+
+    assert!(save(json!({"url": url, "token": "tk_right"})).await["last_attempt"].is_null());
+    assert_eq!(save(json!({"url": url})).await["has_token"], true);
+    server.reply(200, &[]);
+    reaches(&agent, &ask(&agent, json!({})).await, &["ntfy sent", "web sent"]).await;
+    assert_eq!(server.all()[1].headers["authorization"], "Bearer tk_right");
+    let attempt = ana.get(MY_TOPIC).await.expect(200)["last_attempt"].take();
+    assert!(attempt["at"].is_string() && attempt["failure"].is_null(), "{attempt}");
+
+    assert_eq!(save(json!({"url": url, "token": null})).await["has_token"], false);
+    save(json!({"url": url, "token": "tk_right"})).await;
+    assert_eq!(save(json!({"url": format!("{url}-2")})).await["has_token"], false);
+}
+
+#[tokio::test]
 async fn only_the_member_manages_their_topic() {
     let ((stack, ana, agent), server) = (start_open().await, Receiver::replying(200).await);
     let (ben, url) = (stack.member("ben").await, format!("{}/phone", server.url));

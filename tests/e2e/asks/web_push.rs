@@ -168,7 +168,10 @@ async fn only_a_subscription_that_is_gone_is_removed() {
         "web_push queued http_503",
     ];
     reaches(&agent, &message, &expected).await;
-    assert_eq!(ids(&ana).await.len(), 2);
+    let left = ana.get(PUSH).await.expect(200)["data"].take();
+    let mut failures = super::texts(left.as_array().unwrap(), "/last_attempt/failure");
+    failures.sort_unstable();
+    assert_eq!(failures, ["http_403", "http_503"]);
     approve(&ana, &message).await;
     expected[3..].fill("web_push suppressed answered");
     reaches(&agent, &message, &expected).await;

@@ -2,16 +2,16 @@
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
-use liaison_asks_api::DeliveryStatus;
+use liaison_asks_api::{DeliveryStatus, EventType};
 use liaison_platform::{
     db::{self, Tx},
     jobs::{Claim, Timing},
 };
-use liaison_types::{Backoff, Id};
+use liaison_types::{Backoff, Id, Time};
 use reqwest::StatusCode;
 
 use super::{
-    DELIVERIES, Delivery, Target,
+    DELIVERIES, Delivery, DeviceAttempt, Target,
     channels::{self, Rendered},
     client::{DeliveryClient, Failure},
     status::{self, DeliveryState},
@@ -103,6 +103,7 @@ pub fn run(cx: Arc<Context>) -> reqwest::Result<impl Future<Output = Infallible>
 }
 
 async fn process_slot(cx: &Context, client: &DeliveryClient, slot: Id, claim: Claim) -> Result<()> {
+    let began = Time::now();
     let waiting = cx.db.read(async |conn| store::deliveries::next_two(conn, slot).await).await?;
     let result = match &waiting[..] {
         [delivery] => send(cx, client, delivery, claim.attempt as u32).await?,
@@ -115,6 +116,7 @@ async fn process_slot(cx: &Context, client: &DeliveryClient, slot: Id, claim: Cl
     let finishing = cx.db.write(async |tx| {
         if let Some(delivery) = waiting.first() {
             update_message(tx, delivery, &result).await?;
+            update_device(tx, delivery, &result, began).await?;
             update_target(tx, delivery, &result).await?;
             if result.retry_delay().is_none() {
                 store::deliveries::delete(tx, delivery.id).await?;
@@ -161,6 +163,17 @@ async fn update_message(tx: &mut Tx, delivery: &Delivery, result: &AttemptResult
         store::messages::update(tx, &message).await?;
     }
     Ok(())
+}
+
+/// A dismissal says nothing of a device's health: an older ntfy server refuses each one, and still notifies.
+async fn update_device(tx: &mut Tx, delivery: &Delivery, result: &AttemptResult, at: Time) -> db::Result<()> {
+    let failure = match result {
+        _ if delivery.event != EventType::MessageCreated => return Ok(()),
+        AttemptResult::Finished(DeliveryState { status: DeliveryStatus::Sent, .. }) => None,
+        AttemptResult::Failed { reason, .. } => Some(reason.clone()),
+        _ => return Ok(()),
+    };
+    store::devices::set_last_attempt(tx, delivery.target, &DeviceAttempt { at, failure }).await
 }
 
 /// A browser that is gone is removed. A webhook keeps its last failure, and is disabled if it is gone.

@@ -41,6 +41,14 @@ pub struct Delivery {
     pub created_at: Time,
 }
 
+/// An attempt to notify a device. The last one tells its owner whether the device works.
+pub struct DeviceAttempt {
+    /// When it began.
+    pub at: Time,
+    /// A reason, as in a delivery's state.
+    pub failure: Option<String>,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Target {
     Ntfy(RecipientId),

@@ -5,7 +5,7 @@ use liaison_platform::db::Db;
 use liaison_types::Time;
 use url::Url;
 
-use super::{SubscriptionId, channels::encryption::ReceiverKeys, guard};
+use super::{DeviceAttempt, SubscriptionId, channels::encryption::ReceiverKeys, guard};
 use crate::{
     auth::revocation,
     context::Context,
@@ -20,6 +20,7 @@ pub struct Subscription {
     pub endpoint: Url,
     pub keys: ReceiverKeys,
     pub created_at: Time,
+    pub last_attempt: Option<DeviceAttempt>,
 }
 
 /// A browser has one endpoint, whoever is signed in. It belongs to the member who registered it last.
@@ -34,7 +35,13 @@ pub async fn add(
     keys.check()?;
     let endpoint = guard::parse(endpoint).map_err(about_endpoint)?;
     cx.guard.admit(&endpoint).await.map_err(about_endpoint)?;
-    let new = Subscription { id: SubscriptionId::fresh(), endpoint, keys, created_at: Time::now() };
+    let new = Subscription {
+        id: SubscriptionId::fresh(),
+        endpoint,
+        keys,
+        created_at: Time::now(),
+        last_attempt: None,
+    };
     let saving = cx.db.write(async |tx| {
         let owner = recipients::find_or_create(cx, tx, tenant, member).await?.id;
         revocation::require_not_just_ended(tx, owner, token_id).await?;

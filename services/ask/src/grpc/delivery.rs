@@ -12,7 +12,12 @@ use tonic::{Request, Response};
 use super::{Api, Reply, parse};
 use crate::{
     auth::revocation,
-    delivery::{channels::encryption::ReceiverKeys, guard, subscriptions, topics, webhooks},
+    delivery::{
+        channels::encryption::ReceiverKeys,
+        guard, subscriptions,
+        topics::{self, TokenChange},
+        webhooks,
+    },
     error::{Error, Result},
 };
 
@@ -75,7 +80,11 @@ impl DeliveryService for Api {
         let (actor, request) = self.authenticate(request).await?;
         let (person, caller) = actor.signed_in()?;
         let url = guard::parse(request.url)?;
-        let token = parse::optional::<Filled<255>>("token", request.token)?.map(String::from);
+        let token = match parse::optional::<Filled<255>>("token", request.token)? {
+            Some(token) => TokenChange::Set(token.into()),
+            None if request.remove_token => TokenChange::Remove,
+            None => TokenChange::Keep,
+        };
         let token_id: Option<TokenId> = parse::optional("token_id", request.token_id)?;
         let topic =
             topics::set(&self.cx, &person.tenant, &caller.member, url, token, token_id.as_deref()).await?;

@@ -15,17 +15,20 @@ fn read(row: Row) -> Result<Subscription> {
         endpoint: row.parse("endpoint", |url| url.parse().ok())?,
         keys: ReceiverKeys { p256dh: row.get("p256dh")?, auth: row.get("auth")? },
         created_at: row.get("created_at")?,
+        last_attempt: super::devices::last_attempt(&row)?,
     })
 }
 
 pub async fn find(conn: &mut Conn, owner: RecipientId, id: SubscriptionId) -> Result<Option<Subscription>> {
-    let sql = "SELECT id, endpoint, p256dh, auth, created_at FROM ask_push_subscriptions
+    let sql =
+        "SELECT id, endpoint, p256dh, auth, created_at, attempted_at, failure FROM ask_push_subscriptions
                WHERE recipient_id = $1 AND id = $2";
     conn.optional(sql, args![owner, id]).await?.map(read).transpose()
 }
 
 pub async fn list(conn: &mut Conn, owner: RecipientId) -> Result<Vec<Subscription>> {
-    let sql = "SELECT id, endpoint, p256dh, auth, created_at FROM ask_push_subscriptions
+    let sql =
+        "SELECT id, endpoint, p256dh, auth, created_at, attempted_at, failure FROM ask_push_subscriptions
                WHERE recipient_id = $1 ORDER BY created_at DESC, id";
     conn.all(sql, args![owner]).await?.into_iter().map(read).collect()
 }
@@ -41,9 +44,10 @@ pub async fn save(
                                                    token_id)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
                ON CONFLICT (endpoint_hash)
-               DO UPDATE SET recipient_id = $2, p256dh = $5, auth = $6, created_at = $7, token_id = $8
+               DO UPDATE SET recipient_id = $2, p256dh = $5, auth = $6, created_at = $7, token_id = $8,
+                             attempted_at = NULL, failure = NULL
                RETURNING id";
-    let Subscription { id, endpoint, keys, created_at } = subscription;
+    let Subscription { id, endpoint, keys, created_at, .. } = subscription;
     let (endpoint, hash) = (endpoint.as_str(), hash::sha256(endpoint.as_str().as_bytes()));
     tx.one(sql, args![*id, owner, endpoint, &hash, &keys.p256dh, &keys.auth, *created_at, token_id])
         .await?

@@ -6,6 +6,7 @@ use liaison_proto::{ask as pb, convert::Convert};
 use crate::{
     approvals::grants::SessionGrant,
     delivery::{
+        DeviceAttempt,
         channels::ntfy,
         subscriptions::Subscription,
         topics::Topic,
@@ -108,13 +109,24 @@ impl From<Topic> for pb::NtfyTopic {
             has_token: topic.token.is_some(),
             url: topic.url.into(),
             updated_at: Some(topic.updated_at.into()),
+            last_attempt: topic.last_attempt.map(Into::into),
         }
     }
 }
 
 impl From<Subscription> for pb::PushSubscription {
-    fn from(Subscription { id, created_at, .. }: Subscription) -> Self {
-        Self { id: id.to_string(), created_at: Some(created_at.into()) }
+    fn from(Subscription { id, created_at, last_attempt, .. }: Subscription) -> Self {
+        Self {
+            id: id.to_string(),
+            created_at: Some(created_at.into()),
+            last_attempt: last_attempt.map(Into::into),
+        }
+    }
+}
+
+impl From<DeviceAttempt> for pb::DeviceAttempt {
+    fn from(DeviceAttempt { at, failure }: DeviceAttempt) -> Self {
+        Self { at: Some(at.into()), failure }
     }
 }
 

@@ -146,7 +146,13 @@ mod tests {
     fn a_public_topic_needs_a_token_or_a_random_name() {
         let guessable = |url: &str, token: Option<&str>| {
             let (id, updated_at) = (Id::random(), liaison_types::Time::now());
-            is_guessable(&Topic { id, url: url.parse().unwrap(), token: token.map(String::from), updated_at })
+            is_guessable(&Topic {
+                id,
+                url: url.parse().unwrap(),
+                token: token.map(String::from),
+                updated_at,
+                last_attempt: None,
+            })
         };
         for name in
             ["ana", "a1b2c3d4", "liaison-notifications-for-ana", "AnaPhoneAlerts2026", "1234567890123456"]
