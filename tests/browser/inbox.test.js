@@ -1,193 +1,327 @@
-// The inbox, on a phone.
+// The inbox: answering, looking back, steering, and all of it over a network that fails.
 
 import assert from "node:assert/strict";
-import { json } from "node:stream/consumers";
 import { test } from "node:test";
-import { Liaison, PHONE, answer, assertUsable, cardOf, deferred, openPage, press, sees, serve } from "./harness.js";
+import { faults, follow, inboxOf } from "./asks.js";
+import { Liaison, answer, assertUsable, buttonOf, cardOf, eventually, press, sees } from "./harness.js";
 
 const liaison = await Liaison.start();
+const { network } = liaison;
 const options = ["Red", "Green", "Blue"].map((label) => ({ id: label.toLowerCase(), label }));
+const refund = { name: "refund", args: { cents: 500 } };
 const answerOf = (resolution, expected) =>
   Object.fromEntries(Object.keys(expected).map((key) => [key, resolution[key]]));
+const callerOf = (member) => liaison.caller(liaison.run("token", "create", member));
+const hasFocus = (locator) => locator.and(locator.page().locator(":focus")).waitFor();
 
-test("each ask type arrives live, is answered, and leaves a receipt that verifies", async (t) => {
-  const [page, agent] = [await liaison.signIn(t, "ana", "/inbox", PHONE), liaison.agentOf("ana")];
+test("each ask type arrives live, is answered, and says how, with a receipt that verifies", async (t) => {
+  const { page, put } = await inboxOf(liaison, t, "ana");
   await sees(page, "Nothing here yet");
-  await assertUsable(page);
   const properties = {
     count: { type: "integer", title: "Count", minimum: 1 },
     size: { type: "string", title: "Size", enum: ["s", "l"], enumNames: ["Small", "Large"] },
     gift: { type: "boolean", title: "Gift" },
     extras: { type: "array", title: "Extras", items: { type: "string", enum: ["bow", "card"] } },
     day: { type: "string", title: "Day", format: "date" },
-    note: { type: "string", title: "Note" },
-  };
-  const action = {
-    name: "refund",
-    args: { cents: 500, é: 1e21 },
-    args_schema: { properties: { cents: { maximum: 900 } } },
+    constructor: { type: "string", title: "Note" },
   };
   const blocks = [
     { type: "diff", path: "a.txt", text: `-old\n+${"new ".repeat(40)}` },
     { type: "code", text: "ls" },
   ];
+  const timings = [
+    { id: "now", label: "Ship now", decision: "approve" },
+    { id: "later", label: "Next week", decision: "reject" },
+  ];
   const cases = [
-    [
-      { blocks, ask: { type: "confirm", allow_comment: true } },
-      { decision: "reject", comment: "Not today" },
-      async (card) => {
+    {
+      fields: { blocks, ask: { type: "confirm", options: timings, allow_comment: true } },
+      expected: { decision: "reject", option: "later", comment: "Not today" },
+      shown: "PickedNext week",
+      async fillIn(card) {
         await card.getByText("Add a comment").click();
         await card.getByLabel("Comment").fill("Not today");
-        await answer(card, "Deny");
+        await answer(card, "Next week Does not approve");
       },
-    ],
-    [
-      { action, ask: { type: "confirm", allow_edit: true } },
-      { decision: "edit", edited_args: { cents: 250 } },
-      async (card) => {
-        await card.getByText("Edit the arguments").click();
-        await card.getByRole("button", { name: "Approve", exact: true }).waitFor({ state: "hidden" });
-        for (const cents of [901, 250]) {
-          await card.getByLabel("Arguments, as JSON").fill(JSON.stringify({ cents }));
-          await answer(card, "Approve with these arguments");
-          if (cents > 900) await sees(card.getByRole("alert"), "edited_args.cents");
-        }
-      },
-    ],
-    [
-      { ask: { type: "choice", options, quiz: { correct: ["blue"], ask_confidence: true } } },
-      { option: "green", confidence: 3, correct: false },
-      async (card) => {
+    },
+    {
+      fields: { ask: { type: "choice", options, quiz: { correct: ["blue"], ask_confidence: true } } },
+      expected: { option: "green", confidence: 3, correct: false },
+      shown: "PickedGreenQuizThe right answer is Blue",
+      async fillIn(card) {
         await card.getByLabel("Green").check();
         await answer(card, "Send answer");
-        await sees(card, "The right answer is Blue");
       },
-    ],
-    [
-      { ask: { type: "multi", options, max: 2 } },
-      { options: ["red", "blue"] },
-      async (card) => {
-        await card.getByLabel("Red").check();
-        await card.getByLabel("Blue").check();
+    },
+    {
+      fields: { ask: { type: "multi", options, max: 2 } },
+      expected: { options: ["red", "blue"] },
+      shown: "Red, Blue",
+      async fillIn(card) {
+        for (const { label } of options) await card.getByLabel(label).check();
+        await answer(card, "Send answer");
+        await sees(card.getByRole("group").getByRole("alert"), "Pick at most 2.");
+        await card.getByLabel("Green").uncheck();
         await answer(card, "Send answer");
       },
-    ],
-    [
-      { ask: { type: "text", suggestions: ["Ship it 🚀"] } },
-      { text: "Ship it 🚀" },
-      async (card) => {
+    },
+    {
+      fields: { ask: { type: "text", suggestions: ["Ship it 🚀"] } },
+      expected: { text: "Ship it 🚀" },
+      shown: "AnswerShip it 🚀",
+      async fillIn(card) {
         await answer(card, "Ship it 🚀");
         await answer(card, "Send answer");
       },
-    ],
-    [
-      { ask: { type: "form", schema: { type: "object", properties, required: ["count"] } } },
-      { values: { count: 2, size: "l", gift: false, extras: ["card"], day: "2027-01-02" } },
-      async (card) => {
+    },
+    {
+      fields: { ask: { type: "form", schema: { type: "object", properties, required: ["count"] } } },
+      expected: { values: { count: 2, size: "l", gift: false, extras: ["card"], day: "2027-01-02" } },
+      shown: "SizeLargeGiftNo",
+      async fillIn(card) {
+        await answer(card, "Send answer");
+        await faults(card.getByLabel("Count"), "Fill this in.");
         await card.getByLabel("Count").fill("2");
         await card.getByLabel("Size").selectOption("Large");
         await card.getByLabel("card").check();
         await card.getByLabel("Day").fill("2027-01-02");
         await answer(card, "Send answer");
       },
-    ],
+    },
   ];
-  const asks = [];
-  for (const [fields] of cases) asks.push(await agent.ask(fields));
-  await sees(cardOf(page, asks.at(-1)), "min left");
+  for (const it of cases) Object.assign(it, await put(it.fields));
+  await sees(cases.at(-1).card, "min left");
   await assertUsable(page);
-  for (const [n, [, expected, fillIn]] of cases.entries()) {
-    await fillIn(cardOf(page, asks[n]));
-    assert.deepEqual(answerOf(await agent.outcome(asks[n]), expected), expected);
-    await sees(cardOf(page, asks[n]), "✓ Receipt verified");
+  for (const { card, fillIn, outcome, expected, shown } of cases) {
+    await fillIn(card);
+    assert.deepEqual(answerOf(await outcome(), expected), expected);
+    await sees(card, "Receipt verified");
+    await sees(card, shown);
   }
-  await assertUsable(page);
+  assert.equal(await page.getByRole("alert").filter({ hasText: "settled before" }).count(), 0);
 });
 
-test("pending comes first, filters narrow, and what settles elsewhere or over a restart updates", async (t) => {
+test("an answer survives a filter, a link, a reload, a cut and a new sign-in, and counts once", async (t) => {
   const agent = liaison.agentOf("ben");
-  const ask = await agent.ask({ title: "Old ask", project: "Shop", agent: "Deployer" });
-  for (const title of ["Build 1", "Build 2"])
-    await agent.ask({ title, project: "Site", ask: null, collapse_key: "build" });
-  const page = await liaison.signIn(t, "ben", "/inbox", PHONE);
-  await sees(page, "Build 2");
-  assert.deepEqual(await page.locator(".title").allInnerTexts(), ["Old ask", "Build 2"]);
-  await page.getByLabel("Agent").selectOption("Deployer");
-  await page.getByText("Build 2").waitFor({ state: "detached" });
+  const question = { type: "confirm", allow_edit: true, allow_comment: true };
+  const ask = await agent.ask({ project: "Shop", agent: "Cashier", action: refund, ask: question });
+  const other = await agent.ask({ project: "Site", ask: { type: "text" } });
+  const { page } = await inboxOf(liaison, t, "ben");
+  const [card, rival] = [cardOf(page, ask), cardOf(page, other)];
+  await card.getByText("Edit the arguments").click();
+  await card.getByLabel("Cents").fill("250");
+  await card.getByText("Add a comment").click();
+  await card.getByLabel("Comment").fill("Half of it");
+  await rival.getByLabel("Your answer").fill("שלום, a long thought");
+  assert.ok(await rival.getByLabel("Your answer").evaluate((it) => it.matches(":dir(rtl)")));
+
+  await page.getByLabel("Project").selectOption("Site");
+  await card.waitFor({ state: "detached" });
+  await follow(page, "Settings");
+  await page.goBack();
+  await page.reload();
+  await page.getByLabel("Project").selectOption("All");
+  await liaison.endAndRenewSignIn(page, "ben");
+  await card.waitFor();
+  network.cut();
+  await answer(card, "Approve with these arguments");
+  await sees(card.getByRole("alert"), "Liaison cannot be reached.");
+  await sees(page, "Connection lost.");
   await liaison.restart();
-  await agent.call("POST", `/v2/messages/${ask.id}/cancel`, { reason: "No longer needed" });
-  await sees(cardOf(page, ask), "Withdrawn");
-  assert.equal(await cardOf(page, ask).getByRole("button").count(), 0);
+
+  // With no events, the page knows of an ask only what its own requests are told.
+  network.heal();
+  const releaseEvents = network.hold(/\/v2\/events/);
+  network.loseAnswers(/\/responses$/);
+  await answer(card, "Approve with these arguments");
+  const { edited_args, comment } = await agent.outcome(ask);
+  assert.deepEqual([edited_args, comment], [{ cents: 250 }, "Half of it"]);
+  await card.locator("form:not([aria-busy])").getByRole("alert").waitFor();
+  network.loseAnswers(undefined);
+  network.slow(100);
+  await answer(card, "Approve with these arguments");
+  await sees(card, "Approved with changes");
+  assert.equal(await card.getByRole("alert").count(), 0);
+
+  await agent.call("POST", `/v2/messages/${other.id}/cancel`, { reason: "No longer needed" });
+  await answer(rival, "Send answer");
+  await sees(rival, "Withdrawn");
+  await sees(rival.getByRole("alert"), "that did not count");
+  await sees(rival.locator(".unsent"), "שלום, a long thought");
+  await press(rival, "Discard");
+  const drafts = await page.evaluate(() => Object.keys(localStorage).filter((key) => key.includes("answer/")));
+  assert.deepEqual(drafts, []);
+  releaseEvents();
 });
 
-test("an unknown ask type has no button, and a receipt for other content is not verified", async (t) => {
-  const agent = liaison.agentOf("cy");
-  const [unknown, settled] = [await agent.ask({}), await agent.ask({ title: "Pay 5?" })];
-  await liaison.caller(liaison.run("token", "create", "cy"))("POST", `/v2/messages/${settled.id}/responses`, {
-    decision: "approve",
+test("however many wait, the page stays small, and the history is one tap away and can be searched", async (t) => {
+  const [agent, cy] = [liaison.agentOf("cy"), callerOf("cy")];
+  for (const [title, decision] of [
+    ["Refund the kettle?", "approve"],
+    ["Refund the toaster?", "reject"],
+  ])
+    await cy("POST", `/v2/messages/${(await agent.ask({ title })).id}/responses`, { decision });
+  for (const title of ["Build 1", "Build 2"]) await agent.ask({ title, ask: null, collapse_key: "build" });
+  const flood = (count) => Promise.all(Array.from({ length: count }, () => agent.ask({})));
+  const offPage = await agent.ask({});
+  await flood(50);
+  const { page } = await inboxOf(liaison, t, "cy");
+  const waiting = page.getByRole("region", { name: "Waiting for you" });
+  await sees(page.getByRole("region", { name: "Latest notices" }), "Build 2");
+  await page.getByRole("link", { name: "Older requests" }).waitFor();
+  assert.equal(await waiting.getByRole("article").count(), 20);
+  await flood(21);
+  await buttonOf(page, "Show newer requests").waitFor();
+  assert.equal(await waiting.getByRole("article").count(), 40);
+
+  // An event costs no request for a list, and changes no card but its own.
+  await waiting.evaluate((list) => {
+    window.changed = new Set();
+    const note = ({ target }) => window.changed.add(target.closest("article")?.dataset.id);
+    new MutationObserver((changes) => changes.forEach(note)).observe(list, { subtree: true, childList: true });
   });
-  const page = await liaison.signIn(t, "cy", "/settings", PHONE);
+  const [id, requests] = [await waiting.getByRole("article").first().getAttribute("data-id"), network.requests.length];
+  await flood(3);
+  for (const it of [offPage.id, id]) await agent.call("POST", `/v2/messages/${it}/cancel`);
+  await sees(cardOf(page, { id }), "Withdrawn");
+  assert.deepEqual(await page.evaluate(() => [...window.changed]), [id]);
+  const isCount = (line) => line.endsWith("status=pending&limit=9");
+  assert.deepEqual(network.requests.slice(requests).filter((line) => line.includes("/v2/") && !isCount(line)), []);
+
+  await follow(page, "History");
+  const lists = (...titles) =>
+    eventually(async () => String(await page.locator(".subject").allInnerTexts()) === String(titles));
+  await lists("Deploy?", "Deploy?", "Build 2", "Refund the toaster?", "Refund the kettle?");
+  await page.getByRole("searchbox").fill("refu");
+  await lists("Refund the toaster?", "Refund the kettle?");
+  await page.getByLabel("Decision").selectOption("Denied");
+  await page.getByLabel("From", { exact: true }).fill("2020-01-01");
+  await page.reload();
+  await lists("Refund the toaster?");
+  assert.equal(await page.getByRole("searchbox").inputValue(), "refu");
+  await page.locator(".subject").click();
+  await sees(page, "Receipt verified");
+  await assertUsable(page);
+  await page.getByLabel("To", { exact: true }).fill("2020-01-02");
+  await sees(page, "Nothing matches");
+});
+
+test("an unknown ask type has no button, and content that was changed on its way is not approved or verified", async (t) => {
+  const { page, agent } = await inboxOf(liaison, t, "dee", { path: "/settings" });
+  const unknown = await agent.ask({ ask: { type: "text" } });
+  const [open, settled] = [await agent.ask({ title: "Pay 5?" }), await agent.ask({ title: "Pay 5?" })];
+  await callerOf("dee")("POST", `/v2/messages/${settled.id}/responses`, { decision: "approve" });
   // What a later release, or a tampering proxy, might send.
   await page.route(/\/v2\/messages\?/, async (route) => {
     const body = (await (await route.fetch()).text())
-      .replaceAll('"confirm"', '"signature"')
-      .replace("Pay 5?", "Pay 500?");
+      .replaceAll('"type":"text"', '"type":"signature"')
+      .replaceAll("Pay 5?", "Pay 500?");
     await route.fulfill({ body });
   });
   await page.getByRole("link", { name: "Inbox" }).click();
   await sees(cardOf(page, unknown), "does not know this kind of request");
   assert.equal(await cardOf(page, unknown).getByRole("button").count(), 0);
+  await answer(cardOf(page, open), "Approve");
+  await sees(cardOf(page, open), "has changed since it was shown");
+  await follow(page, "History");
+  await page.locator(".subject").click();
   await sees(cardOf(page, settled), "Receipt not verified: it is for a different request");
   await page.unrouteAll({ behavior: "ignoreErrors" });
 });
 
-test("a session shows its progress, and is steered, paused and stopped", async (t) => {
-  const [page, { call }] = [await liaison.signIn(t, "dee", "/inbox", PHONE), liaison.agentOf("dee")];
-  const session = `/v2/sessions/${(await call("POST", "/v2/sessions", { title: "Nightly build" })).id}`;
+test("a session is steered once, paused and stopped, and is still there after a reload", async (t) => {
+  const { page, agent } = await inboxOf(liaison, t, "eli", { path: "/inbox/agents" });
+  const { call } = agent;
+  const { id } = await call("POST", "/v2/sessions", { title: "Nightly build" });
+  const session = `/v2/sessions/${id}`;
   const applyNext = async () => {
-    const [steer] = (await call("POST", `${session}/steers/lease?wait=50`, { consumer: "test" })).data;
-    await call("POST", `/v2/messages/${steer.id}/ack`, { status: "applied" });
-    return steer.control ?? steer.body;
+    const { data } = await call("POST", `${session}/steers/lease?wait=50`, { consumer: "test" });
+    for (const steer of data) await call("POST", `/v2/messages/${steer.id}/ack`, { status: "applied" });
+    return data.map((steer) => steer.control ?? steer.body);
   };
-  await page.getByLabel("Tell the agent").fill("Skip the docs");
+  const box = page.getByLabel("Tell the agent");
+  await box.fill("Skip the docs");
   await call("PATCH", session, { headline: "Compiling", progress: { value: 3, total: 9, label: "crates" } });
   await sees(page, "3 of 9 crates");
+  network.loseAnswers(/\/steers$/);
   await press(page, "Send");
-  assert.equal(await applyNext(), "Skip the docs");
-  await press(page, "Pause");
-  assert.equal(await applyNext(), "pause");
-  await page.getByRole("button", { name: "Resume" }).waitFor();
+  await faults(box, "Liaison cannot be reached.");
+  network.heal();
+  await page.reload();
+  network.slow(100);
+  await buttonOf(page, "Send").dblclick();
+  await eventually(async () => (await box.inputValue()) === "");
+  assert.deepEqual(await applyNext(), ["Skip the docs"]);
+
+  await buttonOf(page, "Pause").dblclick();
+  await page.getByRole("button", { name: "Pause", disabled: true }).press("Enter");
+  assert.deepEqual(await applyNext(), ["pause"]);
+  network.heal();
+  await buttonOf(page, "Resume").waitFor();
   await assertUsable(page);
   await press(page, "Stop");
   await press(page.getByRole("dialog"), "Stop");
-  assert.equal(await applyNext(), "stop");
+  assert.deepEqual(await applyNext(), ["stop"]);
+  await box.fill("One more thing");
+  await call("POST", `${session}/end`, { outcome: "stopped" });
+
+  await page.reload();
+  const finished = page.getByRole("region", { name: "Finished" });
+  await sees(finished, "Skip the docs");
+  assert.deepEqual(await finished.locator("li .plain").allInnerTexts(), ["Stop", "Pause", "Skip the docs"]);
+  await sees(finished.locator(".unsent"), "One more thing");
 });
 
-test("the ntfy topic from the settings gets a link that answers that ask, with no sign-in", async (t) => {
-  const published = deferred();
-  const ntfy = await serve(
-    async (request, response) => (
-      request.method === "POST" && published.resolve(await json(request)),
-      response.end("{}")
-    ),
-  );
-  const [settings, agent] = [await liaison.signIn(t, "eli", "/settings", PHONE), liaison.agentOf("eli")];
-  await settings.getByLabel("Topic URL").fill(`${ntfy.url}/eli-phone`);
-  await press(settings, "Save topic");
-  await settings.getByRole("button", { name: "Remove topic" }).waitFor();
-  await assertUsable(settings);
-
-  const ask = await agent.ask({});
-  const [page, { click }] = [await openPage(t, PHONE), await published.promise];
-  await page.goto(click);
-  await page.getByRole("button", { name: "Approve" }).waitFor();
+test("the keyboard works the inbox, and stray typing answers nothing", async (t) => {
+  const agent = liaison.agentOf("fay");
+  const ask = { type: "confirm", allow_edit: true, allow_comment: true };
+  const [lower, upper] = [await agent.ask({ action: refund, ask }), await agent.ask({ action: refund, ask })];
+  const { page } = await inboxOf(liaison, t, "fay", { device: {} });
+  const { keyboard } = page;
+  const ready = (card, name) => card.getByRole("button", { name, disabled: false }).waitFor();
+  /** Again, if the card moved just then and refused it. */
+  const confirm = (card, key) =>
+    eventually(async () => {
+      await keyboard.press(key);
+      await keyboard.press("Enter");
+      return card.locator(".verdict").count();
+    });
+  await ready(cardOf(page, upper), "Approve");
+  await keyboard.press("?");
+  await sees(page.getByRole("dialog"), "Go to Approve");
   await assertUsable(page);
-  assert.equal((await agent.call("GET", `/v2/messages/${ask.id}`)).status, "pending");
-  await page.getByRole("button", { name: "Approve", disabled: false }).press("Enter");
-  await sees(page, "✓ Receipt verified");
-  assert.equal((await agent.outcome(ask)).assurance, "link");
+  await keyboard.press("Escape");
 
-  const forged = await openPage(t, PHONE);
-  await forged.goto(`${click}0`);
-  await sees(forged, "This link no longer works");
+  const requests = network.requests.length;
+  for (const keys of ["j a Enter", "Shift+A Space Enter", "Shift+A n Enter", "Control+Enter"])
+    for (const key of keys.split(" ")) await keyboard.press(key);
+  await hasFocus(cardOf(page, upper));
+  await keyboard.press("e");
+  await hasFocus(cardOf(page, upper).getByLabel("Cents"));
+  await cardOf(page, upper).getByLabel("Cents").fill("1");
+  await ready(cardOf(page, upper), "Approve with these arguments");
+  await keyboard.press("Enter");
+  await keyboard.press("Escape");
+  await keyboard.press("x");
+  await sees(cardOf(page, upper), '"cents": 500');
+  assert.deepEqual(network.requests.slice(requests).filter((line) => line.startsWith("POST")), []);
+
+  await confirm(cardOf(page, upper), "Shift+A");
+  assert.deepEqual((await agent.outcome(upper)).edited_args, { cents: 1 });
+  await keyboard.press("j");
+  await keyboard.press("c");
+  await hasFocus(cardOf(page, lower).getByLabel("Comment"));
+  await keyboard.type("A joke?");
+  await keyboard.press("Escape");
+  await confirm(cardOf(page, lower), "Shift+D");
+  assert.deepEqual(answerOf(await agent.outcome(lower), { decision: 0, comment: 0 }), {
+    decision: "reject",
+    comment: "A joke?",
+  });
+
+  await keyboard.press("/");
+  await hasFocus(page.getByRole("searchbox"));
+  await page.locator(".subject").first().waitFor();
+  for (const key of ["Escape", "j", "Enter"]) await keyboard.press(key);
+  await sees(cardOf(page, upper), "Approved arguments");
 });

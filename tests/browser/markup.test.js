@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { test } from "node:test";
-import { Liaison, press, say, scriptedModel, sees } from "./harness.js";
+import { Liaison, cardOf, press, say, scriptedModel, sees } from "./harness.js";
 
 const model = await scriptedModel();
 const liaison = await Liaison.start(model.config);
@@ -68,7 +68,7 @@ test("in the inbox", async (t) => {
     ],
     links: [{ ...each("label"), url: "https://example.com" }],
     attachments: [{ media: media.id, ...each("caption") }],
-    action: { ...each("name", "description"), args: { ...each("to"), reversed: "pay\u202eevil" } },
+    action: { ...each("name", "description"), args: { ...each("to"), reversed: "pay\u202eevil", [each("key").key]: 1 }, args_schema: { properties: { to: each("title", "description") } } },
     ask: { type: "choice", options: ["a", "b"].map((id) => ({ id, ...each("label", "description") })) },
   });
   await ask({ ask: { type: "text", suggestions: [each("suggestion").suggestion] } });
@@ -82,15 +82,20 @@ test("in the inbox", async (t) => {
     },
   });
   const withdrawn = await ask({});
+  await cardOf(page, withdrawn).waitFor();
   await call("POST", `/v2/messages/${withdrawn.id}/cancel`, each("reason"));
+  await assertShownAsText(page, names.map((_, n) => n + 1));
+  await sees(page.locator(".action"), "pay\\u202eevil");
+  await page.getByRole("link", { name: "History" }).click();
+  await page.locator(".subject").click();
+  await assertShownAsText(page, [names.length]);
+
+  const earlier = names.length;
+  await page.getByRole("link", { name: "Agents" }).click();
   const session = await call("POST", "/v2/sessions", each("title"));
   await call("PATCH", `/v2/sessions/${session.id}`, {
     ...each("headline"),
     progress: { value: 1, total: 2, ...each("label") },
   });
-  await assertShownAsText(
-    page,
-    names.map((_, n) => n + 1),
-  );
-  await sees(page.locator(".action"), "pay\\u202eevil");
+  await assertShownAsText(page, names.map((_, n) => n + 1).slice(earlier));
 });

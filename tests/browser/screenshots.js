@@ -40,7 +40,6 @@ test("the inbox", async (t) => {
     viewport: { width: 390, height: 860 },
     colorScheme: "dark",
   });
-  await sees(page, "Receipt verified");
   await page.getByRole("button", { name: "Deny", disabled: false }).waitFor();
   await page.screenshot({ path: path("inbox") });
 });

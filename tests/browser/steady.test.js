@@ -39,7 +39,7 @@ test("a new ask leaves the one being read in its place, and takes no answer at f
   const first = await agent.ask({ title: "Restart staging?" });
   await ready(cardOf(page, first));
   const offset = async () =>
-    (await cardOf(page, first).boundingBox()).y - (await page.locator("section").boundingBox()).y;
+    (await cardOf(page, first).boundingBox()).y - (await page.locator("section").first().boundingBox()).y;
   const before = await offset();
   await stopClock();
   const second = await agent.ask({ title: "Drop production?" });
@@ -126,8 +126,6 @@ test("an image that loads late holds the card that it moves, and the person's ow
 
   await page.setViewportSize({ width: 360, height: 300 });
   await page.clock.resume();
-  // In so small a window the alert covers the buttons.
-  await page.getByText("did not count").waitFor({ state: "hidden" });
   await ready(page);
   await stopClock();
   await page.locator(".page").evaluate((it) => it.scrollTo(0, it.scrollHeight));

@@ -41,6 +41,9 @@ export function Waiting({ query, senders }) {
   const showNewest = () => asks.reload().then(() => section.current?.scrollIntoView());
 
   const { items } = asks;
+  // Once all that is shown is settled, nothing can be pushed aside.
+  const isStale = asks.hasOverflowed && items?.every(({ status }) => status !== "pending");
+  useEffect(() => void (isStale && showNewest()), [isStale]);
   const isNarrowed = Boolean(project || agent || after);
   return html`
     <div class="filters"><${SenderFilters} query=${query} senders=${senders} /></div>
