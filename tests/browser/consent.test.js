@@ -3,7 +3,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { faults, hurry, inboxOf } from "./asks.js";
-import { Liaison, PHONE, answer, assertUsable, buttonOf, cardOf, eventually, openPage, press, say, sees } from "./harness.js";
+import {
+  Liaison,
+  PHONE,
+  answer,
+  assertUsable,
+  buttonOf,
+  cardOf,
+  eventually,
+  openPage,
+  press,
+  say,
+  sees,
+} from "./harness.js";
 
 const liaison = await Liaison.start();
 const action = { name: "refund", args: { cents: 500 } };
@@ -94,7 +106,14 @@ test("an edit stays in view until it is sent or discarded, and changes only what
   await assertUsable(page);
   await form.card.getByLabel("Cents").fill("250");
   await answer(form.card, "Approve with these arguments");
-  const changed = { cents: 250, é: 1e21, script: "a\r\nb", to: { city: "Bergen", zip: null }, speed: "fast", gift: true };
+  const changed = {
+    cents: 250,
+    é: 1e21,
+    script: "a\r\nb",
+    to: { city: "Bergen", zip: null },
+    speed: "fast",
+    gift: true,
+  };
   assert.deepEqual((await form.outcome()).edited_args, changed);
   await sees(form.card, "Receipt verified");
   assert.equal(await form.card.locator(".changed").count(), 5);

@@ -115,6 +115,7 @@ test("an answer survives a filter, a link, a reload, a cut and a new sign-in, an
   await rival.getByLabel("Your answer").fill("שלום, a long thought");
   assert.ok(await rival.getByLabel("Your answer").evaluate((it) => it.matches(":dir(rtl)")));
 
+  await press(page, "Filters");
   await page.getByLabel("Project").selectOption("Site");
   await card.waitFor({ state: "detached" });
   await follow(page, "Settings");
@@ -186,7 +187,10 @@ test("however many wait, the page stays small, and the history is one tap away a
   await sees(cardOf(page, { id }), "Withdrawn");
   assert.deepEqual(await page.evaluate(() => [...window.changed]), [id]);
   const isCount = (line) => line.endsWith("status=pending&limit=9");
-  assert.deepEqual(network.requests.slice(requests).filter((line) => line.includes("/v2/") && !isCount(line)), []);
+  assert.deepEqual(
+    network.requests.slice(requests).filter((line) => line.includes("/v2/") && !isCount(line)),
+    [],
+  );
 
   await follow(page, "History");
   const lists = (...titles) =>
@@ -194,6 +198,7 @@ test("however many wait, the page stays small, and the history is one tap away a
   await lists("Deploy?", "Deploy?", "Build 2", "Refund the toaster?", "Refund the kettle?");
   await page.getByRole("searchbox").fill("refu");
   await lists("Refund the toaster?", "Refund the kettle?");
+  await press(page, "Filters");
   await page.getByLabel("Decision").selectOption("Denied");
   await page.getByLabel("From", { exact: true }).fill("2020-01-01");
   await page.reload();
@@ -304,7 +309,10 @@ test("the keyboard works the inbox, and stray typing answers nothing", async (t)
   await keyboard.press("Escape");
   await keyboard.press("x");
   await sees(cardOf(page, upper), '"cents": 500');
-  assert.deepEqual(network.requests.slice(requests).filter((line) => line.startsWith("POST")), []);
+  assert.deepEqual(
+    network.requests.slice(requests).filter((line) => line.startsWith("POST")),
+    [],
+  );
 
   await confirm(cardOf(page, upper), "Shift+A");
   assert.deepEqual((await agent.outcome(upper)).edited_args, { cents: 1 });

@@ -68,7 +68,11 @@ test("in the inbox", async (t) => {
     ],
     links: [{ ...each("label"), url: "https://example.com" }],
     attachments: [{ media: media.id, ...each("caption") }],
-    action: { ...each("name", "description"), args: { ...each("to"), reversed: "pay\u202eevil", [each("key").key]: 1 }, args_schema: { properties: { to: each("title", "description") } } },
+    action: {
+      ...each("name", "description"),
+      args: { ...each("to"), reversed: "pay\u202eevil", [each("key").key]: 1 },
+      args_schema: { properties: { to: each("title", "description") } },
+    },
     ask: { type: "choice", options: ["a", "b"].map((id) => ({ id, ...each("label", "description") })) },
   });
   await ask({ ask: { type: "text", suggestions: [each("suggestion").suggestion] } });
@@ -84,7 +88,10 @@ test("in the inbox", async (t) => {
   const withdrawn = await ask({});
   await cardOf(page, withdrawn).waitFor();
   await call("POST", `/v2/messages/${withdrawn.id}/cancel`, each("reason"));
-  await assertShownAsText(page, names.map((_, n) => n + 1));
+  await assertShownAsText(
+    page,
+    names.map((_, n) => n + 1),
+  );
   await sees(page.locator(".action"), "pay\\u202eevil");
   await page.getByRole("link", { name: "History" }).click();
   await page.locator(".subject").click();

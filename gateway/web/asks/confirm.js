@@ -3,7 +3,7 @@
 import { exact, legible } from "../app/exact.js";
 import { Button } from "../ui/button.js";
 import { html } from "../ui/html.js";
-import { ArgumentEditor, useEditor } from "./editor.js";
+import { ArgumentEditor, EditAsJson, useEditor } from "./editor.js";
 import { Fold, useFold } from "./fold.js";
 import { canonical } from "./receipt.js";
 
@@ -72,6 +72,6 @@ export function useConfirm({ message, ask, respond }) {
     actions: fold.isOpen ? [approveEdit, ...others.map(button)] : options.map(button),
     extra:
       ask.allow_edit &&
-      html`<${Fold} fold=${fold} title="Edit the arguments" icon="pencil" shortcut="e"><${ArgumentEditor} editor=${editor} /><//>`,
+      html`<${Fold} fold=${fold} title="Edit the arguments" icon="pencil" shortcut="e" action=${html`<${EditAsJson} editor=${editor} />`}><${ArgumentEditor} editor=${editor} /><//>`,
   };
 }

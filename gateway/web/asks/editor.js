@@ -63,7 +63,7 @@ function readWhole(json) {
 
 /** @param {{editor: Editor}} props */
 export function ArgumentEditor({ editor }) {
-  const { inputs, json, setJson, read } = editor;
+  const { inputs, json, setJson } = editor;
   if (json !== undefined) {
     const draft = { value: json, set: setJson };
     return html`<${Field} as="textarea" class="code" dir="ltr" label="Arguments, as JSON" name=${WHOLE} draft=${draft} ...${AS_TYPED} />`;
@@ -75,9 +75,13 @@ export function ArgumentEditor({ editor }) {
   return html`
     <div class="stack" onKeyDown=${keepEnter}>
       ${inputs.map((input) => html`<${ArgumentInput} key=${input.id} input=${input} editor=${editor} />`)}
-      <p><${Button} class="quiet" icon="braces" onClick=${() => setJson(jsonOf(read()))}>Edit as JSON<//></p>
     </div>
   `;
+}
+
+/** Turns the form into JSON, with what was changed so far. @param {{editor: Editor}} props */
+export function EditAsJson({ editor: { json, setJson, read } }) {
+  return json === undefined && html`<${Button} icon="braces" onClick=${() => setJson(jsonOf(read()))}>Edit as JSON<//>`;
 }
 
 /** @param {{input: Input, editor: Editor}} props @returns {import("../ui/html.js").Children} */

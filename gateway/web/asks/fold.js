@@ -42,7 +42,7 @@ export function Fold({ fold, title, icon, shortcut, action, children }) {
         html`
           <div class="stack">
             ${children}
-            <div class="row">${action}<${Button} class="quiet" onClick=${discard}>Discard<//></div>
+            <div class="row">${action}<${Button} onClick=${discard}>Discard<//></div>
           </div>
         `
       }

@@ -16,7 +16,7 @@ import { AskCard, titleOf } from "./card.js";
 import { useLiveList } from "./live.js";
 import { Origin, requesterOf } from "./origin.js";
 import { VERDICTS, Verdict } from "./outcome.js";
-import { Filter, Pager, SenderFilters, isFromSender, narrow } from "./query.js";
+import { Filter, Filters, Pager, SenderFilters, isFromSender, narrow } from "./query.js";
 
 /** @typedef {import("./types.js").AskMessage} AskMessage */
 /** @typedef {import("./query.js").Query} Query */
@@ -24,6 +24,7 @@ import { Filter, Pager, SenderFilters, isFromSender, narrow } from "./query.js";
 const PAGE = 50;
 const ROOM = 100;
 const MAX_SEARCH = 200;
+const WIDE = matchMedia("(width >= 40rem)");
 
 /** What each choice of the filter asks the server for. */
 const DECISIONS = /** @type {const} */ ({
@@ -59,11 +60,7 @@ export function History({ query, senders }) {
     {
       load: (signal) => api.get("/v2/messages", { query: { ...filters, after, limit: PAGE }, signal }),
       admits: (item) =>
-        !isSearched &&
-        !after &&
-        KINDS.includes(item.kind) &&
-        item.status !== "pending" &&
-        isFromSender(item, query),
+        !isSearched && !after && KINDS.includes(item.kind) && item.status !== "pending" && isFromSender(item, query),
       room: ROOM,
     },
     [words, decision, from, to, project, agent, after],
@@ -75,19 +72,15 @@ export function History({ query, senders }) {
     ? html`<${Placeholder} icon="search" title="Nothing matches"><p>Try other words, or fewer filters.</p><//>`
     : html`<${Placeholder} icon="rotate-ccw-clock" title="No history yet"><p>What you have answered is kept here.</p><//>`;
   return html`
-    <search class="stack">
-      <${SearchBox} words=${q ?? ""} />
-      <div class="filters">
-        <${Filter} type="date" label="From" name="from" max=${to} query=${query} />
-        <${Filter} type="date" label="To" name="to" min=${from} query=${query} />
-        <${Filter} as="select" label="Decision" name="decision" query=${query}>
-          <option value="">All</option>
-          ${Object.keys(DECISIONS).map((key) => html`<option value=${key}>${VERDICTS[key][0]}</option>`)}
-        <//>
-        <${SenderFilters} query=${query} senders=${senders} />
-        ${isNarrowed && html`<a class="button quiet" href="/inbox/history"><${Icon} name="x" />Clear</a>`}
-      </div>
-    </search>
+    <${Filters} isSet=${Boolean(decision || from || to || project || agent)} startsOpen=${WIDE.matches} above=${html`<${SearchBox} words=${q ?? ""} />`}>
+      <${Filter} type="date" label="From" name="from" max=${to} query=${query} />
+      <${Filter} type="date" label="To" name="to" min=${from} query=${query} />
+      <${Filter} as="select" label="Decision" name="decision" query=${query}>
+        <option value="">All</option>
+        ${Object.keys(DECISIONS).map((key) => html`<option value=${key}>${VERDICTS[key][0]}</option>`)}
+      <//>
+      <${SenderFilters} query=${query} senders=${senders} />
+    <//>
     <p class="unseen" role="status">${isNarrowed && shown && `${shown.length}${next ? " or more" : ""} found`}</p>
     ${shown ? html`<${Problem} error=${error} />` : html`<${Pending} error=${error} />`}
     ${hasOverflowed && html`<p><${Button} icon="refresh-cw" onClick=${reload}>Show newer entries<//></p>`}
@@ -115,7 +108,7 @@ function SearchBox({ words }) {
   // Back, or a link, has changed the URL.
   useLayoutEffect(() => void (settled !== words && set(words)), [words]);
   return html`
-    <div class="search">
+    <div class="search" role="search">
       <${Icon} name="search" />
       <${Field} type="search" label="Search the inbox" hideLabel name="q" placeholder="Search" maxlength=${MAX_SEARCH} autocomplete="off" draft=${{ value, set }} />
     </div>
@@ -131,10 +124,11 @@ function EntryView({ message, onChange }) {
     <li>
       <details data-entry=${message.id} onToggle=${(/** @type {any} */ event) => setOpen(event.target.open)}>
         <summary>
-          <bdi class="subject">${titleOf(message)}</bdi>
-          <${Verdict} message=${message} />
-          <span class="from"><${Origin} message=${message} />${requester && html` · for <bdi>${legible(requester)}</bdi>`}</span>
-          <${Timestamp} time=${message.created_at} />
+          <span><bdi class="subject">${titleOf(message)}</bdi><${Timestamp} time=${message.created_at} /></span>
+          <span>
+            <span class="from"><${Origin} message=${message} />${requester && html` · for <bdi>${legible(requester)}</bdi>`}</span>
+            <${Verdict} message=${message} />
+          </span>
         </summary>
         ${isOpen && html`<${AskCard} api=${api} message=${message} onChange=${onChange} />`}
       </details>

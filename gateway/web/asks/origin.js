@@ -14,7 +14,9 @@ export const requesterOf = (message) => requesterField(message)?.value;
 
 /** A sender chooses its names, so they come after a word that it does not choose. @param {{message: AskMessage}} props */
 export function Origin({ message: { operation, kind, project_name, sender, source } }) {
-  const names = operation ? [sender.name] : [kind !== "steer" && "API key", project_name, sender.name, source];
+  const names = operation
+    ? ["Assistant", sender.name]
+    : [kind !== "steer" && "API key", project_name, sender.name, source];
   return html`<${Names} names=${names} />`;
 }
 

@@ -3,12 +3,15 @@
 import { useSession } from "../app/context.js";
 import { legible } from "../app/exact.js";
 import { go } from "../app/navigation.js";
+import { IconButton } from "../ui/button.js";
 import { Field } from "../ui/form.js";
 import { useLoad } from "../ui/hooks.js";
 import { html } from "../ui/html.js";
 import { Icon } from "../ui/icon.js";
+import { useState } from "../vendor/hooks.js";
 
 /** @typedef {Record<string, string | undefined>} Query */
+/** @typedef {import("../ui/html.js").Children} Children */
 
 /** This page's URL with some parameters changed. One that is empty is left out. @param {Query} changes */
 function urlWith(changes) {
@@ -19,6 +22,21 @@ function urlWith(changes) {
 
 /** Changes a filter, and so returns to the first page. @param {Query} changes */
 export const narrow = (changes) => go(urlWith({ ...changes, after: undefined }), { replace: true });
+
+/**
+ * A list's filters, behind a button. They are in view from the start if one is set. What is `above` them always is.
+ * @param {{isSet: boolean, startsOpen?: boolean, above?: Children, children: Children}} props
+ */
+export function Filters({ isSet, startsOpen = false, above, children }) {
+  const [isOpen, setOpen] = useState(isSet || startsOpen);
+  return html`
+    <${IconButton} class="quiet filter-toggle" icon="funnel" label="Filters" aria-expanded=${isOpen} data-set=${isSet} onClick=${() => setOpen(!isOpen)} />
+    ${above}
+    <div class="filters" hidden=${!isOpen}>
+      ${children} ${isSet && html`<a class="button quiet" href=${location.pathname}><${Icon} name="x" />Clear</a>`}
+    </div>
+  `;
+}
 
 /** A `Field` that is one parameter. @param {{query: Query, name: string, clears?: string, [attribute: string]: unknown}} props */
 export function Filter({ query, name, clears, ...props }) {
@@ -44,7 +62,6 @@ export function useSenders() {
 /** @param {{query: Query, senders: Senders}} props */
 export function SenderFilters({ query, senders }) {
   const { projects = [], agents = [] } = senders ?? {};
-  if (projects.length < 2 && agents.length < 2 && !query.project && !query.agent) return null;
   /** @param {{id: string, name: string}[]} items */
   const options = (items) => items.map(({ id, name }) => html`<option value=${id}>${legible(name)}</option>`);
   return html`

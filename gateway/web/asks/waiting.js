@@ -12,7 +12,7 @@ import { Arrivals } from "./arrivals.js";
 import { AskCard } from "./card.js";
 import { newestFirst, withoutReplaced } from "./history.js";
 import { useLiveList } from "./live.js";
-import { Pager, SenderFilters, isFromSender } from "./query.js";
+import { Filters, Pager, SenderFilters, isFromSender } from "./query.js";
 
 /** @typedef {import("./types.js").AskMessage} AskMessage */
 /** @typedef {import("./query.js").Query} Query */
@@ -46,7 +46,7 @@ export function Waiting({ query, senders }) {
   useEffect(() => void (isStale && showNewest()), [isStale]);
   const isNarrowed = Boolean(project || agent || after);
   return html`
-    <div class="filters"><${SenderFilters} query=${query} senders=${senders} /></div>
+    <${Filters} isSet=${Boolean(project || agent)}><${SenderFilters} query=${query} senders=${senders} /><//>
     <section class="stack" aria-label="Waiting for you" ref=${section}>
       ${items ? html`<${Problem} error=${asks.error} />` : html`<${Pending} error=${asks.error} />`}
       ${items?.map((message) => html`<${ListedCard} key=${message.id} api=${api} message=${message} onChange=${asks.take} />`)}
