@@ -41,7 +41,7 @@ test("each ask type arrives live, is answered, and says how, with a receipt that
       async fillIn(card) {
         await card.getByText("Add a comment").click();
         await card.getByLabel("Comment").fill("Not today");
-        await answer(card, "Next week Does not approve");
+        await answer(card, "Next week");
       },
     },
     {
