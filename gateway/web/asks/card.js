@@ -134,7 +134,11 @@ function isSettledBy({ resolution }, answer) {
 function Unsent({ message, wasTooLate }) {
   const { typed, discard, exists } = useAnswerDraft(message);
   const words = wordsIn(typed);
-  const isKept = words.length > 0 && message.title !== null && (wasTooLate || !message.resolution);
+  const { resolution } = message;
+  const sent = [resolution?.text, resolution?.comment].map((text) => text?.trim());
+  // More may have been typed while the answer was on its way, or the answer may have come from another device.
+  const hasMore = [typed.text, typed.comment, typed.reply].some((text) => text?.trim() && !sent.includes(text.trim()));
+  const isKept = words.length > 0 && message.title !== null && (wasTooLate || !resolution || hasMore);
   useLayoutEffect(() => {
     forgetSending(`answer/${message.id}`);
     if (exists && !isKept) discard();

@@ -3,6 +3,7 @@
 import { useSession } from "../app/context.js";
 import { Button } from "../ui/button.js";
 import { html } from "../ui/html.js";
+import { memo } from "../ui/memo.js";
 import { Pending, Placeholder, Problem } from "../ui/notices.js";
 import { useLiveList } from "./live.js";
 import { Pager } from "./query.js";
@@ -12,6 +13,8 @@ import { SessionCard } from "./session-card.js";
 
 const PAGE = 10;
 const ROOM = 20;
+
+const ListedSession = memo(SessionCard);
 
 /** @param {"running" | "paused" | "ended"} status @param {string | undefined} after @param {(item: any) => unknown} [admits] */
 function useSessions(status, after, admits) {
@@ -28,7 +31,7 @@ export function Sessions({ query }) {
   const running = useSessions(
     "running",
     query.running,
-    (item) => item.object === "session" && !paused.items?.some(({ id }) => id === item.id),
+    (item) => item.object === "session" && ![paused, ended].some(({ items }) => items?.some(({ id }) => id === item.id)),
   );
   const error = running.error ?? paused.error ?? ended.error;
   if (!running.items || !paused.items || !ended.items) return html`<${Pending} error=${error} />`;
@@ -39,7 +42,7 @@ export function Sessions({ query }) {
   const cardsOf = (sessions) =>
     sessions
       .filter(({ id }) => !shown.has(id) && shown.add(id))
-      .map((it) => html`<${SessionCard} key=${it.id} session=${it} />`);
+      .map((it) => html`<${ListedSession} key=${it.id} session=${it} />`);
   const [atWork, finished] = [cardsOf([...paused.items, ...running.items]), cardsOf(ended.items)];
   return html`
     <${Problem} error=${error} />
