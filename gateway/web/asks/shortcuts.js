@@ -52,7 +52,9 @@ function move(current, step) {
 /** Goes to what a card offers under `key`. @param {Element} item @param {string} key */
 function reach(item, key) {
   const target = find(item, `[data-shortcut="${key}"]`) ?? (key === "r" ? find(item, `form :is(${FIELDS})`) : null);
-  if (!target?.matches("summary")) return target?.focus();
+  // Otherwise Enter would press whatever had the focus before.
+  if (!target) return select(item);
+  if (!target.matches("summary")) return target.focus();
   const fold = /** @type {HTMLDetailsElement} */ (target.parentElement);
   if (key === "x" || !fold.open) target.click();
   afterRender(() => find(fold, FIELDS)?.focus());
@@ -81,7 +83,8 @@ export function Shortcuts() {
     if (!areOn.value || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     if (document.querySelector("dialog[open]")) return;
     const item = target.closest(ITEMS);
-    if (key === "Escape") return item ? select(item) : target.blur();
+    // Escape would also empty the search box.
+    if (key === "Escape") return (event.preventDefault(), item ? select(item) : target.blur());
     if (target.matches(TYPED_IN) || key.length > 1) return;
 
     // Any character but a shortcut takes the focus off that button, and so does the space that would press it.
