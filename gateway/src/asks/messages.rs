@@ -57,6 +57,8 @@ pub struct Filters {
     session: Option<String>,
     kind: Option<Kind>,
     status: Option<Status>,
+    /// `true` keeps only the statuses `sent`, `answered`, `expired` and `cancelled`: an inbox's history.
+    settled: Option<bool>,
     /// `1` or `true` leaves out what is older than the operator's cut-over.
     cutover: Option<String>,
     /// Words that a message must all have, in any letter case. The last also matches as a prefix.
@@ -100,6 +102,7 @@ pub async fn list(
         kind: filters.kind.to_proto(),
         status: filters.status.to_proto(),
         cutover: opts_in || capabilities.lists("hitl_cutover_v1"),
+        settled: filters.settled == Some(true),
         query: filters.q,
         decision: filters.decision.to_proto(),
         created_after: filters.created_after.map(|moment| moment.0.into()),

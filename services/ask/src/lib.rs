@@ -49,5 +49,6 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/0007_ending_access.sql"),
         include_str!("../migrations/0008_list_indexes.sql"),
         include_str!("../migrations/0009_search.sql"),
+        include_str!("../migrations/0010_device_health.sql"),
     ],
 };

@@ -39,6 +39,11 @@ async fn every_filter_pages_in_both_directions_for_a_key_and_for_a_person() {
         ("kind=notify", "c"),
         ("kind=steer", ""),
         ("status=pending", "de"),
+        ("settled=true", "abc"),
+        ("settled=true&kind=ask&project=myapp", "ab"),
+        ("settled=true&status=pending", ""),
+        ("settled=true&q=b", "b"),
+        ("settled=true&q=d", ""),
         ("status=answered&kind=ask", "a"),
     ] {
         for (client, expected) in [(&agent, oldest_first.to_owned()), (&ana, oldest_first.replace('e', ""))] {

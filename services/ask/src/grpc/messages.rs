@@ -78,6 +78,7 @@ impl MessageService for Api {
             kind: parse::field("kind", request.kind)?,
             status: parse::field("status", request.status)?,
             decision: parse::field("decision", request.decision)?,
+            settled: request.settled,
             words: request.query.as_deref(),
             since: self
                 .cx

@@ -23,6 +23,7 @@ pub struct ListFilter<'a> {
     pub session: Option<&'a str>,
     pub kind: Option<Kind>,
     pub status: Option<Status>,
+    pub settled: bool,
     pub decision: Option<Decision>,
     pub words: Option<&'a str>,
     pub since: Option<Time>,
@@ -54,6 +55,7 @@ async fn query(conn: &mut Conn, actor: &Actor, filter: &ListFilter<'_>) -> Resul
     let mut query = Query {
         kind: filter.kind,
         status: filter.status,
+        settled: filter.settled,
         decision: filter.decision,
         words: filter.words.and_then(search::Query::parse),
         since: filter.since.unwrap_or(all.since),

@@ -18,6 +18,8 @@ use crate::{
     tenant::Tenant,
 };
 
+const SETTLED: [Status; 4] = [Status::Sent, Status::Answered, Status::Expired, Status::Cancelled];
+
 pub struct Query {
     /// Only this person's inbox, which hides notices that have expired.
     pub recipient: Option<RecipientId>,
@@ -27,6 +29,8 @@ pub struct Query {
     pub session: Option<SessionId>,
     pub kind: Option<Kind>,
     pub status: Option<Status>,
+    /// Only the statuses in [`SETTLED`].
+    pub settled: bool,
     /// In an inbox, only a decision that the recipient made.
     pub decision: Option<Decision>,
     pub words: Option<search::Query>,
@@ -52,6 +56,7 @@ impl Query {
             words,
             since,
             until,
+            settled: false,
             with_operations: true,
         }
     }
@@ -71,12 +76,15 @@ impl Query {
             Some(Kind::Notify) => &[Sent],
             Some(Kind::Ask) => &[Pending, Answered, Expired, Cancelled],
             Some(Kind::Steer) => &[Queued, Leased, Received, Applied, Rejected, Uncertain, Cancelled],
+            None if self.settled => &SETTLED,
             None => return vec![self.status],
         };
+        let possible = of_kind.iter().filter(|status| !self.settled || SETTLED.contains(status));
+        let possible = possible.copied().map(Some);
         match self.status {
-            Some(status) => Vec::from_iter(of_kind.contains(&status).then_some(Some(status))),
-            None if self.session.is_some() => vec![None],
-            None => of_kind.iter().copied().map(Some).collect(),
+            Some(_) => possible.filter(|status| *status == self.status).collect(),
+            None if self.session.is_some() && !self.settled => vec![None],
+            None => possible.collect(),
         }
     }
 }

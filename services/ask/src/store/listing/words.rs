@@ -52,12 +52,16 @@ pub(super) async fn candidates(
     rest.retain(|it| if step.oldest_first { *it > reached } else { *it < reached });
     rest.sort_unstable_by(|a, b| if step.oldest_first { a.cmp(b) } else { b.cmp(a) });
     let ids = Vec::from_iter(rest.into_iter().map(|it| it.subject));
+    let statuses = if query.settled { query.statuses() } else { vec![query.status] };
     for ids in ids.chunks(rows) {
         let matches = finder.check(conn, ids).await?;
         let matching = ids.iter().filter(|id| matches.contains_key(*id));
-        let args = Vec::from_iter(
-            matching.map(|id| arguments(tenant, query, &step, query.status, Some(id.as_str()))),
-        );
+        let mut args = Vec::new();
+        for id in matching {
+            args.extend(
+                statuses.iter().map(|status| arguments(tenant, query, &step, *status, Some(id.as_str()))),
+            );
+        }
         let sql = sql_by_id(query)[usize::from(step.oldest_first)];
         for row in conn.all_for_each(sql, &args).await?.into_iter().flatten() {
             found.push(Listed::read(row)?);
