@@ -286,6 +286,7 @@ test("an approver's comment is for the record unless they share it, and a key ca
     const ask = await eventually(async () => (await api("GET", "/v2/messages?status=pending")).data[0]);
     const card = cardOf(boss, ask);
     await sees(card, "From an assistant");
+    await sees(card, "Allow “Add to watchlist”?");
     await sees(card, "Requested by Ana Silva (m-17)");
     await card.getByText("Add a comment").click();
     await sees(card, "It is for the record.");

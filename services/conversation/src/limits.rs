@@ -58,6 +58,8 @@ pub const CAPABILITIES: usize = 500;
 pub const DESCRIPTION: usize = 32_000;
 /// Those of them that an ask shows.
 pub const SHOWN_DESCRIPTION: usize = 2000;
+/// Of a tool's title, so that it fits in that of an ask.
+pub const SHOWN_TITLE: usize = 100;
 pub const SCHEMA_BYTES: usize = 64 << 10;
 pub const CALLS_PER_STEP: usize = 128;
 pub const STEP_BYTES: usize = 4 << 20;

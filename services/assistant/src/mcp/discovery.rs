@@ -88,9 +88,11 @@ fn capability(name: &str, tool: &Value) -> Result<Capability, String> {
     }
     liaison_schema::Schema::compile(schema)
         .map_err(|cause| format!("has an unusable inputSchema: {cause}"))?;
+    let title = tool["title"].as_str().or(tool["annotations"]["title"].as_str()).unwrap_or_default();
     let description = tool["description"].as_str().or(tool["title"].as_str()).unwrap_or_default();
     Ok(Capability {
         name: name.into(),
+        title: cut(title, MAX_DESCRIPTION).replace('\0', ""),
         description: cut(description, MAX_DESCRIPTION).replace('\0', ""),
         input_schema,
         read_only: tool["annotations"]["readOnlyHint"] == true,

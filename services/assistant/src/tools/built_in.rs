@@ -52,6 +52,7 @@ pub fn capability(name: &str, description: &str, properties: Value, required: &[
     let input_schema = json!({"type": "object", "properties": properties, "required": required}).to_string();
     Capability {
         name: name.into(),
+        title: String::new(),
         description: description.into(),
         input_schema,
         read_only: true,

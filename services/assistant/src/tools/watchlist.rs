@@ -22,12 +22,8 @@ pub enum Action {
 
 pub fn capability() -> Capability {
     let id = json!({"id": {"type": "string", "description": "The listing's id"}});
-    built_in::mutating(built_in::capability(
-        NAME,
-        "Add a listing to the member's watchlist document.",
-        id,
-        &["id"],
-    ))
+    let adding = built_in::capability(NAME, "Add a listing to the member's watchlist document.", id, &["id"]);
+    built_in::mutating(Capability { title: "Add to watchlist".into(), ..adding })
 }
 
 impl Action {

@@ -62,8 +62,11 @@ pub fn consent(operation: &Operation, reason: Option<&str>, to: &[String], ttl: 
     let fields =
         facts.map(|(label, value)| value.map(|value| json!({"label": label, "value": cut(value, 200)})));
     let fields: Vec<_> = fields.into_iter().flatten().collect();
+    // A tool's own title only heads the ask. Its name, which is what runs, is in the action.
+    let title =
+        if tool.title.is_empty() { format!("Allow {name}?") } else { format!("Allow “{}”?", tool.title) };
     let rest = json!({
-        "title": format!("Allow {name}?"),
+        "title": title,
         "body": reason,
         "fields": (!fields.is_empty()).then_some(fields),
         "ask": {"type": "confirm", "options": options, "allow_edit": allow_edit, "allow_comment": true},

@@ -180,6 +180,8 @@ pub struct Call {
 #[derive(Debug, Clone, Default)]
 pub struct Tool {
     pub effect: ToolEffect,
+    /// What people call it, or empty.
+    pub title: String,
     pub description: String,
     /// Edited arguments must fit it too. Empty once the operation has ended.
     pub input_schema: String,

@@ -93,6 +93,7 @@ impl ProposedCall {
                 (false, true) => ToolEffect::Idempotent,
                 (false, false) => ToolEffect::Write,
             },
+            title: text::cut(capability.title.trim(), limits::SHOWN_TITLE).into(),
             description: text::cut(&capability.description, limits::SHOWN_DESCRIPTION).into(),
             input_schema: capability.input_schema,
             request_ttl: agents_ttl.map_or(terms.request_ttl, |ttl| terms.request_ttl.min(ttl)),

@@ -42,7 +42,11 @@ impl Operation {
             // An ask opens, and a turn is replaced, with no change to the operation.
             revision: 3 * self.version - i64::from(is_opening) + i64::from(replaced),
             tool: self.call.capability.clone(),
-            title: title(&self.call.capability),
+            title: if self.tool.title.is_empty() {
+                title(&self.call.capability)
+            } else {
+                self.tool.title.clone()
+            },
             status: self.call_status().into(),
             arguments: (!self.erased).then(|| start(&self.call.arguments, limits::SHOWN_ARGUMENT_BYTES)),
             detail: self.detail().map(|text| start(text, limits::SHOWN_DETAIL_BYTES)),

@@ -37,8 +37,9 @@ pub fn capabilities(capabilities: &[Capability]) -> Result<()> {
         "bytes",
     )?;
     let mut names = HashSet::new();
-    for Capability { name, description, input_schema, .. } in capabilities {
+    for Capability { name, title, description, input_schema, .. } in capabilities {
         handle("name", name)?;
+        free_text("title", title, limits::DESCRIPTION)?;
         free_text("description", description, limits::DESCRIPTION)?;
         at_most("input_schema", input_schema.len(), limits::SCHEMA_BYTES, "bytes")?;
         let unusable = |cause| {

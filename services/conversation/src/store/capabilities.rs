@@ -24,9 +24,9 @@ impl Declared {
 }
 
 fn read(row: Row) -> Result<Declared> {
-    let stored::Capability { name, description, input_schema, read_only, idempotent, internal } =
+    let stored::Capability { name, title, description, input_schema, read_only, idempotent, internal } =
         required(row.message("record")?, "capability")?;
-    let capability = Capability { name, description, input_schema, read_only, idempotent, internal };
+    let capability = Capability { name, title, description, input_schema, read_only, idempotent, internal };
     Ok(Declared { kind: row.get("kind")?, source: row.get("source")?, capability })
 }
 
@@ -50,8 +50,10 @@ pub async fn names(conn: &mut Conn, kind: &str) -> Result<Vec<ToolName>> {
 pub async fn set(tx: &mut Tx, kind: &str, source: &str, capability: &Capability) -> Result<bool> {
     let sql = "INSERT INTO capabilities (kind, name, source, record) VALUES ($1, $2, $3, $4)
                ON CONFLICT (kind, name) DO UPDATE SET record = $4 WHERE capabilities.source = $3";
-    let Capability { name, description, input_schema, read_only, idempotent, internal } = capability.clone();
-    let record = stored::Capability { name, description, input_schema, read_only, idempotent, internal };
+    let Capability { name, title, description, input_schema, read_only, idempotent, internal } =
+        capability.clone();
+    let record =
+        stored::Capability { name, title, description, input_schema, read_only, idempotent, internal };
     tx.execute(sql, args![kind, &record.name, source, &record.encode_to_vec()]).await.map(|rows| rows > 0)
 }
 
