@@ -248,10 +248,12 @@ export class Conversation {
   /** Those from the oldest message of a page on. @param {{messages: Message[], hasEarlier: boolean}} page @param {AbortSignal} [signal] */
   async #loadToolCalls({ messages, hasEarlier }, signal, upTo = "") {
     if (!this.nodes.includes("tool_calls:1")) return;
-    for (let from = hasEarlier ? (messages[0]?.seq ?? 0) : 0, isDone = false; !isDone;) {
-      const page = await this.client.call("GET", `${this.path}/tool-calls?from_seq=${from}${upTo}`, { signal });
-      putToolCalls(this.state, page.toolCalls);
-      [from, isDone] = [Math.max(page.toolCalls.at(-1)?.seq ?? 0, from + 1), !page.hasMore];
+    for (let from = `from_seq=${(hasEarlier && messages[0]?.seq) || 0}`; from;) {
+      const { toolCalls, hasMore } = await this.client.call("GET", `${this.path}/tool-calls?${from}${upTo}`, {
+        signal,
+      });
+      putToolCalls(this.state, toolCalls);
+      from = hasMore ? `from_seq=${toolCalls.at(-1).seq}&after_id=${toolCalls.at(-1).id}` : "";
     }
   }
 

@@ -13,7 +13,8 @@ const nextFrame = (page) => page.evaluate(() => new Promise(requestAnimationFram
 async function meter(t, page) {
   const devTools = await page.context().newCDPSession(page);
   await devTools.send("Performance.enable", { timeDomain: "threadTicks" });
-  const spent = async () => (await devTools.send("Performance.getMetrics")).metrics.find((it) => it.name === "TaskDuration").value;
+  const spent = async () =>
+    (await devTools.send("Performance.getMetrics")).metrics.find((it) => it.name === "TaskDuration").value;
   return async (what, count, work) => {
     const before = await spent();
     await work(count);
@@ -28,7 +29,13 @@ test("a conversation of 2,000 messages", async (t) => {
   const count = () => page.evaluate(() => document.querySelector(".messages").childElementCount);
   await eventually(count);
   await measure("Loading 100 earlier messages", 19, () =>
-    eventually(async () => (await page.evaluate(() => document.querySelector(".transcript").scrollTo(0, 0)), await sleep(300), (await count()) >= 2000)),
+    eventually(
+      async () => (
+        await page.evaluate(() => document.querySelector(".transcript").scrollTo(0, 0)),
+        await sleep(300),
+        (await count()) >= 2000
+      ),
+    ),
   );
   await measure("A frame of scrolling", 200, (frames) =>
     log.evaluate(async (log, frames) => {

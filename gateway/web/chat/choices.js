@@ -12,7 +12,7 @@ import { send } from "./outbox.js";
 const DOUBLE_TAP_MS = 800;
 
 /** @param {{block: import("../app/api-types.js").Schema["ChoicesBlock"], isInert?: boolean}} props */
-export function Choices({ block: { label, selectionType, choices }, isInert }) {
+export function Choices({ block: { label, selectionType, choices = [] }, isInert }) {
   const [session, chat, lastSaid] = [useSession(), useChat(), useRef(0)];
   const labels = choices.map((choice) => choice.label);
   /** @param {string} text */

@@ -20,6 +20,7 @@ export const PARTICIPANT = "/participants/{target_member_id}";
 const ROLES = { owner: "Owner", member: "Member", invited: "Invited" };
 const DELETING =
   "Its messages and documents are deleted for everybody. The record of actions that ran, with their arguments and approvals, stays in the audit.";
+const UNKNOWN = html`<small class="caution">Nobody with this id has used the chat yet. Check that it is right.</small>`;
 
 /** @param {Summary} summary */
 const membersOf = ({ participants }) => participants.filter((it) => it.participantType === "member");
@@ -94,7 +95,7 @@ function Rename({ title, onChange }) {
 }
 
 /** @param {{member: Member, mayManage: boolean, onChange: () => Promise<void>}} props */
-function Participant({ member: { memberId, displayName, role }, mayManage, onChange }) {
+function Participant({ member: { memberId, displayName, role, known }, mayManage, onChange }) {
   const [{ api }, { me }] = [useChat(), useSession()];
   const [name, path] = [displayName ?? memberId, { target_member_id: memberId }];
   const promote = async () => {
@@ -109,7 +110,7 @@ function Participant({ member: { memberId, displayName, role }, mayManage, onCha
   const isMe = memberId === me.member;
   return html`
     <li>
-      <span><bdi>${name}</bdi>${isMe ? " (you)" : name !== memberId && html` <small>${memberId}</small>`}</span>
+      <span><bdi>${name}</bdi>${isMe ? " (you)" : name !== memberId && html` <small>${memberId}</small>`}${known === false && UNKNOWN}</span>
       ${mayManage && role === "member" && html`<${Button} class="quiet" aria-label="Make owner: ${name}" onClick=${promote}>Make owner<//>`}
       <span class="tag">${ROLES[role]}</span>
       ${mayManage && !isMe && html`<${IconButton} icon="x" label="Remove ${name}" onClick=${remove} />`}
@@ -124,7 +125,8 @@ function Invite({ members, onChange }) {
   const invite = async () => {
     const [typed, who] = [draft.value, draft.value.trim()];
     if (!who) throw new FieldError("member", "Say whom to invite.");
-    if (members.some((it) => it.memberId === who)) throw new FieldError("member", `${who} is here already.`);
+    const isHere = members.some((it) => it.memberId === who || it.displayName?.toLowerCase() === who.toLowerCase());
+    if (isHere) throw new FieldError("member", `${who} is here already.`);
     await api.patch(PARTICIPANT, { path: { target_member_id: who }, body: { role: "invited" } });
     await onChange();
     draft.discardIf(typed);

@@ -29,19 +29,19 @@ export function HeaderActions({ summary }) {
 /** @param {{onClose: () => void}} props */
 function Export({ onClose }) {
   const [{ conversation }, { client }] = [useChat(), useSession()];
-  /** @param {string} format */
-  const save = (format) => async () => {
-    const response = await client.fetch("GET", `${conversation.path}/export?format=${format}`);
+  /** @param {string} query */
+  const save = (query) => async () => {
+    const response = await client.fetch("GET", `${conversation.path}/export?${query}`);
     const content = await response.blob().catch(() => Promise.reject(new Error("The export broke off. Try again.")));
     saveFile(content, nameIn(response.headers.get("content-disposition") ?? ""));
     onClose();
   };
   return html`
     <${Dialog} title="Export" onClose=${onClose}>
-      <p>Save this conversation as a file: Markdown to read, or JSON for a program.</p>
+      <p>Save this conversation as a file: Markdown to read, or JSON, which also has all that was replaced.</p>
       <div class="row">
-        <${Button} class="primary" icon="file-text" onClick=${save("markdown")}>Markdown<//>
-        <${Button} icon="braces" onClick=${save("json")}>JSON<//>
+        <${Button} class="primary" icon="file-text" onClick=${save("format=markdown")}>Markdown<//>
+        <${Button} icon="braces" onClick=${save("format=json&include_replaced=true")}>JSON<//>
       </div>
     <//>
   `;

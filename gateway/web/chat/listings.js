@@ -47,9 +47,9 @@ export function ListingCard({ block: listing }) {
   `;
 }
 
-/** @param {{block: {items: Listing[]}}} props */
+/** @param {{block: {items?: Listing[]}}} props */
 export function SearchResults({ block }) {
-  return html`<div class="listings">${block.items.map((item) => html`<${ListingCard} block=${item} />`)}</div>`;
+  return html`<div class="listings">${block.items?.map((item) => html`<${ListingCard} block=${item} />`)}</div>`;
 }
 
 /** @param {{url: string, label?: string | null}} props */

@@ -103,7 +103,7 @@ function Regenerate({ inputId }) {
   const regenerate = async () => {
     const { messages } = conversation.state;
     const isLast = messages.findLast((it) => it.kind === "user")?.id === inputId;
-    const text = "This replaces the answer, and all the messages that follow it. An export still has them.";
+    const text = "This replaces the answer, and all the messages that follow it. The JSON export keeps them.";
     if (!isLast && !(await confirmed("Answer this again?", text, "Regenerate"))) return;
     const replaced = messages.filter((it) => it.inputId === inputId).map((it) => it.id);
     await sendOnce(`regenerate/${inputId}`, replaced, (key) => conversation.regenerate(inputId, key));

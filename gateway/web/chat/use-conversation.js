@@ -7,7 +7,7 @@ import { useLoad, usePolling, useTask } from "../ui/hooks.js";
 import { toast } from "../ui/toast.js";
 import { useMemo, useState } from "../vendor/hooks.js";
 import { BLOCK_TYPES } from "./blocks.js";
-import { assistantApi, conversationsChanged } from "./context.js";
+import { conversationApi, conversationsChanged } from "./context.js";
 import { roleIn } from "./details.js";
 import { rescueEdit } from "./message-editor.js";
 
@@ -28,7 +28,7 @@ export function useConversation({ kind, id }) {
     return /** @type {Chat} */ ({
       place: { kind, id },
       conversation: new Conversation(client, kind, id, [...BLOCK_TYPES, "math", "tool_calls"]),
-      api: assistantApi(api, kind).under("/conversations/{conversation_id}", { conversation_id: id }),
+      api: conversationApi(api, kind, id),
       frames: new EventTarget(),
       refresh: () => void (request ||= requestAnimationFrame(render)),
     });
