@@ -152,7 +152,7 @@ test("an ask that goes to somebody else is text, and the history has what follow
   assert.equal(call, undefined);
   await assertStored(tab);
   const [ask] = (await finance.call("GET", "/v2/messages")).data;
-  assert.ok(textOf(tab.chat.lastMessage).includes(ask.id), textOf(tab.chat.lastMessage));
+  assert.match(textOf(tab.chat.lastMessage), /off needs the approval of finance\.$/);
   await answerInInbox(finance, ask.id, { decision: "approve" });
   await stored(tab, "All done.");
   await assertEnded(tab, { states: [], posts: 1 });

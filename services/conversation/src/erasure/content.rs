@@ -60,7 +60,7 @@ pub fn event_blanker(turns: &[TurnRef], quoting: &HashSet<Id>) -> impl FnMut(&mu
         Some(Kind::BlockPinned(it)) if replies.contains(&it.message_id) => event.kind = None,
         Some(Kind::BlockAdopted(it)) if replies.contains(&it.message_id) => event.kind = None,
         Some(Kind::ToolCallUpdated(call)) if own.contains(&call.input_id) => {
-            (call.arguments, call.detail) = (None, None)
+            (call.arguments, call.detail, call.waiting_for) = (None, None, Vec::new())
         }
         Some(Kind::ToolCallUpdated(call)) if quoting.contains(&call.id) => call.detail = None,
         // A task does not name its turn, and its title can quote the member.
