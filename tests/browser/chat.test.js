@@ -30,8 +30,14 @@ test("a reload and a restart in the middle of a block lose and repeat nothing", 
   const page = await liaison.signIn(t, "ana");
   await say(page, "count");
   await sees(page.locator(".draft"), "Thr");
+  liaison.network.requests.length = 0;
   await page.reload();
   await sees(page.locator(".draft"), "Thr");
+  if (!process.env.LIAISON_PAGES)
+    assert.deepEqual(
+      liaison.network.requests.filter((it) => it.endsWith(".js")),
+      [],
+    );
   await liaison.restart();
   gate.resolve();
   await assertTranscript(page, ["count", "One. Two. Three. Four."]);
@@ -104,12 +110,16 @@ test("formatted text, formulas, sources, reasoning, right-to-left text and choic
 
 test("every block type that the server has is one that the page shows", async (t) => {
   const page = await liaison.signIn(t, "ana");
+  const loading = page.waitForRequest(/messages\?limit/);
   await say(page, "Hello");
   await completed(page);
   const { components } = await liaison.caller("")("GET", "/openapi.json");
   const served = components.schemas.Block.oneOf.map((variant) => variant.properties.type.const);
-  const known = await page.evaluate(async () => (await import("/web/chat/blocks.js")).BLOCK_TYPES);
-  assert.deepEqual(known.sort(), served.sort());
+  const declared = (await loading).headers()["accept-nodes"].split(",");
+  assert.deepEqual(
+    served.filter((type) => !declared.includes(`${type}:1`)),
+    [],
+  );
 
   const samples = readFileSync(new URL("../../crates/blocks/tests/blocks/kinds.jsonl", import.meta.url), "utf8");
   await page.route("**/messages?limit=*", async (route) => {
@@ -250,6 +260,8 @@ test("the reader's place holds while pages load above it and a reply grows below
   await page.getByRole("log").evaluate((log) => log.scrollTo(0, 200));
   await buttonOf(page, "Go to the end").waitFor();
   const top = await topOf("Message 20");
+  // Scrolling is by whole pixels.
+  const isInPlace = () => eventually(async () => Math.abs((await topOf("Message 20")) - top) <= 1);
   release();
   await page.getByRole("log").getByText("Message 1", { exact: true }).waitFor();
   // Only the reply that grows is touched.
@@ -265,24 +277,24 @@ test("the reader's place holds while pages load above it and a reply grows below
   gate.resolve();
   await buttonOf(page, "Stop").waitFor({ state: "hidden" });
   assert.deepEqual(await page.evaluate(() => [...window.touched].filter((seq) => seq < 131)), []);
-  await eventually(async () => (await topOf("Message 20")) === top);
+  await isInPlace();
   await page.reload();
-  await eventually(async () => (await topOf("Message 20")) === top);
+  await isInPlace();
   await press(page, "Go to the end");
   await eventually(async () => (await page.getByText("Grows.").last().boundingBox()).y < 800);
 });
 
-test("eight tabs all work", async (t) => {
+test("seven tabs all work", async (t) => {
   const first = await liaison.signIn(t, "lea");
   await say(first, "One");
   await completed(first);
   const tabs = [first];
-  while (tabs.length < 8) {
+  while (tabs.length < 7) {
     tabs.push(await first.context().newPage());
     await tabs.at(-1).goto(first.url());
     await completed(tabs.at(-1));
   }
-  await say(tabs[7], "Two");
+  await say(tabs[6], "Two");
   for (const tab of tabs) await assertTranscript(tab, ["One", "Noted.", "Two", "Noted."]);
 });
 

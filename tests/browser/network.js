@@ -75,7 +75,7 @@ const BUILT_IN = { js: "/web/worker.js", css: "/web/style/base.css" };
 
 /** With LIAISON_PAGES, scripts and styles come from that folder, with the headers of one that the binary has. */
 function pageOnDisk({ url }) {
-  const [, path, extension] = /^\/web\/([\w/-]+\.(js|css))$/.exec(url) ?? [];
+  const [, path, extension] = /^\/web\/(?:@\w+\/)?([\w/-]+\.(js|css))$/.exec(url) ?? [];
   const folder = process.env.LIAISON_PAGES;
   return folder && path && { like: BUILT_IN[extension], content: readFileSync(join(folder, path)) };
 }

@@ -22,9 +22,13 @@ use liaison_types::hash;
 use crate::{Shared, assistant::Problem, openapi::Api};
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
-/// One tag for all the files, so that a browser never mixes those of two releases.
-static VERSION: LazyLock<String> =
-    LazyLock::new(|| format!("\"{}\"", hash::hex(&hash::of_parts(contents(&FILES))[..8])));
+/// One for all the files, so that a browser never mixes those of two releases.
+static VERSION: LazyLock<String> = LazyLock::new(|| hash::hex(&hash::of_parts(contents(&FILES))[..8]));
+/// It names its scripts and styles under `/web/@VERSION/`. A browser keeps those, and loads a page again with one request.
+static DOCUMENT: LazyLock<String> =
+    LazyLock::new(|| include_str!("../../web/index.html").replace("@VERSION", &format!("@{}", *VERSION)));
+const REVALIDATE: &str = "no-cache";
+const KEEP: &str = "max-age=31536000, immutable";
 
 /// The one document decides in the browser which of these it is.
 const PAGES: [&str; 8] =
@@ -50,24 +54,31 @@ async fn page(State(gateway): State<Shared>) -> Response {
             .map(|found| found.into_inner().origin)
     });
     let storage = asked.await.ok().cloned().flatten().unwrap_or_default();
-    ([(CONTENT_SECURITY_POLICY, policy(&storage))], file("index.html")).into_response()
+    let headers = headers_of("index.html", REVALIDATE);
+    ([(CONTENT_SECURITY_POLICY, policy(&storage))], headers, DOCUMENT.as_str()).into_response()
 }
 
-async fn asset(Path(path): Path<String>, headers: HeaderMap) -> Response {
-    if headers.get(IF_NONE_MATCH).is_some_and(|tag| tag.as_bytes().ends_with(VERSION.as_bytes())) {
-        return StatusCode::NOT_MODIFIED.into_response();
+async fn asset(Path(path): Path<String>, headers: HeaderMap) -> Result<Response, Problem> {
+    // During an upgrade, another replica's document can name another version. What this one has is not kept as that.
+    let (path, caching) = match path.strip_prefix('@').and_then(|rest| rest.split_once('/')) {
+        Some((version, path)) => (path, if version == *VERSION { KEEP } else { REVALIDATE }),
+        None => (path.as_str(), REVALIDATE),
+    };
+    let file =
+        FILES.get_file(path).ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "There is no such route."))?;
+    let tag = format!("\"{}\"", *VERSION);
+    if headers.get(IF_NONE_MATCH).is_some_and(|held| held.as_bytes().ends_with(tag.as_bytes())) {
+        return Ok(StatusCode::NOT_MODIFIED.into_response());
     }
     let own = [
-        (ETAG, VERSION.clone()),
+        (ETAG, tag),
         (CONTENT_SECURITY_POLICY, policy("")),
         (HeaderName::from_static("service-worker-allowed"), "/".into()),
     ];
-    file(&path).map(|file| (own, file)).into_response()
+    Ok((own, headers_of(path, caching), file.contents()).into_response())
 }
 
-fn file(path: &str) -> Result<impl IntoResponse + use<>, Problem> {
-    let file =
-        FILES.get_file(path).ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "There is no such route."))?;
+fn headers_of(path: &str, caching: &'static str) -> [(HeaderName, &'static str); 4] {
     let media_type = match path.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
         Some("js") => "text/javascript; charset=utf-8",
@@ -79,13 +90,12 @@ fn file(path: &str) -> Result<impl IntoResponse + use<>, Problem> {
         Some("txt") => "text/plain; charset=utf-8",
         _ => "application/octet-stream",
     };
-    let headers = [
+    [
         (CONTENT_TYPE, media_type),
-        (CACHE_CONTROL, "no-cache"),
+        (CACHE_CONTROL, caching),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (REFERRER_POLICY, "no-referrer"),
-    ];
-    Ok((headers, file.contents()))
+    ]
 }
 
 /// No inline code, no other host, no framing, and no way for a script to turn text into markup.

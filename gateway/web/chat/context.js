@@ -28,13 +28,6 @@ export const pathOf = ({ kind, id }) => `/chat/${kind}${id ? `/${id}` : ""}`;
 /** @param {import("../app/api-types.js").Api} api @param {string} kind */
 export const assistantApi = (api, kind) => api.under("/api/v1/assistant/{assistant_kind}", { assistant_kind: kind });
 
-/** @param {import("../app/api-types.js").Api} api @param {string} kind @param {string} id @returns {Chat["api"]} */
-export const conversationApi = (api, kind, id) =>
-  api.under("/api/v1/assistant/{assistant_kind}/conversations/{conversation_id}", {
-    assistant_kind: kind,
-    conversation_id: id,
-  });
-
 /** Says that the list of conversations may have changed. */
 export function conversationsChanged() {
   dispatchEvent(new Event("conversationschanged"));

@@ -116,7 +116,9 @@ async function flush(session, place) {
     } catch (error) {
       if (isAbort(error) || (error instanceof ApiError && error.status === 401)) break;
       if (error instanceof ApiError && error.isPassing) {
-        amend(place, entry, { trouble: wordsOf(error) });
+        // Those behind it are held up too.
+        for (const waiting of entriesOf(place))
+          if (!waiting.messageId) amend(place, waiting, { trouble: wordsOf(error) });
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       } else refuse(place, entry, error);
     }

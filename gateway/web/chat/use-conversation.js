@@ -7,7 +7,7 @@ import { useLoad, usePolling, useTask } from "../ui/hooks.js";
 import { toast } from "../ui/toast.js";
 import { useMemo, useState } from "../vendor/hooks.js";
 import { BLOCK_TYPES } from "./blocks.js";
-import { conversationApi, conversationsChanged } from "./context.js";
+import { assistantApi, conversationsChanged } from "./context.js";
 import { roleIn } from "./details.js";
 import { rescueEdit } from "./message-editor.js";
 
@@ -25,10 +25,11 @@ export function useConversation({ kind, id }) {
     if (!id) return null;
     let request = 0;
     const render = () => ((request = 0), setRenders((count) => count + 1));
+    const own = assistantApi(api, kind).under("/conversations/{conversation_id}", { conversation_id: id });
     return /** @type {Chat} */ ({
       place: { kind, id },
       conversation: new Conversation(client, kind, id, [...BLOCK_TYPES, "math", "tool_calls"]),
-      api: conversationApi(api, kind, id),
+      api: own,
       frames: new EventTarget(),
       refresh: () => void (request ||= requestAnimationFrame(render)),
     });
