@@ -88,15 +88,26 @@ fn first_break_in_api(then: &Value, mut now: Value) -> Option<String> {
     {
         requests += &schemas.swap_remove(at).1.to_string();
     }
+    let mut then = then.clone();
     for (name, schema) in schemas {
-        let released = &then["components"]["schemas"][name]["required"];
-        if let (Some(Value::Array(required)), Some(released)) =
-            (schema.get_mut("required"), released.as_array())
-        {
-            required.retain(|field| released.contains(field));
-        }
+        let_required_grow(schema);
+        then["components"]["schemas"].get_mut(name).into_iter().for_each(let_required_grow);
     }
-    first_break(then, &now)
+    first_break(&then, &now)
+}
+
+/// Renames `required` at any depth, so that it is compared like any other list.
+fn let_required_grow(schema: &mut Value) {
+    match schema {
+        Value::Object(fields) => {
+            if let Some(names) = fields.remove("required") {
+                fields.insert("always".into(), names);
+            }
+            fields.values_mut().for_each(let_required_grow);
+        }
+        Value::Array(items) => items.iter_mut().for_each(let_required_grow),
+        _ => {}
+    }
 }
 
 /// Drops an operation's examples. Each kind of token is sent as a bearer token, so they count as one scheme.
