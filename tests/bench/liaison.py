@@ -127,9 +127,9 @@ class Member(Client):
         assert response.status < 300 and "error" not in response.body, response
         return response.body
 
-    async def conversation(self) -> str:
+    async def conversation(self, **fields: str) -> str:
         """Starts one, and returns its path."""
-        return f"{CONVERSATIONS}/{(await self.ok('POST', CONVERSATIONS, {}))['id']}"
+        return f"{CONVERSATIONS}/{(await self.ok('POST', CONVERSATIONS, fields))['id']}"
 
     async def session(
         self, conversation: str, nodes: Sequence[str] = NODES

@@ -35,7 +35,15 @@ ASK_FILTERS = [
     "agent=common&kind=notify",
     "agent=common&project=rare",
     "agent=rare&status=answered",
+    "decision=reject",
+    "q=rollback",
+    "q=deploy+roll",
+    "q=deploy&status=pending",
 ]
+# Each matches nearly all asks.
+BROAD_ASK_FILTERS = ["q=deploy", "q=d", "decision=approve", "created_before=2100-01-01"]
+# A word of one conversation; of every member's every one, whole and begun; both; and a word of each reply in the longest.
+CONVERSATION_SEARCHES = ["boiler", "note", "no", "note+boil", "xxx"]
 THREAD_FILTERS = ["archived=true", "needsAttention=true", "targetAgent=rare"]
 
 Work = Callable[[], Awaitable[object]]
@@ -52,6 +60,12 @@ def _listings(it: Installation) -> dict[str, Work]:
     works = {
         "list conversations": mine(CONVERSATIONS, "conversations"),
         "list a rare assistant's": mine(RARE_CONVERSATIONS, "conversations"),
+        **{
+            f"search conversations?q={words}": mine(
+                f"{CONVERSATIONS}?q={words}", "conversations"
+            )
+            for words in CONVERSATION_SEARCHES
+        },
         "list threads": mine(THREADS, "threads"),
         **{
             f"list threads?{query}": mine(f"{THREADS}?{query}", "threads")
@@ -60,7 +74,7 @@ def _listings(it: Installation) -> dict[str, Work]:
         "list messages": mine(f"{it.longest}/messages?limit=50", "messages"),
     }
     for whose, client in {"a person's": it.member, "a key's": it.key}.items():
-        for query in ["", *(f"?{query}" for query in ASK_FILTERS)]:
+        for query in ["", *(f"?{query}" for query in ASK_FILTERS + BROAD_ASK_FILTERS)]:
             path = "/v2/messages" + query.format(session=it.session)
             works[f"list {whose} asks{query}"] = partial(_list, client, path, "data")
     return works

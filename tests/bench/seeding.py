@@ -37,13 +37,12 @@ class Installation:
             return setting.sized(usual) * size
 
         await self._add_rare_threads()
-        await asyncio.gather(
-            in_groups((self.member.conversation() for _ in range(sized(OWNED))), 16),
-            self._add_longest(sized(MESSAGES)),
-        )
+        await self.member.conversation(title="Boiler note")
+        owned = (self.member.conversation(title="Note") for _ in range(sized(OWNED)))
+        await asyncio.gather(in_groups(owned, 16), self._add_longest(sized(MESSAGES)))
         ask = await self.key.ask_and_answer(self.member, agent="common")
         await self._add_rare_asks()
-        other = await (await self.server.member("ben")).conversation()
+        other = await (await self.server.member("ben")).conversation(title="Note")
         original, others = other.split("/")[-1], sized(CONVERSATION_COUNT - OWNED)
         # SQLite has one writer, and the server would fail while it waited.
         async with self.server.stopped() as settings:
@@ -86,6 +85,9 @@ class Installation:
         await key.ask_and_answer(self.member, agent="common", project="rare")
         await key.ok("POST", "/v2/messages", message)
         await key.ok("POST", "/v2/messages", question)
+        rejected = await key.ok("POST", "/v2/messages", question | {"body": "Rollback"})
+        responses = f"/v2/messages/{rejected['id']}/responses"
+        await self.member.ok("POST", responses, {"decision": "reject"})
         withdrawn = await key.ok("POST", "/v2/messages", question)
         await key.ok("POST", f"/v2/messages/{withdrawn['id']}/cancel", {})
         self.session = (await key.ok("POST", "/v2/sessions", message))["id"]
@@ -103,6 +105,11 @@ class Installation:
         copy("participants", f"conversation_id = '{original}'", count, changes)
         head = {"stream": f"'conversation/' || {COPY_ID}", "changed_at": "n"}
         copy("stream_heads", "stream LIKE 'conversation/%'", count, head)
+        # The title's one word, in the scope of the copy's member. A token starts with its scope.
+        scope = f"n / {OWNED_BY_OTHERS}"
+        tokens = f"CAST(10000000 + {scope} AS TEXT) || SUBSTR(tokens, 9)"
+        entry = {"id": "NULL", "subject": COPY_ID, "scope": scope, "tokens": tokens}
+        copy("search_entries", f"subject = '{original}'", count, entry)
 
     def _copy_ask(self, original: str, count: int) -> None:
         copy, new_id = self.database.multiply, f"'msg_' || {COPY_ID}"
@@ -111,3 +118,9 @@ class Installation:
         copy("ask_messages", f"id = '{original}'", count, changes | {"id": new_id})
         changes["message_id"] = new_id
         copy("ask_audience", f"message_id = '{original}'", count, changes)
+        entries = f"subject = '{original}'"
+        changes |= {"id": "NULL", "subject": new_id}
+        for (scope,) in self.database.rows(
+            f"SELECT scope FROM search_entries WHERE {entries}"
+        ):
+            copy("search_entries", f"{entries} AND scope = {scope}", count, changes)
