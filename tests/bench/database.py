@@ -93,7 +93,7 @@ class Database(Sql):
                 if plan["Node Type"] == "Seq Scan":
                     yield plan["Relation Name"]
                 yield from self._scanned(sql, plan.get("Plans", []))
-        elif "pg_" not in sql:
+        elif "pg_" not in sql and "tsquery" not in sql:
             sql = re.sub(r"FOR (UPDATE|KEY SHARE).*", "", sql, flags=re.DOTALL)
             tables = {
                 name

@@ -7,7 +7,7 @@ use liaison_platform::{
 };
 use liaison_types::{Id, Time};
 
-/// A block is read if it starts within this many bytes of its message's JSON, and is itself no larger than a request.
+/// A block is read if it starts within the first of these sizes of its message's JSON, and is no larger than the second.
 const JSON_BYTES: i64 = 256 << 10;
 const BLOCK_BYTES: i64 = 1 << 20;
 
