@@ -183,7 +183,6 @@ impl Erasure<'_> {
                     }
                 }
                 store::erasure::blank_turn(tx, conversation, turn, &content::block(), erased::MEMBER).await?;
-                store::search::forget_from(tx, conversation, turn.input_seq).await?;
                 Ok::<_, Error>(())
             });
             blanked.await?;

@@ -6,7 +6,7 @@ use liaison_platform::{
 };
 use liaison_types::Id;
 
-use super::first_id;
+use super::{first_id, search};
 use crate::domain::turn::TurnId;
 
 #[derive(Clone, Copy)]
@@ -87,8 +87,12 @@ pub async fn unshare(tx: &mut Tx, conversation: Id, file: Id) -> Result<()> {
 
 pub async fn replace_block(tx: &mut Tx, conversation: Id, message: Id, old: &str, new: &str) -> Result<()> {
     let sql = "UPDATE message_blocks SET block = $4
-               WHERE conversation_id = $1 AND message_seq = (SELECT seq FROM messages WHERE id = $2) AND block = $3";
-    tx.defer(sql, args![conversation, message, old.as_bytes(), new.as_bytes()]).await
+               WHERE conversation_id = $1 AND message_seq = (SELECT seq FROM messages WHERE id = $2) AND block = $3
+               RETURNING message_seq";
+    match tx.optional(sql, args![conversation, message, old.as_bytes(), new.as_bytes()]).await? {
+        Some(row) => search::forget_from(tx, conversation, row.get("message_seq")?).await,
+        None => Ok(()),
+    }
 }
 
 pub async fn forget_transcript(tx: &mut Tx, turn: TurnId) -> Result<()> {
@@ -118,6 +122,7 @@ pub async fn blank_turn(
                    WHERE conversation_id = $1 AND message_seq = $2";
         tx.execute(sql, args![conversation, seq, block.as_bytes()]).await?;
     }
+    search::forget_from(tx, conversation, input_seq).await?;
     forget_transcript(tx, id).await?;
     if is_own {
         let sql =
