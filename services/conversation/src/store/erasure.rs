@@ -87,12 +87,8 @@ pub async fn unshare(tx: &mut Tx, conversation: Id, file: Id) -> Result<()> {
 
 pub async fn replace_block(tx: &mut Tx, conversation: Id, message: Id, old: &str, new: &str) -> Result<()> {
     let sql = "UPDATE message_blocks SET block = $4
-               WHERE conversation_id = $1 AND message_seq = (SELECT seq FROM messages WHERE id = $2) AND block = $3
-               RETURNING message_seq";
-    match tx.optional(sql, args![conversation, message, old.as_bytes(), new.as_bytes()]).await? {
-        Some(row) => search::forget_from(tx, conversation, row.get("message_seq")?).await,
-        None => Ok(()),
-    }
+               WHERE conversation_id = $1 AND message_seq = (SELECT seq FROM messages WHERE id = $2) AND block = $3";
+    tx.defer(sql, args![conversation, message, old.as_bytes(), new.as_bytes()]).await
 }
 
 pub async fn forget_transcript(tx: &mut Tx, turn: TurnId) -> Result<()> {
