@@ -31,7 +31,8 @@ export function Sessions({ query }) {
   const running = useSessions(
     "running",
     query.running,
-    (item) => item.object === "session" && ![paused, ended].some(({ items }) => items?.some(({ id }) => id === item.id)),
+    (item) =>
+      item.object === "session" && ![paused, ended].some(({ items }) => items?.some(({ id }) => id === item.id)),
   );
   const error = running.error ?? paused.error ?? ended.error;
   if (!running.items || !paused.items || !ended.items) return html`<${Pending} error=${error} />`;
