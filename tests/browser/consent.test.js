@@ -297,7 +297,7 @@ test("an approver's comment is for the record unless they share it, and a key ca
     await answer(card, "Deny");
     assert.equal((await sent).postDataJSON().share_comment, isShared || undefined);
     await sees(card, "Receipt verified");
-    await sees(customer.locator(".message.response"), "The answer was: reject.");
+    await sees(customer.locator(".tool-call").nth(isShared ? 1 : 0), "Denied");
   }
 
   const names = { project: "From an assistant", agent: "default", fields: [{ label: "Requested by", value: "ana" }] };

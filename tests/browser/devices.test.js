@@ -46,7 +46,7 @@ test("an ntfy topic says when it fails, keeps its token, and gets a link that an
     await press(settings, "Save topic");
     await eventually(async () => !(await settings.locator("form[aria-busy]").count()));
   };
-  await url.fill(`${ntfy.url}/eli phone`);
+  await url.fill(`${ntfy.url}/eli.phone`);
   await save();
   await faults(url, "This must end with the topic");
   await url.fill(`${ntfy.url}/eli-phone`);

@@ -148,7 +148,7 @@ test("an answer survives a filter, a link, a reload, a cut and a new sign-in, an
   await answer(rival, "Send answer");
   await sees(rival, "Withdrawn");
   await sees(rival.getByRole("alert"), "that did not count");
-  await sees(rival.locator(".unsent"), "שלום, a long thought");
+  await sees(rival.locator(".leftover"), "שלום, a long thought");
   await press(rival, "Discard");
   const drafts = await page.evaluate(() => Object.keys(localStorage).filter((key) => key.includes("answer/")));
   assert.deepEqual(drafts, []);
@@ -274,7 +274,7 @@ test("a session is steered once, paused and stopped, and is still there after a 
   const finished = page.getByRole("region", { name: "Finished" });
   await sees(finished, "Skip the docs");
   assert.deepEqual(await finished.locator("li .plain").allInnerTexts(), ["Stop", "Pause", "Skip the docs"]);
-  await sees(finished.locator(".unsent"), "One more thing");
+  await sees(finished.locator(".leftover"), "One more thing");
 });
 
 test("the keyboard works the inbox, and stray typing answers nothing", async (t) => {

@@ -145,7 +145,7 @@ function Unsent({ message, wasTooLate }) {
   }, [isKept]);
   if (!isKept) return null;
   return html`
-    <div class="unsent stack">
+    <div class="leftover stack">
       <strong>What you typed was not sent</strong>
       ${words.map((text) => html`<p class="plain">${text}</p>`)}
       <p><${Button} onClick=${discard}>Discard<//></p>

@@ -80,7 +80,7 @@ function AnswerForm({ message, ask, respond }) {
     <${Form} class="stack" onSubmit=${submit}>
       ${fields}
       <div class="folds">${extra}${ask.allow_comment && commentBox}${takesReply && replyBox}</div>
-      <div class="actions">${actions ?? usualActions}</div>
+      <div class="answers">${actions ?? usualActions}</div>
     <//>
   `;
 }

@@ -109,7 +109,7 @@ function Steering({ session: { id, status }, told, onSteer }) {
   if (status === "ended") {
     if (!draft.exists) return null;
     return html`
-      <div class="unsent stack">
+      <div class="leftover stack">
         <strong>The session ended while you had this typed</strong>
         <p class="plain">${draft.value}</p>
         <p><${Button} onClick=${draft.discard}>Discard<//></p>

@@ -54,7 +54,7 @@ function reach(item, key) {
   const target = find(item, `[data-shortcut="${key}"]`) ?? (key === "r" ? find(item, `form :is(${FIELDS})`) : null);
   // Otherwise Enter would press whatever had the focus before.
   if (!target) return select(item);
-  if (!target.matches("summary")) return target.focus();
+  if (target.localName !== "summary") return target.focus();
   const fold = /** @type {HTMLDetailsElement} */ (target.parentElement);
   if (key === "x" || !fold.open) target.click();
   afterRender(() => find(fold, FIELDS)?.focus());
