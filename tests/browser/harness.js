@@ -75,7 +75,7 @@ export async function scriptedModel() {
 
 /** A browser reaches it at `url`, through `network`. The test's own calls go straight to `port`. */
 export class Liaison {
-  static async start(config = "") {
+  static async start(config = "", { leaseSeconds = 3 } = {}) {
     const liaison = new Liaison();
     const probe = await serve();
     liaison.port = probe.address().port;
@@ -83,7 +83,10 @@ export class Liaison {
     liaison.network = new Network(liaison.port);
     liaison.url = (await serve(liaison.network.handle)).url.replace("127.0.0.1", "localhost");
     liaison.folder = mkdtempSync(join(tmpdir(), "liaison-"));
-    writeFileSync(join(liaison.folder, "liaison.toml"), `turn_lease_seconds = 3\nallow_private_urls = true\n${config}`);
+    writeFileSync(
+      join(liaison.folder, "liaison.toml"),
+      `turn_lease_seconds = ${leaseSeconds}\nallow_private_urls = true\n${config}`,
+    );
     liaison.options = { cwd: liaison.folder, encoding: "utf8", env: { USER: "ana", LIAISON_CONFIG: "liaison.toml" } };
     cleanUps.push(() => liaison.kill().then(() => rmSync(liaison.folder, { recursive: true })));
     await liaison.restart();

@@ -19,7 +19,8 @@ import {
 } from "./harness.js";
 
 const model = await scriptedModel();
-const liaison = await Liaison.start(model.config);
+// A restart takes far less than the lease, so a reply that it cuts off is still there to be stopped.
+const liaison = await Liaison.start(model.config, { leaseSeconds: 12 });
 const { network } = liaison;
 const ICON = readFileSync(new URL("../../gateway/web/icon.png", import.meta.url));
 const holds = (field, text) => eventually(async () => (await field.inputValue()) === text);
