@@ -97,7 +97,7 @@ test("an edit stays in view until it is sent or discarded, and changes only what
   for (const [cents, refusal] of [
     ["2,50", "Enter a number"],
     ["0.12345678901234567890123", "cannot be sent exactly"],
-    ["901", "greater than the maximum of 900"],
+    ["901", "This value is greater than the maximum of 900."],
   ]) {
     await form.card.getByLabel("Cents").fill(cents);
     await answer(form.card, "Approve with these arguments");

@@ -69,7 +69,7 @@ function refusalOf({ status, code = "", body, message }) {
   // Without a body, the refusal is that of a proxy or a bucket.
   if (!body) return status === 413 ? TOO_LARGE : SERVER_FAILED;
   // The server starts with the field's name in the API. The words stand beside the field, so that is left out.
-  const field = body.param;
-  const words = field && message.startsWith(`${field} `) ? `This${message.slice(field.length)}` : message;
+  const prefix = body.param && [`${body.param}: `, `${body.param} `].find((it) => message.startsWith(it));
+  const words = prefix ? `This ${message.slice(prefix.length)}` : message;
   return words.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.!?])$/, ".");
 }
