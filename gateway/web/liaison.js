@@ -302,7 +302,8 @@ export class Conversation {
     const body = { jsonrpc: "2.0", id: 1, method, params };
     const response = await this.client.fetch("POST", `${this.path}/rpc`, { body, signal });
     const { result, error } = await response.json().catch(() => Promise.reject(new ApiError(0, null)));
-    if (error) throw new ApiError(400, error);
+    // After the server's own fault, the request may have taken effect.
+    if (error) throw new ApiError(error.code === -32603 ? 500 : 400, error);
     return { response, result };
   }
 }

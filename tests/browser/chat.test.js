@@ -171,6 +171,17 @@ test("an answer is regenerated, a message is edited, and the earlier versions ca
   await page.reload();
   await assertTranscript(page, ["Book Porto", "Noted."]);
   await sees(page.getByRole("group", { name: "Versions" }), "3 / 3");
+
+  await press(page, "Edit");
+  await page.getByLabel("Edit your message").fill("Book Faro");
+  const call = liaison.caller(liaison.run("token", "create", "ida"));
+  const path = `/api/v1/assistant/default/conversations/${page.url().split("/").pop()}`;
+  await page.getByRole("link", { name: "Settings" }).click();
+  const { messages } = await call("GET", `${path}/messages?order=asc`);
+  const params = { replaces: messages[0].id, blocks: [{ type: "plain_text", text: "Elsewhere" }] };
+  await call("POST", `${path}/rpc`, { jsonrpc: "2.0", id: 1, method: "message/send", params });
+  await page.goBack();
+  await eventually(async () => (await composerOf(page).inputValue()) === "Book Faro");
 });
 
 test("a reply is rated, found by its words, and exported", async (t) => {

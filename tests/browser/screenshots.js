@@ -23,10 +23,6 @@ test("the inbox", async (t) => {
   const { ask } = liaison.agentOf("ben");
   const diff = "-replicas: 2\n+replicas: 4\n image: shop:1.8.0";
   const origin = { project: "Shop", agent: "Deployer" };
-  const earlier = await ask({ ...origin, title: "Run the migration?" });
-  await liaison.caller(liaison.run("token", "create", "ben"))("POST", `/v2/messages/${earlier.id}/responses`, {
-    decision: "approve",
-  });
   await ask({
     ...origin,
     title: "Deploy to production?",

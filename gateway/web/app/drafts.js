@@ -36,7 +36,7 @@ const keysIn = (storage) => Object.keys(storage).filter((key) => key.startsWith(
 
 /** Makes the browser's drafts a member's, and drops those of anybody else. @param {string} owner */
 export function openDrafts(owner) {
-  if (localStorage.getItem(OWNER) !== owner) dropDrafts();
+  if ((localStorage.getItem(OWNER) ?? owner) !== owner) dropDrafts();
   place = { storage: localStorage, owner };
   for (const key of keysIn(localStorage)) {
     if (JSON.parse(localStorage[key]).savedAt < Date.now() - KEPT_MS) localStorage.removeItem(key);
@@ -68,6 +68,12 @@ const isOpen = () => place && (place.storage.getItem(OWNER) ?? place.owner) === 
 export function readDraft(name) {
   if (!isOpen()) return undefined;
   return unsaved.get(name) ?? JSON.parse(place?.storage.getItem(PREFIX + name) ?? "{}").value;
+}
+
+/** The saved drafts whose names start with `prefix`. @param {string} prefix @returns {[name: string, value: any][]} */
+export function draftsUnder(prefix) {
+  const names = (place && isOpen() ? keysIn(place.storage) : []).map((key) => key.slice(PREFIX.length));
+  return names.filter((name) => name.startsWith(prefix)).map((name) => [name, readDraft(name)]);
 }
 
 /** @param {string} name @param {unknown} value Undefined removes it. @param {Options} [options] */

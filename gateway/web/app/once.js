@@ -32,9 +32,9 @@ export async function sendOnce(name, content, send, options) {
   }
 }
 
-/** Whether a request was sent under this name, and has had no answer yet. @param {string} name */
-export function isSending(name) {
-  return readDraft(`sending/${name}`) !== undefined;
+/** The content of the request under this name that has had no answer, if there is one. @param {string} name */
+export function unconfirmed(name) {
+  return JSON.parse(readDraft(`sending/${name}`)?.json ?? "null");
 }
 
 /** For a request that is seen to have taken effect, though its answer never came. @param {string} name */

@@ -2,7 +2,7 @@
 
 import { legible } from "../app/exact.js";
 import { asksChanged } from "../app/navigation.js";
-import { forgetSending, sendOnce } from "../app/once.js";
+import { forgetSending, sendOnce, unconfirmed } from "../app/once.js";
 import { ApiError } from "../liaison.js";
 import { assertOver } from "../settings/passkeys.js";
 import { Button } from "../ui/button.js";
@@ -34,7 +34,7 @@ export function AskCard({ api, message, onChange, heading = "h2" }) {
   const { id, ask, status, priority, expires_at, created_at, appearance } = message;
   const isOpen = status === "pending";
   const card = useRef(/** @type {HTMLElement | null} */ (null));
-  const { respond, wasTooLate } = useAnswering(api, message, onChange);
+  const { respond, wasTooLate, wasOwn } = useAnswering(api, message, onChange);
   useLayoutEffect(() => void (card.current && steady(card.current)), []);
 
   // Read while the controls are still there. When they go, the focus would fall to the top of the page.
@@ -78,7 +78,7 @@ export function AskCard({ api, message, onChange, heading = "h2" }) {
         html`
           <${Outcome} api=${api} message=${message} />
           <${Problem} error=${wasTooLate && "This was settled before your answer arrived, so that did not count."} />
-          <${Unsent} message=${message} wasTooLate=${wasTooLate} />
+          <${Unsent} message=${message} wasOwn=${wasOwn} />
         `
       }
     </article>
@@ -116,8 +116,10 @@ function useAnswering(api, message, onChange) {
     attempt.isUnderWay = true;
     await send(answer, goesAhead).finally(() => (attempt.isUnderWay = false));
   }
+  const sent = attempt.answer ?? unconfirmed(`answer/${message.id}`);
   return {
     respond,
+    wasOwn: Boolean(sent && isSettledBy(message, sent)),
     wasTooLate: Boolean(attempt.answer && message.title !== null && !isSettledBy(message, attempt.answer)),
   };
 }
@@ -130,15 +132,16 @@ function isSettledBy({ resolution }, answer) {
   return resolution && keys.every((key) => answer[key] == null || form(answer[key]) === form(resolution[key]));
 }
 
-/** What was typed for an ask that then ended another way. @param {{message: AskMessage, wasTooLate: boolean}} props */
-function Unsent({ message, wasTooLate }) {
+/** What was typed for an ask that then ended another way. @param {{message: AskMessage, wasOwn: boolean}} props */
+function Unsent({ message, wasOwn }) {
   const { typed, discard, exists } = useAnswerDraft(message);
   const words = wordsIn(typed);
   const { resolution } = message;
   const sent = [resolution?.text, resolution?.comment].map((text) => text?.trim());
   // More may have been typed while the answer was on its way, or the answer may have come from another device.
   const hasMore = [typed.text, typed.comment, typed.reply].some((text) => text?.trim() && !sent.includes(text.trim()));
-  const isKept = words.length > 0 && message.title !== null && (wasTooLate || !resolution || hasMore);
+  const hasFields = wordsIn({ values: typed.values, edits: typed.edits, json: typed.json }).length > 0;
+  const isKept = words.length > 0 && message.title !== null && (hasMore || (hasFields && !wasOwn));
   useLayoutEffect(() => {
     forgetSending(`answer/${message.id}`);
     if (exists && !isKept) discard();

@@ -3,7 +3,7 @@
 import { useSession } from "../app/context.js";
 import { useDraft } from "../app/drafts.js";
 import { legible } from "../app/exact.js";
-import { sendOnce } from "../app/once.js";
+import { forgetSending, sendOnce } from "../app/once.js";
 import { Button } from "../ui/button.js";
 import { confirmed } from "../ui/dialog.js";
 import { Field, Form } from "../ui/form.js";
@@ -106,6 +106,8 @@ function steerRow({ id, control, body, ack, status, created_at }) {
 function Steering({ session: { id, status }, told, onSteer }) {
   const { api } = useSession();
   const draft = useDraft(`steer/${id}`, "");
+  // The same words, written afresh, are another instruction.
+  useEffect(() => void (draft.exists || forgetSending(`steer/${id}`)), [draft.exists]);
   if (status === "ended") {
     if (!draft.exists) return null;
     return html`

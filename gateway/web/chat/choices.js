@@ -19,7 +19,7 @@ export function Choices({ block: { label, selectionType, choices = [] }, isInert
   const say = (text) => {
     if (Date.now() - lastSaid.current < DOUBLE_TAP_MS) return;
     lastSaid.current = Date.now();
-    send(session, chat.place, [{ type: "plain_text", text }], chat.conversation.state.messages.at(-1)?.seq);
+    send(session, chat.place, [{ type: "plain_text", text }], chat.conversation.state);
   };
   /** @param {import("../ui/html.js").Children} controls */
   const group = (controls) =>

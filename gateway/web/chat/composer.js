@@ -1,18 +1,19 @@
 // Where a message is written.
 
 import { useSession } from "../app/context.js";
-import { useDraft } from "../app/drafts.js";
+import { readDraft, useDraft, writeDraft } from "../app/drafts.js";
+import { wordsOf } from "../app/errors.js";
 import { activeInput } from "../liaison.js";
 import { IconButton } from "../ui/button.js";
 import { Form } from "../ui/form.js";
-import { useEvent, useLatest, useTask } from "../ui/hooks.js";
+import { useEvent, useTask } from "../ui/hooks.js";
 import { html } from "../ui/html.js";
 import { Problem } from "../ui/notices.js";
 import { useContext, useRef } from "../vendor/hooks.js";
 import { Attachments, attach, pendingUpload, takeAttachments } from "./attachments.js";
 import { CurrentChat, draftName } from "./context.js";
 import { MessageBox, hasKeyboard } from "./message-box.js";
-import { send } from "./outbox.js";
+import { forgetTakenBack, send } from "./outbox.js";
 
 /** Longer than a double tap, so that the second does not stop the next turn. */
 const STOP_HOLD_MS = 800;
@@ -39,24 +40,16 @@ export function Composer({ place }) {
     (event) => event.dataTransfer?.files.length && (event.preventDefault(), add(event.dataTransfer.files)),
   );
 
-  const latest = useLatest({ place, text });
-  /** @param {string} typed */
-  const dispatch = (typed) => {
-    const blocks = [...(typed.trim() ? [{ type: "plain_text", text: typed }] : []), ...takeAttachments(place)];
-    if (!blocks.length) return;
-    send(session, place, blocks, chat?.conversation.state.messages.at(-1)?.seq);
-    text.update((now) => (now.startsWith(typed) ? now.slice(typed.length) : now));
-  };
-  /** @param {string} typed */
-  const dispatchOnceUploaded = async (typed) => {
-    for (let upload; (upload = pendingUpload(place));) await upload;
-    // If the member has rewritten it meanwhile, or gone elsewhere, what they asked to send is no longer there.
-    if (latest.current.text.value.startsWith(typed) && latest.current.place.id === place.id) dispatch(typed);
-  };
-  /** @param {FormData} data */
-  const submit = (data) => {
+  const isWaiting = useDraft(draftName("awaits-upload", place), false).value;
+  const submit = () => {
     if (hasKeyboard() || area.current?.contains(document.activeElement)) focus();
-    return (pendingUpload(place) ? dispatchOnceUploaded : dispatch)(String(data.get("message")));
+    sendWritten(session, place, chat);
+  };
+  /** @param {string} value */
+  const type = (value) => {
+    text.set(value);
+    refusal.discard();
+    if (!value) forgetTakenBack(place);
   };
 
   const running = chat && activeInput(chat.conversation.state);
@@ -75,7 +68,7 @@ export function Composer({ place }) {
             label="Message"
             placeholder="Write a message"
             value=${text.value}
-            onChange=${(/** @type {string} */ value) => (text.set(value), refusal.discard())}
+            onChange=${type}
             onPaste=${(/** @type {ClipboardEvent} */ event) => add(event.clipboardData?.files)}
           />
           <input type="file" multiple hidden ref=${picker} onChange=${(/** @type {any} */ { target }) => (add(target.files), (target.value = ""))} />
@@ -83,7 +76,32 @@ export function Composer({ place }) {
           <${IconButton} icon="arrow-up" label="Send" class="primary round" />
         </div>
         <${Problem} error=${refusal.value} />
+        <small role="status">${isWaiting && "This is sent when the upload is done."}</small>
       <//>
     </div>
   `;
+}
+
+/** Sends what is written in a place now, once its files are uploaded. @param {import("../app/context.js").Session} session @param {import("./context.js").Place} place @param {import("./context.js").Chat | null} chat */
+async function sendWritten(session, place, chat) {
+  const [name, waiting] = [draftName("text", place), draftName("awaits-upload", place)];
+  if (readDraft(waiting)) return;
+  const typed = readDraft(name) ?? "";
+  for (let upload; (upload = pendingUpload(place));) {
+    // An upload ends with its page, and so must the wait.
+    writeDraft(waiting, true, { secret: true });
+    await upload;
+  }
+  writeDraft(waiting, undefined);
+  const written = readDraft(name) ?? "";
+  try {
+    if (!written.startsWith(typed))
+      throw new Error("You changed the message during the upload. Send it when it is ready.");
+    const blocks = [...(typed.trim() ? [{ type: "plain_text", text: typed }] : []), ...takeAttachments(place)];
+    if (!blocks.length) return;
+    send(session, place, blocks, chat?.conversation.state);
+    writeDraft(name, written.slice(typed.length) || undefined);
+  } catch (error) {
+    writeDraft(draftName("refusal", place), wordsOf(error));
+  }
 }

@@ -42,7 +42,7 @@ function Message({ message, calls, isEarlier, mayRegenerate, versions }) {
   const edit = useEdit(message);
   const isEditing = edit.exists && !isEarlier;
   const startEditing = () => {
-    edit.set(textOf(blocks));
+    edit.set({ text: textOf(blocks), seq });
     requestAnimationFrame(() => article.current?.querySelector("textarea")?.focus());
   };
   const name = isOwn ? "You" : (author.displayName ?? author.memberId);

@@ -1,7 +1,7 @@
 // Messages on their way. Each is saved with its key before it is sent, and stays until the server has answered, so
 // it is neither lost nor doubled by a reload, a failed request or another tab.
 
-import { readDraft, useDraft, writeDraft } from "../app/drafts.js";
+import { draftsUnder, readDraft, useDraft, writeDraft } from "../app/drafts.js";
 import { useSession } from "../app/context.js";
 import { isAbort, wordsOf } from "../app/errors.js";
 import { go } from "../app/navigation.js";
@@ -18,7 +18,7 @@ import { assistantApi, conversationsChanged, draftName, pathOf } from "./context
  * @property {string} key
  * @property {Block[]} blocks
  * @property {number} askedAt When the member last asked for it to be sent.
- * @property {number} afterSeq It will come after this message.
+ * @property {number | null} afterSeq It will come after this message. Null if the history had not been read yet.
  * @property {string} [trouble] Why the last try got no answer.
  * @property {string} [messageId] Set once it is stored. It is still shown, until the stream brings the message.
  */
@@ -59,8 +59,9 @@ export function useOutbox(place) {
   return useDraft(draftName("outbox", place), []).value;
 }
 
-/** @param {Session} session @param {Place} place @param {Block[]} blocks */
-export function send(session, place, blocks, afterSeq = 0) {
+/** @param {Session} session @param {Place} place @param {Block[]} blocks @param {import("../liaison.js").State} [state] */
+export function send(session, place, blocks, state) {
+  const afterSeq = state?.messages.at(-1)?.seq ?? (state?.connection === "connecting" ? null : 0);
   // A message that was taken back may have arrived after all. Sent again unchanged, it keeps its key.
   const takenBack = readDraft(draftName("taken-back", place));
   const key = takenBack?.json === JSON.stringify(blocks) ? takenBack.key : randomId();
@@ -82,6 +83,11 @@ export function takeBack(place, entry) {
   drop(place, entry);
 }
 
+/** The same words, written afresh, are another message. @param {Place} place */
+export function forgetTakenBack(place) {
+  writeDraft(draftName("taken-back", place), undefined);
+}
+
 /** Puts them before whatever has been typed since. @param {Place} place @param {Block[]} blocks */
 export function returnToComposer(place, blocks) {
   const name = draftName("text", place);
@@ -92,10 +98,9 @@ export function returnToComposer(place, blocks) {
 /** Moves all that is written in one place, sent or not, to the composer of another. @param {Place} from @param {Place} to */
 export function moveWriting(from, to) {
   const unsent = entriesOf(from).flatMap((entry) => (entry.messageId ? [] : entry.blocks));
-  returnToComposer(
-    to,
-    [...unsent, { type: "plain_text", text: readDraft(draftName("text", from)) ?? "" }].filter((it) => it.text !== ""),
-  );
+  const edits = [...editsOf(from), ...draftsUnder(`document/${from.id}/`)].map(([, it]) => it.text ?? it.markdown);
+  const texts = [...edits, readDraft(draftName("text", from))].filter(Boolean);
+  returnToComposer(to, [...unsent, ...texts.map((text) => ({ type: "plain_text", text }))]);
   moveAttachments(from, to);
   dropWriting(from);
 }
@@ -103,7 +108,11 @@ export function moveWriting(from, to) {
 /** @param {Place} place */
 export function dropWriting(place) {
   for (const what of ["text", "attachments", "outbox", "taken-back"]) writeDraft(draftName(what, place), undefined);
+  for (const [name] of [...editsOf(place), ...draftsUnder(`document/${place.id}/`)]) writeDraft(name, undefined);
 }
+
+/** The drafts of the messages that are being edited, by name. @param {Place} place */
+export const editsOf = (place) => draftsUnder(`${draftName("edit", place)}/`);
 
 /** Sends a place's messages, in order. @param {Session} session @param {Place} place */
 async function flush(session, place) {
@@ -124,6 +133,7 @@ async function flush(session, place) {
     }
   }
   flushing.delete(name);
+  for (const entry of entriesOf(place).filter(isStale)) amend(place, entry, { trouble: undefined });
 }
 
 /** @param {Session} session @param {Place} place @param {string} id @param {Entry} entry */

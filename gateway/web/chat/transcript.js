@@ -9,7 +9,8 @@ import { useEffect, useLayoutEffect, useMemo } from "../vendor/hooks.js";
 import { h } from "../vendor/preact.js";
 import { useChat } from "./context.js";
 import { MessageRow, revisionOf } from "./message.js";
-import { drop, textOf, useOutbox } from "./outbox.js";
+import { rescueEdits } from "./message-editor.js";
+import { drop, isStale, textOf, useOutbox } from "./outbox.js";
 import { useReadingPlace } from "./reading-place.js";
 import { rowsOf } from "./rows.js";
 import { ToolCalls } from "./tool-calls.js";
@@ -20,12 +21,14 @@ import { useEarlierVersion } from "./versions.js";
 
 /** @param {{at: number}} props `at` is the `seq` of a message to show, or 0. */
 export function Transcript({ at }) {
-  const [{ conversation, place }, { me }] = [useChat(), useSession()];
+  const [chat, { me }] = [useChat(), useSession()];
+  const { conversation, place } = chat;
   const { state } = conversation;
   const [earlier, onPick] = useEarlierVersion();
   const { scroller, isAtEnd, goToEnd, loadEarlier } = useReadingPlace(at);
   const unsent = useUnsent(state, me.member);
   useLayoutEffect(() => void (unsent.length && goToEnd()), [unsent.at(-1)?.key]);
+  useEffect(() => rescueEdits(chat), [state.messages, state.connection]);
 
   const rows = useMemo(
     () =>
@@ -70,12 +73,15 @@ function useUnsent({ messages }, me) {
   const entries = useOutbox(place);
   const stored = entries.filter(({ messageId }) => messageId && messages.some((it) => it.id === messageId));
   // One that is stored and is not here was replaced since, or is on a page that is not loaded.
-  const overtaken = entries.filter(({ messageId, afterSeq }) => messageId && (messages.at(-1)?.seq ?? 0) > afterSeq);
+  const overtaken = entries.filter(
+    ({ messageId, afterSeq }) => messageId && (messages.at(-1)?.seq ?? 0) > (afterSeq ?? 0),
+  );
   useEffect(() => [...stored, ...overtaken].forEach((entry) => drop(place, entry)));
   /** The stream can bring a message before the answer to its request does. @param {import("./outbox.js").Entry} entry */
   const hasArrived = ({ blocks, afterSeq }) =>
+    afterSeq !== null &&
     messages.some((it) => it.seq > afterSeq && it.author.memberId === me && textOf(it.blocks) === textOf(blocks));
-  const next = entries.find((entry) => !entry.messageId);
+  const next = entries.find((entry) => !entry.messageId && !isStale(entry));
   return entries.filter((entry) => !stored.includes(entry) && !(entry === next && hasArrived(entry)));
 }
 

@@ -9,7 +9,6 @@ import { useMemo, useState } from "../vendor/hooks.js";
 import { BLOCK_TYPES } from "./blocks.js";
 import { assistantApi, conversationsChanged } from "./context.js";
 import { roleIn } from "./details.js";
-import { rescueEdit } from "./message-editor.js";
 
 /** @typedef {import("./context.js").Chat} Chat */
 
@@ -50,7 +49,6 @@ export function useConversation({ kind, id }) {
         const { method, params } = frame;
         chat.frames.dispatchEvent(new CustomEvent(method, { detail: params }));
         if (method === "ask/updated" || params.block?.type === "ask") asksChanged();
-        if (method === "message/removed") rescueEdit(chat.place, params.messageId);
         if (method !== "message/created") return;
         conversationsChanged();
         summary.reload();

@@ -95,9 +95,14 @@ export function useEvent(target, type, listener) {
   useTask((signal) => target.addEventListener(type, (event) => latest.current(event), { signal }), [target, type]);
 }
 
-/** Calls `tick` every `ms` while the tab is in view, and when it comes back into view. @param {() => unknown} tick @param {number} ms */
+/** Calls `tick` every `ms` while the tab is in view, and when it comes back into view, but never while the last call is under way. @param {() => unknown} tick @param {number} ms */
 export function usePolling(tick, ms) {
-  const latest = useLatest(() => document.hidden || tick());
+  const isUnderWay = useRef(false);
+  const latest = useLatest(async () => {
+    if (document.hidden || isUnderWay.current) return;
+    isUnderWay.current = true;
+    await Promise.resolve(tick()).finally(() => (isUnderWay.current = false));
+  });
   useEvent(document, "visibilitychange", latest.current);
   useEffect(() => {
     const timer = setInterval(() => latest.current(), ms);

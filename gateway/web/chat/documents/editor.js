@@ -11,7 +11,7 @@ import { Field, Form } from "../../ui/form.js";
 import { html } from "../../ui/html.js";
 import { Problem } from "../../ui/notices.js";
 import { useChat } from "../context.js";
-import { NEW, VERSIONS, editName, urlOf } from "./document.js";
+import { NEW, VERSIONS, editName, showSaved, urlOf } from "./document.js";
 
 /** @typedef {import("./document.js").Head} Head */
 /** @typedef {{name: string, markdown: string}} Text */
@@ -80,7 +80,7 @@ export function Editor({ head, onSaved }) {
     if (now && (now.name !== edit.name || now.markdown !== edit.markdown))
       writeDraft(editName(place, saved.id), { ...rebase({ ...now, base: edit }, saved), clash: undefined });
     if (onSaved) onSaved(saved);
-    else go(urlOf(place, saved.id), { replace: true });
+    else showSaved(place, saved.id, NEW);
   };
   const cancel = async () => {
     if (draft.exists && !(await confirmed("Discard your changes?", "They have not been saved.", "Discard"))) return;

@@ -12,7 +12,7 @@ import { Timestamp } from "../../ui/time.js";
 import { useRef } from "../../vendor/hooks.js";
 import { Blocks } from "../blocks.js";
 import { assistantApi, pathOf, useChat } from "../context.js";
-import { ARTIFACT, NEW, editName, isMarkdown, nameOf, textOf, urlOf } from "./document.js";
+import { ARTIFACT, NEW, editName, isMarkdown, nameOf, showSaved, textOf, urlOf } from "./document.js";
 import { Editor } from "./editor.js";
 import { History } from "./history.js";
 
@@ -83,7 +83,7 @@ function Document({ id, query }) {
   useEvent(frames, "artifact/updated", reload);
   if (!head) return html`<${Pending} error=${error} />`;
   /** @param {Head} saved */
-  const show = (saved) => (set(saved), go(urlOf(place, id), { replace: true }));
+  const show = (saved) => (set(saved), showSaved(place, id));
   if (query.has("history")) return html`<${History} head=${head} onRestored=${show} />`;
   if (query.has("edit") || readDraft(editName(place, id))) return html`<${Editor} head=${head} onSaved=${show} />`;
   return html`
