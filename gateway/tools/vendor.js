@@ -8,9 +8,9 @@ const VENDOR = new URL("../web/vendor/", import.meta.url);
 
 const PACKAGES = ["preact", "htm", "marked", "temml", "@highlightjs/cdn-assets", "lucide-static"];
 const ICONS = `
-  archive arrow-down arrow-left arrow-up ban bell bell-off book-open bot braces brain car check chevron-down
+  arrow-down arrow-left arrow-up ban bell bell-off book-open bot braces brain car check chevron-down
   chevron-left chevron-right circle-check circle-exclamation-point circle-question-mark circle-x clock copy download
-  ellipsis external-link file file-text fingerprint-pattern funnel house image inbox info key-round keyboard
+  external-link file file-text funnel house image inbox info key-round keyboard
   loader-circle lock log-out map-pin menu message-square paperclip pause pencil phone play plus refresh-cw rotate-ccw
   rotate-ccw-clock search send settings shield-check shopping-bag smartphone sparkles square square-pen tag
   thumbs-down thumbs-up trash triangle-exclamation-point user users wrench x`;
