@@ -237,9 +237,15 @@ async fn a_repeat_of_a_message_with_an_inline_file_is_answered_once() {
     let url = format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png(100)));
     message["parts"].as_array_mut().unwrap().push(json!({"type": "file", "url": url}));
     let mut ids = Vec::new();
-    for _ in 0..2 {
-        ids.push(post(&ana, json!([message])).await.until("").await.seen[0]["messageId"].clone());
+    // The first has overtaken the send that it retries.
+    for trigger in ["regenerate-message", "submit-message"] {
+        let body = json!({"id": "c1", "messages": [message], "trigger": trigger});
+        let mut chunks = Chunks::of(ana.request(Method::POST, CHAT).json(&body)).await;
+        ids.push(chunks.until("").await.seen[0]["messageId"].clone());
     }
+    ana.post(CHAT, json!({"id": "c1", "messages": [user("unknown")], "messageId": "unknown"}))
+        .await
+        .expect(409);
     assert_eq!((&ids[0], history(&ana).await["messages"].as_array().unwrap().len()), (&ids[1], 2));
 }
 

@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use crate::{
+    asks::approve,
     harness::{ToolServer, eventually},
-    operations::{assert_says, pending, refund, request, says, start, told},
+    operations::{assert_says, pending, refund, request, says, script, start, told},
 };
 
 #[tokio::test]
@@ -46,4 +47,16 @@ async fn a_call_that_was_dispatched_is_told_and_not_made_again_and_any_other_is_
     refund(&stack, &chat, "A-1").await;
     chat.settled().await;
     assert_eq!((tools.calls("refund").len(), tools.calls("close").len()), (2, 0));
+
+    // A turn that resumes is not told what a later exchange replaced.
+    script(&stack, "shut", "close", json!({}));
+    chat.edit(&chat.send("Hm").await, "shut").await;
+    let ask = pending(&chat.member, "close").await;
+    chat.settled().await;
+    let later = refund(&stack, &chat, "order B").await;
+    told(&stack, "order B").await;
+    chat.edit(&later, "Drop it").await;
+    approve(&chat.member, &ask).await;
+    told(&stack, "shut").await;
+    assert!(!last_sent("shut").contains("order B"));
 }

@@ -76,9 +76,10 @@ pub async fn remove(
     tx.defer(sql, args![subject, *parts.start(), *parts.end(), scope.map(|scope| scope.0)]).await
 }
 
-/// Removes some entries of a subject that may have very many. Returns false if there were none.
-pub async fn remove_page(tx: &mut Tx, subject: &str) -> Result<bool> {
+/// Removes the last entries of these parts, which may have very many. Returns whether there may be more.
+pub async fn remove_page(tx: &mut Tx, subject: &str, parts: RangeInclusive<i64>) -> Result<bool> {
     let sql = "DELETE FROM search_entries WHERE subject = $1 AND (part, scope) IN
-               (SELECT part, scope FROM search_entries WHERE subject = $1 ORDER BY part, scope LIMIT $2)";
-    Ok(tx.execute(sql, args![subject, PAGE]).await? > 0)
+               (SELECT part, scope FROM search_entries WHERE subject = $1 AND part BETWEEN $2 AND $3
+                ORDER BY part DESC, scope DESC LIMIT $4)";
+    Ok(tx.execute(sql, args![subject, *parts.start(), *parts.end(), PAGE]).await? == PAGE as u64)
 }

@@ -153,7 +153,7 @@ async fn a_scope_finds_its_own_subjects_by_rare_and_common_words_and_what_is_rem
 
     let replaced = db.write(async |tx| {
         remove(tx, "his", ALL_PARTS, Some(ben)).await?;
-        while remove_page(tx, "hers").await? {}
+        while remove_page(tx, "hers", ALL_PARTS).await? {}
         // It takes the id of a deleted entry that had the same word.
         put(tx, ben, "new", 1, "the roof").await
     });

@@ -62,13 +62,23 @@ async fn send(
         ChatAction::Send(message) => start_turn(chat, session, NewTurn::Send(message, None)).await?,
         ChatAction::Edit(message) => {
             let replaces = chat.turn_named(message.name.clone()).await?.map(|turn| turn.input_id);
+            // As a new message it could repeat the calls of the one that it was meant to replace.
+            if replaces.is_none() && chat.last_message().await?.is_some() {
+                let words = "This chat has no message with that id. Load the chat again.";
+                return Err(Problem::new(StatusCode::CONFLICT, words).into());
+            }
             start_turn(chat, session, NewTurn::Send(message, replaces)).await?
         }
         ChatAction::Regenerate { name, texts, message } => {
             let new = match chat.turn_named(name).await? {
                 Some(turn) if chat.input_texts(&turn).await? == texts => NewTurn::Regenerate(turn.input_id),
-                // A client also regenerates to retry a send or an edit that never arrived.
-                turn => NewTurn::Send(message?, turn.map(|turn| turn.input_id)),
+                // A client also regenerates to retry an edit or a send that never arrived.
+                Some(turn) => {
+                    let mut edit = message?;
+                    edit.key = None;
+                    NewTurn::Send(edit, Some(turn.input_id))
+                }
+                None => NewTurn::SendOrRegenerate(message?),
             };
             start_turn(chat, session, new).await?
         }
@@ -80,6 +90,8 @@ enum NewTurn {
     /// With the id of the stored message that it replaces, if any.
     Send(UserMessage, Option<String>),
     Regenerate(String),
+    /// The key finds a message that its name did not: one that 0.1.0 stored, or that has only just arrived.
+    SendOrRegenerate(UserMessage),
 }
 
 /// Listens before it sends, because text deltas and tasks are never replayed.
@@ -93,6 +105,16 @@ async fn start_turn(chat: Chat, session: Session, new: NewTurn) -> Result<TurnSt
             (chat.last_message().await?.map_or(0, |last| last.seq), chat.send(message, replaces).await?)
         }
         NewTurn::Regenerate(input_id) => (0, chat.regenerate(input_id).await?),
+        NewTurn::SendOrRegenerate(message) => {
+            let last_seq = chat.last_message().await?.map_or(0, |last| last.seq);
+            let sent = chat.send(message, None).await?;
+            // A message that a safety rule rejected has no turn.
+            if sent.input_seq <= last_seq && chat.turn(Some(&sent.input_id)).await?.is_some() {
+                (0, chat.regenerate(sent.input_id).await?)
+            } else {
+                (last_seq, sent)
+            }
+        }
     };
     let encoder = UiMessageEncoder::new(turn);
     // A repeated message may have replies from before the subscription.

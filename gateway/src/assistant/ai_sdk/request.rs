@@ -135,6 +135,7 @@ impl ChatRequest {
         let (parts, context) = (Vec::from(parts), ClientContext::to_json(self.context));
         // Only an id that could name nothing, such as an empty one, is not the name itself.
         let name = text::check_name(id).map_or_else(|_| hash::hex(hash::of_parts([id])), |()| id.clone());
+        let key = Some(hash::hex(hash::of_parts([id.as_str(), json.get()])));
         let action = match role {
             Role::System => return Err(invalid("role", "Instructions are set on the server.")),
             Role::User if regenerates => {
@@ -143,17 +144,14 @@ impl ChatRequest {
                 ChatAction::Regenerate {
                     name: name.clone(),
                     texts: texts.collect(),
-                    message: UserMessage::new(name, None, context, parts),
+                    message: UserMessage::new(name, key, context, parts),
                 }
             }
             // It has no key, since an edit may well go back to an earlier text.
             Role::User if self.message_id.as_ref() == Some(id) => {
                 ChatAction::Edit(UserMessage::new(name, None, context, parts)?)
             }
-            Role::User => {
-                let key = hash::hex(hash::of_parts([id.as_str(), json.get()]));
-                ChatAction::Send(UserMessage::new(name, Some(key), context, parts)?)
-            }
+            Role::User => ChatAction::Send(UserMessage::new(name, key, context, parts)?),
             Role::Assistant => ChatAction::Continue(ClientReply {
                 id: id.clone().try_into().map_err(|cause| invalid("id", cause))?,
                 steps: parts.iter().filter(|part| part.r#type == "step-start").count(),

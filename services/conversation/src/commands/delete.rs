@@ -56,13 +56,13 @@ pub async fn delete_content(db: &Db, conversation: Id, pages: usize) -> Result<(
             let pruned = prune_operations(tx, conversation, last_operation.as_ref()).await?;
             let had_media = store::files::has_assets(tx, conversation).await?;
             let had_rows = store::remains::delete_page(tx, conversation).await?;
-            let had_words = search::remove_page(tx, &conversation.to_string()).await?;
+            let has_words = search::remove_page(tx, &conversation.to_string(), search::ALL_PARTS).await?;
             let had_keys = idempotency::forget_page(tx, &stream).await?;
             let has_events = log::erase_page(tx, &stream).await? == Backlog::More;
             if had_media {
                 MEDIA_HOLDS.enqueue(tx, MEDIA_HOLD_QUEUE, conversation, 0).await?;
             }
-            Ok::<_, Error>((pruned, had_rows || had_words || had_keys || has_events))
+            Ok::<_, Error>((pruned, had_rows || has_words || had_keys || has_events))
         });
         match deleted.await? {
             (None, false) => break,

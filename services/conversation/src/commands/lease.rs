@@ -162,7 +162,7 @@ async fn assignment(
     let mut exchanges = Vec::from_iter(history.starts.iter().copied().zip(earlier));
     exchanges.push((Start { seq: turn.first_seq, has_replaced: turn.version > 1 }, &mut input_context));
     let transcript_bytes = demand.with_replaced_transcripts.then_some(demand.history_bytes / 4);
-    replaced::add_work(conn, header.id, exchanges, transcript_bytes).await?;
+    replaced::add_work(conn, header.id, turn.input_seq, exchanges, transcript_bytes).await?;
     Ok(Some(worker::Turn {
         conversation_context: Some(view::conversation_context(header)),
         input_context: Some(input_context),

@@ -61,8 +61,7 @@ async fn find_invitee(tx: &mut Tx, org: &str, who: &str) -> Result<String> {
 
 /// Lets others invite the caller by name. It writes only if they are new, or their name is.
 pub async fn remember_member(db: &Db, caller: &Caller) -> Result<()> {
-    let known = db.read(async |conn| store::members::find(conn, &caller.org, &caller.member).await).await?;
-    if known.is_none_or(|it| caller.display_name.is_some() && it.display_name != caller.display_name) {
+    if !db.read(async |conn| store::members::is_remembered(conn, caller).await).await? {
         db.write(async |tx| store::members::remember(tx, caller).await).await?;
     }
     Ok(())

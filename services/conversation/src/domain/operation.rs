@@ -27,6 +27,7 @@ use super::{
     changes::{Changes, ErrorCode, Wakeup},
     conversation::Header,
     policy::{Approvers, ConsentRoute},
+    proposal::CallDigest,
     provider_event::{Meaning, Raised},
     reply::{self, Answering, Audience, BlockOrigin, Reply},
     request::{NewRequest, Request},
@@ -207,6 +208,8 @@ pub struct Consent {
     /// Of the last approval.
     pub receipt: Option<String>,
     pub edited: bool,
+    /// The call as it was before any edit, which is what a model would propose again.
+    pub proposed: Option<CallDigest>,
     /// Whether somebody other than the requester had to approve.
     pub needs_other_approver: bool,
     /// Whether it was withdrawn because a person said no.
@@ -538,6 +541,7 @@ impl Operation {
         match &response.edit {
             Some(Edit::Invalid(problem)) => return Err(problem.clone()),
             Some(Edit::Valid(arguments)) => {
+                self.consent.proposed.get_or_insert_with(|| CallDigest::of(&self.call));
                 (self.call.arguments, self.consent.edited) = (arguments.clone(), true)
             }
             None => {}

@@ -39,8 +39,8 @@ pub struct CheckedCall {
 }
 
 /// Equal for calls of one tool whose arguments are the same JSON, however it is written.
-#[derive(Clone, PartialEq)]
-pub struct CallDigest(Vec<u8>);
+#[derive(Debug, Clone, PartialEq)]
+pub struct CallDigest(pub Vec<u8>);
 
 /// What the store knows of a turn's calls, besides the aggregate.
 pub struct ProposalContext {

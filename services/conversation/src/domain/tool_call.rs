@@ -35,6 +35,8 @@ impl Operation {
         let request = self.blocking_request();
         let recipients = request.iter().flat_map(|it| &it.to);
         let is_opening = request.is_some_and(|it| it.has_ask() && !it.is_ask_open());
+        // 0.1.0 stored no `last_ask`.
+        let ask = self.consent.last_ask.or(request.filter(|it| it.has_ask()).map(|it| it.id));
         ToolCall {
             id: self.id.to_string(),
             input_id: self.origin.input_id.to_string(),
@@ -50,7 +52,7 @@ impl Operation {
             status: self.call_status().into(),
             arguments: (!self.erased).then(|| start(&self.call.arguments, limits::SHOWN_ARGUMENT_BYTES)),
             detail: self.detail().map(|text| start(text, limits::SHOWN_DETAIL_BYTES)),
-            ask_id: self.consent.last_ask.filter(|_| !is_opening).map(|id| MessageId(id).to_string()),
+            ask_id: ask.filter(|_| !is_opening).map(|id| MessageId(id).to_string()),
             waiting_for: recipients.map(|it| Person { member: it.clone(), display_name: None }).collect(),
             replaced,
             create_time: Some(self.created_at.into()),

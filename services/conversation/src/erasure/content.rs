@@ -71,7 +71,7 @@ pub fn event_blanker(turns: &[TurnRef], quoting: &HashSet<Id>) -> impl FnMut(&mu
 
 /// Its tool, status, times and receipt stay.
 pub fn blank_content(OperationRow { fields, record, arguments, result: outcome, .. }: &mut OperationRow) {
-    (record.erased, record.note) = (true, None);
+    (record.erased, record.note, record.proposed_digest) = (true, None, None);
     record.description.clear();
     (fields.continuation, fields.reply, fields.account) = Default::default();
     *arguments = "{}".into();

@@ -9,7 +9,10 @@ mod names;
 
 use std::collections::{HashMap, HashSet};
 
-use liaison_platform::{db::Db, log};
+use liaison_platform::{
+    db::{Db, Tx},
+    log,
+};
 use liaison_proto::{
     conversation::{Participant, Role},
     erased,
@@ -172,20 +175,7 @@ impl Erasure<'_> {
             self.blank_operation(conversation, operation).await?;
         }
         for turn in &turns {
-            let blanked = self.db.write_throttled(async |tx| {
-                if store::conversations::lock(tx, conversation).await?.is_none() {
-                    return Ok(());
-                }
-                if turn.is_own {
-                    let input = store::messages::get(tx, conversation, turn.input_seq).await?;
-                    for file in content::files(&input) {
-                        store::erasure::unshare(tx, conversation, file).await?;
-                    }
-                }
-                store::erasure::blank_turn(tx, conversation, turn, &content::block(), erased::MEMBER).await?;
-                Ok::<_, Error>(())
-            });
-            blanked.await?;
+            while !self.db.write_throttled(async |tx| blank_turn(tx, conversation, turn).await).await? {}
         }
         for quote in &quotes {
             let blanked = self.db.write_throttled(async |tx| {
@@ -281,4 +271,22 @@ impl Erasure<'_> {
         }
         Ok(())
     }
+}
+
+/// Returns false if it got no further than a page of the search index, and must be called again.
+async fn blank_turn(tx: &mut Tx, conversation: Id, turn: &TurnRef) -> Result<bool> {
+    if store::conversations::lock(tx, conversation).await?.is_none() {
+        return Ok(true);
+    }
+    if store::search::remove_page_from(tx, conversation, turn.input_seq).await? {
+        return Ok(false);
+    }
+    if turn.is_own {
+        let input = store::messages::get(tx, conversation, turn.input_seq).await?;
+        for file in content::files(&input) {
+            store::erasure::unshare(tx, conversation, file).await?;
+        }
+    }
+    store::erasure::blank_turn(tx, conversation, turn, &content::block(), erased::MEMBER).await?;
+    Ok(true)
 }

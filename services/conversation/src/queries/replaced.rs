@@ -21,7 +21,7 @@ use crate::{
         proposal::{CallDigest, CheckedCall},
     },
     error::Result,
-    store::{self, operations::of_replaced_turns, records::OperationRow, required},
+    store::{self, operations::of_replaced_turns, records::OperationRow, replacements::next_start, required},
 };
 
 /// Operations that are read at once, without their content.
@@ -45,10 +45,11 @@ pub struct Start {
 
 type Exchanges<'a> = [(Start, &'a mut MessageContext)];
 
-/// Gives each of a history's exchanges, which are in order, the work that it replaced.
+/// Gives each of a history's exchanges, which are in order, the work that it replaced. The last is that of `input_seq`.
 pub async fn add_work(
     conn: &mut Conn,
     conversation: Id,
+    input_seq: i64,
     mut exchanges: Vec<(Start, &mut MessageContext)>,
     transcript_bytes: Option<i64>,
 ) -> Result<()> {
@@ -57,7 +58,8 @@ pub async fn add_work(
         context.replaced = start.has_replaced.then(ReplacedWork::default);
     }
 
-    let mut rows = of_replaced_turns(conn, conversation, oldest.seq, None, PAGE).await?;
+    let seqs = oldest.seq..next_start(conn, conversation, input_seq).await?;
+    let mut rows = of_replaced_turns(conn, conversation, &seqs, None, PAGE).await?;
     rows.retain(|row| row.record.dispatched);
     rows.sort_by_key(|row| row.record.read_only);
     rows.truncate(CALLS);
@@ -73,7 +75,7 @@ pub async fn add_work(
         return Ok(());
     };
     for (seq, transcript) in
-        store::replacements::transcripts(conn, conversation, oldest.seq, TRANSCRIPTS, max_bytes).await?
+        store::replacements::transcripts(conn, conversation, &seqs, TRANSCRIPTS, max_bytes).await?
     {
         if let Some(work) = work_at(&mut exchanges, seq) {
             work.transcripts.extend(String::from_utf8(transcript));
@@ -106,16 +108,18 @@ pub async fn digests(db: &Db, header: &Header, calls: &[CheckedCall]) -> Result<
     let Some(turn) = header.active_turn.filter(|_| !tools.is_empty()) else { return Ok(digests) };
     let turn = db.read(async |conn| store::turns::get(conn, turn).await).await?;
     let Some(turn) = turn.filter(|turn| turn.version > 1) else { return Ok(digests) };
+    let seqs =
+        turn.first_seq..db.read(async |conn| next_start(conn, header.id, turn.input_seq).await).await?;
     loop {
         let mut page = db
-            .read(async |conn| of_replaced_turns(conn, header.id, turn.first_seq, last.as_ref(), PAGE).await)
+            .read(async |conn| of_replaced_turns(conn, header.id, &seqs, last.as_ref(), PAGE).await)
             .await?;
         let took_effect = |row: &&OperationRow| matches!(row.status, Status::Succeeded | Status::Reconciling);
         for row in page.iter().filter(took_effect) {
             if tools.contains(&row.fields.capability.as_str())
                 && let Some(row) = db.read(async |conn| store::operations::find(conn, row.id).await).await?
             {
-                digests.push(cpu::offload(row.arguments.len(), move || CallDigest::of(&row.call())).await);
+                digests.extend(cpu::offload(row.arguments.len(), move || row.digests()).await);
             }
         }
         if (page.len() as i64) < PAGE {

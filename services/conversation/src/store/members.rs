@@ -13,10 +13,22 @@ const FIND: &str = "SELECT display_name FROM members WHERE org = $1 AND member =
 pub async fn remember(tx: &mut Tx, caller: &Caller) -> Result<()> {
     let sql = "INSERT INTO members (org, member, display_name, name_key) VALUES ($1, $2, $3, $4)
                ON CONFLICT (org, member) DO UPDATE SET display_name = $3, name_key = $4
-               WHERE $3 <> COALESCE(members.display_name, '')";
-    let name = caller.display_name.as_ref();
-    let key = name.filter(|_| !Principal::is_key_id(&caller.member)).map(|name| name.trim().to_lowercase());
+               WHERE $3 <> COALESCE(members.display_name, '') OR $4 <> COALESCE(members.name_key, '')";
+    let (name, key) = (caller.display_name.as_ref(), name_key(caller));
     tx.defer(sql, args![&caller.org, &caller.member, name, key.as_ref()]).await
+}
+
+/// Whether [`remember`] would change nothing.
+pub async fn is_remembered(conn: &mut Conn, caller: &Caller) -> Result<bool> {
+    let sql = "SELECT display_name, name_key FROM members WHERE org = $1 AND member = $2";
+    let Some(row) = conn.optional(sql, args![&caller.org, &caller.member]).await? else { return Ok(false) };
+    let (name, key) = (row.get_optional::<String>("display_name")?, row.get_optional::<String>("name_key")?);
+    Ok(caller.display_name.is_none() || (name == caller.display_name && key == name_key(caller)))
+}
+
+fn name_key(caller: &Caller) -> Option<String> {
+    let name = caller.display_name.as_ref().filter(|_| !Principal::is_key_id(&caller.member));
+    name.map(|name| name.trim().to_lowercase())
 }
 
 /// `None` if the member has not been seen.

@@ -1,5 +1,7 @@
 //! The `operations` table.
 
+use std::ops::Range;
+
 use liaison_platform::{
     args,
     db::{Conn, Result, Row, Tx},
@@ -194,23 +196,24 @@ pub async fn outlines(
     read_all(conn.all(sql, args![conversation, input_seq, step, position, id, limit]).await?)
 }
 
-/// Those of replaced turns from `from_seq` on, without their arguments and results. The last come first, starting
+/// Those of replaced turns in `seqs`, without their arguments and results. The last come first, starting
 /// before `before` if there is one.
 pub async fn of_replaced_turns(
     conn: &mut Conn,
     conversation: Id,
-    from_seq: i64,
+    seqs: &Range<i64>,
     before: Option<&OperationRow>,
     limit: i64,
 ) -> Result<Vec<OperationRow>> {
     let sql = select!(
         no_content!(),
-        "WHERE turn_id IN (SELECT id FROM turns WHERE conversation_id = $1 AND input_seq >= $2 AND replaced AND steps > 0)
+        "WHERE turn_id IN (SELECT id FROM turns WHERE conversation_id = $1 AND input_seq >= $2 AND input_seq < $6
+                             AND replaced AND steps > 0)
            AND (input_seq, id) < ($3, $4)
          ORDER BY input_seq DESC, id DESC LIMIT $5"
     );
     let (input_seq, id) = before.map_or((i64::MAX, first_id()), |row| (row.input_seq, row.id));
-    read_all(conn.all(sql, args![conversation, from_seq, input_seq, id, limit]).await?)
+    read_all(conn.all(sql, args![conversation, seqs.start, input_seq, id, limit, seqs.end]).await?)
 }
 
 /// Newest first, without their arguments and results.

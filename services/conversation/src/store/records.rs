@@ -17,6 +17,7 @@ use crate::domain::{
         Acceptance, Call, CallProgress, Consent, Operation, OperationState, Origin, Outcome, RequestReply,
         Status, Tool, ToolEffect, Visibility, asset_type,
     },
+    proposal::CallDigest,
     request::Request,
     turn::TurnId,
 };
@@ -45,6 +46,12 @@ pub(super) fn optional_id(text: Option<&String>) -> Result<Option<Id>> {
 }
 
 impl OperationRow {
+    /// Of its call, and of the one that was proposed if an approver edited that. This parses the arguments.
+    pub fn digests(&self) -> Vec<CallDigest> {
+        let proposed = self.record.proposed_digest.as_ref().map(|digest| CallDigest(digest.to_vec()));
+        proposed.into_iter().chain([CallDigest::of(&self.call())]).collect()
+    }
+
     /// Whether a worker may dispatch it.
     pub fn is_ready(&self) -> bool {
         self.status == Status::Queued || (self.status == Status::Running && self.record.in_flight.is_none())
@@ -118,6 +125,7 @@ impl OperationRow {
             consent: Consent {
                 receipt: fields.receipt,
                 edited: fields.edited,
+                proposed: record.proposed_digest.map(|digest| CallDigest(digest.into())),
                 needs_other_approver: record.countersigned,
                 denied: record.denied,
                 last_ask: optional_id(record.last_ask.as_ref())?,
@@ -219,6 +227,7 @@ impl From<Operation> for OperationRow {
                 note: operation.note,
                 turn_version: origin.turn_version,
                 denied: consent.denied,
+                proposed_digest: consent.proposed.map(|digest| digest.0.into()),
                 last_ask: consent.last_ask.map(|id| id.to_string()),
                 asked: consent.asked.into_iter().collect(),
             },

@@ -1,6 +1,6 @@
 //! Marking messages and turns as replaced, and finding those that were.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use liaison_platform::{
     args,
@@ -75,12 +75,19 @@ pub async fn replaced_after(
         .collect()
 }
 
-/// The transcripts of the last replaced turns from `from_seq` on that recorded a step, within `max_bytes` in all.
+/// Where the first current exchange after that of `input_seq` began, or `i64::MAX` if there is none.
+pub async fn next_start(conn: &mut Conn, conversation: Id, input_seq: i64) -> Result<i64> {
+    let sql = "SELECT COALESCE(first_seq, input_seq) AS seq FROM turns
+               WHERE conversation_id = $1 AND input_seq > $2 AND NOT replaced ORDER BY input_seq LIMIT 1";
+    conn.optional(sql, args![conversation, input_seq]).await?.map_or(Ok(i64::MAX), |row| row.get("seq"))
+}
+
+/// The transcripts of the last replaced turns in `seqs` that recorded a step, within `max_bytes` in all.
 /// Oldest first, each with its input's seq.
 pub async fn transcripts(
     conn: &mut Conn,
     conversation: Id,
-    from_seq: i64,
+    seqs: &Range<i64>,
     limit: i64,
     max_bytes: i64,
 ) -> Result<Vec<(i64, Vec<u8>)>> {
@@ -88,11 +95,11 @@ pub async fn transcripts(
                    SELECT id FROM (
                        SELECT id, SUM(bytes) OVER (ORDER BY input_seq DESC, version DESC) AS total
                        FROM (SELECT id, input_seq, version, LENGTH(transcript) AS bytes FROM turns
-                             WHERE conversation_id = $1 AND input_seq >= $2 AND replaced AND steps > 0
+                             WHERE conversation_id = $1 AND input_seq >= $2 AND input_seq < $5 AND replaced AND steps > 0
                                AND LENGTH(transcript) <= CAST($4 AS BIGINT)
                              ORDER BY input_seq DESC, version DESC LIMIT $3) AS last_turns
                    ) AS sized WHERE total <= CAST($4 AS BIGINT)
                ) ORDER BY input_seq, version";
-    let rows = conn.all(sql, args![conversation, from_seq, limit, max_bytes]).await?;
+    let rows = conn.all(sql, args![conversation, seqs.start, limit, max_bytes, seqs.end]).await?;
     rows.iter().map(|row| Ok((row.get("input_seq")?, row.get("transcript")?))).collect()
 }

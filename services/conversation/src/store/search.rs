@@ -20,9 +20,10 @@ use crate::domain::{
 pub const TITLE: i64 = i64::MAX;
 /// With more readers than this, a command leaves the indexing of its messages to the sweep.
 const READERS_AT_ONCE: usize = 8;
-/// A page of the backlog ends with this many messages, or once it has indexed this many terms.
+/// A page of the backlog ends with this many messages, or once it has indexed this many terms or read this many bytes.
 const PAGE_MESSAGES: i64 = 32;
 const PAGE_TERMS: usize = 4096;
+const PAGE_BYTES: usize = 256 << 10;
 
 const PARTICIPANTS: &str = "SELECT member, role FROM participants WHERE conversation_id = $1";
 
@@ -61,10 +62,8 @@ impl Update {
             match row {
                 RowChange::SetParticipant(participant) => {
                     update.has_new_role = true;
-                    match participant.role() {
-                        Role::Owner | Role::Member => update.has_new_reader = true,
-                        Role::Invited | Role::Unspecified => update.shut_out.push(participant.member.clone()),
-                    }
+                    // Only an outsider becomes invited, so no new role shuts anybody out.
+                    update.has_new_reader |= participant.role() >= Role::Member;
                 }
                 RowChange::RemoveParticipant(member) => update.shut_out.push(member.clone()),
                 RowChange::InsertMessage { message, .. } if message.state() == MessageState::Complete => {
@@ -108,7 +107,10 @@ impl Update {
             postpone(tx, header.id, 1).await?;
         }
         if self.has_new_reader || self.replaced_from.is_some() {
-            catch_up(tx, header).await?;
+            let participants = tx.all(PARTICIPANTS, args![header.id]).await?;
+            if scopes(header, &participants, Role::Member)?.len() <= READERS_AT_ONCE {
+                catch_up(tx, header).await?;
+            }
         }
         Ok(())
     }
@@ -165,6 +167,11 @@ pub async fn forget_from(tx: &mut Tx, conversation: Id, seq: i64) -> Result<()> 
     postpone(tx, conversation, seq).await
 }
 
+/// Leaves less for a [`forget_from`] that must follow. Returns whether there may be more.
+pub async fn remove_page_from(tx: &mut Tx, conversation: Id, seq: i64) -> Result<bool> {
+    search::remove_page(tx, &conversation.to_string(), seq..=TITLE - 1).await
+}
+
 async fn postpone(tx: &mut Tx, conversation: Id, from_seq: i64) -> Result<()> {
     let sql = "INSERT INTO conversation_search_backlog (conversation_id, from_seq) VALUES ($1, $2)
                ON CONFLICT (conversation_id) DO UPDATE SET from_seq = $2 WHERE conversation_search_backlog.from_seq > $2";
@@ -188,14 +195,15 @@ pub async fn catch_up(tx: &mut Tx, header: &Header) -> Result<()> {
     }
     let sql = "SELECT seq FROM messages WHERE conversation_id = $1 AND seq >= $2 AND replaced_at IS NULL
                ORDER BY seq LIMIT $3";
-    let mut terms = 0;
+    let (mut terms, mut bytes) = (0, 0);
     for (done, row) in (0..).zip(tx.all(sql, args![header.id, from_seq, PAGE_MESSAGES + 1]).await?) {
         let seq: i64 = row.get("seq")?;
-        if done == PAGE_MESSAGES || terms >= PAGE_TERMS {
+        if done == PAGE_MESSAGES || terms >= PAGE_TERMS || bytes >= PAGE_BYTES {
             let sql = "UPDATE conversation_search_backlog SET from_seq = $2 WHERE conversation_id = $1";
             return tx.defer(sql, args![header.id, seq]).await;
         }
         let stored = Stored::load(tx, header.id, seq).await?;
+        bytes += stored.message.as_ref().map_or(0, MessageText::bytes);
         terms += stored.index(tx, header).await?;
     }
     leave_backlog(tx, header.id).await

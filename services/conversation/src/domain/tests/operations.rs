@@ -289,3 +289,14 @@ fn a_stopped_turn_dispatches_nothing() {
     world.command(|it| it.cancel(input)).unwrap();
     assert!(!world.dispatch(id).unwrap());
 }
+
+#[test]
+fn a_pending_call_that_was_stored_without_its_last_ask_still_names_it() {
+    let mut world = World::running();
+    let id = world.propose(Write, Needs::Approval);
+    let (request, ask) = world.pending_request(id).map(|it| (it.id, it.ask_id())).unwrap();
+    world.open_ask(request).unwrap();
+    let mut operation = world.operation(id);
+    operation.consent.last_ask = None;
+    assert_eq!(operation.tool_call(false).ask_id, Some(ask));
+}

@@ -9,6 +9,7 @@ use crate::{
     domain::{
         operation::{Outcome, ToolEffect},
         replacement::NotReplaceable,
+        settlement::{Edit, Settlement},
     },
     error::{Error, Result},
     limits,
@@ -161,6 +162,29 @@ fn a_call_that_took_effect_or_may_have_is_not_made_again() {
         let again = world.propose(effect, needs);
         assert_eq!(world.state_of(again), expected, "{effect:?} {needs:?} {outcome:?}");
     }
+}
+
+#[test]
+fn a_call_that_an_approver_edited_is_made_again_in_neither_form() {
+    let mut world = World::running();
+    let first = world.propose(ToolEffect::Write, Needs::Approval);
+    let (proposed, edited) = (world.operation(first).call.arguments, r#"{"cents":3}"#);
+    let mut settlement = decided(APPROVER, liaison_asks_api::Decision::Edit);
+    if let Settlement::Decided { response: Some(response), .. } = &mut settlement {
+        response.edit = Some(Edit::Valid(edited.into()));
+    }
+    world.answer(first, settlement).unwrap();
+    world.dispatch(first).unwrap();
+    world.finish(first, Some(Outcome::Succeeded)).unwrap();
+    world.end_run(completed()).unwrap();
+    world.regenerate(world.first_input()).unwrap();
+    let lease = world.claim().unwrap();
+
+    let calls = [&proposed, edited, r#"{"cents":4}"#].map(|it| call(ToolEffect::Write, Needs::Nothing, it));
+    world.record_step(lease, world.next_step(), &calls).unwrap();
+    let mut states = Vec::from_iter(world.operations.keys().map(|id| world.state_of(*id)));
+    states.sort();
+    assert_eq!(states, ["Queued", "Refused", "Refused", "Succeeded"]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::{
         input::Input,
         operation::{Call, Operation, OperationState, Outcome, Report, Status, ToolEffect},
         policy::{Approvers, Availability, Terms},
-        proposal::{CallDigest, CheckedCall, ProposalContext, ProposedCall},
+        proposal::{CheckedCall, ProposalContext, ProposedCall},
         provider_event::Raised,
         quota::{Limits, Quota},
         replacement::{CurrentMessage, Target},
@@ -257,8 +257,10 @@ impl World {
         let Some(active) = turn(self.header.active_turn).filter(|turn| turn.version > 1) else {
             return Vec::new();
         };
+        let later = self.turns.iter().filter(|turn| !turn.replaced && turn.input_seq > active.input_seq);
+        let seqs = active.first_seq..later.map(|turn| turn.first_seq).min().unwrap_or(i64::MAX);
         let is_replaced =
-            |row: &&OperationRow| row.input_seq >= active.first_seq && turn(Some(row.turn)).unwrap().replaced;
+            |row: &&OperationRow| seqs.contains(&row.input_seq) && turn(Some(row.turn)).unwrap().replaced;
         let took_effect = |row: &&OperationRow| matches!(row.status, Status::Succeeded | Status::Reconciling);
         self.operations.values().filter(took_effect).filter(is_replaced).collect()
     }
@@ -300,7 +302,7 @@ impl World {
             calls_made,
             sender_role: self.sender_role,
             reconciling: Vec::new(),
-            replaced: self.replaced_calls().iter().map(|row| CallDigest::of(&row.call())).collect(),
+            replaced: self.replaced_calls().iter().flat_map(|row| row.digests()).collect(),
         }
     }
 
