@@ -78,7 +78,7 @@ async fn the_refusal_is_described_on_every_route_that_takes_a_token() {
     let paths =
         document["paths"].as_object().unwrap().iter().filter(|(path, _)| path.contains("/assistant/"));
     let operations = paths.flat_map(|(_, path)| path.as_object().unwrap().values());
-    let guarded: Vec<_> = operations.filter(|operation| operation["security"].is_array()).collect();
+    let guarded: Vec<_> = operations.filter(|operation| operation["security"][0].is_object()).collect();
     assert!(!guarded.is_empty());
     for operation in guarded {
         let header = &operation["responses"]["429"]["headers"]["Retry-After"];

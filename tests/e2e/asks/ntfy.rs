@@ -111,7 +111,7 @@ async fn a_button_answers_and_the_notification_is_cleared() {
     );
     assert!(!stack.logs().contains(&ntfy.client.token));
 
-    put_topic(&ana, json!({"url": format!("{}/phone", ntfy.url)})).await.expect(200);
+    put_topic(&ana, json!({"url": format!("{}/phone", ntfy.url), "token": null})).await.expect(200);
     let refused = reaches(&agent, &ask(&agent, json!({})).await, &["ntfy queued http_403", "web sent"]).await;
     assert_eq!([&refused["delivery"]["status"], &refused["delivery"]["reason"]], ["queued", "http_403"]);
 }

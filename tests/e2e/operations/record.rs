@@ -119,7 +119,8 @@ async fn erasing_an_approver_leaves_the_requesters_operations_and_replies() {
     let before = chat.texts().await;
 
     stack.run(&["member", "erase", "gus", "--yes"]).await;
-    assert_eq!(chat.texts().await, before);
+    let unnamed: Vec<_> = before.iter().map(|text| text.replace("fay or gus", "somebody else")).collect();
+    assert_eq!(chat.texts().await, unnamed);
     approve(&fay, &open).await;
     assert_says(&told(&stack, "A-3").await, "refunded");
     chat.ask("and now").await;

@@ -72,7 +72,10 @@ impl ConversationService for Conversations {
         request: Request<pb::ListConversationsRequest>,
     ) -> Reply<pb::ListConversationsResponse> {
         let (caller, request) = Caller::split(request)?;
-        update::remember_member(&self.db, &caller).await?;
+        // Reads go on working on a full disk. The next list tries again.
+        if let Err(error) = update::remember_member(&self.db, &caller).await {
+            tracing::debug!(%error, "a member could not be remembered");
+        }
         let offset = within("offset", request.offset, 0..=i64::MAX)?;
         let limit = within("limit", request.limit, 1..=limits::CONVERSATIONS_PER_PAGE)?;
         let kind = self.kind(&request.kind)?;
