@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Liaison, PHONE, answer, assertUsable, eventually, openPage, press, say, sees } from "./harness.js";
 
-const liaison = await Liaison.start();
+// Behind a proxy, `serve` prints no link.
+const liaison = await Liaison.start("", { hasProxy: false });
 
 test("the printed link leads to cards, an approval and a verified receipt, and works once", async (t) => {
   const [page, link] = [await openPage(t), await eventually(() => liaison.printed.match(/http\S+#sign-in=\S+/)?.[0])];
@@ -15,7 +16,7 @@ test("the printed link leads to cards, an approval and a verified receipt, and w
   await page.getByRole("button", { name: "A three bedroom house for sale" }).click();
   await sees(page.locator(".listing"), "$785,000");
   await press(page, "Add listing 1001 to my watchlist");
-  await sees(page.locator(".action"), '"id": "1001"');
+  await sees(page.locator(".action"), "1001");
   await assertUsable(page);
   await answer(page, "Approve");
   await sees(page, "Receipt verified");

@@ -75,13 +75,15 @@ export async function scriptedModel() {
 
 /** A browser reaches it at `url`, through `network`. The test's own calls go straight to `port`. */
 export class Liaison {
-  static async start(config = "", { leaseSeconds = 3 } = {}) {
+  static async start(config = "", { leaseSeconds = 3, hasProxy = true } = {}) {
     const liaison = new Liaison();
     const probe = await serve();
     liaison.port = probe.address().port;
     await once(probe.close(), "close");
     liaison.network = new Network(liaison.port);
-    liaison.url = (await serve(liaison.network.handle)).url.replace("127.0.0.1", "localhost");
+    const front = hasProxy ? await serve(liaison.network.handle) : null;
+    liaison.url = `http://localhost:${front?.address().port ?? liaison.port}`;
+    liaison.flags = hasProxy ? ["--public-url", liaison.url] : [];
     liaison.folder = mkdtempSync(join(tmpdir(), "liaison-"));
     writeFileSync(
       join(liaison.folder, "liaison.toml"),
@@ -96,7 +98,7 @@ export class Liaison {
   async restart() {
     await this.kill();
     const flags = ["--listen", `127.0.0.1:${this.port}`, "--grpc-listen", "127.0.0.1:0", "--log-level", "error"];
-    this.process = spawn(process.env.LIAISON_BINARY, ["serve", ...flags, "--public-url", this.url], {
+    this.process = spawn(process.env.LIAISON_BINARY, ["serve", ...flags, ...this.flags], {
       ...this.options,
       stdio: ["ignore", "pipe", "inherit"],
     });
@@ -121,7 +123,11 @@ export class Liaison {
   /** A function that calls the API with this token, and expects success. */
   caller(token) {
     return async (method, path, body) => {
-      const request = { method, headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(body) };
+      const request = {
+        method,
+        headers: { authorization: `Bearer ${token}`, "accept-nodes": "plain_text:1" },
+        body: JSON.stringify(body),
+      };
       const response = await fetch(`http://127.0.0.1:${this.port}${path}`, request);
       const text = await response.text();
       assert.ok(response.ok, text);
