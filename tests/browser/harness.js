@@ -21,6 +21,8 @@ const DEADLINE_MS = Number(process.env.LIAISON_TEST_DEADLINE_MS ?? 60_000);
 const browser = await (process.env.FIREFOX
   ? firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX })
   : chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" }));
+/** Firefox cannot be told a colour scheme, or the like, from outside. */
+const OWN_MEDIA = process.env.FIREFOX && { colorScheme: null, contrast: null, forcedColors: null, reducedMotion: null };
 const cleanUps = [() => browser.close()];
 after(async () => {
   for (const cleanUp of cleanUps) await cleanUp();
@@ -180,7 +182,7 @@ export class Liaison {
 
 /** The test fails if the page, or another tab of its browser, throws, breaks its policy, opens a script's dialog, or contacts another host. */
 export async function openPage(t, options = {}) {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...OWN_MEDIA, ...options });
   const faults = [];
   context.setDefaultTimeout(DEADLINE_MS);
   context.on("weberror", (thrown) => faults.push(thrown.error().stack));
@@ -200,8 +202,8 @@ export async function openPage(t, options = {}) {
 /** In light and dark: no serious axe-core finding, and nothing wider than the screen. */
 export async function assertUsable(page) {
   await page.evaluate(axe.source);
-  for (const colorScheme of ["dark", "light"]) {
-    await page.emulateMedia({ colorScheme });
+  for (const colorScheme of OWN_MEDIA ? ["own"] : ["dark", "light"]) {
+    if (!OWN_MEDIA) await page.emulateMedia({ colorScheme });
     const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));
     const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
     assert.deepEqual(
