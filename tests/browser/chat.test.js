@@ -291,6 +291,7 @@ test("the reader's place holds while pages load above it and a reply grows below
   await isInPlace();
   await page.reload();
   await isInPlace();
+  assert.equal(await page.locator(".message").count(), 120);
   await press(page, "Go to the end");
   await eventually(async () => (await page.getByText("Grows.").last().boundingBox()).y < 800);
 });

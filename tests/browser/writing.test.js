@@ -66,6 +66,7 @@ test("on a slow line, what is typed while the first message is sent stays, and a
   await page.keyboard.type("ee");
   await eventually(async () => (await page.locator('.message[data-state="complete"]').count()) === 4);
   assert.deepEqual(await page.locator(".message.own .blocks").allInnerTexts(), ["One", "Two"]);
+  await page.getByRole("heading", { name: "One", level: 1 }).waitFor();
   await holds(composerOf(page), "Three");
 });
 

@@ -1,4 +1,4 @@
-// A conversation's messages. Only those that change are rendered again, so a long one stays smooth.
+// A conversation's messages. Only those near the reader are rendered, and only again when they change, so a long one stays smooth.
 
 import { useSession } from "../app/context.js";
 import { Button, IconButton } from "../ui/button.js";
@@ -25,9 +25,7 @@ export function Transcript({ at }) {
   const { conversation, place } = chat;
   const { state } = conversation;
   const [earlier, onPick] = useEarlierVersion();
-  const { scroller, isAtEnd, goToEnd, loadEarlier } = useReadingPlace(at);
   const unsent = useUnsent(state, me.member);
-  useLayoutEffect(() => void (unsent.length && goToEnd()), [unsent.at(-1)?.key]);
   useEffect(() => rescueEdits(chat), [state.messages, state.connection]);
 
   const rows = useMemo(
@@ -37,6 +35,9 @@ export function Transcript({ at }) {
       ),
     [state.messages, state.toolCalls, state.unanswered.join(), earlier],
   );
+  const { scroller, shown, hasStart, hasEnd, isAtEnd, goToEnd, loadEarlier } = useReadingPlace(rows, at);
+  useLayoutEffect(() => void (unsent.length && goToEnd()), [unsent.at(-1)?.key]);
+
   /** @param {(typeof rows)[number]} row */
   const show = ({ key, message, calls, isEarlier, mayRegenerate, versions }) =>
     message
@@ -54,11 +55,11 @@ export function Transcript({ at }) {
   return html`
     <div class="transcript" ref=${scroller} tabindex="0" role="log" aria-label="Messages">
       <div class="column">
-        ${state.hasEarlier && html`<${Button} class="quiet earlier-messages" onClick=${loadEarlier}>Show earlier messages<//>`}
+        ${hasStart && state.hasEarlier && html`<${Button} class="quiet earlier-messages" onClick=${loadEarlier}>Show earlier messages<//>`}
         ${isEmpty && (state.connection === "connecting" ? html`<${Loading} />` : html`<${Placeholder} icon="message-square" title="Nothing has been said yet" />`)}
-        <div class="messages">${rows.map(show)}</div>
-        <${Activity} state=${state} />
-        ${unsent.map((entry) => html`<${Unsent} key=${entry.key} entry=${entry} place=${place} />`)}
+        <div class="messages">${shown.map(show)}</div>
+        ${hasEnd && html`<${Activity} state=${state} />`}
+        ${hasEnd && unsent.map((entry) => html`<${Unsent} key=${entry.key} entry=${entry} place=${place} />`)}
       </div>
     </div>
     <div class="to-end">

@@ -3,7 +3,7 @@
 import { useSession } from "../app/context.js";
 import { asksChanged } from "../app/navigation.js";
 import { ApiError, Conversation } from "../liaison.js";
-import { useLoad, usePolling, useTask } from "../ui/hooks.js";
+import { useEvent, useLoad, usePolling, useTask } from "../ui/hooks.js";
 import { toast } from "../ui/toast.js";
 import { useMemo, useState } from "../vendor/hooks.js";
 import { BLOCK_TYPES } from "./blocks.js";
@@ -36,6 +36,7 @@ export function useConversation({ kind, id }) {
 
   const summary = useLoad(async (signal) => (chat ? readSummary(chat, signal) : undefined), [chat]);
   usePolling(() => chat && summary.reload(), SUMMARY_MS);
+  useEvent(window, "conversationschanged", summary.reload);
   const isInvited = Boolean(summary.data && roleIn(summary.data, me.member) === "invited");
   const mayRead = Boolean(summary.data) && !isInvited;
 
@@ -51,7 +52,6 @@ export function useConversation({ kind, id }) {
         if (method === "ask/updated" || params.block?.type === "ask") asksChanged();
         if (method !== "message/created") return;
         conversationsChanged();
-        summary.reload();
         if (params.redacted) toast("Something private was taken out of the message.");
       };
       chat.conversation.follow(onChange, signal).catch((error) => (setEnded({ chat, error }), conversationsChanged()));
