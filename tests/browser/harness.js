@@ -35,6 +35,15 @@ export async function serve(handle) {
   return Object.assign(server, { url: `http://127.0.0.1:${server.address().port}` });
 }
 
+/** A port below those that the kernel gives to outgoing connections, so it stays free across a restart. */
+async function freePort() {
+  for (;;) {
+    const port = 12_000 + Math.floor(Math.random() * 20_000);
+    const probe = createServer().listen(port, "127.0.0.1");
+    if (await once(probe, "listening").catch(() => null)) return once(probe.close(), "close").then(() => port);
+  }
+}
+
 export function deferred() {
   let resolve;
   return { promise: new Promise((settle) => (resolve = settle)), resolve };
@@ -79,9 +88,7 @@ export async function scriptedModel() {
 export class Liaison {
   static async start(config = "", { leaseSeconds = 3, hasProxy = true } = {}) {
     const liaison = new Liaison();
-    const probe = await serve();
-    liaison.port = probe.address().port;
-    await once(probe.close(), "close");
+    liaison.port = await freePort();
     liaison.network = new Network(liaison.port);
     const front = hasProxy ? await serve(liaison.network.handle) : null;
     liaison.url = `http://localhost:${front?.address().port ?? liaison.port}`;
