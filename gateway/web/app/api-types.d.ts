@@ -43,5 +43,4 @@ export type Api<Base extends string = ""> = { [M in Method]: Call<Base, M> } & {
   under<Prefix extends string>(prefix: Prefix, parameters: Record<string, string>): Api<`${Base}${Prefix}`>;
 };
 
-export type AssistantApi = Api<"/api/v1/assistant/{assistant_kind}">;
 export type ConversationApi = Api<"/api/v1/assistant/{assistant_kind}/conversations/{conversation_id}">;

@@ -1,9 +1,7 @@
 // Starts the page that the URL names.
 
-import { Button } from "../ui/button.js";
+import { Failure } from "../ui/failure.js";
 import { html } from "../ui/html.js";
-import { Placeholder } from "../ui/notices.js";
-import { wordsOf } from "./errors.js";
 import { show } from "./root.js";
 import { restore } from "./session.js";
 
@@ -23,9 +21,7 @@ try {
   show(html`
     <main class="page">
       <h1 class="unseen">Liaison</h1>
-      <${Placeholder} icon="circle-exclamation-point" title=${wordsOf(error)}>
-        <${Button} onClick=${() => location.reload()}>Try again<//>
-      <//>
+      <${Failure} error=${error} />
     </main>
   `);
 }

@@ -4,14 +4,12 @@ import { InboxPage } from "../asks/inbox.js";
 import { ChatPage } from "../chat/page.js";
 import { SettingsPage } from "../settings/page.js";
 import { Brand } from "../ui/brand.js";
-import { Button } from "../ui/button.js";
+import { Failure } from "../ui/failure.js";
 import { useEvent, useLoad, usePolling } from "../ui/hooks.js";
 import { html } from "../ui/html.js";
 import { Icon } from "../ui/icon.js";
-import { Placeholder } from "../ui/notices.js";
 import { useErrorBoundary } from "../vendor/hooks.js";
 import { CurrentSession, useSession } from "./context.js";
-import { wordsOf } from "./errors.js";
 import { followLink, useLocation } from "./navigation.js";
 
 /** Each page gets the `rest` of the path's parts, and sets the document's title. */
@@ -63,9 +61,7 @@ function FailSafe({ children }) {
   if (!error) return children;
   return html`
     <main class="page">
-      <${Placeholder} icon="circle-exclamation-point" title=${wordsOf(error)}>
-        <${Button} onClick=${() => location.reload()}>Reload<//>
-      <//>
+      <${Failure} error=${error} label="Reload" />
     </main>
   `;
 }

@@ -1,10 +1,10 @@
 // What stands in for a conversation that the member cannot read: not yet, or no longer.
 
 import { useSession } from "../app/context.js";
-import { wordsOf } from "../app/errors.js";
 import { go } from "../app/navigation.js";
 import { ApiError } from "../liaison.js";
 import { Button } from "../ui/button.js";
+import { Failure } from "../ui/failure.js";
 import { html } from "../ui/html.js";
 import { Placeholder } from "../ui/notices.js";
 import { conversationsChanged, pathOf, useChat } from "./context.js";
@@ -32,13 +32,7 @@ export function Invitation({ onAccepted }) {
 
 /** @param {{error: unknown, place: import("./context.js").Place}} props */
 export function Unavailable({ error, place }) {
-  if (!(error instanceof ApiError && error.status === 403)) {
-    return html`
-      <${Placeholder} icon="circle-exclamation-point" title=${wordsOf(error)}>
-        <${Button} onClick=${() => location.reload()}>Try again<//>
-      <//>
-    `;
-  }
+  if (!(error instanceof ApiError && error.status === 403)) return html`<${Failure} error=${error} />`;
   const start = { kind: place.kind };
   return html`
     <${Placeholder} icon="lock" title="This conversation is deleted, or is not yours">
